@@ -1,0 +1,124 @@
+"""What every agent has in common."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from blackjack_env.betting import nearest_bets
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.observation import Flags, Integers, Sight
+from blackjack_env.policy import PERCEPTION
+from blackjack_env.settings import Settings
+
+_ALSO_FITS = {"basic": ("count", "composition", "cards"), "count": ("composition",)}
+
+
+class Agent(ABC):
+    """A player with stable-baselines3's `predict`. It sees only the observation and the mask.
+
+    A subclass says how to `play` the cards and, unless it bets the minimum, what to `bet`.
+    """
+
+    name: str
+    settings: Settings
+    """The table that it was made for, and the observation that it needs."""
+    has_memory = False
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self.settings = name, settings
+
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        """For `gym.make`: the table that this agent was made for, and what it needs to see."""
+        keywords = {name: getattr(self.settings, name) for name in ("rules", "bets", *PERCEPTION)}
+        return keywords | ({"episode": "shoe"} if self.has_memory else {})
+
+    @property
+    def strategy(self) -> Any:
+        """A kernel `Strategy` that acts just as `predict` does, if there is one."""
+        return None
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool = True,
+        action_masks: ArrayLike | None = None,
+    ) -> tuple[Any, Any]:
+        """The action for one observation or a batch, and the state to pass to the next call."""
+        rows = np.asarray(observation, np.float32)
+        sight = Sight(np.atleast_2d(rows))
+        if not self.fits(sight.kind):
+            raise ValueError(
+                f"{self.name} needs observation={self.settings.observation!r}, not {sight.kind!r}; "
+                "make the environment with **agent.env_keywords"
+            )
+        masks = self._masks(sight, action_masks)
+        starts = np.zeros(len(masks), bool)
+        starts[:] = False if episode_start is None else episode_start
+        actions, state = self.choose(sight, masks, state, starts)
+        return (actions if rows.ndim > 1 else actions[0]), state
+
+    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+        """`predict` for a checked batch. An agent with memory overrides this."""
+        actions = np.zeros(len(masks), np.int64)
+        betting = sight.betting
+        if len(rows := np.flatnonzero(~betting)):
+            actions[rows] = self.play(Sight(sight.rows[rows]), masks[rows, :FIRST_BET])
+        if len(rows := np.flatnonzero(betting)):
+            bettors = Sight(sight.rows[rows])
+            actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks[rows])
+        return actions, None
+
+    @abstractmethod
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        """An Action for each hand."""
+
+    def bet(self, sight: Sight) -> NDArray[Any] | None:
+        """The amount to bet in each situation, or None for the smallest bet above zero."""
+        return None
+
+    def bet_actions(self, amounts: NDArray[Any] | None, sight: Sight, masks: Flags) -> Integers:
+        """The nearest allowed bets. One that cannot be paid drops to the largest that can."""
+        if amounts is None:
+            return np.asarray(FIRST_BET + sight.can_sit_out, np.int64)
+        if masks.shape[1] != self.settings.actions:
+            raise ValueError(
+                f"{self.name} was made for bets={self.settings.bets}, but this table has "
+                f"{masks.shape[1] - FIRST_BET} bets; load it with the table's bets"
+            )
+        actions = nearest_bets(amounts, self.settings.bets)
+        if not masks[:, -1].all():
+            actions = np.minimum(actions, FIRST_BET - 1 + masks[:, FIRST_BET:].sum(axis=1))
+        return actions
+
+    def fits(self, observation: str) -> bool:
+        """Whether this kind of observation holds all that the agent reads."""
+        needed = self.settings.observation
+        return observation == needed or observation in _ALSO_FITS.get(needed, ())
+
+    def seated(self, table: Settings) -> Self:
+        """This agent at a table with other rules or bets. It plays and counts as before."""
+        agent = copy.copy(self)
+        agent.settings = self.settings.changed(rules=table.rules, bets=table.bets)
+        return agent
+
+    def seeded(self, seed: int) -> Self:
+        """This agent, making any random choices from `seed`."""
+        return self
+
+    def _masks(self, sight: Sight, given: ArrayLike | None) -> Flags:
+        if given is None:
+            bets = np.repeat(sight.betting[:, None], len(self.settings.bets), axis=1)
+            return np.hstack([sight.legal, bets])
+        masks = np.atleast_2d(np.asarray(given, bool))
+        if len(masks) != len(sight.rows) or masks.shape[1] < FIRST_BET:
+            raise ValueError(f"action_masks has shape {masks.shape}; give one mask per observation")
+        return masks
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"

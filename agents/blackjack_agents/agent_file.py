@@ -1,0 +1,94 @@
+"""Saved agents: an `.npz` of plain arrays and one JSON text. Nothing in it is ever unpickled."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.networks import Memory, Perceptron
+from blackjack_agents.trained import TrainedAgent
+from blackjack_env.files import MEGABYTE, blamed_on, read_archive, write_atomically
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.observation import WIDTHS
+from blackjack_env.settings import Settings
+
+FORMAT = "blackjack-env agent"
+VERSION = 1
+SIZE_LIMIT = 50 * MEGABYTE
+UNPACKED_LIMIT = 200 * MEGABYTE
+
+
+def save_agent(agent: TrainedAgent, path: Path) -> None:
+    about = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": {name: agent.settings.keywords()[name] for name in agent.env_keywords},
+        "training": agent.training,
+    }
+    about["settings"].pop("episode", None)  # type: ignore[attr-defined]
+    arrays: dict[str, Any] = {"about": np.array(json.dumps(about))}
+    arrays |= agent.player.arrays("player") if agent.player else {}
+    arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
+    arrays |= agent.memory.arrays() if agent.memory else {}
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **arrays)
+    write_atomically(path, packed.getvalue())
+
+
+def read_agent(path: Path, name: str) -> TrainedAgent:
+    archive = read_archive(path, "a saved agent", SIZE_LIMIT, UNPACKED_LIMIT)
+    with blamed_on(path):
+        try:
+            arrays = {
+                member.removesuffix(".npy"): _array(archive, member)
+                for member in archive.namelist()
+            }
+            about = json.loads(str(arrays.pop("about")))
+            ours = about["format"] == FORMAT and isinstance(about["version"], int)
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+            ours = False
+        if not ours:
+            raise ValueError("damaged, or not an agent saved by blackjack-rl train")
+        if about["version"] > VERSION:
+            raise ValueError(
+                f"saved in format version {about['version']}, but this release reads up to "
+                f"{VERSION}; upgrade blackjack-env"
+            )
+        try:
+            return _assemble(name, about, arrays)
+        except (KeyError, TypeError, IndexError) as error:
+            raise ValueError(f"damaged: {error} is missing or wrong") from None
+
+
+def _array(archive: zipfile.ZipFile, member: str) -> Any:
+    """Read from the bytes that are there, however large a shape the header claims."""
+    file = io.BytesIO(archive.read(member))
+    if np.lib.format.read_magic(file) != (1, 0):
+        raise ValueError("not an array")
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    items = np.frombuffer(file.read(), dtype, math.prod(shape))
+    return items.reshape(shape, order="F" if by_column else "C")
+
+
+def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> TrainedAgent:
+    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("damaged: weights must be finite float32 numbers")
+    settings = Settings().changed(**about["settings"])
+    player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))
+    memory = Memory.from_arrays(arrays)
+    blank = np.zeros((1, WIDTHS[settings.observation]), np.float32)
+    try:
+        fits = player is None or player(blank).shape in ((1, FIRST_BET), (1, settings.actions))
+        if memory:
+            blank, _ = memory(blank, *np.zeros((2, 1, memory.size), np.float32))
+        fits &= bettor(blank).shape == (1, 1) if bettor else player is not None and not memory
+    except ValueError:
+        fits = False
+    if not fits:
+        raise ValueError(f"damaged: its networks do not fit observation={settings.observation!r}")
+    return TrainedAgent(name, settings, player, bettor, memory, about["training"])

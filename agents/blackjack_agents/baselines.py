@@ -1,0 +1,109 @@
+"""The hand-written players, from `random` to the Hi-Lo counter."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.indices import IndexPlay, insurance_at
+from blackjack_agents.lookup import ChartAgent, Counter
+from blackjack_env.basic_strategy import basic_strategy
+from blackjack_env.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
+from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.observation import Flags, Integers, Sight
+from blackjack_env.rules import Rules
+from blackjack_env.settings import Settings
+
+# Don Schlesinger's indices for four to eight decks, which are also used with fewer. Take the first
+# action once the floored true count reaches the index.
+INSURANCE_INDEX = 3
+ILLUSTRIOUS_18 = """
+    hand     upcard  S17  H17  at or above  below
+    hard 16  10       0    0   stand        hit
+    hard 15  10       4    4   stand        hit
+    pair 10  5        5    5   split        stand
+    pair 10  6        4    4   split        stand
+    hard 10  10       4    4   double       hit
+    hard 12  3        2    2   stand        hit
+    hard 12  2        3    3   stand        hit
+    hard 11  A        1   -1   double       hit
+    hard 9   2        1    1   double       hit
+    hard 10  A        4    3   double       hit
+    hard 9   7        3    3   double       hit
+    hard 16  9        5    5   stand        hit
+    hard 13  2       -1   -1   stand        hit
+    hard 12  4        0    0   stand        hit
+    hard 12  5       -2   -2   stand        hit
+    hard 12  6       -1   -3   stand        hit
+    hard 13  3       -2   -2   stand        hit
+"""
+FAB_4 = """
+    hand     upcard  S17  H17  at or above  below
+    hard 14  10       3    3   surrender    hit
+    hard 15  10       0    0   surrender    hit
+    hard 15  9        2    2   surrender    hit
+    hard 15  A        1   -1   surrender    hit
+"""
+
+
+def hilo_indices(rules: Rules) -> list[IndexPlay]:
+    plays = [insurance_at(INSURANCE_INDEX)]
+    for table in (ILLUSTRIOUS_18, FAB_4):
+        for line in table.strip().splitlines()[1:]:
+            kind, total, shown, s17, h17, above, below = line.split()
+            upcard = ACE if shown == "A" else int(shown)
+            if rules.hole_card == "none" and upcard in (ACE, TEN) and above == "double":
+                continue  # a blackjack would take both bets
+            index = int(h17 if rules.hit_soft_17 else s17)
+            actions = Action[above.upper()], Action[below.upper()]
+            plays.append(IndexPlay(f"{kind} {total}", upcard, index, *actions))
+    return plays
+
+
+def hilo(settings: Settings) -> Agent:
+    """Basic strategy, the Illustrious 18 and the Fab 4, with the best ramp for the table."""
+    rules = settings.rules
+    return Counter(
+        "hilo", settings.changed(count="hi-lo"), basic_strategy(rules), hilo_indices(rules)
+    )
+
+
+def basic(settings: Settings) -> Agent:
+    return ChartAgent("basic", settings, basic_strategy(settings.rules))
+
+
+def dealer(settings: Settings) -> Agent:
+    return _hit_below("dealer", settings, hard_total=17, soft_total=17)
+
+
+def soft_hard(settings: Settings) -> Agent:
+    return _hit_below("soft-hard", settings, hard_total=17, soft_total=19)
+
+
+def _hit_below(name: str, settings: Settings, hard_total: int, soft_total: int) -> Agent:
+    chart = empty_chart()
+    chart[:] = CODES["S"]
+    chart[hard(4) : hard(hard_total)] = chart[soft(12) : soft(soft_total)] = CODES["H"]
+    for value in UPCARDS:
+        chart[pair(value)] = chart[unsplit(value)]
+    return ChartAgent(name, settings, chart)
+
+
+class RandomAgent(Agent):
+    """Any legal action, bets included."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__("random", settings.changed(observation="basic"))
+        self._random = np.random.default_rng()
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return np.asarray(((1 + self._random.random(legal.shape)) * legal).argmax(axis=1))
+
+    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+        return self.play(sight, masks), None
+
+    def seeded(self, seed: int) -> Self:
+        agent = copy.copy(self)
+        agent._random = np.random.default_rng(seed)
+        return agent

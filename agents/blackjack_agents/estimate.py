@@ -1,0 +1,62 @@
+"""Estimates that carry their standard errors through arithmetic."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blackjack_env.kernel.state import Floats
+
+Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its standard error.
+
+    >>> print(f"{Estimate(32.71, 0.42):.1f}")
+    32.7 ± 0.4
+    """
+
+    value: float
+    se: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% confidence interval."""
+        return self.value - Z_95 * self.se, self.value + Z_95 * self.se
+
+    def __mul__(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.se * abs(factor))
+
+    def __format__(self, style: str) -> str:
+        if not math.isfinite(self.value):
+            return "n/a"
+        error = format(self.se, style.lstrip("+")) if math.isfinite(self.se) else "?"
+        return f"{self.value:{style}} ± {error}"
+
+    def to_json(self) -> dict[str, Any]:
+        low, high = map(finite, self.interval)
+        return {"value": finite(self.value), "se": finite(self.se), "interval": [low, high]}
+
+
+def finite(value: float) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return value if math.isfinite(value) else None
+
+
+def from_sums(
+    formula: Callable[[Floats], Any], sums: Floats, products: Floats, samples: int
+) -> Estimate:
+    """A smooth function of sums over independent samples, with its error by the delta method."""
+    with np.errstate(all="ignore"):
+        value = float(formula(sums))
+        if samples < 2:
+            return Estimate(value, math.nan)
+        covariance = (products - np.outer(sums, sums) / samples) * samples / (samples - 1)
+        steps = 1e-4 * np.sqrt(np.maximum(np.diag(covariance), 0)) + 1e-9 * (np.abs(sums) + 1)
+        slopes = np.array([formula(sums + step) - formula(sums - step) for step in np.diag(steps)])
+        slopes = slopes / (2 * steps)
+        return Estimate(value, float(np.sqrt(np.maximum(slopes @ covariance @ slopes, 0))))

@@ -1,0 +1,119 @@
+"""Measuring agents, alone or side by side on the same shoes."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.estimate import Z_95
+from blackjack_agents.loading import seat_together
+from blackjack_agents.ramps import with_best_ramp
+from blackjack_agents.results import Comparison, Result
+from blackjack_agents.simulation import play_block
+from blackjack_agents.tally import Tally, tally
+from blackjack_agents.workers import in_order
+from blackjack_env import checks
+
+BLOCK = 250_000
+"""Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""
+DEFAULT_ROUNDS = 10_000_000
+MOST_ROUNDS = 10**13
+ESTIMATORS = ("luck-adjusted", "payout")
+
+
+def evaluate(agent: Any, rounds: int | None = None, seed: int = 0, **keywords: Any) -> Result:
+    """Measure one agent. The arguments are those of `compare`.
+
+    >>> evaluate("basic", rounds=1000, decks=2).rounds
+    1000
+    """
+    return compare([agent], rounds, seed, **keywords)[0]
+
+
+def compare(
+    agents: Sequence[Any],
+    rounds: int | None = None,
+    seed: int = 0,
+    *,
+    estimator: str = "luck-adjusted",
+    precision: float | None = None,
+    best_ramp: bool = False,
+    workers: int = 1,
+    scheduler: str | None = None,
+    trust: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **environment_keywords: Any,
+) -> Comparison:
+    """Measure agents on the same shoes.
+
+    Args:
+        agents: anything that `load` takes.
+        rounds: for each agent; 10 million by default. With `precision`, the most to play.
+        estimator: "luck-adjusted" or "payout". They have the same mean.
+        precision: stop once every edge is known to this many percentage points, at 95%.
+        best_ramp: replace each agent's bets with the best ramp for its play.
+        workers: cores to use. `scheduler` is the address of a Dask cluster to use instead.
+        trust: allow stable-baselines3 `.zip` files, which can run code as they load.
+        progress: called with the rounds played and the rounds expected.
+    """
+    checks.one_of("estimator", estimator, ESTIMATORS)
+    seed = checks.whole_number("seed", seed, 0)
+    checks.whole_number("workers", workers, 1, 1024)
+    if precision is not None:
+        checks.number("precision", precision, 1e-5)
+    if rounds is None:
+        rounds = MOST_ROUNDS if precision else DEFAULT_ROUNDS
+    rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
+    seated = seat_together(agents, trust, environment_keywords)
+    if best_ramp:
+        seated = [with_best_ramp(agent) for agent in seated]
+    ramps = [getattr(agent, "ramp", None) for agent in seated]  # fitted once, before any worker
+
+    def results_of(total: Tally) -> Comparison:
+        return Comparison(
+            tuple(
+                Result(agent.name, seed, estimator, agent.settings, ramps[place], total, place)
+                for place, agent in enumerate(seated)
+            )
+        )
+
+    job = functools.partial(_tally_block, seated, seed, estimator)
+    threads = all(agent.strategy is not None for agent in seated)
+    total = None
+    with contextlib.closing(in_order(job, _blocks(rounds), workers, scheduler, threads)) as tallies:
+        for block in tallies:
+            total = block if total is None else total + block
+            results = results_of(total)
+            played, expected = results[0].rounds, rounds
+            if precision:
+                widest = 100 * Z_95 * max(_edge_error(result) for result in results)
+                expected = min(rounds, max(played, round(played * (widest / precision) ** 2)))
+            if progress:
+                progress(played, expected)
+            if played >= expected:
+                break
+    return results
+
+
+def _edge_error(result: Result) -> float:
+    """0 for an agent that never bets, which has no edge to measure."""
+    return result.edge.se if result.edge.se > 0 else 0.0
+
+
+def _blocks(rounds: int) -> Iterator[tuple[int, int]]:
+    for block, start in enumerate(range(0, rounds, BLOCK)):
+        yield block, min(BLOCK, rounds - start)
+
+
+@functools.cache
+def _math_libraries() -> Any:
+    return ThreadpoolController()
+
+
+def _tally_block(agents: list[Agent], seed: int, estimator: str, job: tuple[int, int]) -> Tally:
+    block, rounds = job
+    with _math_libraries().limit(limits=1):  # a worker is one core, and sums in one order
+        return tally([play_block(agent, rounds, seed, block, estimator) for agent in agents])

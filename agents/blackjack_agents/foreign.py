@@ -1,0 +1,152 @@
+"""Other people's policies as agents: functions, and models with stable-baselines3's `predict`."""
+
+import importlib
+import io
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
+from blackjack_agents.baselines import basic
+from blackjack_env.betting import nearest_bets, spread
+from blackjack_env.files import read_archive
+from blackjack_env.kernel import layout
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.observation import WIDTHS, Flags, Integers, Sight, kind_of
+from blackjack_env.policy import as_seen_by, takes_masks
+from blackjack_env.settings import Settings
+
+_SHOWN = slice(layout.SHOWN, layout.SHOWN + 10)
+
+
+class FunctionAgent(Agent):
+    """Calls `function(observation, mask)` for each choice, bets included."""
+
+    def __init__(self, name: str, settings: Settings, function: Callable[..., int]) -> None:
+        super().__init__(name, as_seen_by(function, settings))  # type: ignore[arg-type]
+        self.function = function
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        situations = zip(sight.rows, legal.astype(np.int8), strict=True)
+        return np.array([self.function(observation, mask) for observation, mask in situations])
+
+    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+        return self.play(sight, masks), None
+
+
+class ModelAgent(Agent):
+    """Anything with `predict`. Its spaces, if it has them, tell what it sees and which job it does.
+
+    A model of the play environment bets the minimum, and one of the betting environment plays basic
+    strategy. Such a model's state must be as `RecurrentPPO`'s: arrays with tables along axis 1.
+    """
+
+    def __init__(self, name: str, settings: Settings, model: Any) -> None:
+        settings = as_seen_by(model, settings)
+        if shape := getattr(getattr(model, "observation_space", None), "shape", None):
+            settings = settings.changed(observation=kind_of(shape[0]))
+            if shape[0] != WIDTHS[settings.observation]:
+                raise ValueError(f"{name} was trained on trips, and evaluation has no bankroll")
+        super().__init__(name, settings)
+        self.model, self._masked = model, takes_masks(model)
+        actions = getattr(model, "action_space", None)
+        choices = getattr(actions, "n", settings.actions)
+        self._only_bets, self._only_plays = isinstance(actions, spaces.Box), choices == FIRST_BET
+        if choices not in (FIRST_BET, settings.actions):
+            raise ValueError(
+                f"{name} has {choices} actions, but this table has {settings.actions}; "
+                "set bets to those it was trained with"
+            )
+        self._basic = basic(settings)
+
+    def fits(self, observation: str) -> bool:
+        return observation == self.settings.observation
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return self._basic.play(sight, legal)
+
+    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+        if not (self._only_bets or self._only_plays):
+            return self._ask(sight.rows, masks, state, starts)
+
+        # The model sees only its own turns, so cards shown and shuffles wait for the next.
+        inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)
+        fresh, rows = fresh | starts, sight.rows.copy()
+        if sight.kind == "cards":
+            rows[:, _SHOWN] += waiting * ~starts[:, None]
+            waiting = rows[:, _SHOWN].copy()
+        actions, _ = super().choose(sight, masks, None, starts)
+        turns = np.flatnonzero(sight.betting == self._only_bets)
+        if len(turns):
+            before = inner and tuple(part[:, turns] for part in inner)
+            chosen, after = self._ask(rows[turns], masks[turns, :FIRST_BET], before, fresh[turns])
+            bets = self.settings.bets
+            actions[turns] = (
+                nearest_bets(spread(chosen[:, 0], bets), bets) if self._only_bets else chosen
+            )
+            waiting[turns], fresh[turns] = 0, False
+            inner = after and _merged(inner, after, turns, len(masks))
+        return actions, (inner, waiting, fresh)
+
+    def _ask(self, rows: Any, masks: Flags, state: Any, starts: Flags) -> tuple[Any, Any]:
+        extra = {"action_masks": masks} if self._masked else {}
+        actions, state = self.model.predict(
+            rows, state=state, episode_start=starts, deterministic=True, **extra
+        )
+        return np.asarray(actions), state
+
+
+def _merged(old: Any, new: Any, turns: Integers, tables: int) -> tuple[Any, ...]:
+    blank = (np.zeros((len(part), tables, *part.shape[2:]), part.dtype) for part in new)
+    merged = tuple(part.copy() for part in old or blank)
+    for whole, part in zip(merged, new, strict=True):
+        whole[:, turns] = part
+    return merged
+
+
+def import_attribute(spec: str) -> Any:
+    """What `module:attribute` names. The module may be in the working directory."""
+    module, _, attribute = spec.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found: Any = importlib.import_module(module.removesuffix(".py"))
+        for part in attribute.split("."):
+            found = getattr(found, part)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load {spec}: {error}") from None
+    return found() if isinstance(found, type) else found
+
+
+def read_model(path: Path, trust: bool) -> Any:
+    """A stable-baselines3 `.zip`. The algorithm is told from its policy's module."""
+    if not trust:
+        raise ValueError(
+            f"{path}: loading a stable-baselines3 .zip can run any code that it holds; "
+            "if you trust its source, pass --trust (trust=True in Python)"
+        )
+    archive = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
+    try:
+        data = json.loads(archive.read("data"))
+        module = data["policy_class"]["__module__"]
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{path} is not a stable-baselines3 model") from None
+    algorithms = {
+        "maskable": "sb3_contrib:MaskablePPO",
+        "recurrent": "sb3_contrib:RecurrentPPO",
+        "qrdqn": "sb3_contrib:QRDQN",
+        "dqn": "stable_baselines3:DQN",
+        "sac": "stable_baselines3:SAC",
+        "td3": "stable_baselines3:TD3",
+    }
+    actor_critic = "stable_baselines3:PPO" if "clip_range" in data else "stable_baselines3:A2C"
+    chosen = next((name for word, name in algorithms.items() if word in module), actor_critic)
+    package, algorithm = chosen.split(":")
+    loader = getattr(importlib.import_module(package), algorithm)
+    return loader.load(io.BytesIO(path.read_bytes()), device="cpu")

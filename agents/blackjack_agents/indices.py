@@ -1,0 +1,77 @@
+"""Index plays: where a counter departs from the chart as the count moves."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from blackjack_env.chart import HANDS, UPCARDS, Chart, pair, unsplit
+from blackjack_env.kernel.codes import (
+    ACE,
+    COUNTS,
+    LOWEST_COUNT,
+    SURRENDER_EARLY,
+    Action,
+)
+
+ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
+"""The whole counts that a kernel Strategy covers. Those beyond are treated as the nearest."""
+
+
+class IndexPlay(NamedTuple):
+    """Take `at_or_above` once the floored count reaches `count`, and `below` until then."""
+
+    hand: str
+    """As in "hard 16", "soft 18", "pair 10" or "insurance"."""
+    upcard: int
+    count: int  # type: ignore[assignment]
+    at_or_above: Action
+    below: Action
+
+    @property
+    def bolder(self) -> Action:
+        """The action that this index switches on or off."""
+        actions = {self.at_or_above, self.below} - {Action.DECLINE}
+        return max(actions)
+
+
+def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
+    """A chart for each of ALL_COUNTS.
+
+    Surrender is decided first, so "stand on 16 against a ten" applies when it cannot surrender.
+    An index for a total also applies to a pair that the chart plays as that total.
+    """
+    charts = np.repeat(chart[None], COUNTS, axis=0)
+    plays = list(plays)
+    for play in plays:
+        _set_alternative(charts, play, _rows(chart, play))
+    for play in plays:
+        early = play.bolder == Action.SURRENDER and Action.DECLINE in play[3:]
+        bit = SURRENDER_EARLY if early else 1 << play.bolder
+        taken = (play.count <= ALL_COUNTS) == (play.at_or_above == play.bolder)
+        for row in _rows(chart, play):
+            charts[:, row, play.upcard] &= 0xFF ^ bit
+            charts[taken, row, play.upcard] |= bit
+    return charts
+
+
+def _rows(chart: Chart, play: IndexPlay) -> list[int]:
+    if play.hand == "insurance":
+        return list(range(len(chart)))
+    row, column = HANDS[play.hand], chart[:, play.upcard]
+    pairs = [pair(value) for value in UPCARDS if unsplit(value) == row]
+    return [row, *(twin for twin in pairs if column[twin] == column[row])]
+
+
+def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:
+    """Make the index's milder action the one taken when the bolder is off."""
+    if Action.DECLINE in play[3:] or play.bolder == Action.SURRENDER:
+        return
+    milder = min(play.at_or_above, play.below)
+    between = (1 << play.bolder) - (2 << milder)
+    for row in rows:
+        charts[:, row, play.upcard] = charts[:, row, play.upcard] & (0xFF ^ between) | 1 << milder
+
+
+def insurance_at(count: int) -> IndexPlay:
+    return IndexPlay("insurance", ACE, count, Action.INSURE, Action.DECLINE)

@@ -1,0 +1,112 @@
+"""Agents that look every choice up in a table, and so can also run inside the kernel."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
+from blackjack_env.chart import Chart
+from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
+from blackjack_env.kernel.records import allocate
+from blackjack_env.kernel.state import Strategy
+from blackjack_env.kernel.strategy import look_up
+from blackjack_env.observation import Flags, Integers, Sight
+from blackjack_env.settings import Settings
+
+Ramp = Mapping[int, float]
+"""The bet from each count up. Below the first, the smallest allowed bet."""
+
+_BITS = 1 << np.arange(FIRST_BET)
+
+
+def bets_by_count(ramp: Ramp, settings: Settings) -> NDArray[np.float64]:
+    """The ramp's bet for each of ALL_COUNTS."""
+    bets = np.full(COUNTS, float(settings.bets[0]))
+    for count, bet in sorted(ramp.items()):
+        bets[count <= ALL_COUNTS] = bet
+    return bets
+
+
+def count_indexes(sight: Sight, settings: Settings) -> Integers:
+    """Where each situation's count is in ALL_COUNTS."""
+    if settings.observation == "basic":
+        return np.full(len(sight.rows), -LOWEST_COUNT)
+    counts = np.floor(sight.count(settings.count_system.balanced)).astype(np.int64)
+    return np.clip(counts - LOWEST_COUNT, 0, COUNTS - 1)
+
+
+class ChartAgent(Agent):
+    """Plays a chart, departs from it at its indices, and bets by a ramp if it has one."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        chart: Chart,
+        indices: Iterable[IndexPlay] = (),
+        ramp: Ramp | None = None,
+    ) -> None:
+        self.chart, self.indices, self._ramp = chart, tuple(indices), ramp
+        counts = self.indices or ramp is not None
+        super().__init__(name, settings.changed(observation="count" if counts else "basic"))
+        self._flat = allocate(Strategy)
+        self._flat["charts"] = charts_by_count(chart, self.indices)
+        self._check_ramp()
+
+    @property
+    def ramp(self) -> Ramp | None:
+        return self._ramp
+
+    @property
+    def strategy(self) -> Any:
+        return self.strategy_with(self.ramp)
+
+    def strategy_with(self, ramp: Ramp | None) -> Any:
+        strategy = allocate(Strategy)
+        strategy["charts"] = self._flat["charts"]
+        flat = self.settings.smallest_bet
+        strategy["bets"] = flat if ramp is None else bets_by_count(ramp, self.settings)
+        return strategy
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        hand = np.minimum(sight.total, 21), sight.soft, sight.pair
+        situations = count_indexes(sight, self.settings), *hand, sight.upcard, legal @ _BITS
+        actions = np.zeros(len(legal), np.int64)
+        look_up(self._flat, np.column_stack(situations), actions)
+        return actions
+
+    def bet(self, sight: Sight) -> NDArray[np.float64] | None:
+        if self.ramp is None:
+            return None
+        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
+
+    def seated(self, table: Settings) -> Self:
+        agent = super().seated(table)
+        agent._check_ramp()
+        return agent
+
+    def _check_ramp(self) -> None:
+        if missing := set((self._ramp or {}).values()) - set(self.settings.bets):
+            bets = ",".join(f"{bet:g}" for bet in sorted({*self.settings.bets, *missing}))
+            raise ValueError(
+                f"{self.name} bets {min(missing):g}, which the table does not allow; set bets to {bets}"
+            )
+
+
+class Counter(ChartAgent):
+    """A ChartAgent with the best ramp for its table, fitted when it is first needed."""
+
+    @functools.cached_property
+    def ramp(self) -> Ramp | None:
+        from blackjack_agents.ramps import best_ramp
+
+        return best_ramp(self).bets if len(self.settings.bets) > 1 else None
+
+    def seated(self, table: Settings) -> Self:
+        agent = super().seated(table)
+        vars(agent).pop("ramp", None)
+        return agent

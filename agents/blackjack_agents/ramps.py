@@ -1,0 +1,122 @@
+"""The bet for each count that gives the best SCORE."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.lookup import ChartAgent, Ramp, bets_by_count, count_indexes
+from blackjack_agents.simulation import play_block
+from blackjack_env.files import write_atomically
+from blackjack_env.kernel.codes import COUNTS
+from blackjack_env.kernel.compiler import source_digest
+from blackjack_env.observation import Flags, Integers, Sight
+from blackjack_env.settings import Settings
+
+Floats = NDArray[np.float64]
+
+BLOCK = 250_000
+FITTING_BLOCKS = 2**30
+"""Where fitting's shoes start: beyond any block that an evaluation reaches."""
+KERNEL_ROUNDS = 10_000_000
+PREDICT_ROUNDS = 2_000_000
+RARE = 200
+"""A count seen less often than this is bet like its neighbour."""
+
+
+@dataclass(frozen=True)
+class FittedRamp:
+    bets: Ramp
+    risk_aversion: float
+    """The penalty on squared bets under which these bets are the best: 0 if nothing wins."""
+
+
+def best_bets(
+    weights: Floats, edges: Floats, squares: Floats, bets: tuple[float, ...]
+) -> tuple[Floats, float]:
+    """The bet in each situation that maximises SCORE, and the price of variance that gives them.
+
+    A situation comes up with its weight, and has a mean and a mean square result for a bet of 1.
+    The best bets maximise `win - price * variance` for some price, so search the prices.
+    """
+    allowed = np.array(bets, float)
+    midpoints = (allowed[1:] + allowed[:-1]) / 2
+    best, best_score = (np.full(len(weights), allowed[allowed > 0][0]), 0.0), 0.0
+    for price in np.geomspace(1e-5, 0.1, 400) / allowed[-1]:
+        chosen = allowed[np.searchsorted(midpoints, edges / (2 * price * squares))]
+        win, variance = weights @ (chosen * edges), weights @ (chosen**2 * squares)
+        if win > 0 and win**2 / variance > best_score:
+            best, best_score = (chosen, float(win / (2 * variance))), win**2 / variance
+    return best
+
+
+def best_ramp(agent: Agent) -> FittedRamp:
+    """The best ramp for the agent's play at its table, by its count. A chart's is cached."""
+    if not isinstance(agent, ChartAgent):
+        return _fit(agent, PREDICT_ROUNDS)
+    flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
+    identity = repr(agent.settings) + source_digest(Path(__file__).parent)
+    key = hashlib.sha256(identity.encode() + flat.strategy["charts"].tobytes()).hexdigest()
+    folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
+    path = Path(folder, f"ramp-{key[:24]}.json")
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+        saved = json.loads(path.read_text())
+        return FittedRamp(
+            {int(at): bet for at, bet in saved["bets"].items()}, saved["risk_aversion"]
+        )
+    fitted = _fit(flat, KERNEL_ROUNDS)
+    with contextlib.suppress(OSError):
+        write_atomically(path, json.dumps(dataclasses.asdict(fitted)))
+    return fitted
+
+
+def _fit(agent: Agent, rounds: int) -> FittedRamp:
+    sums = np.zeros((3, COUNTS))
+    for block in range(rounds // BLOCK):
+        log, _ = play_block(agent, BLOCK, 0, FITTING_BLOCKS + block, "luck-adjusted")
+        counts = log["count"].copy()
+        for row, weights in enumerate((None, log["result"] - log["luck"], log["result"] ** 2)):
+            sums[row] += np.bincount(counts, weights, COUNTS)
+    common = sums[0] >= RARE
+    times, wins, squares = sums[:, common]
+    bets, price = best_bets(times / rounds, wins / times, squares / times, agent.settings.bets)
+    if not price:
+        return FittedRamp({int(ALL_COUNTS[0]): agent.settings.smallest_bet}, 0.0)
+    rises = np.diff(bets, prepend=agent.settings.bets[0]) != 0
+    ramp = dict(zip(ALL_COUNTS[common][rises].tolist(), bets[rises].tolist(), strict=True))
+    return FittedRamp(ramp, price * float(squares.sum() / times.sum()))
+
+
+class Ramped(Agent):
+    """Plays the cards as another agent does, and bets by a ramp."""
+
+    def __init__(self, player: Agent, ramp: Ramp, settings: Settings) -> None:
+        super().__init__(player.name, settings)
+        self.player, self.ramp = player, ramp
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return np.asarray(self.player.predict(sight.rows, action_masks=legal)[0])
+
+    def bet(self, sight: Sight) -> Any:
+        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
+
+
+def with_best_ramp(agent: Agent) -> Agent:
+    """The agent's play, with its bets replaced by the best ramp."""
+    if isinstance(agent, ChartAgent):
+        ramp = best_ramp(agent).bets
+        return ChartAgent(agent.name, agent.settings, agent.chart, agent.indices, ramp)
+    if agent.has_memory or not (agent.fits("count") or agent.fits("composition")):
+        raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
+    seeing = "count" if agent.fits("count") else "composition"
+    return Ramped(agent, best_ramp(agent).bets, agent.settings.changed(observation=seeing))

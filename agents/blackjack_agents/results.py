@@ -1,0 +1,255 @@
+"""The figures that an evaluation gives, each with its standard error over shoes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from blackjack_agents import tally
+from blackjack_agents.estimate import Estimate, from_sums
+from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.lookup import Ramp
+from blackjack_agents.tally import Tally
+from blackjack_env import checks
+from blackjack_env.kernel.state import Floats
+from blackjack_env.settings import Settings
+
+Formula = Callable[[Floats], Any]
+
+
+def _win_rate(sums: Floats) -> Any:
+    return sums[tally.WIN] / sums[tally.ROUNDS]
+
+
+def _edge(sums: Floats) -> Any:
+    return sums[tally.WIN] / sums[tally.BETS]
+
+
+def _variance(sums: Floats) -> Any:
+    rounds = sums[tally.ROUNDS]
+    return np.maximum(sums[tally.PAYOUT_SQUARED] / rounds - (sums[tally.PAYOUT] / rounds) ** 2, 0)
+
+
+def _score(sums: Floats) -> Any:
+    return 1e6 * _win_rate(sums) * abs(_win_rate(sums)) / _variance(sums)
+
+
+class AtCount(NamedTuple):
+    """The rounds that began at one floored count. `edge` is for a bet of 1."""
+
+    count: int  # type: ignore[assignment]
+    frequency: Estimate
+    edge: Estimate
+    average_bet: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one agent did. Money is in betting units."""
+
+    agent: str
+    seed: int
+    estimator: str
+    settings: Settings
+    ramp: Ramp | None
+    _tally: Tally = field(repr=False)
+    _place: int = field(repr=False)
+
+    @property
+    def rounds(self) -> int:
+        return int(self._own(self._tally.sums)[tally.ROUNDS])
+
+    @property
+    def illegal_actions(self) -> int:
+        return int(self._tally.illegal_actions[self._place])
+
+    @property
+    def win_rate(self) -> Estimate:
+        """Units won per round."""
+        return self._estimate(_win_rate)
+
+    @property
+    def edge(self) -> Estimate:
+        """Win over initial bets, as a fraction. Negative when the house wins."""
+        return self._estimate(_edge)
+
+    @property
+    def score(self) -> Estimate:
+        """1e6 * (win rate / SD) ** 2, with the sign of the win."""
+        return self._estimate(_score)
+
+    @property
+    def n0(self) -> Estimate:
+        """Rounds until the expected win equals one standard deviation. Infinite for a loser."""
+        return self._if_winning(lambda sums: 1e6 / _score(sums), math.inf)
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation of a round's real payout."""
+        return self.sd_estimate.value
+
+    @property
+    def sd_estimate(self) -> Estimate:
+        return self._estimate(lambda sums: np.sqrt(_variance(sums)))
+
+    @property
+    def average_bet(self) -> float:
+        return float(self._own(self._tally.sums)[tally.BETS] / self.rounds)
+
+    def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
+        """The chance of losing `bankroll` within `rounds`, or ever, as for Brownian motion."""
+        checks.number("bankroll", bankroll, 0, ends="(]")
+
+        def exponent(sums: Floats) -> Any:
+            return -2 * _win_rate(sums) * bankroll / _variance(sums)
+
+        def within_trip(sums: Floats) -> Any:
+            drift, spread = _win_rate(sums) * trip, np.sqrt(_variance(sums) * trip)
+            recovers = exponent(sums) + _log_normal_cdf((drift - bankroll) / spread)
+            return np.exp(_log_normal_cdf((-drift - bankroll) / spread)) + np.exp(recovers)
+
+        if rounds is None:
+            return self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
+        trip = checks.whole_number("rounds", rounds, 1)
+        return self._estimate(within_trip)
+
+    def bankroll_for(self, risk: float) -> Estimate:
+        """The bankroll that has this chance of ever being lost."""
+        log_risk = math.log(checks.number("risk", risk, 0, 1, "()"))
+        return self._if_winning(
+            lambda sums: -log_risk * _variance(sums) / (2 * _win_rate(sums)), math.inf
+        )
+
+    @property
+    def by_count(self) -> list[AtCount]:
+        """By the floored true count at the bet, or the running count if unbalanced."""
+        own = slice(tally.PER_SHOE * self._place, None)
+        all_rounds_squared = self._tally.products[own, own][tally.ROUNDS, tally.ROUNDS]
+        rows = []
+        for index in np.flatnonzero(self._tally.count_sums[self._place, :, tally.TIMES]):
+            sums = self._tally.count_sums[self._place, index].copy()
+            products = self._tally.count_products[self._place, index].copy()
+            # Shoes that never reached this count have rounds too.
+            sums[tally.SHOE_ROUNDS], products[-1, -1] = self.rounds, all_rounds_squared
+            moments = sums, products, self._tally.shoes
+            frequency = from_sums(lambda at: at[tally.TIMES] / at[tally.SHOE_ROUNDS], *moments)
+            edge = from_sums(lambda at: at[tally.RESULT] / at[tally.TIMES], *moments)
+            average_bet = float(sums[tally.STAKES] / sums[tally.TIMES])
+            rows.append(AtCount(int(ALL_COUNTS[index]), frequency, edge, average_bet))
+        return rows
+
+    def to_json(self) -> dict[str, Any]:
+        settings = self.settings.keywords()
+        for unused in ("reward", "risk_aversion", "episode", "bankroll", "max_rounds"):
+            del settings[unused]
+        return {
+            "agent": self.agent,
+            "rounds": self.rounds,
+            "seed": self.seed,
+            "estimator": self.estimator,
+            "settings": settings,
+            "sd": self.sd,
+            "sd_se": self.sd_estimate.to_json()["se"],
+            "average_bet": self.average_bet,
+            **{name: getattr(self, name).to_json() for name in ("win_rate", "edge", "score", "n0")},
+            "illegal_actions": self.illegal_actions,
+            "ramp": self.ramp and [{"count": at, "bet": bet} for at, bet in self.ramp.items()],
+            "by_count": [
+                row._asdict() | {"frequency": row.frequency.to_json(), "edge": row.edge.to_json()}
+                for row in self.by_count
+            ],
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.agent}: SCORE {self.score:.1f}, edge {self.edge * 100:+.3f} %, "
+            f"win {self.win_rate:+.4f} a round, SD {self.sd:.2f}, over {self.rounds:,} rounds"
+        )
+
+    def _own(self, sums: Floats) -> Floats:
+        return sums[tally.PER_SHOE * self._place :][: tally.PER_SHOE]
+
+    def _estimate(self, formula: Formula) -> Estimate:
+        return self._jointly(lambda sums: formula(self._own(sums)))
+
+    def _jointly(self, formula: Formula) -> Estimate:
+        return from_sums(formula, self._tally.sums, self._tally.products, self._tally.shoes)
+
+    def _if_winning(self, formula: Formula, otherwise: float) -> Estimate:
+        return self._estimate(formula) if self.win_rate.value > 0 else Estimate(otherwise, 0.0)
+
+
+def _log_normal_cdf(z: float) -> float:
+    if z < -30:  # erfc would underflow
+        return -z * z / 2 - math.log(-z * math.sqrt(2 * math.pi))
+    return math.log(math.erfc(-z / math.sqrt(2)) / 2)
+
+
+class Difference(NamedTuple):
+    """One agent less another, paired shoe by shoe. The ratio is NaN unless the baseline wins."""
+
+    agent: str
+    baseline: str
+    win_rate: Estimate
+    edge: Estimate
+    score: Estimate
+    score_ratio: Estimate
+
+    def to_json(self) -> dict[str, Any]:
+        items = self._asdict().items()
+        return {name: item if isinstance(item, str) else item.to_json() for name, item in items}
+
+
+@dataclass(frozen=True)
+class Comparison(Sequence[Result]):
+    """The results of agents who met the same shoes, in the order given."""
+
+    results: tuple[Result, ...]
+
+    def difference(self, agent: int, baseline: int = 0) -> Difference:
+        """Between the agents at these two places."""
+        one, other = self.results[agent], self.results[baseline]
+
+        def gap(formula: Formula) -> Estimate:
+            return one._jointly(lambda sums: formula(one._own(sums)) - formula(other._own(sums)))
+
+        ratio = Estimate(math.nan, math.nan)
+        if other.score.value > 0:
+            ratio = one._jointly(lambda sums: _score(one._own(sums)) / _score(other._own(sums)))
+        return Difference(one.agent, other.agent, gap(_win_rate), gap(_edge), gap(_score), ratio)
+
+    @property
+    def baseline(self) -> int:
+        """The place of `hilo` if it took part, and otherwise of the first agent."""
+        return next((at for at, result in enumerate(self) if result.agent == "hilo"), 0)
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Each other agent against the baseline."""
+        return [
+            self.difference(at, self.baseline) for at in range(len(self)) if at != self.baseline
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "results": [result.to_json() for result in self.results],
+            "differences": [difference.to_json() for difference in self.differences],
+        }
+
+    @overload
+    def __getitem__(self, place: int) -> Result: ...
+    @overload
+    def __getitem__(self, place: slice) -> Sequence[Result]: ...
+    def __getitem__(self, place: int | slice) -> Result | Sequence[Result]:
+        return self.results[place]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.results))

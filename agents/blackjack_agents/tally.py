@@ -1,0 +1,81 @@
+"""Sums over a log of rounds, shoe by shoe, from which every estimate and its error follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blackjack_env.kernel.codes import COUNTS
+from blackjack_env.kernel.compiler import entry
+from blackjack_env.kernel.state import Floats, Round
+
+# What is summed over each shoe. WIN is PAYOUT less its luck.
+ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED = range(5)
+PER_SHOE = 5
+
+# What is summed over each shoe for each count. RESULT is the win at a bet of 1.
+TIMES, STAKES, RESULT, SHOE_ROUNDS = range(4)
+PER_COUNT = 4
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums and cross products over shoes, for several agents who met the same ones."""
+
+    shoes: int
+    sums: Floats  # PER_SHOE for each agent in turn
+    products: Floats
+    count_sums: Floats  # by agent and count
+    count_products: Floats
+    illegal_actions: Floats  # by agent
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+def tally(logs: Sequence[tuple[Any, Any]]) -> Tally:
+    """From each agent's log and illegal actions in one block."""
+    shoes = max(int(log["shoe"][-1] - log["shoe"][0]) + 1 for log, _ in logs)
+    per_shoe = np.zeros((len(logs), shoes, PER_SHOE))
+    count_sums = np.zeros((len(logs), COUNTS, PER_COUNT))
+    count_products = np.zeros((len(logs), COUNTS, PER_COUNT, PER_COUNT))
+    scratch = np.zeros((COUNTS, PER_COUNT))
+    for index, (log, _) in enumerate(logs):
+        _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
+    rows = np.hstack(list(per_shoe))
+    illegal = np.array([float(slips.sum()) for _, slips in logs])
+    return Tally(shoes, np.ones(shoes) @ rows, rows.T @ rows, count_sums, count_products, illegal)
+
+
+@entry
+def _add_up(
+    log: Sequence[Round], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
+) -> None:
+    lowest, highest = COUNTS, 0
+    for index in range(len(log)):
+        line = log[index]
+        shoe = line.shoe - log[0].shoe
+        payout = line.bet * line.result
+        per_shoe[shoe, ROUNDS] += 1
+        per_shoe[shoe, BETS] += line.bet
+        per_shoe[shoe, WIN] += payout - line.bet * line.luck
+        per_shoe[shoe, PAYOUT] += payout
+        per_shoe[shoe, PAYOUT_SQUARED] += payout * payout
+        this_shoe[line.count, TIMES] += 1
+        this_shoe[line.count, STAKES] += line.bet
+        this_shoe[line.count, RESULT] += line.result - line.luck
+        lowest, highest = min(lowest, line.count), max(highest, line.count)
+        if index + 1 < len(log) and log[index + 1].shoe == line.shoe:
+            continue
+        for count in range(lowest, highest + 1):
+            this_shoe[count, SHOE_ROUNDS] = per_shoe[shoe, ROUNDS]
+            for one in range(PER_COUNT):
+                sums[count, one] += this_shoe[count, one]
+                for other in range(PER_COUNT):
+                    products[count, one, other] += this_shoe[count, one] * this_shoe[count, other]
+            for one in range(PER_COUNT):
+                this_shoe[count, one] = 0
+        lowest, highest = COUNTS, 0

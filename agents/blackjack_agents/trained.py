@@ -1,0 +1,93 @@
+"""Agents that learned from reward."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.baselines import basic
+from blackjack_agents.networks import Array, Memory, Perceptron
+from blackjack_env.kernel import layout
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.observation import WIDTHS, Flags, Integers, Sight
+from blackjack_env.settings import Settings
+
+_SHOWN = slice(layout.SHOWN, layout.SHOWN + 10)
+
+
+class TrainedAgent(Agent):
+    """A network that plays the cards and another that bets. Either may be missing.
+
+    With no `player` it plays basic strategy, and with no `bettor` it bets the minimum, unless the
+    player has an output for each bet too. With a `memory`, the bettor reads that in place of the
+    observation.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        player: Perceptron | None = None,
+        bettor: Perceptron | None = None,
+        memory: Memory | None = None,
+        training: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(name, settings)
+        self.player, self.bettor, self.memory = player, bettor, memory
+        self.training = dict(training or {})
+        """How it was made: recipe, seed and command."""
+        self.has_memory = memory is not None
+        self._basic = basic(settings)
+        self._width = WIDTHS[settings.observation]
+        self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
+
+    def fits(self, observation: str) -> bool:
+        return observation == self.settings.observation
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        if self.player is None:
+            return self._basic.play(sight, legal)
+        preferences = self.player(sight.rows[:, : self._width])[:, :FIRST_BET]
+        return np.asarray(np.where(legal, preferences, -np.inf).argmax(axis=1))
+
+    def bet(self, sight: Sight) -> Any:
+        rows = sight.rows[:, : self._width]
+        if self.player and self._joint:
+            return np.take(self.settings.bets, self.player(rows)[:, FIRST_BET:].argmax(axis=1))
+        return self.bettor(rows)[:, 0] if self.bettor and not self.memory else None
+
+    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+        actions, _ = super().choose(sight, masks, None, starts)
+        if not (self.memory and self.bettor):
+            return actions, None
+
+        # The memory takes one step a round, so cards shown during play wait for the next bet.
+        size = self.memory.size
+        state = np.zeros((len(masks), 2 * size + 10), np.float32) if state is None else state.copy()
+        state[starts | (sight.betting & (sight.depth == 0))] = 0
+        hidden, cell, waiting = np.split(state, [size, 2 * size], axis=1)
+        waiting += sight.rows[:, _SHOWN]
+        if len(rows := np.flatnonzero(sight.betting)):
+            inputs: Array = sight.rows[rows, : self._width]
+            inputs[:, _SHOWN], waiting[rows] = waiting[rows], 0
+            hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
+            amounts = self.bettor(hidden[rows])[:, 0]
+            actions[rows] = self.bet_actions(amounts, Sight(inputs), masks[rows])
+        return actions, state
+
+    def seated(self, table: Settings) -> Self:
+        own = self.settings
+        other_bets = table.bets != own.bets and (self.bettor or self._joint)
+        if other_bets and self._joint:
+            raise ValueError(f"{self.name} has one output for each of bets={own.bets}; use those")
+        if table.rules != own.rules or other_bets:
+            warnings.warn(
+                f"{self.name} was trained at {own.rules} with bets={own.bets}, and may do badly at "
+                f"{table.rules} with bets={table.bets}; train one for this table",
+                stacklevel=2,
+            )
+        agent = super().seated(table)
+        agent._basic = basic(agent.settings)
+        return agent

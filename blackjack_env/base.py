@@ -1,0 +1,85 @@
+"""What the single and the vector environments have in common."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike, NDArray
+
+from blackjack_env import checks, observation
+from blackjack_env.betting import DelegatingPit, checked_actions, checked_bets
+from blackjack_env.kernel.codes import Job
+from blackjack_env.pit import Pit
+from blackjack_env.settings import Settings
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+RESEEDS_BEFORE_WARNING = 5
+
+
+class OnAPit:
+    """The settings, spaces and pictures of an environment with `size` tables."""
+
+    job: ClassVar[Job] = Job.BET_AND_PLAY
+    render_mode: str | None
+
+    def _open(self, size: int, render_mode: str | None, keywords: dict[str, Any]) -> None:
+        if render_mode is not None:
+            checks.one_of("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        player = keywords.pop("player", None) if self.job == Job.BET else None
+        self.settings = Settings().changed(**keywords)
+        self.rules = self.settings.rules
+        self.bets = self.settings.bets
+        if self.job == Job.PLAY and self.settings.bankroll:
+            checks.number("a trip's bankroll", self.settings.bankroll, 1)
+        if player is None:
+            self.pit = Pit(self.settings, size, self.job)
+        else:
+            self.pit = DelegatingPit(self.settings, size, player)
+        self._seeded = False
+        self._short_lived_seeds = 0
+
+    def decode(self, observation_: ArrayLike, /) -> dict[str, Any]:
+        """An observation, or a batch of them, as a dict in natural units."""
+        return observation.decode(observation_, self.settings)
+
+    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Any]]:
+        """For one table."""
+        observations = observation.observation_space(self.settings)
+        if self.job == Job.BET:
+            return observations, spaces.Box(-1, 1, (1,), np.float32)
+        return observations, spaces.Discrete(self.pit.choices)
+
+    def checked_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
+        if self.job == Job.BET:
+            return checked_bets(actions, len(self.pit.actions), self.bets)
+        return checked_actions(actions, len(self.pit.actions), self.pit.choices)
+
+    def _seed(self, seed: Any, random: np.random.Generator, stacked: bool) -> None:
+        """Start new shoes, from entropy if there is no seed."""
+        table = self.pit.tables[0]
+        one_round = table.rounds == 1 and not table.shoe.finished and not stacked
+        self.pit.seed(int(random.integers(2**63)) if seed is None else seed)
+        self._seeded = True
+        if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
+            self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0
+            if self._short_lived_seeds == RESEEDS_BEFORE_WARNING:
+                warnings.warn(
+                    "reset(seed=...) starts a new shoe, so the count never moves when it is "
+                    "called round after round. Seed once, then call reset() with no seed.",
+                    stacklevel=3,
+                )
+
+    def _require_reset(self) -> None:
+        if not self._seeded:
+            raise ResetNeeded("call reset() first")
+
+    def _render(self, index: int) -> Any:
+        if self.render_mode is None:
+            return None
+        self._require_reset()
+        from blackjack_env.rendering import render
+
+        return render(self.pit, index, self.render_mode)

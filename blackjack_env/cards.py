@@ -1,0 +1,127 @@
+"""Playing cards."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from blackjack_env import checks
+from blackjack_env.counts import CARD_VALUES
+
+
+class Suit(IntEnum):
+    CLUBS = 0
+    DIAMONDS = 1
+    HEARTS = 2
+    SPADES = 3
+
+    def __str__(self) -> str:
+        return self.name.title()
+
+    @property
+    def symbol(self) -> str:
+        return "♣♦♥♠"[self]
+
+    @property
+    def is_red(self) -> bool:
+        return self in (Suit.DIAMONDS, Suit.HEARTS)
+
+
+class Rank(IntEnum):
+    ACE = 1
+    TWO = 2
+    THREE = 3
+    FOUR = 4
+    FIVE = 5
+    SIX = 6
+    SEVEN = 7
+    EIGHT = 8
+    NINE = 9
+    TEN = 10
+    JACK = 11
+    QUEEN = 12
+    KING = 13
+
+    def __str__(self) -> str:
+        return self.symbol if self.symbol.isdigit() else self.name.title()
+
+    @property
+    def symbol(self) -> str:
+        """As in a card's corner."""
+        return str(self.value) if Rank.TWO <= self <= Rank.TEN else self.name[0]
+
+
+_RANKS = {rank.symbol: rank for rank in Rank} | {"T": Rank.TEN, "1": Rank.ACE}
+_SUITS = {mark: suit for suit in Suit for mark in (suit.name[0], suit.symbol)}
+
+
+@dataclass(frozen=True, order=True)
+class Card:
+    """One of the 52.
+
+    >>> print(Card.parse("Qc"))
+    Queen of Clubs
+    """
+
+    rank: Rank
+    suit: Suit
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rank", Rank(checks.whole_number("rank", self.rank, 1, 13)))
+        object.__setattr__(self, "suit", Suit(checks.whole_number("suit", self.suit, 0, 3)))
+
+    @classmethod
+    def parse(cls, text: str) -> "Card":
+        """From a rank and a suit's letter or symbol: "Qc", "10h", "T♥"."""
+        rank, suit = parse_rank_and_suit(text)
+        if suit is None:
+            raise ValueError(f"the card {text!r} needs a suit: c, d, h or s, as in 'Qc'")
+        return cls(rank, suit)
+
+    @classmethod
+    def from_code(cls, code: int) -> "Card":
+        return cls(Rank(int(code) // 4 + 1), Suit(int(code) % 4))
+
+    @property
+    def code(self) -> int:
+        """The card's number in the kernel, 0 to 51."""
+        return 4 * (self.rank - 1) + self.suit
+
+    @property
+    def value(self) -> int:
+        """1 for an ace, 10 for a face."""
+        return int(CARD_VALUES[self.code])
+
+    @property
+    def symbol(self) -> str:
+        return self.rank.symbol + self.suit.symbol
+
+    def __str__(self) -> str:
+        return f"{self.rank!s} of {self.suit!s}"
+
+    def __repr__(self) -> str:
+        return f"Card.parse('{self.rank.symbol}{self.suit.name[0].lower()}')"
+
+
+Cards = str | Iterable[Card | str | int]
+"""Cards as users write them: "T 9 6 Js", "T,6", or a list."""
+
+
+def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
+    if isinstance(card, Card):
+        return card.rank, card.suit
+    text = str(card.symbol if isinstance(card, Rank) else card).strip().upper()
+    suit = _SUITS.get(text[-1:])
+    rank = _RANKS.get(text if suit is None else text[:-1])
+    if rank is None:
+        raise ValueError(
+            f"{card!r} is not a card; write a rank (A, 2 to 10, T, J, Q, K) "
+            "and perhaps a suit (c, d, h, s), as in 'Qc'"
+        )
+    return rank, suit
+
+
+def parse_cards(cards: Cards) -> list[tuple[Rank, Suit | None]]:
+    if not isinstance(cards, Iterable):
+        raise ValueError(f"cards must be text such as 'T 9 6 Js', or a list; got {cards!r}")
+    listed = cards.replace(",", " ").split() if isinstance(cards, str) else cards
+    return [parse_rank_and_suit(card) for card in listed]

@@ -1,0 +1,92 @@
+"""Strategy charts: a code such as `Dh` (double, else hit) for each hand against each upcard."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_env.kernel.codes import (
+    ACE,
+    DOUBLE,
+    HIT,
+    PAIR_ROWS,
+    ROWS,
+    SOFT_ROWS,
+    SPLIT,
+    STAND,
+    SURRENDER,
+)
+
+Chart = NDArray[np.uint8]
+"""By row and upcard, a bit for each action that the player would take if allowed."""
+
+UPCARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, ACE)
+"""In the order of a printed chart's columns."""
+
+CODES = {
+    "S": STAND,
+    "H": STAND | HIT,
+    "Dh": STAND | HIT | DOUBLE,
+    "Ds": STAND | DOUBLE,
+    "P": STAND | SPLIT,
+    "Rh": STAND | HIT | SURRENDER,
+    "Rs": STAND | SURRENDER,
+    "Rp": STAND | SPLIT | SURRENDER,
+}
+
+
+def value_name(value: int) -> str:
+    return "A" if value == ACE else str(value)
+
+
+def hard(total: int) -> int:
+    return total
+
+
+def soft(total: int) -> int:
+    return SOFT_ROWS + total
+
+
+def pair(value: int) -> int:
+    return PAIR_ROWS + value
+
+
+HANDS = {
+    **{f"hard {total}": hard(total) for total in range(4, 22)},
+    **{f"soft {total}": soft(total) for total in range(12, 22)},
+    **{f"pair {value_name(value)}": pair(value) for value in UPCARDS},
+}
+"""Each row's index by its name, in printed order."""
+HAND_NAMES = {row: name for name, row in HANDS.items()}
+
+
+def unsplit(value: int) -> int:
+    """The row of a pair's total."""
+    return soft(12) if value == ACE else hard(2 * value)
+
+
+def empty_chart() -> Chart:
+    return np.zeros((ROWS, 11), np.uint8)
+
+
+def code_of(cell: int) -> str:
+    """A cell as it is printed.
+
+    >>> code_of(STAND | HIT | DOUBLE)
+    'Dh'
+    """
+    otherwise = "p" if cell & SPLIT else "h" if cell & HIT else "s"
+    if cell & SURRENDER:
+        return "R" + otherwise
+    return "D" + otherwise if cell & DOUBLE and not cell & SPLIT else otherwise.upper()
+
+
+def cells(text: str) -> Iterator[tuple[int, int, int]]:
+    """(row, upcard, cell) from lines such as `hard 13-16  S S S S S H H H H H`, skipping dots."""
+    for line in text.strip().splitlines():
+        kind, span, *codes = line.split()
+        first, _, last = span.partition("-")
+        for row in range(HANDS[f"{kind} {first}"], HANDS[f"{kind} {last or first}"] + 1):
+            for upcard, code in zip(UPCARDS, codes, strict=True):
+                if code != ".":
+                    yield row, upcard, CODES[code]

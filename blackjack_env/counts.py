@@ -1,0 +1,82 @@
+"""Card-counting systems. The tags are the published ones, as collected by QFIT."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_env import checks
+
+FULL_SHARES = np.array([1] * 9 + [4]) / 13
+"""The share of each value in a full shoe, ace to ten."""
+
+CARD_VALUES = np.minimum(np.arange(52) // 4 + 1, 10)
+_SEVENS = slice(24, 28)
+
+
+@dataclass(frozen=True)
+class CountSystem:
+    tags: tuple[float, ...]
+    """Ace to ten."""
+    pivot: float = 0
+    """The running count after the last card of a shoe."""
+    red_sevens_only: bool = False
+    """The sevens' tag is an average: red ones count double, and black ones nothing."""
+
+    @property
+    def imbalance(self) -> float:
+        """The sum of one deck's tags."""
+        return round(52 * float(FULL_SHARES @ self.tags), 9)
+
+    @property
+    def balanced(self) -> bool:
+        return self.imbalance == 0
+
+    def initial_count(self, decks: int) -> float:
+        return self.pivot - self.imbalance * decks + 0.0
+
+    def card_tags(self) -> NDArray[np.float64]:
+        """The tag of each of the 52 cards."""
+        tags: NDArray[np.float64] = np.array(self.tags, float)[CARD_VALUES - 1]
+        if self.red_sevens_only:
+            tags[_SEVENS] *= (0, 2, 2, 0)
+        return tags
+
+
+COUNT_SYSTEMS: Mapping[str, CountSystem] = {
+    "hi-lo": CountSystem((-1, 1, 1, 1, 1, 1, 0, 0, 0, -1)),
+    "ko": CountSystem((-1, 1, 1, 1, 1, 1, 1, 0, 0, -1), pivot=4),
+    "hi-opt-i": CountSystem((0, 0, 1, 1, 1, 1, 0, 0, 0, -1)),
+    "hi-opt-ii": CountSystem((0, 1, 1, 2, 2, 1, 1, 0, 0, -2)),
+    "omega-ii": CountSystem((0, 1, 1, 2, 2, 2, 1, 0, -1, -2)),
+    "zen": CountSystem((-1, 1, 1, 2, 2, 2, 1, 0, 0, -2)),
+    "wong-halves": CountSystem((-1, 0.5, 1, 1, 1.5, 1, 0.5, 0, -0.5, -1)),
+    "red-7": CountSystem((-1, 1, 1, 1, 1, 1, 0.5, 0, 0, -1), red_sevens_only=True),
+}
+
+Count = str | tuple[float, ...]
+
+
+def checked_count(count: object) -> Count:
+    """A system's name as COUNT_SYSTEMS spells it, or ten tags.
+
+    >>> checked_count("Hi-Opt II")
+    'hi-opt-ii'
+    """
+    if isinstance(count, str):
+        names = {name.replace("-", ""): name for name in COUNT_SYSTEMS}
+        squeezed = "".join(filter(str.isalnum, count.lower()))
+        return checks.one_of("count", names.get(squeezed, count), COUNT_SYSTEMS)
+    tags = checks.listed("count", count, "ten tags for A to T, or a system's name")
+    if len(tags) != 10:
+        raise ValueError(f"count needs ten tags, for A to T; got {len(tags)}")
+    return tuple(checks.number("each tag of count", tag, -100, 100) for tag in tags)
+
+
+def count_system(count: Count) -> CountSystem:
+    """Tags that are a known system's get its starting count; other unbalanced ones end at 0."""
+    if isinstance(count, str):
+        return COUNT_SYSTEMS[count]
+    known = (system for system in COUNT_SYSTEMS.values() if system.tags == count)
+    return CountSystem(count, next(known, CountSystem(count)).pivot)

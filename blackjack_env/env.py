@@ -1,0 +1,121 @@
+"""The three Gymnasium environments."""
+
+import operator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from blackjack_env import checks
+from blackjack_env.base import RENDER_MODES, OnAPit
+from blackjack_env.kernel.codes import RESET, Job
+from blackjack_env.observation import Observations
+from blackjack_env.stacking import Stack
+
+
+class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
+    """Blackjack from a real shoe, where a step is a bet, an insurance choice or a play.
+
+    ## Actions
+    0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline; `7 + i` bets `bets[i]`.
+    The legal ones are in `info["action_mask"]` and `action_masks()`.
+
+    ## Observation
+    A flat float32 vector, scaled for neural networks. `decode` turns it into a dict.
+
+    ## Reward
+    The round's payout on its last step. With `reward="luck-adjusted"`, rewards that have the same
+    expected sum and far less noise.
+
+    ## Ending
+    After a round, a shoe or a trip, as `episode` says. `reset()` keeps the shoe;
+    `reset(seed=...)` and `reset(options={"cards": ..., "shoe": ...})` start a new one.
+
+    ## Arguments
+    The fields of `Settings` and of `Rules`, and `render_mode`. See docs/environment.md.
+
+    ## Versions
+    v0: the first.
+
+    >>> env = BlackjackEnv()
+    >>> _ = env.reset(options={"cards": "T 9 Q 8"})
+    >>> _ = env.step(7)  # bet 1
+    >>> env.step(0)[1]  # stand on 20 against 17
+    1.0
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+
+    def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
+        self._open(1, render_mode, keywords)
+        self.observation_space, self.action_space = self._spaces()
+        self._discrete_choices = 0 if self.job == Job.BET else self.pit.choices
+        self._playing = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        pit = self.pit
+        stack = Stack.from_options(options, self.rules) if options else None
+        if seed is not None or not self._seeded:
+            super().reset(seed=None if seed is None else checks.whole_number("seed", seed, 0))
+            self._seed(seed, self.np_random, stacked=stack is not None)
+        if stack:
+            stack.arrange(pit.tables, pit.games)
+        pit.actions[0] = RESET
+        pit.run_kernel()
+        self._playing = True
+        running_count, true_count = pit.reports.item(0)[-2:]
+        info = {
+            "action_mask": pit.masks[0].copy(),
+            "running_count": running_count,
+            "true_count": true_count,
+        }
+        if self.render_mode == "human":
+            self.render()
+        return pit.observations[0].copy(), info
+
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            raise ResetNeeded("no episode is under way: call reset() before step()")
+        pit = self.pit
+        try:
+            plain = 0 <= operator.index(action) < self._discrete_choices
+        except TypeError:
+            plain = False
+        pit.actions[0] = action if plain else self.checked_actions(np.ravel(action))[0]
+        pit.step()
+        reward, terminated, truncated, illegal, over, payout, running, true = pit.reports.item(0)
+        info = {
+            "action_mask": pit.masks[0].copy(),
+            "running_count": running,
+            "true_count": true,
+            "illegal_action": illegal,
+        }
+        if over:
+            info["payout"] = payout
+            self._playing = not (terminated or truncated)
+        if self.render_mode == "human":
+            self.render()
+        return pit.observations[0].copy(), reward, terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, as `MaskablePPO` asks for them."""
+        return np.asarray(self.pit.masks[0] > 0)
+
+    def render(self) -> Any:
+        return self._render(0)
+
+
+class BlackjackPlayEnv(BlackjackEnv):
+    """Only the cards, at a bet of 1. A round with nothing to decide takes one step of STAND."""
+
+    job = Job.PLAY
+
+
+class BlackjackBetEnv(BlackjackEnv):
+    """Only the bet: from -1 for the smallest to 1 for the largest. `player=` plays the cards."""
+
+    job = Job.BET

@@ -1,0 +1,70 @@
+"""Settings, translated into the record that the kernel reads."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from blackjack_env.basic_strategy import basic_strategy
+from blackjack_env.estimates import luck_values
+from blackjack_env.kernel.codes import DECK, Episode, Job, Rounding, View
+from blackjack_env.kernel.records import allocate
+from blackjack_env.kernel.state import MAX_CARDS, VALUES, Game
+from blackjack_env.rules import Rules
+from blackjack_env.settings import Settings
+
+
+def new_game(settings: Settings, job: Job = Job.BET_AND_PLAY, strategy: Any = None) -> Any:
+    """An array of one `Game`. `strategy` is an array of one `Strategy`; the default is basic."""
+    games = allocate(Game)
+    game: Game = games[0]
+    _write_rules(game, settings.rules)
+
+    system = settings.count_system
+    game.tags[:] = system.card_tags()
+    game.initial_count = system.initial_count(settings.rules.decks)
+    game.balanced = system.balanced
+    game.rounding = Rounding[settings.true_count.upper()]
+    game.deck_resolution = settings.deck_resolution
+
+    game.job = job
+    game.observation = View[settings.observation.upper()]
+    game.episode = Episode[settings.episode.upper()]
+    game.bankroll = settings.bankroll or math.inf
+    game.max_rounds = settings.max_rounds or 0
+    game.risk_aversion = settings.risk_aversion
+    game.smallest_bet = 1 if job == Job.PLAY else settings.smallest_bet
+    game.bets[: len(settings.bets)] = settings.bets
+
+    game.measures_luck = settings.reward == "luck-adjusted"
+    if game.measures_luck:
+        games["values"] = luck_values(settings.rules)
+    if strategy is not None:
+        games["strategy"] = strategy
+    elif job == Job.BET:
+        game.strategy.charts[:] = game.basic
+    return games
+
+
+def _write_rules(game: Game, rules: Rules) -> None:
+    game.decks = rules.decks
+    game.cut = round(rules.penetration * rules.cards)
+    game.burn_cards = rules.burn_cards
+    game.hit_soft_17 = rules.hit_soft_17
+    game.blackjack_pays = rules.blackjack_pays
+    game.needs_black_jack = rules.natural == "black-jack"
+    game.doubles[:] = [
+        [rules.may_double(total, soft) for total in range(32)] for soft in (False, True)
+    ]
+    game.double_after_split = rules.double_after_split
+    game.max_hands = rules.max_hands
+    game.resplit_aces = rules.resplit_aces
+    game.hit_split_aces = rules.hit_split_aces
+    game.surrender = rules.surrender != "none"
+    game.early_surrender[:] = [rules.may_surrender_early(upcard) for upcard in range(VALUES)]
+    game.peek = rules.hole_card == "peek"
+    game.show_hole_card = rules.show_hole_card
+    game.insurance = rules.insurance
+    game.seats = rules.other_players + 1
+    game.new_cards[:] = np.arange(MAX_CARDS) % DECK
+    game.basic[:] = basic_strategy(rules)

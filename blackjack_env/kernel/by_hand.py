@@ -1,0 +1,68 @@
+"""The kernel one move at a time, for the Python objects: Hand, Shoe, Table and stacked shoes.
+
+Each function takes arrays of one record.
+"""
+
+from collections.abc import Sequence
+
+from blackjack_env.kernel import hands, payouts, round, shoe
+from blackjack_env.kernel.compiler import entry
+from blackjack_env.kernel.observe import Masks, Observations, observe
+from blackjack_env.kernel.state import Game, Hand, Integers, Table
+
+
+@entry
+def weigh(
+    scratch: Sequence[Hand], cards: Integers, needs_black_jack: bool
+) -> tuple[int, bool, bool, bool, bool]:
+    """A hand's total, and whether it is soft, a pair, a blackjack and bust."""
+    hand = scratch[0]
+    hands.clear(hand)
+    for card in cards:
+        hands.add_card(hand, card)
+    natural = hands.is_natural(hand, needs_black_jack)
+    return hand.total, hands.is_soft(hand), hands.is_pair(hand), natural, hands.is_bust(hand)
+
+
+@entry
+def shuffle(tables: Sequence[Table], games: Sequence[Game]) -> None:
+    shoe.shuffle(tables[0].shoe, games[0])
+
+
+@entry
+def deal_face_up(tables: Sequence[Table], games: Sequence[Game]) -> int:
+    card = shoe.next_card(tables[0].shoe)
+    shoe.show(tables[0].shoe, games[0], card)
+    return card
+
+
+@entry
+def counts(tables: Sequence[Table], games: Sequence[Game]) -> tuple[float, float]:
+    """The running and true count, by this game's system."""
+    shoe.recount(tables[0].shoe, games[0])
+    return tables[0].shoe.running_count, shoe.true_count(tables[0].shoe, games[0])
+
+
+@entry
+def deal(tables: Sequence[Table], games: Sequence[Game]) -> None:
+    round.deal(tables[0], games[0])
+
+
+@entry
+def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> None:
+    round.act(tables[0], games[0], action)
+
+
+@entry
+def look(
+    tables: Sequence[Table], games: Sequence[Game], observation: Observations, mask: Masks
+) -> None:
+    """Observe from the seat of the game's viewer, who may count in a way of their own."""
+    table, game = tables[0], games[0]
+    shoe.recount(table.shoe, game)
+    observe(table, game, table.seats[game.viewer], observation, mask)
+
+
+@entry
+def insurance_result(tables: Sequence[Table], place: int) -> float:
+    return payouts.insurance_result(tables[0].seats[place], tables[0].dealer)

@@ -1,0 +1,67 @@
+"""How functions are compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNEL = Path(__file__).parent
+
+
+@functools.cache
+def source_digest(folder: Path = KERNEL) -> str:
+    """A fingerprint of the kernel's sources and of those in `folder`."""
+    sources = sorted({*KERNEL.glob("*.py"), *folder.glob("*.py")})
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+def compiler(**options: Any) -> Callable[[Function], Function]:
+    """A `numba.njit` whose cache notices edits to other files, which numba's own does not."""
+
+    def decorate(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:
+            return function
+        function.__qualname__ += "_" + source_digest(Path(inspect.getfile(function)).parent)
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+            function
+        )
+        with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
+            compiled.enable_caching()
+        return cast(Function, compiled)
+
+    return decorate
+
+
+# The kernel allocates nothing, so it can do without reference counts.
+entry = compiler(_nrt=False)
+"""For functions that Python calls."""
+jit = compiler(_nrt=False, no_cpython_wrapper=True)
+"""For functions that only compiled code may call, which compile faster."""
+inline = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the one long pause."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        module = compiling.data["dispatcher"].py_func.__module__
+        if not self.given and module.startswith("blackjack_"):
+            self.given = True
+            print("blackjack-env: compiling on first use, a few seconds...", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        """Nothing more to say."""
+
+
+event.register("numba:compile", _CompileNotice())

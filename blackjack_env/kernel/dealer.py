@@ -1,0 +1,99 @@
+"""The dealer's part: peek, draw, and pay."""
+
+from blackjack_env.kernel.codes import Phase, Status
+from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.hands import (
+    add_card,
+    completes_blackjack,
+    is_soft,
+    value_of,
+)
+from blackjack_env.kernel.luck import note_dealer_card, note_peek
+from blackjack_env.kernel.payouts import settle
+from blackjack_env.kernel.shoe import bury, draw, show
+from blackjack_env.kernel.state import Game, Table
+
+
+@inline
+def peek(table: Table, game: Game) -> bool:
+    """Check the dealer's second card for a blackjack."""
+    needed = completes_blackjack(table.upcard)
+    if not needed:
+        return False
+    blackjack = value_of(table.hole) == needed
+    seat = table.seats[game.seats - 1]
+    if seat.measures_luck:
+        note_peek(table, game, seat, blackjack)
+    if blackjack:
+        seat.measures_luck = False  # nothing is left to chance
+    else:
+        table.ruled_out = needed
+    return blackjack
+
+
+@inline
+def _take(table: Table, game: Game, card: int) -> None:
+    seat = table.seats[game.seats - 1]
+    if seat.measures_luck:
+        note_dealer_card(table, game, seat, card)
+    table.hole_down = False
+    table.ruled_out = 0
+    show(table.shoe, game, card)
+    add_card(table.dealer, card)
+
+
+@inline
+def _must_hit(table: Table, game: Game) -> bool:
+    return table.dealer.total < 17 + (game.hit_soft_17 & is_soft(table.dealer))
+
+
+@inline
+def _any_live_hand(table: Table, game: Game) -> bool:
+    live = False
+    for place in range(game.seats):
+        seat = table.seats[place]
+        for index in range(seat.hands_held):
+            live |= seat.hands[index].status == Status.STOOD
+    return live
+
+
+@jit
+def _blackjack_matters(table: Table, game: Game) -> bool:
+    """Whether a bet that is no longer live would go differently against a blackjack."""
+    if not completes_blackjack(table.upcard):
+        return False
+    for place in range(game.seats):
+        seat = table.seats[place]
+        status = seat.hands[0].status
+        if seat.insured or status == Status.BLACKJACK or status == Status.SURRENDERED:
+            return True
+    return False
+
+
+@inline
+def end_round(table: Table, game: Game) -> None:
+    """Clear the way for the next bet, whether or not the round was played out."""
+    if table.hole_down:
+        bury(table)
+    table.phase = Phase.OVER
+    table.shoe.finished = table.shoe.ran_dry | (table.shoe.dealt >= game.cut)
+
+
+@jit
+def finish_round(table: Table, game: Game, blackjack: bool) -> None:
+    """Play the dealer's hand as far as any bet needs it, and pay. `blackjack` is from the peek."""
+    live = _any_live_hand(table, game)
+    if game.peek:
+        turns_card = live | blackjack | game.show_hole_card
+    else:
+        turns_card = live or _blackjack_matters(table, game)
+        if turns_card:
+            table.hole = draw(table, game)
+            peek(table, game)
+    if turns_card:
+        _take(table, game, table.hole)
+    while live and _must_hit(table, game):
+        _take(table, game, draw(table, game))
+    for place in range(game.seats):
+        settle(game, table.seats[place], table.dealer)
+    end_round(table, game)

@@ -1,0 +1,173 @@
+"""Rounds as reinforcement learning sees them: steps, rewards and episodes, for many tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_env.kernel.codes import (
+    DECLINE,
+    FIRST_BET,
+    LOOK,
+    RESET,
+    SKIP,
+    Action,
+    Episode,
+    Job,
+    Phase,
+)
+from blackjack_env.kernel.compiler import entry, inline
+from blackjack_env.kernel.dealer import end_round
+from blackjack_env.kernel.luck import prospect
+from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
+from blackjack_env.kernel.round import act, deal
+from blackjack_env.kernel.shoe import count_index, shuffle, true_count
+from blackjack_env.kernel.state import Game, Integers, Report, Round, Table
+from blackjack_env.kernel.strategy import play_by_chart
+
+
+@entry
+def step(
+    tables: Sequence[Table],
+    games: Sequence[Game],
+    actions: Integers,
+    observations: Observations,
+    masks: Masks,
+    reports: Sequence[Report],
+) -> None:
+    """Take one action at each table. One whose episode has ended starts the next instead."""
+    game = games[0]
+    for index in range(len(tables)):
+        table, action, report = tables[index], actions[index], reports[index]
+        if action == SKIP:
+            continue
+        if action != LOOK:
+            _advance(table, game, action, report)
+        report.running_count = table.shoe.running_count
+        report.true_count = true_count(table.shoe, game)
+        observe(table, game, table.seats[game.seats - 1], observations[index], masks[index])
+
+
+@inline
+def _advance(table: Table, game: Game, action: int, report: Report) -> None:
+    report.reward = report.payout = 0.0
+    report.terminated = report.truncated = report.illegal = report.round_over = False
+    seat = table.seats[game.seats - 1]
+    if action == RESET or table.phase == Phase.OVER:
+        _begin_episode(table, game)
+    else:
+        _obey(table, game, action, report)
+        _credit(table, game, report)
+        if table.phase != Phase.OVER or _ends_episode(table, game, report):
+            return
+
+    if table.shoe.finished:
+        shuffle(table.shoe, game)
+    table.phase = Phase.BET
+    table.credited = 0.0
+    if game.job == Job.PLAY:
+        seat.bet = 1.0
+        _start_round(table, game)
+        if table.phase == Phase.OVER:
+            table.phase = Phase.NOTHING_TO_DECIDE
+
+
+@inline
+def _begin_episode(table: Table, game: Game) -> None:
+    if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE:
+        end_round(table, game)
+    table.rounds = 0
+    table.seats[game.seats - 1].money = game.bankroll
+
+
+@inline
+def _start_round(table: Table, game: Game) -> None:
+    table.count_at_bet = count_index(table.shoe, game)
+    deal(table, game)
+    play_by_chart(table, game)
+
+
+@inline
+def _obey(table: Table, game: Game, action: int, report: Report) -> None:
+    """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
+    seat = table.seats[game.seats - 1]
+    if table.phase == Phase.BET:
+        report.illegal = action < FIRST_BET or not can_bet(seat, game.bets[action - FIRST_BET])
+        seat.bet = game.smallest_bet if report.illegal else game.bets[action - FIRST_BET]
+        report.reward -= game.risk_aversion * seat.bet * seat.bet
+        _start_round(table, game)
+        return
+    legal = legal_actions(table, game)
+    report.illegal = action >= FIRST_BET or not legal >> action & 1
+    if report.illegal:
+        action = Action.DECLINE.value if legal & DECLINE else Action.STAND.value
+    if table.phase == Phase.NOTHING_TO_DECIDE:
+        table.phase = Phase.OVER
+    else:
+        act(table, game, action)
+        play_by_chart(table, game)
+
+
+@inline
+def _credit(table: Table, game: Game, report: Report) -> None:
+    """Reward the change in what the round is worth, less its luck."""
+    seat = table.seats[game.seats - 1]
+    worth = 0.0
+    if table.phase == Phase.OVER:
+        worth = seat.result
+        report.round_over = True
+        report.payout = seat.bet * seat.result + 0.0  # never -0.0
+        table.rounds += 1
+    elif game.measures_luck:
+        worth = prospect(game, seat)
+    earned = seat.bet * (worth - seat.luck)
+    report.reward += earned - table.credited
+    table.credited = earned
+
+
+@inline
+def _ends_episode(table: Table, game: Game, report: Report) -> bool:
+    if game.episode == Episode.TRIP:
+        report.terminated = not can_bet(table.seats[game.seats - 1], game.smallest_bet)
+        report.truncated = not report.terminated and table.rounds >= game.max_rounds
+    else:
+        report.terminated = game.episode == Episode.ROUND or table.shoe.finished
+    return report.terminated or report.truncated
+
+
+@inline
+def _write_line(table: Table, game: Game, line: Round) -> None:
+    seat = table.seats[game.seats - 1]
+    line.shoe, line.count = table.shoe.number, table.count_at_bet
+    line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
+
+
+@entry
+def log_rounds(
+    tables: Sequence[Table], games: Sequence[Game], which: Integers, log: Sequence[Round]
+) -> None:
+    """Write down the rounds that have just ended at these tables."""
+    for index in range(len(which)):
+        _write_line(tables[which[index]], games[0], log[index])
+
+
+@entry
+def simulate(
+    tables: Sequence[Table], games: Sequence[Game], log: Sequence[Round], unseen: NDArray[np.int16]
+) -> None:
+    """Fill the log with rounds bet and played by the game's strategy, at the first table.
+
+    Rows of `unseen`, if it has any, get the unseen cards of each value before each bet.
+    """
+    table, game = tables[0], games[0]
+    seat = table.seats[game.seats - 1]
+    seat.money = np.inf
+    for index in range(len(log)):
+        if table.shoe.finished:
+            shuffle(table.shoe, game)
+        if index < len(unseen):
+            for value in range(1, 11):
+                unseen[index, value - 1] = table.shoe.pool[value] + table.shoe.buried[value]
+        seat.bet = game.strategy.bets[count_index(table.shoe, game)]
+        _start_round(table, game)
+        _write_line(table, game, log[index])

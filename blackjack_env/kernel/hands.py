@@ -1,0 +1,62 @@
+"""Cards and hands."""
+
+from blackjack_env.kernel.codes import ACE, JACK_OF_CLUBS, JACK_OF_SPADES, TEN, Status
+from blackjack_env.kernel.compiler import inline
+from blackjack_env.kernel.state import Hand
+
+
+@inline
+def value_of(card: int) -> int:
+    return min(int(card) // 4 + 1, TEN)
+
+
+@inline
+def clear(hand: Hand) -> None:
+    hand.length = hand.hard = hand.total = hand.aces = 0
+    hand.stake = 1
+    hand.status = Status.OPEN
+
+
+@inline
+def add_card(hand: Hand, card: int) -> None:
+    value = value_of(card)
+    hand.cards[hand.length] = card
+    hand.length += 1
+    hand.hard += value
+    hand.aces |= value == ACE
+    hand.total = hand.hard + 10 * (hand.aces & (hand.hard <= 11))
+
+
+@inline
+def is_soft(hand: Hand) -> bool:
+    return hand.total != hand.hard
+
+
+@inline
+def is_bust(hand: Hand) -> bool:
+    return hand.total > 21
+
+
+@inline
+def is_pair(hand: Hand) -> bool:
+    return (hand.length == 2) & (hand.hard == 2 * value_of(hand.cards[0]))
+
+
+@inline
+def is_two_card_21(hand: Hand) -> bool:
+    return (hand.length == 2) & (hand.total == 21)
+
+
+@inline
+def is_natural(hand: Hand, needs_black_jack: bool) -> bool:
+    """Whether the hand is a player's blackjack, if it did not come from a split."""
+    if not is_two_card_21(hand):
+        return False
+    ten = max(hand.cards[0], hand.cards[1])
+    return not needs_black_jack or ten in (JACK_OF_CLUBS, JACK_OF_SPADES)
+
+
+@inline
+def completes_blackjack(upcard: int) -> int:
+    """The value that gives the dealer a blackjack, or 0 if none does."""
+    return TEN * (upcard == ACE) + ACE * (upcard == TEN)

@@ -1,0 +1,52 @@
+"""Who wins what. Results are in bets."""
+
+from blackjack_env.kernel.codes import Status
+from blackjack_env.kernel.compiler import inline
+from blackjack_env.kernel.hands import is_bust, is_two_card_21
+from blackjack_env.kernel.state import Game, Hand, Seat
+
+INSURANCE = 0.5
+"""Its cost in bets. It pays 2 to 1."""
+
+
+@inline
+def result_against_blackjack(game: Game, seat: Seat, hand: Hand) -> float:
+    if hand.status == Status.SURRENDERED_EARLY:
+        return -0.5
+    return 0.0 if seat.hands_held == 1 and is_two_card_21(hand) else -1.0
+
+
+@inline
+def _result(game: Game, hand: Hand, dealer: Hand) -> float:
+    if hand.status <= Status.BUST:
+        mine = -1 if is_bust(hand) else hand.total
+        theirs = 0 if is_bust(dealer) else dealer.total
+        return float(int(mine > theirs) - int(mine < theirs))
+    return game.blackjack_pays if hand.status == Status.BLACKJACK else -0.5
+
+
+@inline
+def insurance_result(seat: Seat, dealer: Hand) -> float:
+    return seat.insured * INSURANCE * (2 if is_two_card_21(dealer) else -1)
+
+
+@inline
+def settle(game: Game, seat: Seat, dealer: Hand) -> None:
+    seat.result = insurance_result(seat, dealer)
+    for index in range(seat.hands_held):
+        hand = seat.hands[index]
+        if is_two_card_21(dealer):
+            hand.result = hand.stake * result_against_blackjack(game, seat, hand)
+        else:
+            hand.result = hand.stake * _result(game, hand, dealer)
+        seat.result += hand.result
+    seat.money += seat.bet * seat.result
+
+
+@inline
+def can_afford(seat: Seat, bets: float) -> bool:
+    """Whether the seat can stake this many more bets."""
+    staked = INSURANCE * seat.insured
+    for index in range(seat.hands_held):
+        staked += seat.hands[index].stake
+    return seat.bet * (staked + bets) <= seat.money + 1e-9

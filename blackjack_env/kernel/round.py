@@ -1,0 +1,191 @@
+"""A round, from the deal to the last decision.
+
+`deal` and `act` each run the game on to the next choice. They leave `table.turn` at the seat that
+must make it and its options in `table.legal`, or leave the table in `Phase.OVER`.
+"""
+
+from blackjack_env.kernel.codes import (
+    ACE,
+    DECLINE,
+    DOUBLE,
+    HIT,
+    INSURE,
+    SPLIT,
+    STAND,
+    SURRENDER,
+    Action,
+    Phase,
+    Status,
+)
+from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.dealer import finish_round, peek
+from blackjack_env.kernel.hands import (
+    add_card,
+    clear,
+    is_bust,
+    is_natural,
+    is_pair,
+    is_soft,
+    value_of,
+)
+from blackjack_env.kernel.luck import note_card
+from blackjack_env.kernel.payouts import INSURANCE, can_afford
+from blackjack_env.kernel.shoe import draw, show
+from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Table
+
+
+@inline
+def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -> int:
+    """Draw a card face up. `worths` is what each value would make the seat's hand worth."""
+    card = draw(table, game)
+    if seat.measures_luck:
+        note_card(table, seat, hand, worths, card)
+    show(table.shoe, game, card)
+    return card
+
+
+@jit
+def deal(table: Table, game: Game) -> None:
+    """Deal a round. The bets are down."""
+    values = game.values
+    table.shoe.round_start = table.shoe.dealt
+    table.ruled_out = 0
+    for place in range(game.seats):
+        seat = table.seats[place]
+        seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0
+        seat.measures_luck = game.measures_luck and place == game.seats - 1
+        seat.measures_luck &= not table.shoe.ran_dry
+        hand = seat.hands[0]
+        clear(hand)
+        add_card(hand, _turn_up(table, game, seat, hand, values.first_card))
+
+    clear(table.dealer)
+    add_card(table.dealer, _turn_up(table, game, seat, hand, values.upcard[hand.hard]))
+    table.upcard = table.dealer.hard
+
+    for place in range(game.seats):
+        seat = table.seats[place]
+        hand = seat.hands[0]
+        worths = values.second_card[table.upcard, hand.hard]
+        add_card(hand, _turn_up(table, game, seat, hand, worths))
+        if is_natural(hand, game.needs_black_jack):
+            hand.status = Status.BLACKJACK
+    if game.peek:
+        table.hole = draw(table, game)
+        table.hole_down = True
+
+    table.phase, table.turn = Phase.EARLY_SURRENDER, 0
+    _make_offers(table, game)
+
+
+@jit
+def act(table: Table, game: Game, action: int) -> None:
+    """Carry out a legal action for the seat whose turn it is."""
+    seat = table.seats[table.turn]
+    hand = seat.hands[seat.current]
+    if table.phase != Phase.PLAY:
+        seat.insured = action == Action.INSURE
+        if action == Action.SURRENDER:
+            hand.status = Status.SURRENDERED_EARLY
+        table.turn += 1
+        _make_offers(table, game)
+        return
+
+    if action == Action.STAND:
+        _stand(table, game, hand)
+    elif action == Action.HIT:
+        worths = game.values.hit_card[table.upcard, hand.aces, hand.hard]
+        add_card(hand, _turn_up(table, game, seat, hand, worths))
+    elif action == Action.DOUBLE:
+        hand.stake = 2
+        worths = game.values.double_card[table.upcard, hand.aces, hand.hard]
+        add_card(hand, _turn_up(table, game, seat, hand, worths))
+    elif action == Action.SPLIT:
+        _split(table, game, seat, hand)
+    else:
+        hand.status = Status.SURRENDERED
+    _next_play(table, game)
+
+
+@inline
+def _stand(table: Table, game: Game, hand: Hand) -> None:
+    hand.status = Status.STOOD
+    hand.worth = game.values.stand[table.upcard, hand.total]
+
+
+@jit
+def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
+    first, second = hand.cards[0], hand.cards[1]
+    other = seat.hands[seat.hands_held]
+    seat.hands_held += 1
+    clear(hand)
+    add_card(hand, first)
+    clear(other)
+    add_card(other, second)
+    other.worth = game.values.split[table.upcard, other.hard]
+
+
+@inline
+def _make_offers(table: Table, game: Game) -> None:
+    """Go round the table with early surrender, then with insurance, then peek and start play."""
+    if table.phase == Phase.EARLY_SURRENDER:
+        while game.early_surrender[table.upcard] and table.turn < game.seats:
+            if table.seats[table.turn].hands[0].total < 21:
+                table.legal = SURRENDER | DECLINE
+                return
+            table.turn += 1
+        table.phase, table.turn = Phase.INSURANCE, 0
+
+    while game.insurance and table.upcard == ACE and table.turn < game.seats:
+        seat = table.seats[table.turn]
+        if seat.hands[0].status != Status.SURRENDERED_EARLY:
+            table.legal = DECLINE | INSURE * can_afford(seat, INSURANCE)
+            return
+        table.turn += 1
+
+    table.phase, table.turn = Phase.PLAY, 0
+    if game.peek and peek(table, game):
+        finish_round(table, game, True)
+    else:
+        _next_play(table, game)
+
+
+@jit
+def _next_play(table: Table, game: Game) -> None:
+    """Move on to the next hand that has a choice; when there is none, the dealer plays."""
+    while table.turn < game.seats:
+        seat = table.seats[table.turn]
+        hand = seat.hands[seat.current]
+        if hand.length == 1:
+            room = int(seat.hands_held < game.max_hands)
+            worths = game.values.split_card[room, table.upcard, hand.hard]
+            add_card(hand, _turn_up(table, game, seat, hand, worths))
+        if hand.status == Status.OPEN:
+            if is_bust(hand):
+                hand.status = Status.BUST
+            else:
+                table.legal = _legal_plays(game, seat, hand)
+                if table.legal != STAND:
+                    return
+                _stand(table, game, hand)
+        if seat.current + 1 < seat.hands_held:
+            seat.current += 1
+        else:
+            table.turn += 1
+    finish_round(table, game, False)
+
+
+@inline
+def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
+    if (hand.total == 21) | (hand.stake == 2):
+        return STAND
+    if hand.length > 2:
+        return STAND | HIT
+    affordable = can_afford(seat, 1.0)
+    can_double = affordable & game.doubles[int(is_soft(hand)), hand.total]
+    can_split = affordable & is_pair(hand) & (seat.hands_held < game.max_hands)
+    if seat.hands_held == 1:
+        return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * game.surrender
+    if value_of(hand.cards[0]) == ACE:
+        return STAND | HIT * game.hit_split_aces | SPLIT * (can_split & game.resplit_aces)
+    return STAND | HIT | DOUBLE * (can_double & game.double_after_split) | SPLIT * can_split

@@ -1,0 +1,173 @@
+"""The records that the kernel works on: what changes at a table, and what is fixed for a game.
+
+Arrays by card value have room for 0 to 11, so that a value is its own index.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
+
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+VALUES = 12
+MAX_CARDS = DECK * MAX_DECKS
+
+
+class Hand(Protocol):
+    length: int
+    hard: int  # aces count one
+    total: int  # one ace counts eleven when that fits
+    aces: int  # 1 if it holds any
+    stake: int  # in bets: 2 once doubled
+    status: int
+    worth: float  # estimated result for each bet staked; kept only while luck is measured
+    result: float  # in bets, once settled
+    cards: Annotated[Bytes, 24]
+
+
+class Seat(Protocol):
+    bet: float  # 0 while a stand-in plays
+    money: float  # before this round's stakes
+    result: float  # in bets, insurance included
+    luck: float  # in bets
+    measures_luck: bool
+    insured: bool
+    hands_held: int
+    current: int  # the hand being played
+    hands: Annotated[Sequence[Hand], MAX_HANDS]
+
+
+class Shoe(Protocol):
+    seed: np.uint64
+    number: int  # shuffles so far
+    random: np.uint64
+    length: int
+    dealt: int
+    stacked: int  # cards before this position are dealt in order
+    round_start: int  # cards before this position are discards
+    ran_dry: bool
+    finished: bool  # shuffle before the next bet
+    running_count: float
+    unseen: int  # cards, buried ones included
+    pool_size: int
+    pool: Annotated[Floats, VALUES]  # unseen cards, less the buried
+    buried: Annotated[NDArray[np.int16], VALUES]  # earlier rounds' unshown hole cards
+    shown: Annotated[NDArray[np.int16], VALUES]  # since the shuffle
+    seen: Annotated[NDArray[np.int16], DECK]  # by card: what the running count covers
+    reported: Annotated[
+        NDArray[np.int16], MAX_SEATS, VALUES
+    ]  # `shown` when each viewer last looked
+    cards: Annotated[Bytes, MAX_CARDS]
+
+
+class Table(Protocol):
+    phase: int
+    turn: int  # the seat that must decide
+    legal: int  # its choices, a bit for each Action
+    upcard: int
+    hole: int
+    hole_down: bool
+    ruled_out: int  # the value that the peek showed the hole card not to have, or 0
+    rounds: int  # finished in this episode
+    count_at_bet: int
+    credited: float  # reward given so far for this round
+    dealer: Hand
+    shoe: Shoe
+    seats: Annotated[Sequence[Seat], MAX_SEATS]
+
+
+class Values(Protocol):
+    """Estimated results, for measuring luck. A last axis of VALUES is the next card."""
+
+    first_card: Annotated[Floats, VALUES]
+    upcard: Annotated[Floats, 11, VALUES]  # by first card
+    second_card: Annotated[Floats, 11, 11, VALUES]  # by upcard, first card; before the peek
+    opening: Annotated[Floats, 11, 11, VALUES]  # the same after it
+    split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
+    split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
+    hit_card: Annotated[Floats, 11, 2, 21, VALUES]  # by upcard, aces, hard total
+    double_card: Annotated[Floats, 11, 2, 21, VALUES]
+    stand: Annotated[Floats, 11, 22]  # by upcard, total
+    stand_clear: Annotated[Floats, 11, 22]  # the same, knowing that the dealer has no blackjack
+    dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
+    insurance: float  # once play has begun
+
+
+class Strategy(Protocol):
+    """A chart and a bet for each count. A cell holds a bit for each action that it would take."""
+
+    charts: Annotated[Bytes, COUNTS, ROWS, 11]
+    bets: Annotated[Floats, COUNTS]
+
+
+class Game(Protocol):
+    """What never changes in play. All the tables of an environment share one."""
+
+    decks: int
+    cut: int
+    burn_cards: int
+    hit_soft_17: bool
+    blackjack_pays: float
+    needs_black_jack: bool
+    doubles: Annotated[Bytes, 2, 32]  # by softness and total
+    double_after_split: bool
+    max_hands: int
+    resplit_aces: bool
+    hit_split_aces: bool
+    surrender: bool
+    early_surrender: Annotated[Bytes, VALUES]  # by upcard
+    peek: bool
+    show_hole_card: bool
+    insurance: bool
+    seats: int  # the agent has the last
+
+    tags: Annotated[Floats, DECK]
+    initial_count: float
+    balanced: bool
+    rounding: int
+    deck_resolution: float
+
+    job: int
+    observation: int
+    viewer: int
+    episode: int
+    bankroll: float
+    max_rounds: int
+    measures_luck: bool
+    risk_aversion: float
+    smallest_bet: float  # above zero
+    bets: Annotated[Floats, MAX_BETS]
+
+    new_cards: Annotated[Bytes, MAX_CARDS]
+    basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
+    strategy: Strategy  # for the agent's choices that do not come from outside
+    values: Values
+
+
+class Round(Protocol):
+    """One line of a simulation's log."""
+
+    shoe: int
+    count: int  # at the bet, as an index into a Strategy
+    bet: float
+    result: float  # in bets
+    luck: float
+
+
+class Report(Protocol):
+    """What one step did at one table."""
+
+    reward: float
+    terminated: bool
+    truncated: bool
+    illegal: bool
+    round_over: bool
+    payout: float
+    running_count: float
+    true_count: float

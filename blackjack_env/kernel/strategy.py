@@ -1,0 +1,69 @@
+"""Players who look their choices up in a chart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from blackjack_env.kernel.codes import (
+    DECLINE,
+    INSURE,
+    PAIR_ROWS,
+    SOFT_ROWS,
+    SPLIT,
+    SURRENDER,
+    SURRENDER_EARLY,
+    Action,
+    Job,
+    Phase,
+)
+from blackjack_env.kernel.compiler import entry, inline, jit
+from blackjack_env.kernel.hands import is_pair, is_soft
+from blackjack_env.kernel.round import act
+from blackjack_env.kernel.shoe import count_index
+from blackjack_env.kernel.state import Game, Integers, Strategy, Table
+
+_HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
+
+
+@inline
+def chart_row(total: int, soft: bool, pair: bool, legal: int) -> int:
+    """A pair that cannot be split is played by its total."""
+    if pair and legal & (SPLIT | DECLINE):
+        return PAIR_ROWS + (1 if soft else total // 2)
+    return total + SOFT_ROWS * soft
+
+
+@inline
+def choose(cell: int, legal: int) -> int:
+    """The first that the cell wants and the table allows of surrender, split, double and hit."""
+    if not legal & DECLINE:
+        return int(_HIGHEST_BIT[cell & legal])
+    if legal & SURRENDER and cell & SURRENDER_EARLY:
+        return Action.SURRENDER.value
+    return Action.INSURE.value if cell & legal & INSURE else Action.DECLINE.value
+
+
+@jit
+def play_by_chart(table: Table, game: Game) -> None:
+    """Play on until the round is over, or a choice must come from outside."""
+    while table.phase != Phase.OVER:
+        seat = table.seats[table.turn]
+        is_agent = table.turn == game.seats - 1 and seat.bet > 0
+        if is_agent and game.job != Job.BET:
+            return
+        hand = seat.hands[seat.current]
+        row = chart_row(hand.total, is_soft(hand), is_pair(hand), table.legal)
+        if is_agent:
+            cell = game.strategy.charts[count_index(table.shoe, game), row, table.upcard]
+        else:
+            cell = game.basic[row, table.upcard]
+        act(table, game, choose(int(cell), table.legal))
+
+
+@entry
+def look_up(strategies: Sequence[Strategy], situations: Integers, actions: Integers) -> None:
+    """Choose for rows of (count index, total, soft, pair, upcard, legal)."""
+    for index in range(len(actions)):
+        count, total, soft, pair, upcard, legal = situations[index]
+        row = chart_row(total, soft == 1, pair == 1, legal)
+        actions[index] = choose(strategies[0].charts[count, row, upcard], legal)

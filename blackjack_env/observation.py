@@ -1,0 +1,189 @@
+"""Observations in Python: their space, and their features by name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
+
+from blackjack_env.counts import FULL_SHARES
+from blackjack_env.kernel import layout
+from blackjack_env.kernel.codes import DECK, FIRST_BET, MAX_HANDS, Action
+from blackjack_env.settings import Settings
+
+Observations = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+WIDTHS = {
+    "basic": layout.DEPTH,
+    "count": layout.SHARES,
+    "composition": layout.SHARES + 10,
+    "cards": layout.SHOWN + 10,
+}
+"""A trip adds one, and no two kinds are then alike."""
+
+_TOTALS = np.arange(layout.LOWEST_TOTAL, layout.BUST_TOTAL + 1, dtype=np.float32)
+_UPCARDS = np.arange(1, 11, dtype=np.float32)
+
+
+def width(settings: Settings) -> int:
+    return WIDTHS[settings.observation] + (settings.episode == "trip")
+
+
+def kind_of(features: int) -> str:
+    """The kind of observation that has this many features."""
+    for kind, usual in WIDTHS.items():
+        if features - usual in (0, 1):
+            return kind
+    raise ValueError(f"an observation has {features} features, but the kinds have {WIDTHS}")
+
+
+def observation_space(settings: Settings) -> spaces.Box:
+    low, high = np.zeros(width(settings), np.float32), np.ones(width(settings), np.float32)
+    high[layout.CARDS] = 22 * layout.CARDS_SCALE
+    high[layout.SPLITS] = (MAX_HANDS - 1) * layout.SPLITS_SCALE
+    high[layout.BET] = max(settings.bets[-1], 1) * layout.BET_SCALE
+    # A dry shoe can gain two decks, and then more cards are unseen than a full one holds.
+    decks = settings.rules.decks + 2
+    if settings.observation != "basic":
+        low[layout.DEPTH] = -1
+    if settings.observation == "cards":
+        high[layout.SHOWN : layout.SHOWN + 10] = 2 * decks * DECK * FULL_SHARES * layout.SHOWN_SCALE
+    elif settings.observation != "basic":
+        system = settings.count_system
+        most = decks * np.abs(system.card_tags()).sum() + abs(system.pivot) + 1
+        counts = [layout.RUNNING_COUNT, layout.TRUE_COUNT]
+        high[counts] = (
+            2 * most * layout.RUNNING_COUNT_SCALE,
+            2 * most * DECK * layout.TRUE_COUNT_SCALE,
+        )
+        low[counts] = -high[counts]
+    if settings.observation == "composition":
+        shares = slice(layout.SHARES, layout.SHARES + 10)
+        low[shares], high[shares] = -layout.SHARES_SCALE, layout.SHARES_SCALE
+    if settings.bankroll and settings.max_rounds:
+        best_round = (2 * MAX_HANDS + settings.rules.blackjack_pays) * max(settings.bets[-1], 1)
+        low[-1], high[-1] = -1e-6, 1 + settings.max_rounds * best_round / settings.bankroll
+    return spaces.Box(low, high)
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A batch of observations, read in natural units."""
+
+    rows: Observations
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.rows.shape[1])
+
+    @property
+    def legal(self) -> Flags:
+        """A flag for each Action."""
+        return self.rows[:, layout.LEGAL : layout.LEGAL + FIRST_BET] > 0
+
+    @property
+    def betting(self) -> Flags:
+        return self.rows[:, layout.BETTING] > 0
+
+    @property
+    def can_sit_out(self) -> Flags:
+        return self.rows[:, layout.CAN_SIT_OUT] > 0
+
+    @property
+    def total(self) -> Integers:
+        """0 before the deal, and 22 for any bust."""
+        return (self.rows[:, layout.TOTAL : layout.UPCARD] @ _TOTALS).astype(np.int64)
+
+    @property
+    def upcard(self) -> Integers:
+        """0 before the deal, and 1 for an ace."""
+        return (self.rows[:, layout.UPCARD : layout.SOFT] @ _UPCARDS).astype(np.int64)
+
+    @property
+    def soft(self) -> Flags:
+        return self.rows[:, layout.SOFT] > 0
+
+    @property
+    def pair(self) -> Flags:
+        return self.rows[:, layout.PAIR] > 0
+
+    @property
+    def blackjack(self) -> Flags:
+        return self.rows[:, layout.BLACKJACK] > 0
+
+    @property
+    def cards(self) -> Integers:
+        return (self.rows[:, layout.CARDS] / layout.CARDS_SCALE).astype(np.int64)
+
+    @property
+    def splits(self) -> Integers:
+        return (self.rows[:, layout.SPLITS] / layout.SPLITS_SCALE).astype(np.int64)
+
+    @property
+    def bet(self) -> Observations:
+        return self.rows[:, layout.BET] / layout.BET_SCALE
+
+    @property
+    def depth(self) -> Observations:
+        """The share of the shoe that has been seen."""
+        return self.rows[:, layout.DEPTH]
+
+    @property
+    def running_count(self) -> Observations:
+        return self.rows[:, layout.RUNNING_COUNT] / layout.RUNNING_COUNT_SCALE
+
+    @property
+    def true_count(self) -> Observations:
+        return self.rows[:, layout.TRUE_COUNT] / layout.TRUE_COUNT_SCALE
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Of the unseen cards, ace to ten."""
+        surplus = self.rows[:, layout.SHARES : layout.SHARES + 10] / layout.SHARES_SCALE
+        return np.asarray(np.maximum(surplus + FULL_SHARES, 0))
+
+    @property
+    def shown(self) -> Integers:
+        """Cards shown since the last observation, ace to ten."""
+        return (self.rows[:, layout.SHOWN : layout.SHOWN + 10] / layout.SHOWN_SCALE).astype(
+            np.int64
+        )
+
+    def unseen(self, cards: int) -> Integers:
+        """How many of each value are unseen, in a shoe of this many cards."""
+        left = np.rint((1 - self.depth) * cards)
+        return np.asarray(np.rint(self.shares * left[:, None]), np.int64)
+
+    def count(self, balanced: bool) -> Observations:
+        """The count that a counter acts on: true if the system is balanced, else running."""
+        return self.true_count if balanced else self.running_count
+
+
+_HAND = ("total", "soft", "pair", "blackjack", "cards", "splits", "upcard", "bet")
+_COUNT = (*_HAND, "depth", "running_count", "true_count")
+_FEATURES = {
+    "basic": _HAND,
+    "count": _COUNT,
+    "composition": (*_COUNT, "shares"),
+    "cards": (*_HAND, "depth", "shown"),
+}
+
+
+def decode(observation: ArrayLike, settings: Settings) -> dict[str, Any]:
+    """One observation as plain Python values, or a batch as arrays."""
+    rows = np.asarray(observation, np.float32)
+    if rows.ndim not in (1, 2) or rows.shape[-1] != width(settings):
+        raise ValueError(
+            f"observations here have {width(settings)} features; got shape {rows.shape}"
+        )
+    sight = Sight(np.atleast_2d(rows))
+    offer, surrender = sight.legal[:, Action.DECLINE], sight.legal[:, Action.SURRENDER]
+    stages = [sight.betting & (sight.total > 0), sight.betting, offer & surrender, offer]
+    decoded = {"phase": np.select(stages, ["over", "bet", "early-surrender", "insurance"], "play")}
+    decoded |= {name: getattr(sight, name) for name in _FEATURES[settings.observation]}
+    if settings.bankroll:
+        decoded["bankroll"] = sight.rows[:, -1] * settings.bankroll
+    return decoded if rows.ndim == 2 else {name: row[0].tolist() for name, row in decoded.items()}

@@ -1,0 +1,145 @@
+"""The rules of a table, and presets for common casino games."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from blackjack_env import checks
+from blackjack_env.files import blamed_on, read_toml
+from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
+
+
+def _rule(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The house rules. The defaults are a good six-deck game.
+
+    Whatever the fields say: any two ten-value cards split, 21 stands by itself, 21 after a split is
+    no blackjack, split aces never double, and there is no surrender after a split.
+
+    >>> Rules.of("european", decks=8)
+    Rules(decks=8, surrender='none', hole_card='none')
+    """
+
+    decks: int = _rule(6, "decks in the shoe, 1 to 8")
+    penetration: float = _rule(0.75, "share of the shoe dealt before a shuffle; 0 is every round")
+    burn_cards: int = _rule(0, "cards dealt unseen after a shuffle")
+    hit_soft_17: bool = _rule(False, "the dealer draws to a soft 17")
+    blackjack_pays: float = _rule(1.5, "1.5 is 3:2, 1.2 is 6:5")
+    natural: Literal["any", "black-jack"] = _rule(
+        "any", "black-jack: only an ace with the jack of spades or clubs is a player's blackjack"
+    )
+    double_on: Literal["any", "9-11", "10-11", "none"] = _rule("any", "hard totals that may double")
+    double_after_split: bool = _rule(True, "split hands may double")
+    max_hands: int = _rule(4, "hands that a player may split to, 1 to 4")
+    resplit_aces: bool = _rule(False, "split aces may split again")
+    hit_split_aces: bool = _rule(False, "split aces may take more than one card")
+    surrender: Literal["none", "late", "early", "early-ten"] = _rule(
+        "late", "early is before the dealer checks for blackjack; early-ten only against a ten"
+    )
+    hole_card: Literal["peek", "none"] = _rule(
+        "peek", "none is European: doubles and splits lose in full to a blackjack"
+    )
+    show_hole_card: bool = _rule(True, "the hole card is turned even if the dealer need not play")
+    insurance: bool = _rule(True, "offered against an ace: half the bet, pays 2:1")
+    other_players: int = _rule(0, "basic-strategy players who act before the agent, 0 to 6")
+
+    def __post_init__(self) -> None:
+        decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)
+        checked: dict[str, Any] = {
+            "decks": decks,
+            "penetration": checks.number("penetration", self.penetration, 0, 1, "[)"),
+            "burn_cards": checks.whole_number("burn_cards", self.burn_cards, 0, DECK * decks - 1),
+            "blackjack_pays": checks.number("blackjack_pays", self.blackjack_pays, 1, 10),
+            "max_hands": checks.whole_number("max_hands", self.max_hands, 1, MAX_HANDS),
+            "other_players": checks.whole_number(
+                "other_players", self.other_players, 0, MAX_SEATS - 1
+            ),
+        }
+        for rule in dataclasses.fields(self):
+            value = getattr(self, rule.name)
+            if rule.type is bool:
+                value = checks.flag(rule.name, value)
+            elif choices := get_args(rule.type):
+                value = checks.one_of(rule.name, value, choices)
+            object.__setattr__(self, rule.name, checked.get(rule.name, value))
+
+    @classmethod
+    def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
+        """Rules from a preset's name, a TOML file, a dict or other Rules, with some changed."""
+        checks.known_names("rule", changes, RULE_NAMES)
+        if rules is None:
+            return cls(**changes)
+        if isinstance(rules, Rules):
+            return dataclasses.replace(rules, **changes)
+        if isinstance(rules, Mapping):
+            checks.known_names("rule", rules, RULE_NAMES)
+            return cls(**{**rules, **changes})
+        if isinstance(rules, str) and rules in PRESETS:
+            return cls.of(PRESETS[rules], **changes)
+        if isinstance(rules, os.PathLike) or str(rules).lower().endswith(".toml"):
+            fields = read_toml(Path(rules))
+            with blamed_on(rules):
+                from_file = cls.of(fields)
+            return cls.of(from_file, **changes)
+        raise ValueError(
+            f"rules must be Rules, a dict, a .toml file or a preset ({', '.join(PRESETS)}); "
+            f"got {rules!r}{checks.hint(rules, PRESETS)}"
+        )
+
+    @property
+    def cards(self) -> int:
+        """Cards in a full shoe."""
+        return DECK * self.decks
+
+    @property
+    def full_shoe(self) -> tuple[int, ...]:
+        """Cards of each value in a full shoe, ace to ten."""
+        return (4 * self.decks,) * 9 + (16 * self.decks,)
+
+    def may_double(self, total: int, soft: bool) -> bool:
+        """Whether `double_on` lets a two-card hand double."""
+        if self.double_on in ("any", "none"):
+            return self.double_on == "any"
+        return not soft and (9 if self.double_on == "9-11" else 10) <= total <= 11
+
+    def may_surrender_early(self, upcard: int) -> bool:
+        """Whether a hand may be given up before the dealer checks this upcard (1 is an ace)."""
+        return upcard in {"early": (ACE, TEN), "early-ten": (TEN,)}.get(self.surrender, ())
+
+    def __repr__(self) -> str:
+        changed = [
+            f"{rule.name}={getattr(self, rule.name)!r}"
+            for rule in dataclasses.fields(self)
+            if getattr(self, rule.name) != rule.default
+        ]
+        return f"Rules({', '.join(changed)})"
+
+
+RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
+RULE_NAMES = tuple(rule.name for rule in dataclasses.fields(Rules))
+
+PRESETS: Mapping[str, Rules] = {
+    "default": Rules(),
+    "european": Rules(hole_card="none", surrender="none"),
+    "hit-or-stand": Rules(
+        decks=1,
+        double_on="none",
+        max_hands=1,
+        surrender="none",
+        insurance=False,
+        natural="black-jack",
+    ),
+    "vegas-strip": Rules(resplit_aces=True),
+    "downtown": Rules(decks=2, penetration=0.65, hit_soft_17=True, surrender="none"),
+    "atlantic-city": Rules(decks=8),
+    "single-deck-6-5": Rules(
+        decks=1, penetration=0.6, hit_soft_17=True, blackjack_pays=1.2, surrender="none"
+    ),
+}

@@ -1,0 +1,94 @@
+"""The keywords that every environment takes, checked once."""
+
+import dataclasses
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from blackjack_env import checks
+from blackjack_env.counts import Count, CountSystem, checked_count, count_system
+from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS
+from blackjack_env.rules import RULE_NAMES, Rules
+
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "observation": ("basic", "count", "composition", "cards"),
+    "true_count": ("exact", "floor", "truncate", "round"),
+    "deck_resolution": (0.0, 0.25, 0.5, 1.0),
+    "reward": ("payout", "luck-adjusted"),
+    "episode": ("round", "shoe", "trip"),
+    "illegal": ("fallback", "raise"),
+}
+DEFAULT_TRIP_ROUNDS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A table, and how an agent meets it. `docs/environment.md` explains each field."""
+
+    rules: Rules = dataclasses.field(default_factory=Rules)
+    bets: tuple[float, ...] = (1, 2, 3, 4, 6, 8, 10, 12)
+    observation: str = "count"
+    count: Count = "hi-lo"
+    true_count: str = "exact"
+    deck_resolution: float = 0.0
+    reward: str = "payout"
+    risk_aversion: float = 0.0
+    episode: str = "round"
+    bankroll: float | None = None
+    max_rounds: int | None = None
+    illegal: str = "fallback"
+
+    def __post_init__(self) -> None:
+        checked = {
+            name: checks.one_of(name, getattr(self, name), CHOICES[name]) for name in CHOICES
+        }
+        checked["bets"] = _checked_bets(self.bets)
+        checked["count"] = checked_count(self.count)
+        checked["risk_aversion"] = checks.number("risk_aversion", self.risk_aversion, 0)
+        if self.episode == "trip":
+            smallest = next(bet for bet in checked["bets"] if bet)
+            rounds = DEFAULT_TRIP_ROUNDS if self.max_rounds is None else self.max_rounds
+            checked["bankroll"] = checks.number("a trip's bankroll", self.bankroll, smallest, 1e15)
+            checked["max_rounds"] = checks.whole_number("max_rounds", rounds, 1, 10**12)
+        elif self.bankroll is not None or self.max_rounds is not None:
+            raise ValueError("bankroll and max_rounds apply to trips; add episode='trip'")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def changed(self, **keywords: Any) -> "Settings":
+        """These settings with environment keywords applied. Any rule is a keyword too."""
+        checks.known_names("setting", keywords, KEYWORDS)
+        rules = {name: keywords.pop(name) for name in RULE_NAMES if name in keywords}
+        base = keywords.pop("rules", None)
+        changed_rules = Rules.of(self.rules if base is None else base, **rules)
+        return dataclasses.replace(self, rules=changed_rules, **keywords)
+
+    def keywords(self) -> dict[str, Any]:
+        """The environment keywords that give these settings, ready for JSON."""
+        return dataclasses.asdict(self)
+
+    @property
+    def count_system(self) -> CountSystem:
+        return count_system(self.count)
+
+    @property
+    def smallest_bet(self) -> float:
+        """The smallest bet above zero."""
+        return next(bet for bet in self.bets if bet)
+
+    @property
+    def actions(self) -> int:
+        return FIRST_BET + len(self.bets)
+
+
+KEYWORDS = (*(setting.name for setting in dataclasses.fields(Settings)), *RULE_NAMES)
+
+
+def _checked_bets(given: object) -> tuple[float, ...]:
+    listed = checks.listed("bets", given, "(1, 2, 4)")
+    bets = [checks.number("each of bets", bet, 0, 1e9) for bet in listed]
+    if not any(bets) or len(bets) > MAX_BETS:
+        raise ValueError(f"bets must hold 1 to {MAX_BETS} amounts, one above 0; got {given!r}")
+    if any(low >= high for low, high in pairwise(bets)):
+        raise ValueError(f"bets must go from smallest to largest, with no repeats; got {given!r}")
+    return tuple(int(bet) if bet.is_integer() else bet for bet in bets)

@@ -1,0 +1,143 @@
+"""The native vector environments: any number of tables in one call to the kernel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from blackjack_env import checks
+from blackjack_env.base import RENDER_MODES, OnAPit
+from blackjack_env.kernel.codes import Job, Phase
+from blackjack_env.observation import Flags, Observations
+from blackjack_env.stacking import Stack
+
+MAX_TABLES = 1_000_000
+
+
+class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
+    """`BlackjackEnv` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
+
+    With one seed, the first table deals as the single environment does and the others get shoes of
+    their own. With a list of seeds, each deals as the single environment does with its seed.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_TABLES)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {
+            "render_modes": RENDER_MODES,
+            "render_fps": 2,
+            "autoreset_mode": self.autoreset_mode,
+        }
+        self._open(self.num_envs, render_mode, keywords)
+        self.single_observation_space, self.single_action_space = self._spaces()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        options = dict(options or {})
+        which = self._checked_reset_mask(options.pop("reset_mask", None), seed)
+        stack = Stack.from_options(options, self.rules)
+        if isinstance(seed, Sequence) and len(seed) != self.num_envs:
+            raise ValueError(f"seed must be one number or {self.num_envs}; got {len(seed)}")
+        if seed is not None and not isinstance(seed, Sequence):
+            super().reset(seed=checks.whole_number("seed", seed, 0))
+        if seed is not None or not self._seeded:
+            self._seed(seed, self.np_random, stacked=stack is not None)
+        self.pit.reset(which, stack)
+        if self.render_mode == "human":
+            self.render()
+        return self.pit.observations.copy(), self._info(
+            self._everywhere() if which is None else which
+        )
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        self._require_reset()
+        pit, reports = self.pit, self.pit.reports
+        if self.autoreset_mode == AutoresetMode.DISABLED and Phase.OVER in pit.tables["phase"]:
+            raise ResetNeeded("an episode has ended: call reset(options={'reset_mask': ended})")
+        pit.actions[:] = self.checked_actions(actions)
+        pit.step()
+        rewards = reports["reward"].copy()
+        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        outcome = {
+            "illegal_action": reports["illegal"].copy(),
+            "_illegal_action": self._everywhere(),
+            "payout": reports["payout"].copy(),
+            "_payout": reports["round_over"].copy(),
+        }
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            self._reset_in_step(terminated | truncated, outcome)
+        if self.render_mode == "human":
+            self.render()
+        info = self._info(self._everywhere()) | outcome
+        return pit.observations.copy(), rewards, terminated, truncated, info
+
+    def action_masks(self) -> Flags:
+        return np.asarray(self.pit.masks > 0)
+
+    def render(self) -> Any:
+        frames = tuple(self._render(index) for index in range(self.num_envs))
+        return frames if self.render_mode in ("ansi", "rgb_array") else None
+
+    def _reset_in_step(self, ended: Flags, outcome: dict[str, Any]) -> None:
+        """Move what describes the ended episodes to `final_obs` and `final_info`, and reset them."""
+        if not ended.any():
+            return
+        final_info = self._info(ended) | {name: column.copy() for name, column in outcome.items()}
+        for name in ("illegal_action", "payout"):
+            for key in (name, f"_{name}"):
+                final_info[key][~ended] = outcome[key][ended] = 0
+        final_obs = np.full(self.num_envs, None, object)
+        final_obs[ended] = np.fromiter(self.pit.observations[ended], object, int(ended.sum()))
+        outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}
+        outcome |= {"final_info": final_info, "_final_info": ended.copy()}
+        self.pit.reset(ended)
+
+    def _info(self, present: Flags) -> dict[str, Any]:
+        return {
+            "action_mask": self.pit.masks.copy(),
+            "_action_mask": present.copy(),
+            "running_count": self.pit.reports["running_count"].copy(),
+            "_running_count": present.copy(),
+            "true_count": self.pit.reports["true_count"].copy(),
+            "_true_count": present.copy(),
+        }
+
+    def _everywhere(self) -> Flags:
+        return np.ones(self.num_envs, bool)
+
+    def _checked_reset_mask(self, mask: Any, seed: object) -> Flags | None:
+        if mask is None:
+            return None
+        which = np.asarray(mask)
+        if which.shape != (self.num_envs,) or which.dtype != bool:
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans; got {mask!r}")
+        if not which.all() and (seed is not None or not self._seeded):
+            raise ValueError("the first reset, and any with a seed, must reset every table")
+        return which
+
+
+class BlackjackPlayVectorEnv(BlackjackVectorEnv):
+    job = Job.PLAY
+
+
+class BlackjackBetVectorEnv(BlackjackVectorEnv):
+    job = Job.BET

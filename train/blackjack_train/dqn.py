@@ -1,0 +1,49 @@
+"""A DQN that never considers an illegal play."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from blackjack_env.kernel import layout
+from blackjack_env.kernel.codes import FIRST_BET
+
+_LEGAL = slice(layout.LEGAL, layout.LEGAL + FIRST_BET)
+_FORBIDDEN = -1e3
+
+
+class MaskedQNetwork(QNetwork):
+    """Reads the mask from the observation, so that it covers choices and targets alike."""
+
+    def forward(self, obs: Any) -> torch.Tensor:
+        return super().forward(obs).masked_fill(obs[:, _LEGAL] == 0, _FORBIDDEN)
+
+
+class MaskedDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        arguments = self._update_features_extractor(self.net_args, features_extractor=None)
+        return MaskedQNetwork(**arguments).to(self.device)
+
+
+class MaskedDQN(DQN):
+    """stable-baselines3's `DQN` for `CountingBlackjackPlay-v0`. Each table explores by itself."""
+
+    policy_aliases = {"MlpPolicy": MaskedDQNPolicy}  # noqa: RUF012
+
+    def _setup_model(self) -> None:
+        if getattr(self.action_space, "n", None) != FIRST_BET:
+            raise ValueError("MaskedDQN plays the cards: train it on CountingBlackjackPlay-v0")
+        super()._setup_model()
+
+    def _sample_action(
+        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
+    ) -> tuple[Any, Any]:
+        observations: Any = self._last_obs
+        legal = observations[:, _LEGAL]
+        guesses = ((1 + np.random.random(legal.shape)) * legal).argmax(axis=1)
+        rate = 1 if self.num_timesteps < learning_starts else self.exploration_rate
+        best, _ = self.policy.predict(observations, deterministic=True)
+        actions = np.where(np.random.random(n_envs) < rate, guesses, best)
+        return actions, actions

@@ -1,0 +1,75 @@
+"""What each network is shown: a fixed linear map of the observation, derived from the rules."""
+
+import math
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+from blackjack_agents.networks import Array
+from blackjack_env.counts import FULL_SHARES
+from blackjack_env.kernel import layout
+from blackjack_env.observation import width
+from blackjack_env.settings import Settings
+
+
+class Projection(BaseFeaturesExtractor):
+    """Multiplies observations by a matrix, which export folds into the first layer."""
+
+    matrix: torch.Tensor
+
+    def __init__(self, observation_space: spaces.Box, matrix: Array) -> None:
+        super().__init__(observation_space, matrix.shape[1])
+        self.register_buffer("matrix", torch.as_tensor(matrix))
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return observations @ self.matrix
+
+
+def player_inputs(settings: Settings) -> Array:
+    """The hand and the shoe. The bet is left out, as it does not change the best play."""
+    scales = _shoe_scales(settings)
+    scales[: layout.DEPTH] = 1
+    scales[[layout.BET, layout.BETTING, layout.CAN_SIT_OUT]] = 0
+    return _selecting(scales)
+
+
+def joint_inputs(settings: Settings) -> Array:
+    scales = _shoe_scales(settings)
+    scales[: layout.DEPTH] = 1
+    scales[layout.BET] = 1 / (layout.BET_SCALE * settings.bets[-1])
+    return _selecting(scales)
+
+
+def bettor_inputs(settings: Settings) -> Array:
+    """Only the shoe. Of cards shown, how many more there were of each value than usual."""
+    if settings.observation != "cards":
+        return _selecting(_shoe_scales(settings))
+    matrix = np.zeros((width(settings), 11), np.float32)
+    matrix[layout.SHOWN :, :10] = (np.eye(10) - FULL_SHARES) * _swing(settings) ** -1
+    matrix[layout.DEPTH, 10] = 1
+    return matrix
+
+
+def _swing(settings: Settings) -> float:
+    """Counts swing wider in a smaller shoe. This brings them to their spread with six decks."""
+    return math.sqrt(settings.rules.decks / 6)
+
+
+def _shoe_scales(settings: Settings) -> Array:
+    scales = np.zeros(width(settings), np.float32)
+    if settings.observation != "basic":
+        scales[layout.DEPTH] = 1
+    if settings.observation in ("count", "composition"):
+        system = settings.count_system
+        level = math.sqrt(FULL_SHARES @ np.square(system.tags) * 1.3) or 1  # 1 for Hi-Lo
+        scales[layout.TRUE_COUNT] = _swing(settings) / level
+        scales[layout.RUNNING_COUNT] = 0 if system.balanced else 1 / (_swing(settings) * level)
+    if settings.observation == "composition":
+        scales[layout.SHARES :] = np.array([40] * 9 + [25]) / layout.SHARES_SCALE * _swing(settings)
+    return scales
+
+
+def _selecting(scales: Array) -> Array:
+    return np.ascontiguousarray(np.diag(scales)[:, scales != 0])

@@ -1,0 +1,138 @@
+"""Recipes: how to train, as data. The shipped ones are the TOML files in `recipes/`."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from blackjack_env import checks
+from blackjack_env.files import blamed_on, read_toml
+from blackjack_env.settings import CHOICES
+
+FOLDER = Path(__file__).parent / "recipes"
+SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+ALGORITHMS = {"player": ("ppo", "dqn", "joint", "none"), "bettor": ("ppo", "recurrent", "none")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """One network's training. `docs/training.md` explains each field."""
+
+    algorithm: str
+    steps: int
+    tables: int
+    rollout: int
+    batch: int
+    layers: tuple[int, ...]
+    learning_rate: float
+    exploration: tuple[float, float]
+
+    @classmethod
+    def checked(cls, name: str, fields: Mapping[str, Any]) -> "Stage":
+        checks.known_names(f"{name} setting", fields, [one.name for one in dataclasses.fields(cls)])
+
+        def whole(key: str, low: int, high: float) -> int:
+            return checks.whole_number(f"{name}.{key}", fields[key], low, high)
+
+        layers = checks.listed(f"{name}.layers", fields["layers"], "[128, 128]")
+        ends = checks.listed(f"{name}.exploration", fields["exploration"], "[0.06, 0.003]")
+        if len(ends) != 2 or not layers:
+            raise ValueError(f"{name} needs one or more layers, and exploration = [first, last]")
+        first, last = (checks.number(f"{name}.exploration", end, 0, 1, "(]") for end in ends)
+        return cls(
+            algorithm=checks.one_of(f"{name}.algorithm", fields["algorithm"], ALGORITHMS[name]),
+            steps=whole("steps", 1, 10**12),
+            tables=whole("tables", 2, 16_384),
+            rollout=whole("rollout", 1, 256),
+            batch=whole("batch", 2, 10**6),
+            layers=tuple(checks.whole_number(f"{name}.layers", size, 1, 1024) for size in layers),
+            learning_rate=checks.number(
+                f"{name}.learning_rate", fields["learning_rate"], 0, 1, "(]"
+            ),
+            exploration=(first, last),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    observation: str
+    reward: str
+    caution: float
+    """Multiplies the risk aversion that is derived from the table."""
+    player: Stage
+    bettor: Stage
+
+    @classmethod
+    def of(cls, recipe: "RecipeLike") -> "Recipe":
+        """From a shipped recipe's name, a TOML file or a dict. The last two override a `base`."""
+        if isinstance(recipe, Recipe):
+            return recipe
+        if isinstance(recipe, Mapping):
+            return cls.of(_base(recipe)).changed(recipe)
+        if recipe == "quick":
+            return cls._checked(read_toml(FOLDER / "quick.toml"))
+        if isinstance(recipe, os.PathLike) or str(recipe).lower().endswith(".toml"):
+            path = Path(recipe)
+        else:
+            path = FOLDER / f"{checks.one_of('recipe (or a .toml file)', recipe, SHIPPED)}.toml"
+        fields = read_toml(path)
+        with blamed_on(path):
+            return cls.of(fields)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        fields = dataclasses.asdict(self)
+        checks.known_names("recipe setting", changes, [*fields, "base"])
+        for name in fields.keys() & changes.keys():
+            if name in ALGORITHMS and not isinstance(changes[name], Mapping):
+                raise ValueError(
+                    f"{name} must be a table of settings, such as [{name}] steps = 1000"
+                )
+            fields[name] = (
+                {**fields[name], **changes[name]} if name in ALGORITHMS else changes[name]
+            )
+        return self._checked(fields)
+
+    @classmethod
+    def _checked(cls, fields: Mapping[str, Any]) -> "Recipe":
+        recipe = cls(
+            observation=checks.one_of("observation", fields["observation"], CHOICES["observation"]),
+            reward=checks.one_of("reward", fields["reward"], CHOICES["reward"]),
+            caution=checks.number("caution", fields["caution"], 0),
+            player=Stage.checked("player", fields["player"]),
+            bettor=Stage.checked("bettor", fields["bettor"]),
+        )
+        if not recipe.stages:
+            raise ValueError(
+                "this recipe trains nothing: give the player or the bettor an algorithm"
+            )
+        if (recipe.bettor.algorithm == "recurrent") != (recipe.observation == "cards"):
+            raise ValueError(
+                "the recurrent bettor and observation 'cards' go together, as in the recipe 'memory'"
+            )
+        return recipe
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """Those that run, in order. A bettor needs something to see, and a job to do."""
+        idle = self.observation == "basic" or self.player.algorithm == "joint"
+        stages = {"player": self.player} | ({} if idle else {"bettor": self.bettor})
+        return {name: stage for name, stage in stages.items() if stage.algorithm != "none"}
+
+    @property
+    def steps(self) -> int:
+        return sum(stage.steps for stage in self.stages.values())
+
+    def lasting(self, steps: int) -> "Recipe":
+        """This recipe with its stages scaled to this many steps in all."""
+        scale = checks.whole_number("steps", steps, 1) / self.steps
+        scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}
+        return self.changed({name: {"steps": length} for name, length in scaled.items()})
+
+
+RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def _base(fields: Mapping[str, Any]) -> str:
+    return checks.one_of("base", fields.get("base", "quick"), SHIPPED)

@@ -1,0 +1,121 @@
+"""Running a recipe's stages, with schedules, a learning curve and checkpoints."""
+
+import contextlib
+import importlib.util
+import time
+from collections.abc import Callable, Iterator
+
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from threadpoolctl import threadpool_limits
+
+from blackjack_agents.evaluation import evaluate
+from blackjack_agents.trained import TrainedAgent
+from blackjack_env.pit import hashed
+from blackjack_train import checkpoint
+from blackjack_train.learners import LEARNERS, Learner
+from blackjack_train.run import CurvePoint, Run
+
+CHECKPOINT_SECONDS = 10
+CURVE_POINTS = 8
+"""For each stage."""
+CURVE_ROUNDS_PER_STEP = 1 / 40
+
+# Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
+_PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
+
+
+def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
+    agent = TrainedAgent(str(run.folder), run.settings)
+    steps_before = 0
+    with _one_core():
+        for name, stage in run.recipe.stages.items():
+            seed = hashed(run.seed, 0, _PURPOSES[name]) % 2**31
+            learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
+            model = learner.model
+            model.set_logger(Logger(None, []))
+            if run.checkpoint_path(name).exists():
+                checkpoint.restore(model, run.checkpoint_path(name))
+            coach = _Coach(run, name, learner, steps_before, progress)
+            if model.num_timesteps < stage.steps:
+                left = stage.steps - model.num_timesteps
+                model.learn(left, coach, log_interval=None, reset_num_timesteps=False)
+            agent = learner.agent()
+            steps_before += stage.steps
+    return agent
+
+
+@contextlib.contextmanager
+def _one_core() -> Iterator[None]:
+    """One thread sums in one order, so a seed always gives the same agent."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+class _Coach(BaseCallback):
+    """Does its work between rollouts, when the model and its tables are at rest."""
+
+    def __init__(
+        self,
+        run: Run,
+        name: str,
+        learner: Learner,
+        steps_before: int,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        super().__init__()
+        self.run, self.name, self.learner, self.progress = run, name, learner, progress
+        self.steps_before, self.steps = steps_before, learner.stage.steps
+        self.curve = [point for point in run.read_curve() if point.steps <= self._steps_in_all()]
+        self.saved = time.monotonic()
+        self.started = self.saved - (self.curve[-1].seconds if self.curve else 0)
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self.learner.schedule()
+        self._take_stock(time.monotonic() - self.saved > CHECKPOINT_SECONDS)
+
+    def _on_training_end(self) -> None:
+        self._take_stock(save=True)
+
+    def _steps_in_all(self) -> int:
+        return self.steps_before + min(int(self.learner.model.num_timesteps), self.steps)
+
+    def _take_stock(self, save: bool) -> None:
+        def points_by(steps: int) -> int:
+            return max(steps - self.steps_before, 0) * CURVE_POINTS // self.steps
+
+        if points_by(self._steps_in_all()) > points_by(self.curve[-1].steps if self.curve else 0):
+            self._measure()
+        if save:
+            checkpoint.save(self.model, self.run.checkpoint_path(self.name))
+            self.saved = time.monotonic()
+        if self.progress:
+            self.progress(self._steps_in_all(), self.run.recipe.steps)
+
+    def _measure(self) -> None:
+        rounds = min(max(round(self.steps * CURVE_ROUNDS_PER_STEP), 2_000), 1_000_000)
+        result = evaluate(
+            self.learner.agent(), rounds, hashed(self.run.seed, 0, _PURPOSES["curve"])
+        )
+        edge, score = result.edge, result.score
+        seconds = round(time.monotonic() - self.started, 1)
+        steps = self._steps_in_all()
+        self.curve.append(
+            CurvePoint(self.name, steps, seconds, edge.value, edge.se, score.value, score.se)
+        )
+        self.run.write_curve(self.curve)
+        if importlib.util.find_spec("tensorboard"):
+            from torch.utils.tensorboard import SummaryWriter
+
+            with SummaryWriter(self.run.folder / "tensorboard") as writer:
+                writer.add_scalar("edge", edge.value, steps)
+                writer.add_scalar("score", score.value, steps)

@@ -1,0 +1,95 @@
+"""Training an agent: first a player, then a bettor, from reward alone."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.agent_file import read_agent, save_agent
+from blackjack_agents.baselines import hilo
+from blackjack_agents.ramps import best_ramp
+from blackjack_agents.trained import TrainedAgent
+from blackjack_env import checks
+from blackjack_env.settings import Settings
+from blackjack_train.recipe import Recipe, RecipeLike
+from blackjack_train.run import Run, new_folder
+
+Progress = Callable[[int, int], None]
+"""Called with the steps taken and the steps in all."""
+
+LEAST_RISK_AVERSION = 0.003
+"""Over the largest bet. It keeps bets small at a table that cannot be beaten."""
+
+
+def train(
+    recipe: RecipeLike = "quick",
+    out: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    *,
+    steps: int | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **environment_keywords: Any,
+) -> TrainedAgent:
+    """Train an agent, save it as `out/agent.npz`, and return it.
+
+    Args:
+        recipe: a shipped recipe's name, a TOML file, or a dict of changes to a `base` recipe.
+        out: the run's folder; by default a new one under `runs/`.
+        steps: shorten or lengthen the recipe to this many steps in all.
+        overwrite: replace a run that is already in `out`.
+    """
+    run = plan(recipe, out, seed, steps, environment_keywords)
+    run.create(overwrite)
+    return finish(run, progress)
+
+
+def resume(folder: str | os.PathLike[str], *, progress: Progress | None = None) -> TrainedAgent:
+    """Go on with a run from its last checkpoint. A finished run just returns its agent."""
+    return finish(Run.open(Path(folder)), progress)
+
+
+def plan(
+    recipe: RecipeLike,
+    out: str | os.PathLike[str] | None,
+    seed: int,
+    steps: int | None,
+    keywords: dict[str, Any],
+) -> Run:
+    """Check everything before anything is written."""
+    seed = checks.whole_number("seed", seed, 0)
+    if recipe == "quick" and keywords.get("observation") == "cards":
+        recipe = "memory"
+    shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
+    chosen = Recipe.of(recipe).changed(shared)
+    if steps is not None:
+        chosen = chosen.lasting(steps)
+    settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)
+    if settings.episode != "round":
+        raise ValueError("a recipe chooses its own episodes; leave episode out")
+    bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
+    if bets and "risk_aversion" not in keywords:
+        settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
+    return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
+
+
+def finish(run: Run, progress: Progress | None) -> TrainedAgent:
+    if not run.agent_path.exists():
+        from blackjack_train.stages import run_stages  # this imports torch
+
+        run.remove_partial_files()
+        agent = run_stages(run, progress)
+        agent.training = run.describe()
+        save_agent(agent, run.agent_path)
+    return read_agent(run.agent_path, str(run.folder))
+
+
+def _risk_aversion(settings: Settings) -> float:
+    """With none, the best bet is always the smallest or the largest, which scores less.
+
+    The price that maximises SCORE depends on how beatable the table is. Hi-Lo gauges that.
+    """
+    gauge = hilo(Settings(rules=settings.rules, bets=settings.bets))
+    return float(
+        f"{max(best_ramp(gauge).risk_aversion, LEAST_RISK_AVERSION / settings.bets[-1]):.3g}"
+    )

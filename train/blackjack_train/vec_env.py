@@ -1,0 +1,89 @@
+"""The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
+
+from typing import Any, cast
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from blackjack_env import checks
+from blackjack_env.vector import BlackjackVectorEnv
+
+ENV_IDS = ("CountingBlackjack-v0", "CountingBlackjackPlay-v0", "CountingBlackjackBet-v0")
+
+
+def make_vec_env(env_id: str, n_envs: int, seed: int | None = None, **keywords: Any) -> VecEnv:
+    """`n_envs` tables of one of the registered environments, with any environment keywords."""
+    env_id = checks.one_of("env_id", str(env_id).removeprefix("blackjack_env:"), ENV_IDS)
+    env = BlackjackVecEnv(cast(BlackjackVectorEnv, gym.make_vec(env_id, n_envs, **keywords)))
+    if seed is not None:
+        env.seed(checks.whole_number("seed", seed, 0))
+    return env
+
+
+class BlackjackVecEnv(VecEnv):
+    """A table's info holds what stable-baselines3 needs when its episode ends, and its `payout`.
+
+    The others share one empty dict. Masks come from `env_method("action_masks")`.
+    """
+
+    def __init__(self, tables: BlackjackVectorEnv) -> None:
+        self.tables = tables
+        super().__init__(
+            tables.num_envs, tables.single_observation_space, tables.single_action_space
+        )
+
+    def reset(self) -> NDArray[np.float32]:
+        observations, _ = self.tables.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self.tables.pit.actions[:] = self.tables.checked_actions(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        pit = self.tables.pit
+        pit.step()
+        reports = pit.reports
+        rewards = reports["reward"].astype(np.float32)
+        dones = reports["terminated"] | reports["truncated"]
+        infos = np.full(self.num_envs, {}, object)
+        if dones.any():
+            ends = (
+                pit.observations[dones],
+                *(reports[key][dones].tolist() for key in ("truncated", "payout")),
+            )
+            infos[dones] = [
+                {"terminal_observation": last, "TimeLimit.truncated": truncated, "payout": payout}
+                for last, truncated, payout in zip(*ends, strict=True)
+            ]
+            pit.reset(dones)
+        return pit.observations.copy(), rewards, dones, infos.tolist()
+
+    def close(self) -> None:
+        self.tables.close()
+
+    def get_images(self) -> Any:
+        return self.tables.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.tables, attr_name)] * self._count(indices)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name}: pass settings to make_vec_env instead")
+
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
+    ) -> Any:
+        result = getattr(self.tables, method_name)(*arguments, **keywords)
+        if method_name == "action_masks":
+            return result if indices is None else result[list(self._get_indices(indices))]
+        return [result] * self._count(indices)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * self._count(indices)
+
+    def _count(self, indices: VecEnvIndices) -> int:
+        return len(list(self._get_indices(indices)))
