@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from blackjack_env.kernel import by_hand
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
 from blackjack_env.pit import Pit
 from blackjack_env.policy import Policy, as_seen_by, checked_policy, takes_masks
@@ -60,8 +61,7 @@ class DelegatingPit(Pit):
     def _recount(self, pit: Pit) -> None:
         """Switch the tables' running count to this pit's system, if the two differ."""
         if self.inner.settings.count != self.settings.count:
-            shoes, game = self.tables["shoe"], pit.games[0]
-            shoes["running_count"] = game.initial_count + shoes["seen"] @ game.tags
+            by_hand.recount(self.tables, pit.games)
 
     def _plays(self, waiting: NDArray[np.int64]) -> Any:
         masks = {"action_masks": self.inner.masks[waiting, :FIRST_BET]} if self.masked else {}

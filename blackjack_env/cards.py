@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from blackjack_env import checks
-from blackjack_env.counts import CARD_VALUES
+from blackjack_env.kernel.codes import CARD_VALUES
 
 
 class Suit(IntEnum):

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env import checks
+from blackjack_env.kernel.codes import CARD_VALUES
 
 FULL_SHARES = np.array([1] * 9 + [4]) / 13
 """The share of each value in a full shoe, ace to ten."""
 
-CARD_VALUES = np.minimum(np.arange(52) // 4 + 1, 10)
 _SEVENS = slice(24, 28)
 
 

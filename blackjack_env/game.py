@@ -3,13 +3,11 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from blackjack_env.basic_strategy import basic_strategy
 from blackjack_env.estimates import luck_values
-from blackjack_env.kernel.codes import DECK, Episode, Job, Rounding, View
+from blackjack_env.kernel.codes import Episode, Job, Rounding, View
 from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import MAX_CARDS, VALUES, Game
+from blackjack_env.kernel.state import VALUES, Game
 from blackjack_env.rules import Rules
 from blackjack_env.settings import Settings
 
@@ -66,5 +64,4 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
     game.seats = rules.other_players + 1
-    game.new_cards[:] = np.arange(MAX_CARDS) % DECK
     game.basic[:] = basic_strategy(rules)

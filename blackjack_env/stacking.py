@@ -9,9 +9,8 @@ import numpy as np
 from blackjack_env import checks
 from blackjack_env.cards import Card, Cards, Rank, Suit, parse_cards
 from blackjack_env.chart import value_name
-from blackjack_env.counts import CARD_VALUES
 from blackjack_env.kernel import by_hand
-from blackjack_env.kernel.codes import DECK, Phase
+from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase
 from blackjack_env.kernel.state import Integers, Table
 from blackjack_env.rules import Rules
 
@@ -60,9 +59,10 @@ class Stack:
                 places = np.flatnonzero(CARD_VALUES[others] == value)
                 gone[places] = np.arange(len(places)) >= count
         shoe.cards[: shoe.length] = [*others[gone], *self.on_top, *others[~gone]]
-        shoe.stacked = int(gone.sum()) + len(self.on_top)
+        shoe.shuffled = int(gone.sum()) + len(self.on_top)
         if self.beneath is None:
             shoe.dealt = int(gone.sum())
+            shoe.face_down[:] = np.bincount(others[gone], minlength=DECK)
         else:
             for _ in range(gone.sum()):
                 by_hand.deal_face_up(tables, games)

@@ -26,20 +26,26 @@ def weigh(
 
 @entry
 def shuffle(tables: Sequence[Table], games: Sequence[Game]) -> None:
-    shoe.shuffle(tables[0].shoe, games[0])
+    shoe.shuffle(tables[0], games[0])
 
 
 @entry
 def deal_face_up(tables: Sequence[Table], games: Sequence[Game]) -> int:
-    card = shoe.next_card(tables[0].shoe)
+    card = shoe.draw(tables[0], games[0])
     shoe.show(tables[0].shoe, games[0], card)
     return card
 
 
 @entry
+def recount(tables: Sequence[Table], games: Sequence[Game]) -> None:
+    """Switch the running count of every table to this game's system."""
+    for index in range(len(tables)):
+        shoe.recount(tables[index], games[0])
+
+
+@entry
 def counts(tables: Sequence[Table], games: Sequence[Game]) -> tuple[float, float]:
-    """The running and true count, by this game's system."""
-    shoe.recount(tables[0].shoe, games[0])
+    """The running and true count."""
     return tables[0].shoe.running_count, shoe.true_count(tables[0].shoe, games[0])
 
 
@@ -59,7 +65,7 @@ def look(
 ) -> None:
     """Observe from the seat of the game's viewer, who may count in a way of their own."""
     table, game = tables[0], games[0]
-    shoe.recount(table.shoe, game)
+    shoe.recount(table, game)
     observe(table, game, table.seats[game.viewer], observation, mask)
 
 

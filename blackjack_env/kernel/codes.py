@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 
 class Action(IntEnum):
     """A player's choice. After these, action `7 + i` bets `bets[i]`."""
@@ -84,6 +86,7 @@ class View(IntEnum):
 DECK = 52
 ACE = 1
 TEN = 10
+CARD_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN)
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
 

@@ -44,7 +44,7 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
 # The kernel allocates nothing, so it can do without reference counts.
 entry = compiler(_nrt=False)
 """For functions that Python calls."""
-jit = compiler(_nrt=False, no_cpython_wrapper=True)
+jit = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=False)
 """For functions that only compiled code may call, which compile faster."""
 inline = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 

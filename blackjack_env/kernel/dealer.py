@@ -18,16 +18,12 @@ from blackjack_env.kernel.state import Game, Table
 def peek(table: Table, game: Game) -> bool:
     """Check the dealer's second card for a blackjack."""
     needed = completes_blackjack(table.upcard)
-    if not needed:
-        return False
     blackjack = value_of(table.hole) == needed
     seat = table.seats[game.seats - 1]
-    if seat.measures_luck:
+    if seat.measures_luck and needed:
         note_peek(table, game, seat, blackjack)
-    if blackjack:
-        seat.measures_luck = False  # nothing is left to chance
-    else:
-        table.ruled_out = needed
+        seat.measures_luck = not blackjack  # which leaves nothing to chance
+    table.ruled_out = needed
     return blackjack
 
 
@@ -80,11 +76,11 @@ def end_round(table: Table, game: Game) -> None:
 
 
 @jit
-def finish_round(table: Table, game: Game, blackjack: bool) -> None:
-    """Play the dealer's hand as far as any bet needs it, and pay. `blackjack` is from the peek."""
+def finish_round(table: Table, game: Game) -> None:
+    """Play the dealer's hand as far as any bet needs it, and pay."""
     live = _any_live_hand(table, game)
     if game.peek:
-        turns_card = live | blackjack | game.show_hole_card
+        turns_card = game.show_hole_card or live or value_of(table.hole) == table.ruled_out
     else:
         turns_card = live or _blackjack_matters(table, game)
         if turns_card:

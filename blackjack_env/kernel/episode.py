@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackjack_env.kernel.codes import (
     DECLINE,
@@ -21,8 +20,8 @@ from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
 from blackjack_env.kernel.round import act, deal
-from blackjack_env.kernel.shoe import count_index, shuffle, true_count
-from blackjack_env.kernel.state import Game, Integers, Report, Round, Table
+from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
+from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
 from blackjack_env.kernel.strategy import play_by_chart
 
 
@@ -62,7 +61,7 @@ def _advance(table: Table, game: Game, action: int, report: Report) -> None:
             return
 
     if table.shoe.finished:
-        shuffle(table.shoe, game)
+        shuffle(table, game)
     table.phase = Phase.BET
     table.credited = 0.0
     if game.job == Job.PLAY:
@@ -153,21 +152,23 @@ def log_rounds(
 
 @entry
 def simulate(
-    tables: Sequence[Table], games: Sequence[Game], log: Sequence[Round], unseen: NDArray[np.int16]
+    tables: Sequence[Table], games: Sequence[Game], log: Sequence[Round], shoes: Shorts
 ) -> None:
     """Fill the log with rounds bet and played by the game's strategy, at the first table.
 
-    Rows of `unseen`, if it has any, get the unseen cards of each value before each bet.
+    Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
     """
     table, game = tables[0], games[0]
     seat = table.seats[game.seats - 1]
     seat.money = np.inf
     for index in range(len(log)):
         if table.shoe.finished:
-            shuffle(table.shoe, game)
-        if index < len(unseen):
+            shuffle(table, game)
+        if index < len(shoes):
             for value in range(1, 11):
-                unseen[index, value - 1] = table.shoe.pool[value] + table.shoe.buried[value]
-        seat.bet = game.strategy.bets[count_index(table.shoe, game)]
-        _start_round(table, game)
+                shoes[index, value - 1] = unseen(table.shoe, value)
+        table.count_at_bet = count_index(table.shoe, game)
+        seat.bet = game.strategy.bets[table.count_at_bet]
+        deal(table, game)
+        play_by_chart(table, game)
         _write_line(table, game, log[index])

@@ -1,13 +1,18 @@
 """Cards and hands."""
 
-from blackjack_env.kernel.codes import ACE, JACK_OF_CLUBS, JACK_OF_SPADES, TEN, Status
+import numpy as np
+
+from blackjack_env.kernel.codes import ACE, CARD_VALUES, JACK_OF_CLUBS, JACK_OF_SPADES, TEN, Status
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.state import Hand
+
+_VALUES = CARD_VALUES.astype(np.uint32)
 
 
 @inline
 def value_of(card: int) -> int:
-    return min(int(card) // 4 + 1, TEN)
+    value: int = _VALUES[card]
+    return value
 
 
 @inline

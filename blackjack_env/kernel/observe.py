@@ -17,7 +17,7 @@ from blackjack_env.kernel.codes import (
 )
 from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.hands import is_pair, is_soft
-from blackjack_env.kernel.shoe import true_count
+from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
 from blackjack_env.kernel.state import Game, Seat, Shoe, Table
 
 Observations = NDArray[np.float32]
@@ -73,18 +73,19 @@ def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
 
 @inline
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
-    observation[layout.DEPTH] = 1 - shoe.unseen / (DECK * game.decks)
+    observation[layout.DEPTH] = 1 - all_unseen(shoe) / (DECK * game.decks)
     if game.observation == View.CARDS:
         for value in range(1, TEN + 1):
-            news = shoe.shown[value] - shoe.reported[game.viewer, value]
-            shoe.reported[game.viewer, value] = shoe.shown[value]
+            gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
+            news = gone - shoe.reported[game.viewer, value]
+            shoe.reported[game.viewer, value] = gone
             observation[layout.SHOWN + value - 1] = news * layout.SHOWN_SCALE
         return
     observation[layout.RUNNING_COUNT] = shoe.running_count * layout.RUNNING_COUNT_SCALE
     observation[layout.TRUE_COUNT] = true_count(shoe, game) * layout.TRUE_COUNT_SCALE
     if game.observation == View.COMPOSITION:
-        per_card = 1 / max(shoe.unseen, 1)
+        per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
-            share = (shoe.pool[value] + shoe.buried[value]) * per_card
+            share = unseen(shoe, value) * per_card
             usual = 4 / 13 if value == TEN else 1 / 13
             observation[layout.SHARES + value - 1] = (share - usual) * layout.SHARES_SCALE

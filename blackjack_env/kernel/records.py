@@ -8,14 +8,16 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-_SCALARS: dict[Any, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
+Index = Annotated[int, np.uint32]
+"""A field that is never negative, so that indexing with it needs no check for wrapping round."""
+
+_SCALARS: dict[Any, Any] = {int: np.int64, Index: np.uint32, float: np.float64, bool: np.bool_}
 
 
 @functools.cache
 def dtype_of(record: type) -> np.dtype[Any]:
     """The dtype with the fields of `record`. An array is `Annotated[Array[item], *shape]`."""
-    hints = get_type_hints(record, include_extras=True)
-    return np.dtype((np.record, [_field(name, hint) for name, hint in hints.items()]), align=True)
+    return np.dtype((np.record, _aligned(record)))
 
 
 def allocate(record: type, size: int = 1) -> Any:
@@ -23,8 +25,13 @@ def allocate(record: type, size: int = 1) -> Any:
     return np.zeros(size, dtype_of(record))
 
 
+def _aligned(record: type) -> np.dtype[Any]:
+    hints = get_type_hints(record, include_extras=True)
+    return np.dtype([_field(name, hint) for name, hint in hints.items()], align=True)
+
+
 def _field(name: str, hint: Any) -> tuple[Any, ...]:
-    if get_origin(hint) is not Annotated:
+    if hint == Index or get_origin(hint) is not Annotated:
         return name, _item(hint)
     array, *shape = get_args(hint)
     item = get_args(array)[-1]
@@ -34,4 +41,4 @@ def _field(name: str, hint: Any) -> tuple[Any, ...]:
 def _item(hint: Any) -> Any:
     if hint in _SCALARS:
         return _SCALARS[hint]
-    return hint if issubclass(hint, np.generic) else dtype_of(hint)
+    return hint if issubclass(hint, np.generic) else _aligned(hint)

@@ -145,7 +145,7 @@ def _make_offers(table: Table, game: Game) -> None:
 
     table.phase, table.turn = Phase.PLAY, 0
     if game.peek and peek(table, game):
-        finish_round(table, game, True)
+        finish_round(table, game)
     else:
         _next_play(table, game)
 
@@ -172,7 +172,7 @@ def _next_play(table: Table, game: Game) -> None:
             seat.current += 1
         else:
             table.turn += 1
-    finish_round(table, game, False)
+    finish_round(table, game)
 
 
 @inline

@@ -13,6 +13,9 @@ from blackjack_env.kernel.state import MAX_CARDS, VALUES, Game, Shoe, Table
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
+_12, _52 = np.uint64(12), np.uint64(52)
+
+_NEW_CARDS = (np.arange(MAX_CARDS) % DECK).astype(np.uint8)
 
 
 @inline
@@ -22,76 +25,98 @@ def _scramble(bits: np.uint64) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
+@jit
+def _shuffle_ahead(shoe: Shoe, game: Game) -> None:
+    """Steps of a Fisher-Yates shuffle: up to the cut card, and after it a few at a time."""
+    stop = min(max(int(shoe.shuffled), game.cut) + 8, shoe.length)
+    random, length = shoe.random, np.uint64(shoe.length)
+    for top in range(np.uint64(shoe.shuffled), np.uint64(stop)):
+        random += _STEP
+        pick = np.uint64(top) + ((_scramble(random) >> _12) * (length - np.uint64(top)) >> _52)
+        shoe.cards[top], shoe.cards[pick] = shoe.cards[pick], shoe.cards[top]
+    shoe.random, shoe.shuffled = random, stop
+
+
 @inline
-def next_card(shoe: Shoe) -> int:
-    """One step of a Fisher-Yates shuffle. The shoe must not be empty."""
-    top = shoe.dealt
-    shoe.dealt = top + 1
-    pick = top
-    if top >= shoe.stacked:
-        shoe.random += _STEP
-        pick += int(np.int64(_scramble(shoe.random) >> np.uint64(12)) * (shoe.length - top)) >> 52
-    card = shoe.cards[pick]
-    shoe.cards[pick] = shoe.cards[top]
-    shoe.cards[top] = card
-    return int(np.int64(card))
+def draw(table: Table, game: Game) -> int:
+    """The next card, face down."""
+    shoe = table.shoe
+    if shoe.dealt == shoe.shuffled:
+        if shoe.dealt == shoe.length:
+            _refill(table, game)
+        _shuffle_ahead(shoe, game)
+    card: int = shoe.cards[shoe.dealt]
+    shoe.dealt += 1
+    return card
 
 
 @inline
 def show(shoe: Shoe, game: Game, card: int) -> None:
     """Let everyone see a card that has been dealt."""
-    value = value_of(card)
     shoe.running_count += game.tags[card]
-    shoe.seen[card] += 1
-    shoe.shown[value] += 1
-    shoe.pool[value] -= 1
+    shoe.pool[value_of(card)] -= 1
     shoe.pool_size -= 1
-    shoe.unseen -= 1
 
 
 @inline
 def bury(table: Table) -> None:
     """Discard the hole card face down."""
-    value = value_of(table.hole)
+    shoe, value = table.shoe, value_of(table.hole)
     table.hole_down = False
-    table.shoe.buried[value] += 1
-    table.shoe.pool[value] -= 1
-    table.shoe.pool_size -= 1
+    shoe.face_down[table.hole] += 1
+    shoe.buried[value] += 1
+    shoe.buried_size += 1
+    shoe.pool[value] -= 1
+    shoe.pool_size -= 1
 
 
-@jit
+@inline
+def unseen(shoe: Shoe, value: int) -> float:
+    return float(shoe.pool[value] + shoe.buried[value])
+
+
+@inline
+def all_unseen(shoe: Shoe) -> float:
+    return shoe.pool_size + shoe.buried_size
+
+
+@inline
+def in_full_shoe(cards: int, value: int) -> int:
+    return cards // 13 * (4 if value == TEN else 1)
+
+
+@inline
 def _restart_count(shoe: Shoe, game: Game) -> None:
     shoe.running_count = game.initial_count
-    shoe.unseen = shoe.pool_size = shoe.length
+    shoe.pool_size, shoe.buried_size = shoe.length, 0
     for card in range(DECK):
-        shoe.seen[card] = 0
+        shoe.face_down[card] = 0
     for value in range(1, TEN + 1):
-        shoe.buried[value] = 0
-        shoe.pool[value] = shoe.length // 13 * (4 if value == TEN else 1)
+        shoe.pool[value], shoe.buried[value] = in_full_shoe(shoe.length, value), 0
 
 
 @jit
-def shuffle(shoe: Shoe, game: Game) -> None:
+def shuffle(table: Table, game: Game) -> None:
     """Start the next shoe. Its order depends only on the seed and its number."""
+    shoe = table.shoe
     shoe.random = _scramble(shoe.seed ^ _scramble(np.uint64(shoe.number) * _STEP))
     shoe.number += 1
     shoe.length = DECK * game.decks
-    shoe.dealt = shoe.stacked = shoe.round_start = 0
+    shoe.dealt = shoe.shuffled = shoe.round_start = 0
     shoe.ran_dry = shoe.finished = False
     for position in range(MAX_CARDS):
-        shoe.cards[position] = game.new_cards[position]
+        shoe.cards[position] = _NEW_CARDS[position]
     _restart_count(shoe, game)
-    for value in range(VALUES):
-        shoe.shown[value] = 0
-        for viewer in range(MAX_SEATS):
+    for viewer in range(MAX_SEATS):
+        for value in range(VALUES):
             shoe.reported[viewer, value] = 0
     for _ in range(game.burn_cards):
-        next_card(shoe)
+        shoe.face_down[draw(table, game)] += 1
 
 
 @jit
 def _refill(table: Table, game: Game) -> None:
-    """Go on with the discards, or with a fresh deck if there are none."""
+    """Go on with the discards, or with a fresh deck if there are none, and count again."""
     shoe = table.shoe
     on_table = shoe.length - shoe.round_start
     for position in range(on_table):
@@ -101,39 +126,43 @@ def _refill(table: Table, game: Game) -> None:
         for card in range(DECK):
             shoe.cards[shoe.length + card] = card
         shoe.length += DECK
-    shoe.dealt = on_table
-    shoe.stacked = shoe.round_start = 0
+    shoe.dealt = shoe.shuffled = on_table
+    shoe.round_start = 0
     shoe.ran_dry = True
     table.seats[game.seats - 1].measures_luck = False
 
+    _shift_reports(shoe, 1.0)
     _restart_count(shoe, game)
     hole = 2 * game.seats + 1 if table.hole_down else -1
     for position in range(on_table):
         if position != hole:
-            show(shoe, game, int(np.int64(shoe.cards[position])))
-            shoe.shown[value_of(shoe.cards[position])] -= 1  # counted again, not shown again
-
-
-@inline
-def draw(table: Table, game: Game) -> int:
-    """The next card, face down."""
-    if table.shoe.dealt == table.shoe.length:
-        _refill(table, game)
-    return next_card(table.shoe)
+            show(shoe, game, shoe.cards[position])
+    _shift_reports(shoe, -1.0)
 
 
 @jit
-def recount(shoe: Shoe, game: Game) -> None:
+def _shift_reports(shoe: Shoe, sign: float) -> None:
+    """Done before and after a refill, this keeps what each viewer has yet to be told."""
+    for viewer in range(MAX_SEATS):
+        for value in range(1, TEN + 1):
+            shoe.reported[viewer, value] += int(sign * unseen(shoe, value))
+
+
+@jit
+def recount(table: Table, game: Game) -> None:
     """Count the cards seen so far again, with this game's tags."""
-    shoe.running_count = game.initial_count
+    shoe = table.shoe
+    shoe.running_count = game.initial_count - table.hole_down * game.tags[table.hole]
+    for position in range(shoe.dealt):
+        shoe.running_count += game.tags[shoe.cards[position]]
     for card in range(DECK):
-        shoe.running_count += shoe.seen[card] * game.tags[card]
+        shoe.running_count -= shoe.face_down[card] * game.tags[card]
 
 
 @inline
 def true_count(shoe: Shoe, game: Game) -> float:
     """The running count for each unseen deck, estimated and rounded as the game says."""
-    cards = float(max(shoe.unseen, 1))
+    cards = max(all_unseen(shoe), 1.0)
     if game.deck_resolution:
         step = DECK * game.deck_resolution
         cards = step * max(math.floor(cards / step + 0.5), 1)
@@ -148,7 +177,8 @@ def true_count(shoe: Shoe, game: Game) -> float:
 @inline
 def index_of_count(count: float) -> int:
     """Where a Strategy keeps this count. Rounding to float32 first agrees with observations."""
-    return min(max(math.floor(np.float32(count)) - LOWEST_COUNT, 0), COUNTS - 1)
+    floored = np.floor(np.float32(count)) - LOWEST_COUNT
+    return int(min(max(floored, 0.0), COUNTS - 1.0))
 
 
 @inline

@@ -10,20 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
+from blackjack_env.kernel.records import Index
 
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Shorts = NDArray[np.int16]
 
 VALUES = 12
 MAX_CARDS = DECK * MAX_DECKS
 
 
 class Hand(Protocol):
-    length: int
-    hard: int  # aces count one
-    total: int  # one ace counts eleven when that fits
-    aces: int  # 1 if it holds any
+    length: Index
+    hard: Index  # aces count one
+    total: Index  # one ace counts eleven when that fits
+    aces: Index  # 1 if it holds any
     stake: int  # in bets: 2 once doubled
     status: int
     worth: float  # estimated result for each bet staked; kept only while luck is measured
@@ -38,8 +40,8 @@ class Seat(Protocol):
     luck: float  # in bets
     measures_luck: bool
     insured: bool
-    hands_held: int
-    current: int  # the hand being played
+    hands_held: Index
+    current: Index  # the hand being played
     hands: Annotated[Sequence[Hand], MAX_HANDS]
 
 
@@ -47,35 +49,32 @@ class Shoe(Protocol):
     seed: np.uint64
     number: int  # shuffles so far
     random: np.uint64
-    length: int
-    dealt: int
-    stacked: int  # cards before this position are dealt in order
+    length: Index
+    dealt: Index
+    shuffled: Index  # cards before this position are in the order in which they will be dealt
     round_start: int  # cards before this position are discards
     ran_dry: bool
     finished: bool  # shuffle before the next bet
     running_count: float
-    unseen: int  # cards, buried ones included
-    pool_size: int
+    pool_size: float
     pool: Annotated[Floats, VALUES]  # unseen cards, less the buried
-    buried: Annotated[NDArray[np.int16], VALUES]  # earlier rounds' unshown hole cards
-    shown: Annotated[NDArray[np.int16], VALUES]  # since the shuffle
-    seen: Annotated[NDArray[np.int16], DECK]  # by card: what the running count covers
-    reported: Annotated[
-        NDArray[np.int16], MAX_SEATS, VALUES
-    ]  # `shown` when each viewer last looked
+    buried_size: float
+    buried: Annotated[Shorts, VALUES]  # earlier rounds' unshown hole cards
+    face_down: Annotated[Bytes, DECK]  # by card: the buried and the burnt
+    reported: Annotated[Shorts, MAX_SEATS, VALUES]  # cards gone when each viewer last looked
     cards: Annotated[Bytes, MAX_CARDS]
 
 
 class Table(Protocol):
     phase: int
-    turn: int  # the seat that must decide
-    legal: int  # its choices, a bit for each Action
-    upcard: int
-    hole: int
+    turn: Index  # the seat that must decide
+    legal: Index  # its choices, a bit for each Action
+    upcard: Index
+    hole: np.uint8
     hole_down: bool
-    ruled_out: int  # the value that the peek showed the hole card not to have, or 0
+    ruled_out: Index  # the value that the peek showed the hole card not to have, or 0
     rounds: int  # finished in this episode
-    count_at_bet: int
+    count_at_bet: Index
     credited: float  # reward given so far for this round
     dealer: Hand
     shoe: Shoe
@@ -125,7 +124,7 @@ class Game(Protocol):
     peek: bool
     show_hole_card: bool
     insurance: bool
-    seats: int  # the agent has the last
+    seats: Index  # the agent has the last
 
     tags: Annotated[Floats, DECK]
     initial_count: float
@@ -135,7 +134,7 @@ class Game(Protocol):
 
     job: int
     observation: int
-    viewer: int
+    viewer: Index
     episode: int
     bankroll: float
     max_rounds: int
@@ -144,7 +143,6 @@ class Game(Protocol):
     smallest_bet: float  # above zero
     bets: Annotated[Floats, MAX_BETS]
 
-    new_cards: Annotated[Bytes, MAX_CARDS]
     basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
     strategy: Strategy  # for the agent's choices that do not come from outside
     values: Values

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blackjack_env.kernel.codes import (
+    ACE,
     DECLINE,
     INSURE,
     PAIR_ROWS,
@@ -23,14 +24,17 @@ from blackjack_env.kernel.shoe import count_index
 from blackjack_env.kernel.state import Game, Integers, Strategy, Table
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
+_TOTALS = np.arange(22)
+_ROWS = np.array(  # by pair, softness and total
+    [[_TOTALS, SOFT_ROWS + _TOTALS], [PAIR_ROWS + _TOTALS // 2, [PAIR_ROWS + ACE] * 22]], np.uint8
+)
 
 
 @inline
 def chart_row(total: int, soft: bool, pair: bool, legal: int) -> int:
     """A pair that cannot be split is played by its total."""
-    if pair and legal & (SPLIT | DECLINE):
-        return PAIR_ROWS + (1 if soft else total // 2)
-    return total + SOFT_ROWS * soft
+    row: int = _ROWS[int(pair & (legal & (SPLIT | DECLINE) > 0)), int(soft), total]
+    return row
 
 
 @inline
