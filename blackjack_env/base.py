@@ -12,6 +12,8 @@ from blackjack_env import checks, observation
 from blackjack_env.betting import DelegatingPit, checked_actions, checked_bets
 from blackjack_env.kernel.codes import Job
 from blackjack_env.pit import Pit
+from blackjack_env.rendering import draw
+from blackjack_env.scene import scene_of
 from blackjack_env.settings import Settings
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -80,6 +82,6 @@ class OnAPit:
         if self.render_mode is None:
             return None
         self._require_reset()
-        from blackjack_env.rendering import render
-
-        return render(self.pit, index, self.render_mode)
+        names = [*(f"Seat {at + 1}" for at in range(self.rules.other_players)), "You"]
+        counts = self.pit.reports.item(index)[-2:]
+        return draw(scene_of(self.pit.tables[index], self.rules, names, counts), self.render_mode)

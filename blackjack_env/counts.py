@@ -33,6 +33,12 @@ class CountSystem:
     def balanced(self) -> bool:
         return self.imbalance == 0
 
+    @property
+    def level(self) -> float:
+        """How widely its counts swing, with Hi-Lo as 1."""
+        gaps = self.tags - FULL_SHARES @ self.tags
+        return float(np.sqrt(FULL_SHARES @ gaps**2 * 13 / 10)) or 1.0
+
     def initial_count(self, decks: int) -> float:
         return self.pivot - self.imbalance * decks + 0.0
 

@@ -1,5 +1,6 @@
 """A group of tables that share one game, stepped together. Every environment is built on one."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,10 @@ def hashed(seed: int, *purpose: int) -> int:
     """64 well-mixed bits from a seed. Different purposes give unrelated results."""
     sequence = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=purpose)
     return int(sequence.generate_state(1, np.uint64)[0])
+
+
+def fresh_seed() -> int:
+    return secrets.randbits(63)
 
 
 class Pit:
@@ -56,7 +61,7 @@ class Pit:
         shoes = self.tables["shoe"]
         shoes["seed"], shoes["finished"] = keys, True
         shoes["number"] = numbers if first_shoes is None else first_shoes
-        self.tables["seats"]["bet"] = 1
+        self.tables["seats"]["bet"] = 1  # the other players'
 
     def reset(self, which: NDArray[np.bool_] | None = None, stack: Stack | None = None) -> None:
         """Start an episode at every table, or at those flagged."""

@@ -5,7 +5,7 @@ Each function takes arrays of one record.
 
 from collections.abc import Sequence
 
-from blackjack_env.kernel import hands, payouts, round, shoe
+from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.observe import Masks, Observations, observe
 from blackjack_env.kernel.state import Game, Hand, Integers, Table
@@ -27,6 +27,11 @@ def weigh(
 @entry
 def shuffle(tables: Sequence[Table], games: Sequence[Game]) -> None:
     shoe.shuffle(tables[0], games[0])
+
+
+@entry
+def shuffle_ahead(tables: Sequence[Table], games: Sequence[Game]) -> None:
+    shoe.shuffle_ahead(tables[0].shoe, games[0])
 
 
 @entry
@@ -55,18 +60,36 @@ def deal(tables: Sequence[Table], games: Sequence[Game]) -> None:
 
 
 @entry
-def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> None:
-    round.act(tables[0], games[0], action)
+def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> int:
+    """Return the action taken, which is the fallback if this one is illegal."""
+    taken = round.or_fallback(action, tables[0].legal)
+    round.act(tables[0], games[0], taken)
+    return taken
+
+
+@entry
+def abandon_round(tables: Sequence[Table], games: Sequence[Game]) -> None:
+    dealer.end_round(tables[0], games[0])
+
+
+@entry
+def basic_play(tables: Sequence[Table], games: Sequence[Game]) -> int:
+    table = tables[0]
+    return strategy.choose(games[0].basic[strategy.current_row(table), table.upcard], table.legal)
 
 
 @entry
 def look(
-    tables: Sequence[Table], games: Sequence[Game], observation: Observations, mask: Masks
+    tables: Sequence[Table],
+    games: Sequence[Game],
+    place: int,
+    observation: Observations,
+    mask: Masks,
 ) -> None:
-    """Observe from the seat of the game's viewer, who may count in a way of their own."""
+    """Observe from one seat, whose player may count in a way of their own."""
     table, game = tables[0], games[0]
     shoe.recount(table, game)
-    observe(table, game, table.seats[game.viewer], observation, mask)
+    observe(table, game, table.seats[place], observation, mask)
 
 
 @entry

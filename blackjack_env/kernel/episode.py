@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from blackjack_env.kernel.codes import (
-    DECLINE,
     FIRST_BET,
     LOOK,
     RESET,
     SKIP,
-    Action,
     Episode,
     Job,
     Phase,
@@ -19,7 +17,7 @@ from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
-from blackjack_env.kernel.round import act, deal
+from blackjack_env.kernel.round import act, deal, or_fallback
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
 from blackjack_env.kernel.strategy import play_by_chart
@@ -96,14 +94,12 @@ def _obey(table: Table, game: Game, action: int, report: Report) -> None:
         report.reward -= game.risk_aversion * seat.bet * seat.bet
         _start_round(table, game)
         return
-    legal = legal_actions(table, game)
-    report.illegal = action >= FIRST_BET or not legal >> action & 1
-    if report.illegal:
-        action = Action.DECLINE.value if legal & DECLINE else Action.STAND.value
+    taken = or_fallback(action, legal_actions(table, game))
+    report.illegal = taken != action
     if table.phase == Phase.NOTHING_TO_DECIDE:
         table.phase = Phase.OVER
     else:
-        act(table, game, action)
+        act(table, game, taken)
         play_by_chart(table, game)
 
 

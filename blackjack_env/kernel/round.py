@@ -8,6 +8,7 @@ from blackjack_env.kernel.codes import (
     ACE,
     DECLINE,
     DOUBLE,
+    FIRST_BET,
     HIT,
     INSURE,
     SPLIT,
@@ -105,6 +106,14 @@ def act(table: Table, game: Game, action: int) -> None:
     else:
         hand.status = Status.SURRENDERED
     _next_play(table, game)
+
+
+@inline
+def or_fallback(action: int, legal: int) -> int:
+    """The action if it is legal, and otherwise decline or stand."""
+    if action < FIRST_BET and legal >> action & 1:
+        return action
+    return Action.DECLINE.value if legal & DECLINE else Action.STAND.value
 
 
 @inline

@@ -26,7 +26,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @jit
-def _shuffle_ahead(shoe: Shoe, game: Game) -> None:
+def shuffle_ahead(shoe: Shoe, game: Game) -> None:
     """Steps of a Fisher-Yates shuffle: up to the cut card, and after it a few at a time."""
     stop = min(max(int(shoe.shuffled), game.cut) + 8, shoe.length)
     random, length = shoe.random, np.uint64(shoe.length)
@@ -44,7 +44,7 @@ def draw(table: Table, game: Game) -> int:
     if shoe.dealt == shoe.shuffled:
         if shoe.dealt == shoe.length:
             _refill(table, game)
-        _shuffle_ahead(shoe, game)
+        shuffle_ahead(shoe, game)
     card: int = shoe.cards[shoe.dealt]
     shoe.dealt += 1
     return card

@@ -47,21 +47,25 @@ def choose(cell: int, legal: int) -> int:
     return Action.INSURE.value if cell & legal & INSURE else Action.DECLINE.value
 
 
+@inline
+def current_row(table: Table) -> int:
+    seat = table.seats[table.turn]
+    hand = seat.hands[seat.current]
+    return chart_row(hand.total, is_soft(hand), is_pair(hand), table.legal)
+
+
 @jit
 def play_by_chart(table: Table, game: Game) -> None:
     """Play on until the round is over, or a choice must come from outside."""
     while table.phase != Phase.OVER:
-        seat = table.seats[table.turn]
-        is_agent = table.turn == game.seats - 1 and seat.bet > 0
-        if is_agent and game.job != Job.BET:
-            return
-        hand = seat.hands[seat.current]
-        row = chart_row(hand.total, is_soft(hand), is_pair(hand), table.legal)
-        if is_agent:
-            cell = game.strategy.charts[count_index(table.shoe, game), row, table.upcard]
+        if table.turn < game.seats - 1 or table.seats[table.turn].bet == 0:
+            cell = game.basic[current_row(table), table.upcard]
+        elif game.job == Job.BET:
+            count = count_index(table.shoe, game)
+            cell = game.strategy.charts[count, current_row(table), table.upcard]
         else:
-            cell = game.basic[row, table.upcard]
-        act(table, game, choose(int(cell), table.legal))
+            return
+        act(table, game, choose(cell, table.legal))
 
 
 @entry

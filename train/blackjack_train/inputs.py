@@ -63,7 +63,7 @@ def _shoe_scales(settings: Settings) -> Array:
         scales[layout.DEPTH] = 1
     if settings.observation in ("count", "composition"):
         system = settings.count_system
-        level = math.sqrt(FULL_SHARES @ np.square(system.tags) * 1.3) or 1  # 1 for Hi-Lo
+        level = system.level
         scales[layout.TRUE_COUNT] = _swing(settings) / level
         scales[layout.RUNNING_COUNT] = 0 if system.balanced else 1 / (_swing(settings) * level)
     if settings.observation == "composition":

@@ -1,0 +1,136 @@
+"""Regret: what an agent's plays cost against the exact best ones."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackjack_agents.estimate import Estimate, from_sums
+from blackjack_agents.loading import load
+from blackjack_agents.optimal import solve_each
+from blackjack_agents.simulation import play_block
+from blackjack_env import chart, checks
+from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
+from blackjack_env.observation import Integers, Sight
+from blackjack_env.pit import Pit
+
+
+class Mistake(NamedTuple):
+    """One wrong play, wherever it came up."""
+
+    hand: str
+    upcard: str
+    played: str
+    best: str
+    times: int
+    mean_count: float
+    cost: Estimate
+
+
+@dataclass(frozen=True)
+class Regret:
+    """Costs are in units per round at the agent's own bets. Counts are floored true counts."""
+
+    agent: str
+    rounds: int
+    total: Estimate
+    flat: Estimate
+    """The total if every bet were 1: how far the agent's flat-bet edge is from perfect."""
+    mistakes: list[Mistake]
+    """Costliest first."""
+    by_hand: dict[str, Estimate]
+    by_upcard: dict[str, Estimate]
+    by_count: dict[int, Estimate]
+
+
+class _Slip(NamedTuple):
+    shoe: int
+    hand: str
+    upcard: str
+    played: str
+    best: str
+    true_count: int
+    bet: float
+    loss: float
+
+
+def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> Regret:
+    """Solve every decision in about this many rounds (whole shoes). Keywords are as for `load`."""
+    player = load(agent, **keywords)
+    slips: list[_Slip] = []
+    rounds_in_shoe: dict[int, int] = defaultdict(int)
+
+    def watch(pit: Pit, active: Integers) -> None:
+        betting = Sight(pit.observations[active]).betting
+        for shoe in pit.tables["shoe"]["number"][active[betting]].tolist():
+            rounds_in_shoe[shoe] += 1
+        slips.extend(_slips(pit, active[~betting]))
+
+    play_block(player, checks.whole_number("rounds", rounds, 1, 10**8), seed, 0, "payout", watch)
+    places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
+
+    def cost(some: list[_Slip], flat: bool = False) -> Estimate:
+        rows = np.column_stack([np.zeros(len(places)), list(rounds_in_shoe.values())])
+        for slip in some:
+            rows[places[slip.shoe], 0] += slip.loss * (1 if flat else slip.bet)
+        return from_sums(lambda sums: sums[0] / sums[1], rows.sum(axis=0), rows.T @ rows, len(rows))
+
+    def grouped(key: Callable[[_Slip], Hashable]) -> dict[Any, list[_Slip]]:
+        groups = defaultdict(list)
+        for slip in slips:
+            groups[key(slip)].append(slip)
+        return dict(sorted(groups.items()))
+
+    def costs_by(key: Callable[[_Slip], Hashable]) -> dict[Any, Estimate]:
+        return {name: cost(group) for name, group in grouped(key).items()}
+
+    mistakes = [
+        Mistake(*play, len(group), float(np.mean([slip.true_count for slip in group])), cost(group))
+        for play, group in grouped(lambda slip: slip[1:5]).items()
+    ]
+    return Regret(
+        agent=player.name,
+        rounds=sum(rounds_in_shoe.values()),
+        total=cost(slips),
+        flat=cost(slips, flat=True),
+        mistakes=sorted(mistakes, key=lambda mistake: -mistake.cost.value),
+        by_hand=costs_by(lambda slip: slip.hand),
+        by_upcard=costs_by(lambda slip: slip.upcard),
+        by_count=costs_by(lambda slip: slip.true_count),
+    )
+
+
+def _slips(pit: Pit, tables: Integers) -> list[_Slip]:
+    sight, shoes = Sight(pit.observations[tables]), pit.tables["shoe"]
+    unseen = (shoes["pool"][tables] + shoes["buried"][tables])[:, 1:11]
+    solved = solve_each(pit.settings.rules, sight, pit.masks[tables, :FIRST_BET] > 0, unseen)
+    slips = []
+    for place, (table, values) in enumerate(zip(tables, solved, strict=True)):
+        fallback = Action.DECLINE if Action.DECLINE in values else Action.STAND
+        played = Action(pit.actions[table]) if pit.actions[table] in values else fallback
+        best = max(values, key=values.__getitem__)
+        if values[best] > values[played]:
+            one = Sight(sight.rows[place : place + 1])
+            slips.append(
+                _Slip(
+                    shoe=int(shoes["number"][table]),
+                    hand="insurance" if Action.INSURE in values else _hand_name(one),
+                    upcard=chart.value_name(int(one.upcard[0])),
+                    played=played.name.lower(),
+                    best=best.name.lower(),
+                    true_count=math.floor(pit.reports["true_count"][table]),
+                    bet=float(one.bet[0]),
+                    loss=values[best] - values[played],
+                )
+            )
+    return slips
+
+
+def _hand_name(sight: Sight) -> str:
+    total, soft = int(sight.total[0]), sight.soft[0]
+    if sight.legal[0, Action.SPLIT]:
+        return chart.HAND_NAMES[chart.pair(ACE if soft else total // 2)]
+    return chart.HAND_NAMES[chart.soft(total) if soft else chart.hard(total)]

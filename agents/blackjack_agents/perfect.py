@@ -1,0 +1,143 @@
+"""The ceiling: what perfect play and perfect bets would earn at a table.
+
+Solving a round takes a twentieth of a second, too slow for the millions needed. So a quick
+regression estimates the value of every simulated shoe, and a sample of exact values corrects it.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.estimate import Estimate, from_sums
+from blackjack_agents.generated import counter
+from blackjack_agents.ramps import BLOCK, best_bets
+from blackjack_agents.solver.hands import round_worth
+from blackjack_env import checks
+from blackjack_env.counts import FULL_SHARES
+from blackjack_env.kernel.codes import Job
+from blackjack_env.kernel.state import Floats
+from blackjack_env.pit import SHOES_APART, Pit
+from blackjack_env.rules import Rules
+from blackjack_env.settings import Settings
+
+# What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
+_ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    flat_edge: Estimate
+    """With insurance, as a fraction."""
+    score: Estimate
+
+
+def ceiling(
+    rules: Any = None,
+    *,
+    seed: int = 0,
+    states: int = 900,
+    rounds: int = 40_000_000,
+    progress: Callable[[int, int], None] | None = None,
+    **keywords: Any,
+) -> Ceiling:
+    """From `rounds` simulated shoe states, of which `states` are solved exactly.
+
+    The states, and the variance of a round's payout, come from the play of `counter`.
+    """
+    settings = Settings().changed(rules=rules, **keywords)
+    third = checks.whole_number("states", states, 90) // 3
+    blocks = math.ceil(checks.whole_number("rounds", rounds, 1) / BLOCK)
+    random = np.random.default_rng(checks.whole_number("seed", seed, 0))
+    simulation = _simulate(settings, seed, blocks + 1)
+    solved = 0
+
+    def solve(shoes: Any) -> Floats:
+        nonlocal solved
+        worths = []
+        for shoe in shoes:
+            worths.append(_exact(settings.rules, shoe.astype(float)))
+            solved += 1
+            if progress:
+                progress(solved, 3 * third)
+        return np.array(worths)
+
+    # A pilot block fits the regression and sets the price of variance.
+    log, shoes = next(simulation)
+    features, square = _features(shoes), float(np.mean(log["result"] ** 2))
+    fitting = random.choice(len(shoes), third)
+    weights = np.linalg.lstsq(features[fitting], solve(shoes[fitting]))[0]
+    guesses = features @ weights
+    levels = np.quantile(guesses, np.arange(0.0005, 1, 0.001))
+    _, price = best_bets(np.full(1000, 0.001), levels, np.full(1000, square), settings.bets)
+
+    def earnings(worths: Floats, squares: Any) -> Floats:
+        allowed = np.array(settings.bets, float)
+        bets = np.full(len(worths), settings.smallest_bet)
+        if price:
+            bets = allowed[
+                np.searchsorted((allowed[1:] + allowed[:-1]) / 2, worths / (2 * price * square))
+            ]
+        return np.column_stack([np.ones(len(worths)), worths, bets * worths, bets**2 * squares])
+
+    # The correction looks hardest where the bets are large.
+    chances = 1 + np.sqrt(earnings(guesses, 1)[:, _SQUARE])
+    chances /= chances.sum()
+    sample = random.choice(len(shoes), 2 * third, p=chances)
+    errors = earnings(solve(shoes[sample]), square) - earnings(guesses[sample], square)
+    errors /= len(shoes) * chances[sample, None]
+
+    sums, products, shoes_dealt = np.zeros(4), np.zeros((4, 4)), 0
+    for log, shoes in simulation:
+        starts = np.flatnonzero(np.diff(log["shoe"], prepend=-1))
+        per_shoe = np.add.reduceat(earnings(_features(shoes) @ weights, log["result"] ** 2), starts)
+        sums, products = sums + per_shoe.sum(axis=0), products + per_shoe.T @ per_shoe
+        shoes_dealt += len(per_shoe)
+
+    def estimate(formula: Callable[[Floats], Any]) -> Estimate:
+        correction, means = errors.mean(axis=0), sums / sums[_ROUNDS]
+        simulated = from_sums(
+            lambda at: formula(at / at[_ROUNDS] + correction), sums, products, shoes_dealt
+        )
+        sampled = from_sums(
+            lambda at: formula(means + at / len(errors)),
+            errors.sum(axis=0),
+            errors.T @ errors,
+            len(errors),
+        )
+        return Estimate(simulated.value, math.hypot(simulated.se, sampled.se))
+
+    return Ceiling(
+        flat_edge=estimate(lambda mean: mean[_FLAT]),
+        score=estimate(
+            lambda mean: 1e6 * mean[_WIN] * abs(mean[_WIN]) / (mean[_SQUARE] - mean[_WIN] ** 2)
+        ),
+    )
+
+
+def _simulate(settings: Settings, seed: int, blocks: int) -> Iterator[tuple[Any, Any]]:
+    """Each block's log, and the unseen cards before each bet."""
+    flat = Settings(rules=settings.rules, bets=(1,))
+    pit = Pit(flat, 1, Job.BET, counter(flat).strategy)
+    for block in range(blocks):
+        pit.seed(seed, block * SHOES_APART)
+        shoes = np.zeros((BLOCK, 10), np.int16)
+        yield pit.simulate(BLOCK, shoes), shoes
+
+
+def _features(shoes: Any) -> Floats:
+    """Each value's surplus, and measures of how far from usual the shoe is: perfect play's gain."""
+    surplus = shoes / (shoes @ np.ones(10))[:, None] - FULL_SHARES
+    oddness = surplus**2 @ (1 / FULL_SHARES)
+    richness = surplus[:, 9] + surplus[:, 0] - surplus[:, 1:6] @ np.ones(5)
+    curves = oddness, np.sqrt(oddness), richness**2, surplus[:, 9] ** 2
+    return np.column_stack([np.ones(len(shoes)), surplus[:, :9], *curves])
+
+
+def _exact(rules: Rules, shoe: Floats) -> float:
+    """Where the shoe could run dry, a quarter of a deck stands in for the discards."""
+    while math.isnan(worth := round_worth(rules, shoe, insure=True)):
+        shoe = shoe + 13 * FULL_SHARES
+    return worth

@@ -1,0 +1,122 @@
+"""The solver as users call it.
+
+`shoe` is the cards of each value, ace to ten, before the hand and upcard are dealt. It defaults to
+the rules' full shoe. Other keywords change the rules. Values are in initial bets.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.solver import odds
+from blackjack_agents.solver.hands import ONE, Upcard, round_worth
+from blackjack_env.cards import Card, Cards, parse_cards
+from blackjack_env.chart import value_name
+from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.kernel.state import Floats
+from blackjack_env.rules import Rules, RulesLike
+from blackjack_env.stacking import checked_shoe
+
+Shoe = Sequence[int] | None
+MOST_OF_A_VALUE = 1_000_000
+
+
+def solve(
+    hand: Cards,
+    upcard: Card | str | int,
+    shoe: Shoe = None,
+    rules: RulesLike = None,
+    **changes: Any,
+) -> dict[str, float]:
+    """The value of each legal action by its lower-case name, given no blackjack at a peek.
+
+    Split hands are played as the same cards would be unsplit, and resplit whenever allowed.
+    Against an ace, `insure` is the side bet's value. Where early surrender is offered, `decline` is
+    the value of playing on, to set against -0.5. Both are from before the peek.
+
+    >>> round(solve("T 6", "T")["hit"], 4)
+    -0.5347
+    """
+    against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
+    cards = _values(hand)
+    hard, aces = sum(cards), ACE in cards
+    if len(cards) < 2 or hard > 21:
+        raise ValueError(f"hand must be two or more cards that are not bust; got {hand!r}")
+    unseen = _less(shoe, against.rules, [*cards, against.value])
+    blackjack = against.blackjack(unseen)
+    if blackjack == 1 and not against.exposed:
+        raise ValueError(
+            "with this shoe the dealer must have a blackjack, so the hand is never played"
+        )
+
+    opening, has_21 = len(cards) == 2, hard == 21 or (aces and hard == 11)
+    plays = [Action.STAND] if has_21 else [Action.STAND, Action.HIT]
+    if opening and not has_21:
+        plays = against.opening_plays(hard, aces, cards[0] == cards[1])
+    values = against.action_values(unseen, hard, aces, plays)
+    if opening and has_21:
+        dealt = against.two_card_21(unseen, against.play_values(unseen, hard, aces)[0, 0])
+        values[Action.STAND] = dealt if against.exposed else dealt / (1 - blackjack)
+    elif opening and against.rules.may_surrender_early(against.value):
+        values[Action.DECLINE] = against.before_peek(unseen, max(values.values()))
+    if opening and against.value == ACE and against.rules.insurance:
+        values[Action.INSURE] = against.insurance(unseen)
+    return {action.name.lower(): _known(value) for action, value in values.items()}
+
+
+def round_value(
+    shoe: Shoe = None, rules: RulesLike = None, *, insure: bool = False, **changes: Any
+) -> float:
+    """The value of a round before the deal, played perfectly. `insure` allows insurance."""
+    table = Rules.of(rules, **changes)
+    return _known(round_worth(table, _less(shoe, table, []), insure))
+
+
+def dealer_outcomes(
+    upcard: Card | str | int,
+    shoe: Shoe = None,
+    rules: RulesLike = None,
+    *,
+    peeked: bool = False,
+    **changes: Any,
+) -> dict[str, float]:
+    """The chance of "17" to "21", "blackjack" and "bust". `peeked` rules a blackjack out."""
+    against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
+    unseen = _less(shoe, against.rules, [against.value])
+    chances = np.zeros(7)
+    odds.dealer_odds(against.tree, unseen, odds.new_scratch(against.tree), chances)
+    outcomes = dict(zip(("17", "18", "19", "20", "21", "blackjack", "bust"), chances, strict=True))
+    if peeked and outcomes["blackjack"] == 1:
+        raise ValueError("with this shoe the dealer must have a blackjack")
+    scale = 1 - outcomes["blackjack"] * peeked
+    outcomes["blackjack"] *= not peeked
+    return {name: _known(chance / scale) for name, chance in outcomes.items()}
+
+
+def _values(cards: Cards) -> list[int]:
+    return [min(int(rank), TEN) for rank, _ in parse_cards(cards)]
+
+
+def _one_value(upcard: Card | str | int) -> int:
+    return _values([upcard])[0]
+
+
+def _less(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
+    counts = checked_shoe(rules.full_shoe if shoe is None else shoe, [MOST_OF_A_VALUE] * 10)
+    unseen: Floats = counts - ONE[cards].sum(axis=0)
+    for value in np.flatnonzero(unseen < 0) + 1:
+        raise ValueError(
+            f"the hand and upcard need {cards.count(value)} of value {value_name(value)}, "
+            f"but the shoe holds {counts[value - 1]}"
+        )
+    if not unseen.any():
+        _known(math.nan)
+    return unseen
+
+
+def _known(value: float) -> float:
+    if math.isnan(value):
+        raise ValueError("the shoe has too few cards: it could run out before the round ends")
+    return float(value)

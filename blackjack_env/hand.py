@@ -1,0 +1,97 @@
+"""A hand of cards."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from blackjack_env import checks
+from blackjack_env.cards import Card, Cards, Suit, parse_cards
+from blackjack_env.kernel import by_hand, state
+from blackjack_env.kernel.records import allocate
+
+MOST_CARDS = 22
+
+
+class Hand:
+    """Cards, weighed by the kernel. One written without a suit is a heart.
+
+    >>> hand = Hand("As 6d")
+    >>> hand.total, hand.is_soft
+    (17, True)
+    >>> hand.add("T")
+    >>> print(hand)
+    A♠ 6♦ 10♥ (17)
+    """
+
+    def __init__(
+        self, cards: Cards = (), *, natural: str = "any", from_split: bool = False
+    ) -> None:
+        self.natural = checks.one_of("natural", natural, ("any", "black-jack"))
+        self.from_split = from_split
+        self.cards: tuple[Card, ...] = ()
+        self._take(cards)
+
+    def add(self, card: Card | str) -> None:
+        self._take([card])
+
+    @property
+    def total(self) -> int:
+        """With one ace as eleven when that fits."""
+        return self._weigh()[0]
+
+    @property
+    def is_soft(self) -> bool:
+        return self._weigh()[1]
+
+    @property
+    def is_hard(self) -> bool:
+        return not self.is_soft
+
+    @property
+    def is_pair(self) -> bool:
+        """Any two ten-value cards are one."""
+        return self._weigh()[2]
+
+    @property
+    def is_blackjack(self) -> bool:
+        return self._weigh()[3] and not self.from_split
+
+    @property
+    def is_bust(self) -> bool:
+        return self._weigh()[4]
+
+    @property
+    def label(self) -> str:
+        """Such as "17", "soft 17", "blackjack" or "bust 24"."""
+        kind = "bust " if self.is_bust else "soft " if self.is_soft and self.total < 21 else ""
+        return "blackjack" if self.is_blackjack else f"{kind}{self.total}"
+
+    def __len__(self) -> int:
+        return len(self.cards)
+
+    def __iter__(self) -> Iterator[Card]:
+        return iter(self.cards)
+
+    def __str__(self) -> str:
+        return f"{' '.join(card.symbol for card in self)} ({self.label})"
+
+    def __repr__(self) -> str:
+        return f"Hand({' '.join(card.symbol for card in self)!r})"
+
+    def _take(self, cards: Cards) -> None:
+        parsed = parse_cards(cards)
+        if len(self.cards) + len(parsed) > MOST_CARDS:
+            raise ValueError(f"a hand holds at most {MOST_CARDS} cards")
+        self.cards += tuple(
+            Card(rank, Suit.HEARTS if suit is None else suit) for rank, suit in parsed
+        )
+
+    def _weigh(self) -> tuple[int, bool, bool, bool, bool]:
+        codes = np.array([card.code for card in self], np.int64)
+        return by_hand.weigh(allocate(state.Hand), codes, self.natural == "black-jack")
+
+
+def hand_of(record: state.Hand, natural: str = "any", from_split: bool = False) -> Hand:
+    """A copy of one of the kernel's hands."""
+    cards = map(Card.from_code, record.cards[: record.length])
+    return Hand(cards, natural=natural, from_split=from_split)

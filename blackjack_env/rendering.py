@@ -1,0 +1,36 @@
+"""A scene as text, and the choice of render mode."""
+
+from typing import Any
+
+from blackjack_env.scene import Scene, SeatScene
+
+
+def draw(scene: Scene, mode: str) -> Any:
+    if mode == "rgb_array":
+        from blackjack_env.picture import picture
+
+        return picture(scene)
+    return print(as_text(scene)) if mode == "human" else as_text(scene)
+
+
+def as_text(scene: Scene) -> str:
+    width = max(len(name) for name in ("Dealer", *(seat.name for seat in scene.seats))) + 2
+    dealer = str(scene.dealer) if len(scene.dealer) else ""
+    if scene.hole_down:
+        dealer = f"{scene.dealer.cards[0].symbol} ??"
+    status = f"shoe {scene.dealt:.0%} dealt", scene.count, scene.prompt
+    lines = [
+        "Dealer".ljust(width) + dealer,
+        *(seat.name.ljust(width) + _seat_text(seat) for seat in scene.seats),
+        " | ".join(filter(None, status)),
+    ]
+    return "\n".join(line.rstrip() for line in lines) + "\n"
+
+
+def _seat_text(seat: SeatScene) -> str:
+    hands = [
+        f"{' '.join(card.symbol for card in one.hand)} ({one.label}){' <' * one.active}"
+        for one in seat.hands
+    ]
+    won = "" if seat.won is None else f"{seat.won:+g}"
+    return "  ".join([" / ".join(hands), seat.stake, won])
