@@ -15,6 +15,7 @@ from blackjack_env.kernel.codes import (
     SPLIT,
     STAND,
     SURRENDER,
+    SURRENDER_EARLY,
 )
 
 Chart = NDArray[np.uint8]
@@ -70,15 +71,25 @@ def empty_chart() -> Chart:
 
 
 def code_of(cell: int) -> str:
-    """A cell as it is printed.
+    """A cell as it is printed. `E/` before a code surrenders early, where that is offered.
 
     >>> code_of(STAND | HIT | DOUBLE)
     'Dh'
     """
     otherwise = "p" if cell & SPLIT else "h" if cell & HIT else "s"
+    doubles = cell & DOUBLE and not cell & SPLIT
+    code = "D" + otherwise if doubles else otherwise.upper()
     if cell & SURRENDER:
-        return "R" + otherwise
-    return "D" + otherwise if cell & DOUBLE and not cell & SPLIT else otherwise.upper()
+        code = f"R/D/{otherwise.upper()}" if doubles else "R" + otherwise
+    return "E/" + code if cell & SURRENDER_EARLY else code
+
+
+def as_codes(chart: Chart) -> dict[str, dict[str, str]]:
+    """By hand and upcard."""
+    return {
+        hand: {value_name(upcard): code_of(chart[row, upcard]) for upcard in UPCARDS}
+        for hand, row in HANDS.items()
+    }
 
 
 def cells(text: str) -> Iterator[tuple[int, int, int]]:

@@ -162,6 +162,32 @@ class Sight:
         return self.true_count if balanced else self.running_count
 
 
+def encode(
+    settings: Settings,
+    *,
+    legal: list[Action],
+    total: int,
+    soft: bool,
+    pair: bool,
+    upcard: int,
+    unseen: NDArray[np.float64],
+    running_count: float,
+    true_count: float,
+) -> Observations:
+    """An observation of a made-up two-card hand at the smallest bet, to question an agent with."""
+    row = np.zeros(WIDTHS["composition"], np.float32)
+    row[[layout.LEGAL + action for action in legal]] = 1
+    row[[layout.TOTAL + total - layout.LOWEST_TOTAL, layout.UPCARD + upcard - 1]] = 1
+    row[[layout.SOFT, layout.PAIR, layout.CARDS]] = soft, pair, 2 * layout.CARDS_SCALE
+    row[layout.BET] = settings.smallest_bet * layout.BET_SCALE
+    row[layout.DEPTH] = 1 - unseen.sum() / settings.rules.cards
+    if settings.observation != "cards":
+        row[layout.RUNNING_COUNT] = running_count * layout.RUNNING_COUNT_SCALE
+        row[layout.TRUE_COUNT] = true_count * layout.TRUE_COUNT_SCALE
+        row[layout.SHARES :] = (unseen / unseen.sum() - FULL_SHARES) * layout.SHARES_SCALE
+    return row[: WIDTHS[settings.observation]]
+
+
 _HAND = ("total", "soft", "pair", "blackjack", "cards", "splits", "upcard", "bet")
 _COUNT = (*_HAND, "depth", "running_count", "true_count")
 _FEATURES = {

@@ -59,14 +59,11 @@ def compare(
         trust: allow stable-baselines3 `.zip` files, which can run code as they load.
         progress: called with the rounds played and the rounds expected.
     """
-    checks.one_of("estimator", estimator, ESTIMATORS)
+    check_plan(rounds, estimator, workers)
     seed = checks.whole_number("seed", seed, 0)
-    checks.whole_number("workers", workers, 1, 1024)
     if precision is not None:
         checks.number("precision", precision, 1e-5)
-    if rounds is None:
-        rounds = MOST_ROUNDS if precision else DEFAULT_ROUNDS
-    rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
+    rounds = int(rounds or (MOST_ROUNDS if precision else DEFAULT_ROUNDS))
     seated = seat_together(agents, trust, environment_keywords)
     if best_ramp:
         seated = [with_best_ramp(agent) for agent in seated]
@@ -83,7 +80,8 @@ def compare(
     job = functools.partial(_tally_block, seated, seed, estimator)
     threads = all(agent.strategy is not None for agent in seated)
     total = None
-    with contextlib.closing(in_order(job, _blocks(rounds), workers, scheduler, threads)) as tallies:
+    tallies = in_order(job, _blocks(rounds), workers, scheduler, threads)
+    with _math_libraries().limit(limits=1), contextlib.closing(tallies):
         for block in tallies:
             total = block if total is None else total + block
             results = results_of(total)
@@ -96,6 +94,13 @@ def compare(
             if played >= expected:
                 break
     return results
+
+
+def check_plan(rounds: int | None, estimator: str, workers: int) -> None:
+    checks.one_of("estimator", estimator, ESTIMATORS)
+    checks.whole_number("workers", workers, 1, 1024)
+    if rounds is not None:
+        checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
 
 
 def _edge_error(result: Result) -> float:

@@ -12,7 +12,7 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.lookup import Counter
 from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
 from blackjack_env import chart as charts
-from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart, code_of, value_name
+from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.counts import FULL_SHARES
 from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
@@ -32,11 +32,7 @@ def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, 
     >>> basic_chart(decks=1)["hard 8"]["6"]
     'Dh'
     """
-    chart = solved_chart(Rules.of(rules, **changes))
-    return {
-        hand: {value_name(upcard): code_of(chart[row, upcard]) for upcard in UPCARDS}
-        for row, hand in HAND_NAMES.items()
-    }
+    return charts.as_codes(solved_chart(Rules.of(rules, **changes)))
 
 
 def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, ...]:

@@ -51,7 +51,7 @@ class ChartAgent(Agent):
         ramp: Ramp | None = None,
     ) -> None:
         self.chart, self.indices, self._ramp = chart, tuple(indices), ramp
-        counts = self.indices or ramp is not None
+        counts = self.indices or ramp is not None or isinstance(self, Counter)
         super().__init__(name, settings.changed(observation="count" if counts else "basic"))
         self._flat = allocate(Strategy)
         self._flat["charts"] = charts_by_count(chart, self.indices)

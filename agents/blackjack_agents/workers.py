@@ -7,8 +7,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from blackjack_env import checks
-
 Outcome = TypeVar("Outcome")
 
 CONNECT_SECONDS = 10
@@ -17,11 +15,10 @@ CONNECT_SECONDS = 10
 @contextlib.contextmanager
 def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tuple[Executor, int]]:
     """Somewhere to run jobs, and how many it runs at once. Threads suit jobs that free the GIL."""
-    checks.whole_number("workers", workers, 1, 1024)
     if scheduler is not None:
         with _dask_client(scheduler) as client:
             yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
-    elif threads or workers == 1:
+    elif threads:
         pool = ThreadPoolExecutor(workers)
         try:
             yield pool, workers

@@ -6,11 +6,18 @@ from blackjack_env import lazy
 
 if TYPE_CHECKING:
     from blackjack_train.dqn import MaskedDQN
+    from blackjack_train.sweeping import sweep
     from blackjack_train.training import resume, train
     from blackjack_train.vec_env import make_vec_env
 
 __getattr__ = lazy.exports(
-    __name__, {"dqn": ("MaskedDQN",), "training": ("resume", "train"), "vec_env": ("make_vec_env",)}
+    __name__,
+    {
+        "dqn": ("MaskedDQN",),
+        "sweeping": ("sweep",),
+        "training": ("resume", "train"),
+        "vec_env": ("make_vec_env",),
+    },
 )
 
-__all__ = ["MaskedDQN", "make_vec_env", "resume", "train"]
+__all__ = ["MaskedDQN", "make_vec_env", "resume", "sweep", "train"]

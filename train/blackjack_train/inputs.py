@@ -47,8 +47,8 @@ def bettor_inputs(settings: Settings) -> Array:
     if settings.observation != "cards":
         return _selecting(_shoe_scales(settings))
     matrix = np.zeros((width(settings), 11), np.float32)
-    matrix[layout.SHOWN :, :10] = (np.eye(10) - FULL_SHARES) * _swing(settings) ** -1
-    matrix[layout.DEPTH, 10] = 1
+    matrix[layout.SHOWN :, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
+    matrix[[layout.DEPTH, layout.BETTING], 10] = 1, -settings.rules.penetration / 2  # centred
     return matrix
 
 

@@ -20,6 +20,7 @@ from blackjack_train.recipe import Stage
 from blackjack_train.vec_env import make_vec_env
 
 VALUE_LAYERS = [64, 64]
+FORGET_BIAS = 6
 
 
 class Learner(ABC):
@@ -181,8 +182,13 @@ class RecurrentBettor(PPOBettor):
             "MlpLstmPolicy",
             policy | {"shared_lstm": True, "enable_critic_lstm": False},
         )
-        with torch.no_grad():  # remember from the start, or the count fades before it can pay
-            self.model.policy.lstm_actor.bias_ih_l0[size : 2 * size] = 4
+
+        # The cells only add up what the input weights let in, and forget slowly. With free biases
+        # and feedback they saturate before a count has paid, and the bet sinks to the minimum.
+        lstm = self.model.policy.lstm_actor
+        for fixed in (lstm.bias_ih_l0, lstm.bias_hh_l0, lstm.weight_hh_l0):
+            fixed.requires_grad_(False).zero_()
+        lstm.bias_ih_l0[size : 2 * size] = FORGET_BIAS
 
     def networks(self) -> dict[str, Any]:
         policy = self.model.policy

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import threading
 import time
 from collections.abc import Callable, Iterator
 
@@ -25,11 +26,14 @@ CURVE_ROUNDS_PER_STEP = 1 / 40
 # Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
 
+_ONE_AT_A_TIME = threading.Lock()
+"""Training draws from global random generators, and a Dask worker may have several threads."""
+
 
 def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
     agent = TrainedAgent(str(run.folder), run.settings)
     steps_before = 0
-    with _one_core():
+    with _ONE_AT_A_TIME, _one_core():
         for name, stage in run.recipe.stages.items():
             seed = hashed(run.seed, 0, _PURPOSES[name]) % 2**31
             learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)

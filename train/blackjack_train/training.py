@@ -55,13 +55,14 @@ def plan(
     seed: int,
     steps: int | None,
     keywords: dict[str, Any],
+    changes: dict[str, Any] | None = None,
 ) -> Run:
     """Check everything before anything is written."""
     seed = checks.whole_number("seed", seed, 0)
     if recipe == "quick" and keywords.get("observation") == "cards":
         recipe = "memory"
     shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
-    chosen = Recipe.of(recipe).changed(shared)
+    chosen = Recipe.of(recipe).changed((changes or {}) | shared)
     if steps is not None:
         chosen = chosen.lasting(steps)
     settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)

@@ -1,0 +1,130 @@
+"""Any agent's play as a chart, found by showing it each hand."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.generated import cards_left, counts_at, typical_shoe
+from blackjack_agents.indices import IndexPlay
+from blackjack_agents.solver.hands import Upcard
+from blackjack_env import chart as charts
+from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.kernel.codes import ACE, FIRST_BET, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.observation import Sight, encode
+
+
+def neutral_count(agent: Agent) -> int:
+    """0, unless the agent's system is unbalanced."""
+    return round(counts_at(agent.settings, np.zeros(1))[0])
+
+
+def usual_counts(agent: Agent) -> range:
+    """The whole counts that matter: those like Hi-Lo's -8 to +10."""
+    low, high = np.rint(counts_at(agent.settings, np.array([-8.0, 10.0]))).astype(int)
+    return range(low, high + 1)
+
+
+def chart_at(agent: Agent, count: int) -> Chart:
+    """What the agent plays at this floored count, and what it falls back to."""
+    chart = charts.empty_chart()
+    chart[:] = STAND
+    rules = agent.settings.rules
+    hands = [(row, upcard) for row in HAND_NAMES if _cards(row) for upcard in UPCARDS]
+    options = {
+        (row, upcard): Upcard(rules, upcard).opening_plays(
+            sum(_cards(row)), ACE in _cards(row), row >= charts.pair(ACE)
+        )
+        for row, upcard in hands
+    }
+    while options:  # ask again without the action chosen, until it is a hit or a stand
+        for hand, action in zip(list(options), _ask(agent, count, options), strict=True):
+            legal = options.pop(hand)
+            if action in legal:
+                chart[hand] |= 1 << action
+                if action > Action.HIT:
+                    options[hand] = [other for other in legal if other < action]
+    offers = {
+        hand: [Action.SURRENDER, Action.DECLINE]
+        for hand in hands
+        if rules.may_surrender_early(hand[1])
+    }
+    for hand, action in zip(offers, _ask(agent, count, offers), strict=True):
+        chart[hand] |= SURRENDER_EARLY * (action == Action.SURRENDER)
+    return chart
+
+
+def insures_at(agent: Agent, count: int) -> bool:
+    offer = {(charts.hard(15), ACE): [Action.INSURE, Action.DECLINE]}
+    return _ask(agent, count, offer) == [Action.INSURE]
+
+
+def flips(agent: Agent) -> list[IndexPlay]:
+    """Each count at which one of the agent's plays changes, within the usual counts."""
+    if agent.settings.observation not in ("count", "composition"):
+        return []
+    counts, found = usual_counts(agent), []
+    if agent.settings.rules.insurance:
+        choices = [
+            Action.INSURE if insures_at(agent, count) else Action.DECLINE for count in counts
+        ]
+        found += _changes("insurance", ACE, counts, choices)
+    by_count = np.array([chart_at(agent, count) for count in counts])
+    for (row, hand), upcard in itertools.product(HAND_NAMES.items(), UPCARDS):
+        cells = by_count[:, row, upcard].tolist()
+        early = [Action.SURRENDER if cell & SURRENDER_EARLY else Action.DECLINE for cell in cells]
+        found += _changes(hand, upcard, counts, early)
+        for bolder in (Action.SURRENDER, Action.SPLIT, Action.DOUBLE, Action.HIT):
+            if row < charts.pair(ACE) or bolder >= Action.SPLIT:
+                plays = [Action((cell & (2 << bolder) - 1).bit_length() - 1) for cell in cells]
+                found += [
+                    one for one in _changes(hand, upcard, counts, plays) if one.bolder == bolder
+                ]
+    return found
+
+
+def _changes(hand: str, upcard: int, counts: range, plays: list[Action]) -> list[IndexPlay]:
+    steps = zip(counts[1:], plays[1:], plays, strict=False)
+    return [
+        IndexPlay(hand, upcard, count, now, before) for count, now, before in steps if now != before
+    ]
+
+
+def _cards(row: int) -> tuple[int, ...]:
+    """Two cards that make the row's hand; none for 21, which stands by itself."""
+    if row >= charts.pair(ACE):
+        return (row - charts.pair(0),) * 2
+    if row >= charts.soft(12):
+        return (ACE, row - charts.soft(11)) if row < charts.soft(21) else ()
+    high = min(row - 2, TEN)
+    return (high, row - high) if row < charts.hard(21) else ()
+
+
+def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]]) -> list[Any]:
+    """In the middle of the range of counts that floor to this one."""
+    if not options:
+        return []
+    settings, left = agent.settings, cards_left(agent.settings.rules)
+    balanced = settings.count_system.balanced
+    middle = count + 0.5 * (balanced and settings.true_count == "exact")
+    rows = []
+    for (row, upcard), legal in options.items():
+        cards = _cards(row)
+        soft = ACE in cards
+        rows.append(
+            encode(
+                settings,
+                legal=legal,
+                total=sum(cards) + 10 * soft,
+                soft=soft,
+                pair=cards[0] == cards[1],
+                upcard=upcard,
+                unseen=typical_shoe(settings, [*cards, upcard], middle),
+                running_count=middle * left / 52 if balanced else middle,
+                true_count=middle if balanced else middle * 52 / left,
+            )
+        )
+    masks = np.zeros((len(rows), settings.actions), bool)
+    masks[:, :FIRST_BET] = Sight(np.array(rows)).legal
+    return list(agent.seeded(0).predict(np.array(rows), action_masks=masks)[0])

@@ -1,0 +1,169 @@
+"""Reading and writing strategy charts."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from blackjack_agents.strategy_files.sheets import Cell, Row, Sheet, headed_table
+from blackjack_agents.strategy_files.vocabulary import (
+    ACTION_NAMES,
+    card_value,
+    hand_rows,
+    play_of,
+    section_of,
+    usual_fallback,
+)
+from blackjack_env import chart as charts
+from blackjack_env.chart import (
+    HAND_NAMES,
+    UPCARDS,
+    Chart,
+    code_of,
+    hard,
+    pair,
+    soft,
+    unsplit,
+    value_name,
+)
+from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND
+from blackjack_env.rules import Rules
+
+COLUMNS = {
+    "hand": ("player", "player hand", "your hand", "player total", "total"),
+    "upcard": ("dealer", "dealer upcard", "dealer card", "up card", "up"),
+    "action": ("play", "move", "decision"),
+}
+
+# Rows that published charts leave out, as nobody doubts them.
+_OBVIOUS = {hard(4): STAND | HIT, soft(12): STAND | HIT, hard(21): STAND, soft(21): STAND}
+
+
+class _Entry(NamedTuple):
+    rows: list[int]
+    upcard: int
+    code: Cell
+
+
+def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
+    """From grids with upcards along the top or down the side, or from one row per cell."""
+    given: dict[tuple[int, int], tuple[int, bool, Cell]] = {}
+    for sheet in sheets:
+        for rows, upcard, code in _long_form(sheet) or _grid(sheet.rows, sheet) or _turned(sheet):
+            for row in rows:
+                if not code.text:
+                    raise code.error(f"is empty: give a play for {_cell_name(row, upcard)}")
+                play = play_of(code, row, rules)
+                *earlier, first = given.setdefault((row, upcard), (*play, code))
+                if tuple(earlier) != play:
+                    raise code.error(
+                        f"clashes with {first.raw.strip()!r} in {first.place}: "
+                        f"both are for {_cell_name(row, upcard)}"
+                    )
+    if not given:
+        raise ValueError(
+            f"{path} has no labels: a chart needs a header row of upcards (2 to 10 and A), and a "
+            "hand such as 16, A7 or 88 at the start of each row"
+        )
+
+    chart = charts.empty_chart()
+    for row in HAND_NAMES:
+        for upcard in UPCARDS:
+            if (row, upcard) in given:
+                bits, left_open, _ = given[row, upcard]
+                chart[row, upcard] = _with_fallback(chart, bits, row, upcard) if left_open else bits
+            elif row in _OBVIOUS:
+                chart[row, upcard] = _OBVIOUS[row]
+            elif row >= pair(ACE) and rules.max_hands == 1:
+                chart[row, upcard] = chart[unsplit(row - pair(0)), upcard]
+            else:
+                raise ValueError(
+                    f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}"
+                )
+    return chart
+
+
+def chart_csv(chart: Chart) -> str:
+    text = io.StringIO()
+    rows = [
+        [name, *(code_of(chart[row, up]) for up in UPCARDS)] for row, name in HAND_NAMES.items()
+    ]
+    csv.writer(text, lineterminator="\n").writerows([["hand", *map(value_name, UPCARDS)], *rows])
+    return text.getvalue()
+
+
+def _cell_name(row: int, upcard: int) -> str:
+    return f"{HAND_NAMES[row]} against {value_name(upcard)}"
+
+
+def _with_fallback(chart: Chart, bits: int, row: int, upcard: int) -> int:
+    total = unsplit(row - pair(0)) if row >= pair(ACE) else row
+    return bits | int(chart[total, upcard]) & HIT if bits & SPLIT else usual_fallback(bits, total)
+
+
+def _long_form(sheet: Sheet) -> list[_Entry]:
+    entries = []
+    for line in headed_table(sheet, COLUMNS, set(COLUMNS)) or ():
+        if line["upcard"].text or line["action"].text:  # otherwise a note
+            section = section_of(" ".join(line[key].text for key in line if key not in COLUMNS))
+            rows = hand_rows(line["hand"], section or section_of(sheet.name))
+            entries.append(
+                _Entry(_known(rows, line["hand"]), upcard_in(line["upcard"]), line["action"])
+            )
+    return entries
+
+
+def upcard_in(cell: Cell) -> int:
+    if (upcard := card_value(cell.text)) is None:
+        raise cell.error("is not an upcard; use 2 to 10 or A")
+    return upcard
+
+
+def _known(rows: list[int] | None, label: Cell) -> list[int]:
+    if rows is None:
+        raise label.error("is not a hand; write it as in 16, 'hard 16', 'soft 18', A7 or '8,8'")
+    return rows
+
+
+def _turned(sheet: Sheet) -> list[_Entry]:
+    """With upcards down the side. Titles and notes have no second cell, and are dropped first."""
+    rows = [row for row in sheet.rows if sum(bool(cell.text) for cell in row) > 2]
+    return _grid([list(column) for column in zip(*rows, strict=True)], sheet)
+
+
+def _grid(rows: list[Row], sheet: Sheet) -> list[_Entry]:
+    return list(_grid_entries(rows, section_of(sheet.name)))
+
+
+def _grid_entries(rows: list[Row], section: str | None) -> Iterator[_Entry]:
+    upcards: dict[int, int] = {}  # by column
+    for row in rows:
+        values = {at: card_value(cell.text) for at, cell in enumerate(row)}
+        header = {at: value for at, value in values.items() if value}
+        filled = [cell for cell in row if cell.text]
+        if len(set(header.values())) >= 8:
+            upcards = header
+            if min(header) == 0:  # no corner above the labels, so the header sits one cell left
+                upcards = {at + 1: value for at, value in header.items() if at + 1 < len(row)}
+            section = section_of(row[0].text) or section
+            continue
+        labels = [cell for cell in row[: min(upcards, default=0)] if cell.text]
+        codes = [row[at].text for at in upcards]
+        if sum(code in ACTION_NAMES for code in codes) == 0 and len(filled) <= 2:
+            if not (labels and len(filled) == 1 and hand_rows(labels[0], None)):
+                section = section_of(" ".join(cell.text for cell in filled)) or section
+                continue  # a title, a section's heading or a note
+        if upcards and any(map(_is_short, codes)) + bool(labels and hand_rows(labels[-1], None)):
+            section = next(filter(None, (section_of(cell.text) for cell in labels[:-1])), section)
+            label = labels[-1] if labels else row[0]
+            hands = _known(hand_rows(label, section), label)
+            for extra in row[max(upcards) + 1 :]:
+                if extra.text in ACTION_NAMES:
+                    raise extra.error("has no upcard above it")
+            yield from (_Entry(hands, upcard, row[at]) for at, upcard in upcards.items())
+
+
+def _is_short(code: str) -> bool:
+    """Whether this looks like a play, and not like a legend under the chart."""
+    return code in ACTION_NAMES or 0 < len(code) <= 2

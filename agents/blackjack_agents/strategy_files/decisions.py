@@ -1,0 +1,152 @@
+"""Decision tables: ordered conditions, where the first row that matches wins."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.strategy_files.sheets import Cell, Sheet, headed_table
+from blackjack_agents.strategy_files.vocabulary import ACTION_NAMES, card_value, number_range
+from blackjack_env import checks
+from blackjack_env.chart import UPCARDS, value_name
+from blackjack_env.kernel.codes import ACE, Action
+from blackjack_env.observation import Flags, Integers, Sight
+from blackjack_env.settings import Settings
+
+FLAGS = ("blackjack", "soft", "pair")
+COUNTS = ("true count", "running count")
+COLUMNS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((*FLAGS, "cards", *COUNTS), ()),
+    "total": ("player total", "hand total"),
+    "upcard": ("dealer", "dealer upcard"),
+    "action": ("play", "move", "decision"),
+}
+_NOTES = ("", "note", "notes", "comment", "comments", "id", "#", "row", "rule")
+_ANY = ("any", "*", "-", "")
+_TRUTHS = {
+    **dict.fromkeys(("yes", "y", "true", "1"), 1),
+    **dict.fromkeys(("no", "n", "false", "0"), 0),
+}
+
+
+class Rule(NamedTuple):
+    conditions: dict[str, tuple[float, float]]
+    """Inclusive ends for each feature. A flag is 0 or 1, and an ace is an upcard of 11."""
+    action: Action
+
+
+class DecisionTable(Agent):
+    """Takes the first rule that matches and whose action is allowed. It declines other offers."""
+
+    def __init__(self, name: str, settings: Settings, rules: list[Rule]) -> None:
+        counts = any(column in rule.conditions for rule in rules for column in COUNTS)
+        super().__init__(name, settings.changed(observation="count" if counts else "basic"))
+        self.rules = rules
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        def feature(column: str) -> Any:
+            values = getattr(sight, column.replace(" ", "_"))
+            return (
+                np.where(values == ACE, 11, values)
+                if column == "upcard"
+                else np.floor(1.0 * values)
+            )
+
+        features = {column: feature(column) for rule in self.rules for column in rule.conditions}
+        actions = np.where(legal[:, Action.DECLINE], Action.DECLINE, Action.STAND)
+        for rule in reversed(self.rules):
+            matches = legal[:, rule.action].copy()
+            for column, (low, high) in rule.conditions.items():
+                matches &= (low <= features[column]) & (features[column] <= high)
+            actions[matches] = rule.action
+        return actions
+
+
+def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent | None:
+    """None if the sheet has no action column, or lists hands as a chart does."""
+    lines = headed_table(sheet, COLUMNS, {"action"})
+    if not lines:
+        return None
+    columns = set(lines[0]) & set(COLUMNS)
+    if columns <= {"upcard", "action"} or (
+        columns == {"total", "upcard", "action"} and len(lines) > 100
+    ):
+        return None
+    for key in set(lines[0]) - {*COLUMNS, *_NOTES}:
+        raise ValueError(
+            f"{lines[0][key].source}: the column {key!r} is unknown{checks.hint(key, COLUMNS)}; "
+            f"a decision table has any of {', '.join(COLUMNS)}, note"
+        )
+    rules = [
+        _rule(line)
+        for line in lines
+        if sum(bool(cell.text) for cell in line.values()) > 1 or line["action"].text
+    ]
+    _refuse_gaps(rules, lines[0]["action"].source)
+    return DecisionTable(name, settings, rules)
+
+
+def _rule(line: dict[str, Cell]) -> Rule:
+    if line["action"].text not in ACTION_NAMES:
+        raise line["action"].error(
+            f"is not an action; use {', '.join(one.name.lower() for one in Action)}"
+        )
+    columns = [column for column in COLUMNS if column in line and column != "action"]
+    conditions = {
+        column: _ends(column, line[column]) for column in columns if line[column].text not in _ANY
+    }
+    return Rule(conditions, ACTION_NAMES[line["action"].text])
+
+
+def _ends(column: str, cell: Cell) -> tuple[float, float]:
+    if column in FLAGS:
+        if cell.text not in _TRUTHS:
+            raise cell.error(f"does not fit {column}; use yes, no or any")
+        return _TRUTHS[cell.text], _TRUTHS[cell.text]
+    text = cell.text
+    if column == "upcard":
+        values = [card_value(part.strip()) for part in text.split("-")]
+        text = (
+            "-".join(str(11 if value == ACE else value) for value in values)
+            if all(values)
+            else text
+        )
+    ends = number_range(text)
+    if ends is None or ends[0] > ends[1]:
+        raise cell.error(f"does not fit {column}; use such as 12, 12-16, 17+, <9 or any")
+    return ends
+
+
+def _refuse_gaps(rules: list[Rule], source: str) -> None:
+    """Every hand needs a hit or a stand in the end. Cards and counts are tried at each edge."""
+
+    def edges(column: str, usual: int) -> set[float]:
+        ends = [
+            end for rule in rules for end in rule.conditions.get(column, ()) if math.isfinite(end)
+        ]
+        return {usual, *(end + step for end in ends for step in (-1, 1))}
+
+    def matching(candidates: list[Rule], column: str, value: float) -> list[Rule]:
+        anything = (-math.inf, math.inf)
+        ends: Callable[[Rule], tuple[float, float]] = lambda rule: rule.conditions.get(
+            column, anything
+        )  # noqa: E731
+        return [rule for rule in candidates if ends(rule)[0] <= value <= ends(rule)[1]]
+
+    final = matching([rule for rule in rules if rule.action <= Action.HIT], "blackjack", 0)
+    others = {"pair": {0.0}, "cards": {size for size in edges("cards", 2) if size >= 2}}
+    others |= {column: edges(column, 0) for column in COUNTS}
+    for soft, totals in ((0, range(4, 21)), (1, range(12, 21))):
+        for total in totals:
+            for_hand = matching(matching(final, "soft", soft), "total", total)
+            for upcard in UPCARDS:
+                left = matching(for_hand, "upcard", 11 if upcard == ACE else upcard)
+                if not all(
+                    matching(left, column, one) for column in others for one in others[column]
+                ):
+                    raise ValueError(
+                        f"{source} has a gap: no row always hits or stands on {'soft' if soft else 'hard'} "
+                        f"{total} against {value_name(upcard)}; end with a row of 'any'"
+                    )

@@ -1,0 +1,84 @@
+"""`blackjack-rl chart`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from rich.text import Text
+
+from blackjack_agents import probing
+from blackjack_agents.evaluation import evaluate
+from blackjack_agents.loading import load
+from blackjack_agents.strategy_files.charts import chart_csv
+from blackjack_env import checks
+from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
+from blackjack_env.files import write_atomically
+from blackjack_train import tables
+from blackjack_train.cli import terminal
+from blackjack_train.colours import LEGEND, colour_of
+from blackjack_train.text import describe_table
+
+RAMP_ROUNDS = 200_000
+
+
+def run(options: Namespace) -> None:
+    out = options.out and Path(options.out)
+    if out:
+        checks.one_of("the ending of --out", out.suffix.lower(), (".png", ".csv"))
+        if out.exists() and not options.overwrite:
+            raise ValueError(f"{out} exists; choose another name, or replace it with --overwrite")
+    agent = load(options.agent, trust=options.trust, **options.table)
+    count = probing.neutral_count(agent)
+    if options.at_count is not None:
+        count = checks.whole_number("--at-count", options.at_count, -60, 60)
+    chart, flips = probing.chart_at(agent, count), probing.flips(agent)
+    rounds = RAMP_ROUNDS // 50 if agent.name == "optimal" else RAMP_ROUNDS
+    seen = [row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE]
+    bets = {row.count: round(row.average_bet, 1) for row in seen}
+    title = f"{agent.name} at a count of {count:+}"
+
+    if out and out.suffix.lower() == ".csv":
+        write_atomically(out, chart_csv(chart))
+    elif out:
+        from blackjack_train.report import plots
+
+        write_atomically(out, plots.png(plots.strategy_chart(title, chart, bets)))
+    if options.json:
+        described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
+        flipped = [tables.index_record(play) for play in flips]
+        terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
+        return
+    terminal.say(describe_table(agent.settings), "dim")
+    terminal.say(title, "bold")
+    _show_chart(chart)
+    terminal.show_table(["count", "average bet"], _steps(bets), words=0)
+    if flips:
+        terminal.say("Its plays flip at these counts:")
+        terminal.show_table(*tables.indices(flips))
+
+
+def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:
+    """Only where the bet changes."""
+    before = [None, *bets.values()]
+    changes = [at for at, last in zip(bets, before, strict=False) if bets[at] != last]
+    return [
+        (f"from {at:+}" if place else "lowest", f"{bets[at]:g}") for place, at in enumerate(changes)
+    ]
+
+
+def _show_chart(chart: Chart) -> None:
+    console = terminal.console()
+    width = 2 + max(len(code_of(cell)) for cell in chart.flat)
+    kind = ""
+    for row, hand in HAND_NAMES.items():
+        if not hand.startswith(kind or "?"):
+            kind = hand.split()[0]
+            console.print(
+                "\n" + " " * 8 + "".join(value_name(up).center(width) for up in UPCARDS),
+                style="bold",
+            )
+        cells = [
+            (code_of(cell).center(width), f"#000000 on {colour_of(cell)}")
+            for cell in chart[row, UPCARDS]
+        ]
+        console.print(Text.assemble(hand.ljust(8), *cells))
+    console.print(f"\n{LEGEND}\n")

@@ -1,0 +1,123 @@
+"""`blackjack-rl evaluate` and `compare`."""
+
+import dataclasses
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.estimate import Estimate
+from blackjack_agents.evaluation import compare
+from blackjack_agents.loading import seat_together
+from blackjack_agents.mistakes import Regret, regret
+from blackjack_agents.ramps import with_best_ramp
+from blackjack_agents.results import Comparison, Result
+from blackjack_env.files import write_atomically
+from blackjack_train import tables
+from blackjack_train.cli import terminal
+from blackjack_train.stakes import Stakes
+from blackjack_train.text import as_csv, describe_table
+
+
+def run(options: Namespace) -> None:
+    stakes = stakes_of(options)
+    agents, comparison = measure(options)
+    regrets = (
+        []
+        if options.mistakes is None
+        else [regret(one, options.mistakes, options.seed) for one in agents]
+    )
+    if options.csv:
+        write_atomically(Path(options.csv), _csv(comparison))
+    if options.json:
+        everything = comparison.to_json()
+        for place, result in enumerate(everything["results"]):
+            if stakes:
+                result["money"] = _plain(vars(stakes) | stakes.figures(comparison[place]))
+            if regrets:
+                result["regret"] = _plain(vars(regrets[place]))
+        terminal.show_json(
+            everything["results"][0] if options.command == "evaluate" else everything
+        )
+        return
+    show(comparison)
+    if stakes:
+        terminal.say(f"{stakes}:")
+        terminal.show_table(*tables.in_money(list(comparison), stakes))
+    for result in comparison if options.by_count else ():
+        terminal.say(f"{result.agent}, by the count at the bet:")
+        terminal.show_table(*tables.by_count(result))
+    for one in regrets:
+        _show_regret(one)
+
+
+def stakes_of(options: Namespace) -> Stakes | None:
+    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Stakes)}
+    given = {name: value for name, value in given.items() if value is not None}
+    return Stakes(**given) if given else None
+
+
+def measure(options: Namespace) -> tuple[list[Agent], Comparison]:
+    agents = seat_together(options.agents, options.trust, options.table)
+    if options.best_ramp:
+        agents = [with_best_ramp(agent) for agent in agents]
+    with terminal.progress("playing") as progress:
+        return agents, compare(
+            agents,
+            options.rounds,
+            options.seed,
+            estimator=options.estimator,
+            precision=options.precision,
+            workers=terminal.cores(options.workers),
+            scheduler=options.scheduler,
+            progress=progress,
+            illegal=agents[0].settings.illegal,
+        )
+
+
+def show(comparison: Comparison) -> None:
+    first = comparison[0]
+    terminal.say(describe_table(first.settings), "dim")
+    terminal.say(
+        f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}; ± is one standard error",
+        "dim",
+    )
+    print()
+    terminal.show_table(*tables.leaderboard(list(comparison)))
+    terminal.show_table(*tables.details(list(comparison)))
+    if comparison.differences:
+        terminal.show_table(*tables.differences(comparison))
+    for result in comparison:
+        if result.ramp:
+            terminal.say(
+                f"{result.agent} bets {tables.ramp_in_words(result.ramp, result.settings.bets[0])}."
+            )
+
+
+def _show_regret(one: Regret) -> None:
+    terminal.say(tables.regret_in_words(one))
+    if one.mistakes:
+        terminal.show_table(*tables.mistakes(one))
+
+
+def _plain(value: Any) -> Any:
+    """Ready for JSON."""
+    if isinstance(value, Estimate):
+        return value.to_json()
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _csv(comparison: Comparison) -> str:
+    def record(result: Result) -> dict[str, object]:
+        plain = ("agent", "rounds", "seed", "estimator", "sd", "average_bet", "illegal_actions")
+        row = {name: getattr(result, name) for name in plain}
+        for name in ("score", "edge", "win_rate", "n0"):
+            row[name], row[f"{name}_se"] = dataclasses.astuple(getattr(result, name))
+        return row | {"table": describe_table(result.settings)}
+
+    records = [record(result) for result in comparison]
+    return as_csv([records[0], *(row.values() for row in records)])

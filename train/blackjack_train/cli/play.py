@@ -1,0 +1,137 @@
+"""`blackjack-rl play`."""
+
+import contextlib
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.loading import seat_together
+from blackjack_env import events
+from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.table import Player, Table
+from blackjack_train.cli import terminal
+
+HUMAN = ("human", "you", "me")
+ROUNDS_TO_WATCH = 5
+_KEYS = {
+    Action.HIT: ("h", "(h)it"),
+    Action.STAND: ("s", "(s)tand"),
+    Action.DOUBLE: ("d", "(d)ouble"),
+    Action.SPLIT: ("p", "s(p)lit"),
+    Action.SURRENDER: ("r", "su(r)render"),
+    Action.INSURE: ("i", "(i)nsure"),
+    Action.DECLINE: ("n", "decli(n)e"),
+}
+
+
+class Keyboard:
+    """An agent that asks a person, and shows them what the adviser would do."""
+
+    table: Table
+
+    def __init__(self, name: str, adviser: Agent | None, show_count: bool) -> None:
+        self.name, self.adviser, self.show_count = name, adviser, show_count
+        self.env_keywords = adviser.env_keywords if adviser else {}
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any,
+        episode_start: Any,
+        deterministic: bool,
+        action_masks: Any,
+    ) -> tuple[int, Any]:
+        legal, bets = np.flatnonzero(action_masks[0]).tolist(), self.table.settings.bets
+        if legal[0] >= FIRST_BET:
+            names = {action: f"{bets[action - FIRST_BET]:g}" for action in legal}
+            answers = {name: action for action, name in names.items()}
+            answers[""] = next(action for action in legal if bets[action - FIRST_BET])
+            question = f"bet {', '.join(names.values())} (Enter is {names[answers['']]})"
+        else:
+            print(f"\n{self.table.render(show_count=self.show_count)}")
+            names = {action: action.name.lower() for action in _KEYS if action in legal}
+            answers = {
+                word: action
+                for action, name in names.items()
+                for word in (name, _KEYS[Action(action)][0])
+            }
+            question = ", ".join(_KEYS[Action(action)][1] for action in names)
+        if self.adviser:
+            advice, state = self.adviser.predict(
+                observation, state, episode_start, True, action_masks
+            )
+            terminal.say(
+                f"Hint from {self.adviser.name}: {names.get(int(advice[0]), 'none')}", "italic"
+            )
+        while (
+            answer := input(f"{self.name}: {question}, or (q)uit? ").strip().lower()
+        ) not in answers:
+            if answer in ("q", "quit"):
+                raise EOFError
+            terminal.say(f"{answer!r} is not one of the choices.")
+        return answers[answer], state
+
+
+def run(options: Namespace) -> None:
+    seats = [_seat(text) for text in options.seat or ["Player=human"]]
+    sources = [source for _, source in seats if source not in HUMAN]
+    adviser, *agents = seat_together(
+        [options.hint or "basic", *sources], options.trust, options.table
+    )
+    keyboards = {
+        name: Keyboard(name, adviser if options.hint else None, options.show_count)
+        for name, source in seats
+        if source in HUMAN
+    }
+    players = [
+        Player(name, options.money, keyboards.get(name) or agents.pop(0)) for name, _ in seats
+    ]
+    settings = adviser.settings
+    counting = {
+        name: value
+        for name, value in options.table.items()
+        if "count" in name or "resolution" in name
+    }
+    table = Table(
+        players,
+        settings.rules,
+        bets=settings.bets,
+        seed=options.seed,
+        cards=options.cards,
+        **counting,
+    )
+    for keyboard in keyboards.values():
+        keyboard.table = table
+
+    rounds = ROUNDS_TO_WATCH if options.rounds is None and not keyboards else options.rounds
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        for event in table.play(rounds):
+            _tell(event, table, options.show_count)
+            if (
+                isinstance(event, events.Left)
+                and keyboards.pop(event.player, None)
+                and not keyboards
+            ):
+                break
+    print()
+    for player in players:
+        terminal.say(f"{player.name} leaves with {events.money(player.money)}")
+
+
+def _tell(event: events.Event, table: Table, show_count: bool) -> None:
+    starts = isinstance(event, events.RoundStarted)
+    if starts:
+        print()
+    terminal.say(str(event), "bold" if starts else None)
+    if starts and show_count:
+        terminal.say(
+            f"The running count is {table.running_count:+g}, and the true count {table.true_count:+.1f}"
+        )
+
+
+def _seat(text: str) -> tuple[str, str]:
+    """A lone agent's name names the player too."""
+    name, _, source = text.rpartition("=")
+    return name or source, source

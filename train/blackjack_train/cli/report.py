@@ -1,0 +1,21 @@
+"""`blackjack-rl report`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from blackjack_env.files import write_atomically
+from blackjack_train.cli import terminal
+from blackjack_train.cli.evaluate import measure, stakes_of
+from blackjack_train.report.page import page, verdict
+from blackjack_train.stakes import Stakes
+
+
+def run(options: Namespace) -> None:
+    out, stakes = Path(options.out), stakes_of(options) or Stakes()
+    if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--out must name an .html file; got {options.out!r}")
+    agents, comparison = measure(options)
+    with terminal.progress("looking closer") as progress:
+        write_atomically(out, page(agents, comparison, stakes, progress))
+    terminal.say(verdict(comparison))
+    terminal.say(f"The report is in {out}.")

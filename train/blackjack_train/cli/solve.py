@@ -1,0 +1,98 @@
+"""`blackjack-rl solve`."""
+
+import dataclasses
+from argparse import Namespace
+from typing import Any
+
+from blackjack_agents.generated import effects_of_removal, index_plays
+from blackjack_agents.perfect import ceiling
+from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
+from blackjack_env.chart import value_name
+from blackjack_env.settings import Settings
+from blackjack_train import tables
+from blackjack_train.cli import terminal
+from blackjack_train.tables import Rows
+from blackjack_train.text import describe_table
+
+_QUESTIONS = ("ceiling", "effects", "indices")
+
+
+def run(options: Namespace) -> None:
+    settings = Settings().changed(**options.table)
+    asked = [name for name in _QUESTIONS if getattr(options, name)]
+    cards = {
+        name: value
+        for name in ("hand", "upcard", "shoe")
+        if (value := getattr(options, name)) is not None
+    }
+    if len(asked) + bool(cards) > 1:
+        raise ValueError(f"--{asked[0]} is about the whole table; ask for it by itself")
+    if "hand" in cards and "upcard" not in cards:
+        raise ValueError("--hand needs --upcard too")
+    answer, rows = (
+        _about_table(asked[0], settings, options.seed) if asked else _about_cards(options, settings)
+    )
+    given = (
+        cards
+        | ({"count": settings.count} if options.indices else {})
+        | ({"seed": options.seed} if options.ceiling else {})
+    )
+    if options.json:
+        terminal.show_json(
+            answer
+            | {
+                "settings": {
+                    "rules": dataclasses.asdict(settings.rules),
+                    "bets": settings.bets,
+                    **given,
+                }
+            }
+        )
+    else:
+        terminal.say(
+            " ".join(
+                [describe_table(settings), *(f"{name}={value}" for name, value in given.items())]
+            ),
+            "dim",
+        )
+        terminal.show_table(*rows)
+
+
+def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any], Rows]:
+    if options.hand is not None:
+        values = solve(options.hand, options.upcard, options.shoe, settings.rules)
+        best = max(
+            (name for name in values if name not in ("insure", "decline")), key=values.__getitem__
+        )
+        rows = [
+            [name + " (best play)" * (name == best), f"{value:+.6f}"]
+            for name, value in values.items()
+        ]
+        return {**values, "best": best}, Rows(["action", "value, in bets"], rows)
+    if options.upcard is not None:
+        chances = dealer_outcomes(options.upcard, options.shoe, settings.rules)
+        rows = [[name, f"{chance:.6f}"] for name, chance in chances.items()]
+        return {"dealer": chances}, Rows(["the dealer ends on", "chance"], rows)
+    value = round_value(options.shoe, settings.rules)
+    return {"round_ev": value}, Rows(
+        ["", "value, in bets"], [["a round, without insurance", f"{value:+.6f}"]]
+    )
+
+
+def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
+    if question == "indices":
+        plays = index_plays(**settings.keywords())
+        return {"indices": [tables.index_record(play) for play in plays]}, tables.indices(plays)
+    if question == "effects":
+        effects = dict(
+            zip(map(value_name, range(1, 11)), effects_of_removal(settings.rules), strict=True)
+        )
+        rows = [[name, f"{100 * effect:+.4f}"] for name, effect in effects.items()]
+        return {"effects_of_removal": effects}, Rows(
+            ["card removed", "change in edge, points"], rows
+        )
+    with terminal.progress("solving") as progress:
+        best = ceiling(seed=seed, progress=progress, **settings.keywords())
+    rows = [["flat-bet edge, %", f"{best.flat_edge * 100:+.3f}"], ["SCORE", f"{best.score:.1f}"]]
+    answer = {name: estimate.to_json() for name, estimate in vars(best).items()}
+    return answer, Rows(["perfect play and bets", "± one standard error"], rows)

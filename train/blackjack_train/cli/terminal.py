@@ -1,0 +1,81 @@
+"""Results on standard output, and progress on standard error."""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from blackjack_train.text import printable
+
+LOG_SECONDS = 15
+
+
+def console() -> Console:
+    """One that takes no text for markup, and does not squeeze tables into a file."""
+    width = None if sys.stdout.isatty() else max(shutil.get_terminal_size().columns, 200)
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(text: str, style: str | None = None) -> None:
+    console().print(printable(text), style=style, soft_wrap=not sys.stdout.isatty())
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> None:
+    """The first `words` columns are text, and the rest figures."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for place, heading in enumerate(headings):
+        table.add_column(
+            Text(printable(heading)), justify="left" if place < words else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console().print(table)
+    print()
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def cores(asked: int | None) -> int:
+    if asked is not None:
+        return asked
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def progress(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar with the time left on a terminal; elsewhere, a line now and then."""
+    if not sys.stderr.isatty():
+        yield _Log(doing)
+        return
+    from rich import progress as bars
+
+    columns = doing, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn(), "left"
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class _Log:
+    def __init__(self, doing: str) -> None:
+        self.doing = doing
+        self.first: tuple[float, int] | None = None
+        self.told = time.monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        started, before = self.first = self.first or (now, done)
+        if now - self.told >= LOG_SECONDS and done > before:
+            self.told = now
+            minutes, seconds = divmod(round((now - started) * (total - done) / (done - before)), 60)
+            print(f"{self.doing}: {done / total:.0%}, {minutes}:{seconds:02} left", file=sys.stderr)

@@ -1,0 +1,88 @@
+"""`blackjack-rl train`."""
+
+import shlex
+import sys
+import tomllib
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.evaluation import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_train import training
+from blackjack_train.cli import terminal
+from blackjack_train.cli.evaluate import show
+from blackjack_train.run import Run
+from blackjack_train.text import printable
+
+
+def run(options: Namespace) -> None:
+    workers = terminal.cores(options.workers)
+    check_plan(options.rounds, options.estimator, workers)
+    planned = _reopen(options) if options.resume else _start(options)
+    print(f"Training in {printable(planned.folder)}", file=sys.stderr)
+    try:
+        with terminal.progress("training") as progress:
+            agent = training.finish(planned, progress)
+    except KeyboardInterrupt:
+        command = f"blackjack-rl train --resume {shlex.quote(str(planned.folder))}"
+        raise KeyboardInterrupt(f"go on with: {command}") from None
+
+    # A trial of a few steps gets a short look too.
+    rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
+    with terminal.progress("comparing") as progress:
+        comparison = compare(
+            [agent, "hilo"],
+            rounds,
+            planned.seed,
+            estimator=options.estimator,
+            workers=workers,
+            progress=progress,
+        )
+    if options.json:
+        terminal.show_json(
+            {"out": str(planned.folder), **planned.describe(), **comparison.to_json()}
+        )
+    else:
+        show(comparison)
+        terminal.say(
+            f"The agent is saved as {planned.agent_path}, and its recipe is in run.json beside it."
+        )
+
+
+def _start(options: Namespace) -> Run:
+    changes = _changes(options.set or [])
+    recipe = options.recipe or "quick"
+    planned = training.plan(
+        recipe, options.out, options.seed or 0, options.steps, options.table, changes
+    )
+    planned.create(options.overwrite)
+    return planned
+
+
+def _reopen(options: Namespace) -> Run:
+    fixed = [
+        name
+        for name in ("recipe", "set", "steps", "seed", "out")
+        if getattr(options, name) is not None
+    ]
+    for name in (*fixed, *options.table):
+        raise ValueError(
+            f"--resume takes its settings from the run; leave out --{name.replace('_', '-')}"
+        )
+    return Run.open(Path(options.resume))
+
+
+def _changes(assignments: list[str]) -> dict[str, Any]:
+    """From such as `player.batch=4096`. Values are TOML, and a bare word is text."""
+    changes: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes KEY=VALUE, as in player.batch=4096; got {assignment!r}")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        stage, _, name = key.rpartition(".")
+        changes |= {stage: {**changes.get(stage, {}), name: value}} if stage else {name: value}
+    return changes

@@ -1,0 +1,141 @@
+"""One self-contained HTML page about some agents."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from blackjack_agents import probing
+from blackjack_agents.agent import Agent
+from blackjack_agents.baselines import basic
+from blackjack_agents.generated import counts_at
+from blackjack_agents.mistakes import regret
+from blackjack_agents.results import Comparison, Result
+from blackjack_agents.simulation import play_block
+from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.kernel.state import Floats
+from blackjack_train import tables
+from blackjack_train.colours import LEGEND, colour_of
+from blackjack_train.report import plots
+from blackjack_train.run import Run
+from blackjack_train.stakes import Stakes
+from blackjack_train.text import describe_table
+
+TRIPS, LONGEST_TRIP = 200, 10_000
+SOLVED_ROUNDS = 20_000
+HIGH_COUNT = 4.0
+"""On Hi-Lo's scale."""
+
+
+def verdict(comparison: Comparison) -> str:
+    """Who is best, and whether the 95% intervals bear it out."""
+    order = sorted(
+        range(len(comparison)), key=lambda at: -np.nan_to_num(comparison[at].score.value)
+    )
+    best = comparison[order[0]]
+    low, high = best.win_rate.interval
+    standing = (
+        "beats the house"
+        if low > 0
+        else "loses to the house"
+        if high < 0
+        else "cannot be told from breaking even"
+    )
+    sentence = f"{best.agent} {standing}, with a SCORE of {best.score:.1f}"
+    if len(order) == 1:
+        return sentence + "."
+    lead = comparison.difference(order[0], order[1])
+    if not lead.score.interval[0] > 0:
+        return f"{sentence}, and is too close to {lead.baseline} to call."
+    if lead.score_ratio.interval[0] > 1:
+        return f"{sentence}: {lead.score_ratio:.2f} times that of {lead.baseline}, the next best."
+    return f"{sentence}, ahead of {lead.baseline}, the next best."
+
+
+def page(
+    agents: Sequence[Agent],
+    comparison: Comparison,
+    stakes: Stakes,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> str:
+    results = list(comparison)
+    ranked = sorted(results, key=lambda result: -np.nan_to_num(result.score.value))
+    trips = [stakes.unit * _trips(agent, results[0]) for agent in agents]
+    ends = np.percentile(np.array(trips)[..., -1], (3, 97), axis=1)
+    limits = min(ends.min(), -stakes.unit) * 1.15, max(ends.max(), stakes.unit) * 1.15
+    closer = []
+    for place, agent in enumerate(agents):
+        closer.append(
+            _closer_look(agent, place, results[0])
+            | {"fan": plots.data_url(plots.fan(trips[place], place, limits))}
+        )
+        progress(place + 1, len(agents))
+
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
+        "page.html"
+    )
+    return template.render(
+        verdict=verdict(comparison),
+        first=results[0],
+        table=describe_table(results[0].settings),
+        scores=plots.data_url(plots.scores(results)),
+        edges=plots.data_url(plots.by_count(results, bets=False)),
+        bets=plots.data_url(plots.by_count(results, bets=True)),
+        leaderboard=tables.leaderboard(ranked),
+        details=tables.details(ranked),
+        differences=tables.differences(comparison),
+        stakes=stakes,
+        money=tables.in_money(ranked, stakes),
+        trips=trips[0].shape,
+        agents=closer,
+        upcards=[value_name(upcard) for upcard in UPCARDS],
+        legend=LEGEND,
+    )
+
+
+def _trips(agent: Agent, measured: Result) -> Floats:
+    """Running totals of real payouts."""
+    length = min(max(measured.rounds // TRIPS, 10), LONGEST_TRIP)
+    log, _ = play_block(agent, TRIPS * length, measured.seed, 0, "payout")
+    return np.asarray((log["bet"] * log["result"]).reshape(TRIPS, length).cumsum(axis=1))
+
+
+def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
+    counts = [probing.neutral_count(agent)]
+    if agent.settings.observation in ("count", "composition"):
+        counts.append(round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0]))
+    usual = probing.chart_at(basic(agent.settings), 0)
+    lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
+    folder = Path(agent.name).parent if agent.name.endswith("agent.npz") else Path(agent.name)
+    curve = Run.open(folder).read_curve() if (folder / "run.json").is_file() else []
+    return {
+        "name": agent.name,
+        "charts": {count: _panels(probing.chart_at(agent, count), usual) for count in counts},
+        "regret": tables.regret_in_words(lost),
+        "mistakes": tables.mistakes(lost),
+        "curves": [
+            plots.data_url(plots.learning_curve(curve, name, place))
+            for name in ("edge", "score")
+            if curve
+        ],
+    }
+
+
+def _panels(chart: Chart, usual: Chart) -> list[dict[str, list[tuple[str, str, str]]]]:
+    """For each cell: its code, its colour, and basic strategy's code if that differs."""
+
+    def cell(row: int, upcard: int) -> tuple[str, str, str]:
+        code, other = code_of(chart[row, upcard]), code_of(usual[row, upcard])
+        return code, colour_of(chart[row, upcard]), "" if code == other else other
+
+    return [
+        {
+            hand: [cell(row, upcard) for upcard in UPCARDS]
+            for hand, row in HANDS.items()
+            if hand.startswith(kind)
+        }
+        for kind in ("hard", "soft", "pair")
+    ]

@@ -1,0 +1,179 @@
+"""Matplotlib figures, made without pyplot and its global state."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from blackjack_agents.estimate import Z_95, Estimate
+from blackjack_agents.results import Result
+from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.kernel.state import Floats
+from blackjack_train.colours import LEGEND, colour_of
+from blackjack_train.run import CurvePoint
+from blackjack_train.tables import RARE
+from blackjack_train.text import printable
+
+# Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+GREY = "#777777"
+
+
+def colour(place: int) -> str:
+    return PALETTE[place % len(PALETTE)]
+
+
+def png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=150)
+    return file.getvalue()
+
+
+def data_url(figure: Figure) -> str:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _label(name: str) -> str:
+    """Short, and never read as mathematics."""
+    text = printable(name)
+    return (text if len(text) <= 28 else "…" + text[-27:]).replace("$", r"\$")
+
+
+def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Any]:
+    figure = Figure((5.4, height), layout="constrained")
+    axes = figure.add_subplot(xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#ececec")
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure:
+    figure, axes = _axes("SCORE, with its 95% interval", "", 1 + 0.42 * len(results))
+    ranked = sorted(enumerate(results), key=lambda item: np.nan_to_num(item[1].score.value))
+    values = np.nan_to_num([result.score.value for _, result in ranked])
+    errors = np.nan_to_num([Z_95 * result.score.se for _, result in ranked])
+    colours = [colour(place) for place, _ in ranked]
+    bars = axes.barh(range(len(ranked)), values, 0.62, xerr=errors, color=colours, capsize=3)
+    axes.set_yticks(range(len(ranked)), [_label(result.agent) for _, result in ranked])
+    axes.bar_label(bars, [f"{value:,.1f}" if value > 0 else "" for value in values], padding=4)
+    for height, value in enumerate(values):
+        if value <= 0:
+            axes.annotate(
+                f"{value:,.1f}", (0, height), (4, 0), textcoords="offset points", va="center"
+            )
+    axes.grid(False, axis="y")
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    best = max(values.max() + errors.max(), ceiling.value if ceiling else 0)
+    if best > 0:  # a bad loser would squash the rest
+        axes.set_xlim(max(min(values.min() * 1.1, 0), -best / 2), best * 1.2)
+    if ceiling:
+        axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.8)
+        axes.annotate(
+            f"perfect:\n{ceiling.value:.1f}",
+            (ceiling.value, 0),
+            (5, 0),
+            textcoords="offset points",
+            color=GREY,
+        )
+    return figure
+
+
+def by_count(results: Sequence[Result], bets: bool) -> Figure:
+    """The average bet, or the edge with its 95% interval."""
+    figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
+    lines = []
+    for place, result in enumerate(results):
+        rows = [row for row in result.by_count if row.frequency.value >= RARE]
+        values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
+        errors = None if bets else [100 * Z_95 * row.edge.se for row in rows]
+        style = {"color": colour(place), "marker": "o", "markersize": 3}
+        lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(lines, [_label(result.agent) for result in results], frameon=False)
+    return figure
+
+
+def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
+    """From each trip's running total: the median, the middle half and the middle 90%."""
+    figure, axes = _axes("rounds", "money won")
+    rounds = np.linspace(0, winnings.shape[1] - 1, 100).astype(int)
+    low, lower, median, upper, high = np.percentile(
+        winnings[:, rounds], (5, 25, 50, 75, 95), axis=0
+    )
+    for bottom, top in ((low, high), (lower, upper)):
+        axes.fill_between(rounds, bottom, top, color=colour(place), alpha=0.2, linewidth=0)
+    axes.plot(rounds, median, color=colour(place))
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set_ylim(limits)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    return figure
+
+
+def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -> Figure:
+    """Of "edge" or "score", with a line for each stage."""
+    scale, title = (100, "edge, %") if figure_name == "edge" else (1, "SCORE")
+    figure, axes = _axes("millions of steps", title)
+    for stage, marker in (("player", "o"), ("bettor", "s")):
+        if own := [point._asdict() for point in points if point.stage == stage]:
+            steps, values, errors = (
+                np.array([one[key] for one in own])
+                for key in ("steps", figure_name, f"{figure_name}_se")
+            )
+            style = {"color": colour(place), "marker": marker, "markersize": 4}
+            axes.errorbar(
+                steps / 1e6,
+                scale * values,
+                scale * Z_95 * errors,
+                label=f"training the {stage}",
+                **style,
+            )
+    axes.legend(frameon=False)
+    return figure
+
+
+def strategy_chart(title: str, chart: Chart, bets: Mapping[int, float]) -> Figure:
+    figure = Figure((10, 6.4), layout="constrained")
+    panels = figure.subplot_mosaic(
+        [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
+    )
+    figure.suptitle(
+        _label(title) if len(title) <= 28 else printable(title).replace("$", r"\$"),
+        fontweight="bold",
+    )
+    figure.supxlabel(LEGEND, fontsize=9)
+    for kind in ("hard", "soft", "pair"):
+        axes, hands = panels[kind], [name for name in HANDS if name.startswith(kind)]
+        for y, hand in enumerate(hands):
+            for x, cell in enumerate(chart[HANDS[hand], UPCARDS]):
+                axes.add_patch(
+                    Rectangle(
+                        (x - 0.5, y - 0.5), 1, 1, facecolor=colour_of(cell), edgecolor="white"
+                    )
+                )
+                axes.text(
+                    x,
+                    y,
+                    code_of(cell),
+                    ha="center",
+                    va="center",
+                    fontsize=9 if len(code_of(cell)) < 3 else 6,
+                )
+        axes.set(xlim=(-0.5, 9.5), ylim=(len(hands) - 0.5, -0.5), frame_on=False)
+        axes.set_xticks(range(10), [value_name(upcard) for upcard in UPCARDS])
+        axes.set_yticks(range(len(hands)), hands)
+        axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    panels["bets"].bar(list(bets), list(bets.values()), color=PALETTE[0])
+    panels["bets"].set(xlabel="count at the bet", ylabel="average bet")
+    panels["bets"].spines[["top", "right"]].set_visible(False)
+    panels["bets"].xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure

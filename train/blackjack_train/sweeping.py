@@ -1,0 +1,163 @@
+"""Training and measuring over seeds, recipes and tables, here or on a Dask cluster."""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+import math
+import os
+import re
+import statistics
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import as_completed
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blackjack_agents.estimate import Z_95, finite
+from blackjack_agents.evaluation import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.workers import executor
+from blackjack_env.files import write_atomically
+from blackjack_env.rules import RulesLike
+from blackjack_train import training
+from blackjack_train.recipe import RecipeLike
+from blackjack_train.run import Run
+from blackjack_train.text import as_csv
+
+_KEPT = ("run.json", "curve.csv", "agent.npz")
+_STUDENT_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
+
+
+class AcrossSeeds(NamedTuple):
+    """A mean, its standard error, and Student's 95% interval. With one seed, only the mean."""
+
+    value: float | None
+    se: float | None
+    interval: tuple[float | None, float | None]
+
+    @classmethod
+    def of(cls, values: Sequence[float | None]) -> "AcrossSeeds":
+        known = [value for value in values if value is not None]
+        if len(known) < len(values):
+            return cls(None, None, (None, None))
+        mean, freedom = statistics.fmean(known), len(known) - 1
+        se = statistics.stdev(known) / math.sqrt(len(known)) if freedom else math.nan
+        reach = se * (_STUDENT_95[freedom - 1] if freedom <= 10 else Z_95 + 2.6 / freedom)
+        return cls(mean, finite(se), (finite(mean - reach), finite(mean + reach)))
+
+    def text(self, style: str, scale: float = 1) -> str:
+        low, high = self.interval
+        if self.value is None:
+            return "n/a"
+        interval = (
+            ""
+            if low is None or high is None
+            else f" ({low * scale:{style}} to {high * scale:{style}})"
+        )
+        return f"{self.value * scale:{style}}{interval}"
+
+
+class SweepRow(NamedTuple):
+    recipe: str
+    table: str
+    seeds: list[int]
+    score: AcrossSeeds
+    edge: AcrossSeeds
+    score_ratio: AcrossSeeds
+    """To `hilo` on the same shoes, where `hilo` wins."""
+    runs: list[str]
+
+
+def sweep(
+    recipes: Mapping[str, RecipeLike],
+    tables: Mapping[str, RulesLike],
+    seeds: Sequence[int],
+    out: str | os.PathLike[str],
+    *,
+    steps: int | None = None,
+    rounds: int | None = None,
+    estimator: str = "luck-adjusted",
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **keywords: Any,
+) -> list[SweepRow]:
+    """One row for each named recipe at each named table, also written to `out/sweep.csv`.
+
+    Each run is kept under `out`, and one that is already there with the same settings is not redone.
+    """
+    check_plan(rounds, estimator, workers)
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise ValueError(f"seeds must be one or more different whole numbers; got {list(seeds)}")
+    measuring = rounds or DEFAULT_ROUNDS, estimator
+    grid: dict[tuple[str, str], list[Run]] = {}
+    for recipe, table in itertools.product(recipes, tables):
+        runs = [
+            training.plan(recipes[recipe], out, seed, steps, {"rules": tables[table], **keywords})
+            for seed in seeds
+        ]
+        grid[recipe, table] = [_placed(run, f"{recipe}-{table}", measuring) for run in runs]
+
+    everything = [run for runs in grid.values() for run in runs]
+    waiting = [run for run in everything if not _result_path(run).exists()]
+    if waiting:
+        with executor(workers, scheduler, threads=False) as (pool, _):
+            jobs = {pool.submit(_train_and_measure, run, *measuring): run for run in waiting}
+            for done, job in enumerate(as_completed(jobs), start=1):
+                for name, content in job.result().items():
+                    write_atomically(jobs[job].folder / name, content)
+                if progress:
+                    progress(done, len(waiting))
+
+    rows = [_summary(*names, runs) for names, runs in grid.items()]
+    write_atomically(Path(out, "sweep.csv"), _csv(rows))
+    return rows
+
+
+def _placed(run: Run, name: str, measuring: tuple[int, str]) -> Run:
+    """In a folder whose name depends on everything that decides its result."""
+    digest = hashlib.sha256(json.dumps([run.describe(), measuring]).encode()).hexdigest()[:8]
+    plain = re.sub(r"[^\w-]+", "_", name)[-60:]
+    return dataclasses.replace(run, folder=run.folder / f"{plain}-seed{run.seed}-{digest}")
+
+
+def _result_path(run: Run) -> Path:
+    return run.folder / "result.json"
+
+
+def _train_and_measure(run: Run, rounds: int, estimator: str) -> dict[str, bytes]:
+    """The run's files, which travel back as bytes. The result is last, as it marks a finished job."""
+    with tempfile.TemporaryDirectory() as scratch:
+        here = dataclasses.replace(run, folder=Path(scratch))
+        here.create(overwrite=False)
+        agent = training.finish(here, None)
+        agent.name = run.folder.name
+        comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)
+        files = {name: (here.folder / name).read_bytes() for name in _KEPT}
+    return files | {"result.json": json.dumps(comparison.to_json()).encode()}
+
+
+def _summary(recipe: str, table: str, runs: list[Run]) -> SweepRow:
+    measured = [json.loads(_result_path(run).read_text()) for run in runs]
+    return SweepRow(
+        recipe,
+        table,
+        [run.seed for run in runs],
+        score=AcrossSeeds.of([one["results"][0]["score"]["value"] for one in measured]),
+        edge=AcrossSeeds.of([one["results"][0]["edge"]["value"] for one in measured]),
+        score_ratio=AcrossSeeds.of(
+            [one["differences"][0]["score_ratio"]["value"] for one in measured]
+        ),
+        runs=[str(run.folder) for run in runs],
+    )
+
+
+def _csv(rows: list[SweepRow]) -> str:
+    figures = ("score", "edge", "score_ratio")
+    header = [name + part for name in figures for part in ("", "_se", "_low", "_high")]
+    lines: list[list[object]] = [["recipe", "table", "seeds", *header]]
+    for row in rows:
+        means = row.score, row.edge, row.score_ratio
+        cells = [cell for mean in means for cell in (mean.value, mean.se, *mean.interval)]
+        lines.append([row.recipe, row.table, len(row.seeds), *cells])
+    return as_csv(lines)

@@ -1,0 +1,156 @@
+"""Results as rows of text, for the terminal, the report and the docs alike."""
+
+from typing import NamedTuple
+
+from blackjack_agents.indices import IndexPlay
+from blackjack_agents.lookup import Ramp
+from blackjack_agents.mistakes import Regret
+from blackjack_agents.results import Comparison, Result
+from blackjack_env.chart import value_name
+from blackjack_train.stakes import Stakes
+from blackjack_train.sweeping import SweepRow
+from blackjack_train.text import describe_sight
+
+RARE = 0.001
+"""Counts that come up less often than this are left out."""
+
+
+class Rows(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    words: int = 1
+    """How many columns hold text, before the figures."""
+
+
+def _rows(records: list[dict[str, object]], words: int = 1) -> Rows:
+    headings = list(records[0]) if records else []
+    return Rows(headings, [[str(cell) for cell in record.values()] for record in records], words)
+
+
+def leaderboard(results: list[Result]) -> Rows:
+    return _rows(
+        [
+            {
+                "agent": result.agent,
+                "sees": describe_sight(result.settings),
+                "SCORE": f"{result.score:.1f}",
+                "edge, %": f"{result.edge * 100:+.3f}",
+                "win per 100": f"{result.win_rate * 100:+.3f}",
+            }
+            for result in results
+        ],
+        words=2,
+    )
+
+
+def details(results: list[Result]) -> Rows:
+    return _rows(
+        [
+            {
+                "agent": result.agent,
+                "SD": f"{result.sd_estimate:.3f}",
+                "average bet": f"{result.average_bet:.2f}",
+                "N0": f"{result.n0:,.0f}",
+                "illegal actions": f"{result.illegal_actions:,}",
+            }
+            for result in results
+        ]
+    )
+
+
+def differences(comparison: Comparison) -> Rows:
+    return _rows(
+        [
+            {
+                f"against {one.baseline}": one.agent,
+                "SCORE ratio": f"{one.score_ratio:.3f}",
+                "SCORE": f"{one.score:+.1f}",
+                "edge, points": f"{one.edge * 100:+.3f}",
+                "win per 100": f"{one.win_rate * 100:+.3f}",
+            }
+            for one in comparison.differences
+        ]
+    )
+
+
+def in_money(results: list[Result], stakes: Stakes) -> Rows:
+    return _rows([{"agent": result.agent, **stakes.in_words(result)} for result in results])
+
+
+def by_count(result: Result) -> Rows:
+    return _rows(
+        [
+            {
+                "count": f"{row.count:+}",
+                "frequency, %": f"{row.frequency * 100:.2f}",
+                "edge, %": f"{row.edge * 100:+.2f}",
+                "average bet": f"{row.average_bet:.1f}",
+            }
+            for row in result.by_count
+            if row.frequency.value >= RARE
+        ],
+        words=0,
+    )
+
+
+def mistakes(regret: Regret) -> Rows:
+    return _rows(
+        [
+            {
+                "hand": one.hand,
+                "upcard": one.upcard,
+                "played": one.played,
+                "best": one.best,
+                "times": one.times,
+                "mean count": f"{one.mean_count:+.1f}",
+                "cost per 100": f"{one.cost * 100:.4f}",
+            }
+            for one in regret.mistakes[:10]
+        ],
+        words=4,
+    )
+
+
+def indices(plays: list[IndexPlay]) -> Rows:
+    return _rows([index_record(play) for play in plays], words=5)
+
+
+def index_record(play: IndexPlay) -> dict[str, object]:
+    return {
+        "hand": play.hand,
+        "upcard": value_name(play.upcard),
+        "index": play.count,
+        "at_or_above": play.at_or_above.name.lower(),
+        "below": play.below.name.lower(),
+    }
+
+
+def ramp_in_words(ramp: Ramp, smallest: float) -> str:
+    if len(ramp) == 1 and min(ramp) < -60:
+        return f"{ramp[min(ramp)]:g} at every count"
+    return ", ".join(
+        [f"{smallest:g}", *(f"{bet:g} from {count:+}" for count, bet in sorted(ramp.items()))]
+    )
+
+
+def regret_in_words(regret: Regret) -> str:
+    return (
+        f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} units per 100 rounds, or "
+        f"{regret.flat * 100:.3f} points of edge with flat bets ({regret.rounds:,} rounds solved)."
+    )
+
+
+def sweep(rows: list[SweepRow]) -> Rows:
+    return _rows(
+        [
+            {
+                "recipe": row.recipe,
+                "table": row.table,
+                "SCORE": row.score.text(".1f"),
+                "edge, %": row.edge.text("+.3f", 100),
+                "SCORE over hilo's": row.score_ratio.text(".2f"),
+            }
+            for row in rows
+        ],
+        words=2,
+    )

@@ -1,0 +1,46 @@
+"""Putting figures and users' text into words, terminals and spreadsheets."""
+
+import csv
+import dataclasses
+import io
+from collections.abc import Iterable
+
+from blackjack_env.settings import Settings
+
+
+def printable(text: object) -> str:
+    """With control characters spelt out, so that they cannot steer a terminal."""
+    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in str(text))
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def inert(cell: object) -> object:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if risky else cell
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
+    return text.getvalue()
+
+
+def describe_table(settings: Settings) -> str:
+    """Every rule, and the bets."""
+    rules = dataclasses.asdict(settings.rules).items()
+    listed = " ".join(f"{name}={str(value).lower()}" for name, value in rules)
+    return f"{listed} bets={','.join(map(str, settings.bets))}"
+
+
+def describe_sight(settings: Settings) -> str:
+    """What an agent is shown, with the way it counts if that is not the default."""
+    if settings.observation != "count":
+        return settings.observation
+    usual = Settings()
+    names = ("count", "true_count", "deck_resolution")
+    changes = [
+        str(getattr(settings, name))
+        for name in names
+        if getattr(settings, name) != getattr(usual, name)
+    ]
+    return f"count ({', '.join(changes)})" if changes else "count"
