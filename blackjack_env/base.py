@@ -47,7 +47,7 @@ class OnAPit:
         """An observation, or a batch of them, as a dict in natural units."""
         return observation.decode(observation_, self.settings)
 
-    def _spaces(self) -> tuple[spaces.Box, spaces.Space[Any]]:
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """For one table."""
         observations = observation.observation_space(self.settings)
         if self.job == Job.BET:

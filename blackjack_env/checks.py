@@ -20,7 +20,7 @@ def whole_number(name: str, value: object, low: int, high: float = math.inf) -> 
 
 def number(name: str, value: object, low: float, high: float = math.inf, ends: str = "[]") -> float:
     """A finite number in a range. `ends` says which ends belong to it: "[)" leaves out `high`."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300:
+    if isinstance(value, Real) and not isinstance(value, bool) and -1e300 < value < 1e300:  # type: ignore[operator]
         amount = float(value)
         above = amount >= low if ends[0] == "[" else amount > low
         if above and (amount <= high if ends[1] == "]" else amount < high):

@@ -55,7 +55,7 @@ def _showdown(rules: Rules) -> Callable[[int, int], Floats]:
             return np.ones(22)
         if total >= 17 + (rules.hit_soft_17 and total != hard):
             return np.sign(np.arange(22.0) - total)
-        return FULL_SHARES @ np.array([worth(*_after(hard, aces, card)) for card in CARDS])
+        return np.asarray(FULL_SHARES @ [worth(*_after(hard, aces, card)) for card in CARDS])
 
     return worth
 
@@ -97,8 +97,7 @@ class _Against:
         hands = [_after(hard, aces, card) for card in CARDS]
         hits = [self._hit_or_stand(*hand) for hand in hands]
         doubles = [self.stand[_total(*hand)] for hand in hands]
-        self.values.hit_card[self.upcard, aces, hard, 1:11] = hits
-        self.values.double_card[self.upcard, aces, hard, 1:11] = doubles
+        self.values.drawn_card[:, self.upcard, aces, hard, 1:11] = hits, doubles
         self.hit[hard, aces] = FULL_SHARES @ hits
         self.double[hard, aces] = 2 * FULL_SHARES @ doubles
 

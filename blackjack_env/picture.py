@@ -118,7 +118,7 @@ def _font(size: int) -> Any:
 
 @functools.cache
 def _felt() -> Image.Image:
-    rows, columns = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+    rows, columns = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
     light = 1.1 - 0.17 * (rows**2 + columns**2)
     cloth = Image.fromarray((light[..., None] * FELT).astype(np.uint8))
     outline = Image.new("L", cloth.size)

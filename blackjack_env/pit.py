@@ -61,7 +61,8 @@ class Pit:
         shoes = self.tables["shoe"]
         shoes["seed"], shoes["finished"] = keys, True
         shoes["number"] = numbers if first_shoes is None else first_shoes
-        self.tables["seats"]["bet"] = 1  # the other players'
+        seats = self.tables["seats"]
+        seats["bet"], seats["money"] = 1, np.inf  # other players keep these
 
     def reset(self, which: NDArray[np.bool_] | None = None, stack: Stack | None = None) -> None:
         """Start an episode at every table, or at those flagged."""

@@ -37,7 +37,7 @@ class Stack:
             return cls(on_top, others, None)
         held = np.array(checked_shoe(options["shoe"], rules.full_shoe))
         beneath = held - np.bincount(CARD_VALUES[on_top], minlength=11)[1:]
-        for value in np.flatnonzero(beneath < 0) + 1:
+        for value in (np.flatnonzero(beneath < 0) + 1).tolist():
             raise ValueError(
                 f"cards has more of value {value_name(value)} than the {held[value - 1]} in shoe"
             )

@@ -16,7 +16,7 @@ from blackjack_env.events import Event
 from blackjack_env.files import blamed_on
 from blackjack_env.hand import Hand, hand_of
 from blackjack_env.kernel import by_hand, state
-from blackjack_env.kernel.codes import FIRST_BET, MAX_SEATS, Action, Job, Phase
+from blackjack_env.kernel.codes import DEAL, FIRST_BET, MAX_SEATS, Action, Job, Phase
 from blackjack_env.narration import Narrator
 from blackjack_env.pit import Pit, fresh_seed
 from blackjack_env.policy import Policy, as_seen_by, checked_policy, takes_masks
@@ -175,7 +175,7 @@ class Table:
         yield events.RoundStarted(self.rounds)
         yield from self._take_bets()
 
-        by_hand.deal(tables, games)
+        by_hand.act(tables, games, DEAL)
         narrator = Narrator(table, self._names)
         self._show_hands()
         yield from narrator.deal()

@@ -98,7 +98,7 @@ class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
         return frames if self.render_mode in ("ansi", "rgb_array") else None
 
     def _reset_in_step(self, ended: Flags, outcome: dict[str, Any]) -> None:
-        """Move what describes the ended episodes to `final_obs` and `final_info`, and reset them."""
+        """Move the ended episodes' results to `final_obs` and `final_info`, and reset them."""
         if not ended.any():
             return
         final_info = self._info(ended) | {name: column.copy() for name, column in outcome.items()}

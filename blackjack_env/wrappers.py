@@ -50,7 +50,7 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
 
 
 class DiscreteState(
-    gym.ObservationWrapper[int, Any, Observations], gym.utils.RecordConstructorArgs
+    gym.ObservationWrapper[Any, Any, Observations], gym.utils.RecordConstructorArgs
 ):
     """One small integer for tabular methods: count, kind of choice, softness, total and upcard.
 

@@ -13,7 +13,6 @@ from blackjack_agents.lookup import Counter
 from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
 from blackjack_env import chart as charts
 from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart
-from blackjack_env.counts import FULL_SHARES
 from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
 from blackjack_env.rules import Rules, RulesLike
@@ -141,9 +140,7 @@ def counts_at(settings: Settings, tilts: Floats) -> Floats:
     true_counts = tilts * system.level
     if system.balanced:
         return true_counts
-    return system.pivot + (true_counts / 52 - FULL_SHARES @ system.tags) * cards_left(
-        settings.rules
-    )
+    return system.pivot + (true_counts - system.imbalance) / 52 * cards_left(settings.rules)
 
 
 @functools.lru_cache(maxsize=8)

@@ -93,7 +93,8 @@ class ChartAgent(Agent):
         if missing := set((self._ramp or {}).values()) - set(self.settings.bets):
             bets = ",".join(f"{bet:g}" for bet in sorted({*self.settings.bets, *missing}))
             raise ValueError(
-                f"{self.name} bets {min(missing):g}, which the table does not allow; set bets to {bets}"
+                f"{self.name} bets {min(missing):g}, which the table does not allow; "
+                f"set bets to {bets}"
             )
 
 

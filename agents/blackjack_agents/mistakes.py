@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,8 +89,16 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         return {name: cost(group) for name, group in grouped(key).items()}
 
     mistakes = [
-        Mistake(*play, len(group), float(np.mean([slip.true_count for slip in group])), cost(group))
-        for play, group in grouped(lambda slip: slip[1:5]).items()
+        Mistake(
+            hand,
+            upcard,
+            played,
+            best,
+            len(group),
+            fmean(one.true_count for one in group),
+            cost(group),
+        )
+        for (hand, upcard, played, best), group in grouped(lambda slip: slip[1:5]).items()
     ]
     return Regret(
         agent=player.name,

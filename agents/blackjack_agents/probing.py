@@ -17,7 +17,7 @@ from blackjack_env.observation import Sight, encode
 
 def neutral_count(agent: Agent) -> int:
     """0, unless the agent's system is unbalanced."""
-    return round(counts_at(agent.settings, np.zeros(1))[0])
+    return round(float(counts_at(agent.settings, np.zeros(1))[0]))
 
 
 def usual_counts(agent: Agent) -> range:

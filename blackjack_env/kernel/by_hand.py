@@ -6,6 +6,7 @@ Each function takes arrays of one record.
 from collections.abc import Sequence
 
 from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
+from blackjack_env.kernel.codes import DEAL
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.observe import Masks, Observations, observe
 from blackjack_env.kernel.state import Game, Hand, Integers, Table
@@ -55,14 +56,9 @@ def counts(tables: Sequence[Table], games: Sequence[Game]) -> tuple[float, float
 
 
 @entry
-def deal(tables: Sequence[Table], games: Sequence[Game]) -> None:
-    round.deal(tables[0], games[0])
-
-
-@entry
 def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> int:
     """Return the action taken, which is the fallback if this one is illegal."""
-    taken = round.or_fallback(action, tables[0].legal)
+    taken = action if action == DEAL else round.or_fallback(action, tables[0].legal)
     round.act(tables[0], games[0], taken)
     return taken
 

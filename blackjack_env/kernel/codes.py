@@ -1,6 +1,7 @@
 """Names for the integers that the kernel stores."""
 
 from enum import IntEnum
+from typing import cast
 
 import numpy as np
 
@@ -21,6 +22,8 @@ FIRST_BET = len(Action)
 
 # In a batch of actions, a table can also be left alone, start an episode, or only be observed.
 SKIP, RESET, LOOK = -1, -2, -3
+DEAL = cast(int, np.int64(-4))  # or numba would compile a second time for this one literal
+"""The dealer's action, which starts a round."""
 
 # A set of actions is an integer with one bit for each.
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE, DECLINE = (1 << action for action in Action)

@@ -43,16 +43,6 @@ def _must_hit(table: Table, game: Game) -> bool:
     return table.dealer.total < 17 + (game.hit_soft_17 & is_soft(table.dealer))
 
 
-@inline
-def _any_live_hand(table: Table, game: Game) -> bool:
-    live = False
-    for place in range(game.seats):
-        seat = table.seats[place]
-        for index in range(seat.hands_held):
-            live |= seat.hands[index].status == Status.STOOD
-    return live
-
-
 @jit
 def _blackjack_matters(table: Table, game: Game) -> bool:
     """Whether a bet that is no longer live would go differently against a blackjack."""
@@ -75,10 +65,10 @@ def end_round(table: Table, game: Game) -> None:
     table.shoe.finished = table.shoe.ran_dry | (table.shoe.dealt >= game.cut)
 
 
-@jit
+@inline
 def finish_round(table: Table, game: Game) -> None:
     """Play the dealer's hand as far as any bet needs it, and pay."""
-    live = _any_live_hand(table, game)
+    live = table.live
     if game.peek:
         turns_card = game.show_hole_card or live or value_of(table.hole) == table.ruled_out
     else:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from blackjack_env.kernel.codes import (
+    DEAL,
     FIRST_BET,
     LOOK,
     RESET,
@@ -17,10 +16,10 @@ from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
-from blackjack_env.kernel.round import act, deal, or_fallback
+from blackjack_env.kernel.round import or_fallback
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
-from blackjack_env.kernel.strategy import play_by_chart
+from blackjack_env.kernel.strategy import play_on
 
 
 @entry
@@ -80,8 +79,7 @@ def _begin_episode(table: Table, game: Game) -> None:
 @inline
 def _start_round(table: Table, game: Game) -> None:
     table.count_at_bet = count_index(table.shoe, game)
-    deal(table, game)
-    play_by_chart(table, game)
+    play_on(table, game, DEAL)
 
 
 @inline
@@ -99,8 +97,7 @@ def _obey(table: Table, game: Game, action: int, report: Report) -> None:
     if table.phase == Phase.NOTHING_TO_DECIDE:
         table.phase = Phase.OVER
     else:
-        act(table, game, taken)
-        play_by_chart(table, game)
+        play_on(table, game, taken)
 
 
 @inline
@@ -156,7 +153,6 @@ def simulate(
     """
     table, game = tables[0], games[0]
     seat = table.seats[game.seats - 1]
-    seat.money = np.inf
     for index in range(len(log)):
         if table.shoe.finished:
             shuffle(table, game)
@@ -165,6 +161,5 @@ def simulate(
                 shoes[index, value - 1] = unseen(table.shoe, value)
         table.count_at_bet = count_index(table.shoe, game)
         seat.bet = game.strategy.bets[table.count_at_bet]
-        deal(table, game)
-        play_by_chart(table, game)
+        play_on(table, game, DEAL)
         _write_line(table, game, log[index])

@@ -1,12 +1,18 @@
 """Who wins what. Results are in bets."""
 
+import numpy as np
+
 from blackjack_env.kernel.codes import Status
 from blackjack_env.kernel.compiler import inline
-from blackjack_env.kernel.hands import is_bust, is_two_card_21
+from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
 
 INSURANCE = 0.5
 """Its cost in bets. It pays 2 to 1."""
+
+# By the player's total and the dealer's. A bust player loses even to a bust dealer.
+_TOTALS = np.arange(32)
+_SHOWDOWN = np.sign(np.where(_TOTALS > 21, -1, _TOTALS)[:, None] - _TOTALS * (_TOTALS <= 21))
 
 
 @inline
@@ -19,9 +25,7 @@ def result_against_blackjack(game: Game, seat: Seat, hand: Hand) -> float:
 @inline
 def _result(game: Game, hand: Hand, dealer: Hand) -> float:
     if hand.status <= Status.BUST:
-        mine = -1 if is_bust(hand) else hand.total
-        theirs = 0 if is_bust(dealer) else dealer.total
-        return float(int(mine > theirs) - int(mine < theirs))
+        return float(_SHOWDOWN[hand.total, dealer.total])
     return game.blackjack_pays if hand.status == Status.BLACKJACK else -0.5
 
 
@@ -46,7 +50,4 @@ def settle(game: Game, seat: Seat, dealer: Hand) -> None:
 @inline
 def can_afford(seat: Seat, bets: float) -> bool:
     """Whether the seat can stake this many more bets."""
-    staked = INSURANCE * seat.insured
-    for index in range(seat.hands_held):
-        staked += seat.hands[index].stake
-    return seat.bet * (staked + bets) <= seat.money + 1e-9
+    return seat.bet * (seat.staked + bets) <= seat.money + 1e-9

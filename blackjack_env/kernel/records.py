@@ -10,8 +10,15 @@ import numpy as np
 
 Index = Annotated[int, np.uint32]
 """A field that is never negative, so that indexing with it needs no check for wrapping round."""
+CardCode = Annotated[int, np.uint8]
 
-_SCALARS: dict[Any, Any] = {int: np.int64, Index: np.uint32, float: np.float64, bool: np.bool_}
+_SCALARS: dict[Any, Any] = {
+    CardCode: np.uint8,
+    int: np.int64,
+    Index: np.uint32,
+    float: np.float64,
+    bool: np.bool_,
+}
 
 
 @functools.cache
@@ -31,7 +38,7 @@ def _aligned(record: type) -> np.dtype[Any]:
 
 
 def _field(name: str, hint: Any) -> tuple[Any, ...]:
-    if hint == Index or get_origin(hint) is not Annotated:
+    if hint in (Index, CardCode) or get_origin(hint) is not Annotated:
         return name, _item(hint)
     array, *shape = get_args(hint)
     item = get_args(array)[-1]

@@ -1,11 +1,12 @@
 """A round, from the deal to the last decision.
 
-`deal` and `act` each run the game on to the next choice. They leave `table.turn` at the seat that
-must make it and its options in `table.legal`, or leave the table in `Phase.OVER`.
+`act` runs the game on to the next choice. It leaves `table.turn` at the seat that must make it and
+its options in `table.legal`, or leaves the table in `Phase.OVER`.
 """
 
 from blackjack_env.kernel.codes import (
     ACE,
+    DEAL,
     DECLINE,
     DOUBLE,
     FIRST_BET,
@@ -36,6 +37,25 @@ from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Table
 
 
 @inline
+def act(table: Table, game: Game, action: int) -> None:
+    """DEAL once the bets are down, or carry out a legal action for the seat whose turn it is."""
+    if action == DEAL:
+        _deal(table, game)
+    elif table.phase == Phase.PLAY:
+        _play(table, game, action)
+    else:
+        _answer_offer(table, action)
+
+    if table.phase != Phase.PLAY:
+        if _next_offer(table, game):
+            return
+        blackjack = game.peek and peek(table, game)
+        table.phase, table.turn = Phase.PLAY, game.seats * blackjack  # which leaves nobody to play
+    if not _next_play(table, game):
+        finish_round(table, game)
+
+
+@inline
 def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -> int:
     """Draw a card face up. `worths` is what each value would make the seat's hand worth."""
     card = draw(table, game)
@@ -45,15 +65,15 @@ def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -
     return card
 
 
-@jit
-def deal(table: Table, game: Game) -> None:
-    """Deal a round. The bets are down."""
+@inline
+def _deal(table: Table, game: Game) -> None:
     values = game.values
     table.shoe.round_start = table.shoe.dealt
-    table.ruled_out = 0
+    table.ruled_out, table.live = 0, False
     for place in range(game.seats):
         seat = table.seats[place]
         seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0
+        seat.staked = 1.0
         seat.measures_luck = game.measures_luck and place == game.seats - 1
         seat.measures_luck &= not table.shoe.ran_dry
         hand = seat.hands[0]
@@ -76,36 +96,35 @@ def deal(table: Table, game: Game) -> None:
         table.hole_down = True
 
     table.phase, table.turn = Phase.EARLY_SURRENDER, 0
-    _make_offers(table, game)
 
 
-@jit
-def act(table: Table, game: Game, action: int) -> None:
-    """Carry out a legal action for the seat whose turn it is."""
+@inline
+def _answer_offer(table: Table, action: int) -> None:
+    seat = table.seats[table.turn]
+    if action == Action.INSURE:
+        seat.insured = True
+        seat.staked += INSURANCE
+    elif action == Action.SURRENDER:
+        seat.hands[0].status = Status.SURRENDERED_EARLY
+    table.turn += 1
+
+
+@inline
+def _play(table: Table, game: Game, action: int) -> None:
     seat = table.seats[table.turn]
     hand = seat.hands[seat.current]
-    if table.phase != Phase.PLAY:
-        seat.insured = action == Action.INSURE
-        if action == Action.SURRENDER:
-            hand.status = Status.SURRENDERED_EARLY
-        table.turn += 1
-        _make_offers(table, game)
-        return
-
     if action == Action.STAND:
         _stand(table, game, hand)
-    elif action == Action.HIT:
-        worths = game.values.hit_card[table.upcard, hand.aces, hand.hard]
-        add_card(hand, _turn_up(table, game, seat, hand, worths))
-    elif action == Action.DOUBLE:
-        hand.stake = 2
-        worths = game.values.double_card[table.upcard, hand.aces, hand.hard]
+    elif action <= Action.DOUBLE:
+        doubles = action - Action.HIT
+        hand.stake += doubles
+        seat.staked += doubles
+        worths = game.values.drawn_card[doubles, table.upcard, hand.aces, hand.hard]
         add_card(hand, _turn_up(table, game, seat, hand, worths))
     elif action == Action.SPLIT:
         _split(table, game, seat, hand)
     else:
         hand.status = Status.SURRENDERED
-    _next_play(table, game)
 
 
 @inline
@@ -118,7 +137,7 @@ def or_fallback(action: int, legal: int) -> int:
 
 @inline
 def _stand(table: Table, game: Game, hand: Hand) -> None:
-    hand.status = Status.STOOD
+    hand.status, table.live = Status.STOOD, True
     hand.worth = game.values.stand[table.upcard, hand.total]
 
 
@@ -127,6 +146,7 @@ def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
     first, second = hand.cards[0], hand.cards[1]
     other = seat.hands[seat.hands_held]
     seat.hands_held += 1
+    seat.staked += 1
     clear(hand)
     add_card(hand, first)
     clear(other)
@@ -135,13 +155,13 @@ def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
 
 
 @inline
-def _make_offers(table: Table, game: Game) -> None:
-    """Go round the table with early surrender, then with insurance, then peek and start play."""
+def _next_offer(table: Table, game: Game) -> bool:
+    """Go round the table with early surrender, then with insurance. False when all is said."""
     if table.phase == Phase.EARLY_SURRENDER:
         while game.early_surrender[table.upcard] and table.turn < game.seats:
             if table.seats[table.turn].hands[0].total < 21:
                 table.legal = SURRENDER | DECLINE
-                return
+                return True
             table.turn += 1
         table.phase, table.turn = Phase.INSURANCE, 0
 
@@ -149,19 +169,14 @@ def _make_offers(table: Table, game: Game) -> None:
         seat = table.seats[table.turn]
         if seat.hands[0].status != Status.SURRENDERED_EARLY:
             table.legal = DECLINE | INSURE * can_afford(seat, INSURANCE)
-            return
+            return True
         table.turn += 1
-
-    table.phase, table.turn = Phase.PLAY, 0
-    if game.peek and peek(table, game):
-        finish_round(table, game)
-    else:
-        _next_play(table, game)
+    return False
 
 
-@jit
-def _next_play(table: Table, game: Game) -> None:
-    """Move on to the next hand that has a choice; when there is none, the dealer plays."""
+@inline
+def _next_play(table: Table, game: Game) -> bool:
+    """Move on to the next hand that has a choice. False if there is none."""
     while table.turn < game.seats:
         seat = table.seats[table.turn]
         hand = seat.hands[seat.current]
@@ -175,13 +190,13 @@ def _next_play(table: Table, game: Game) -> None:
             else:
                 table.legal = _legal_plays(game, seat, hand)
                 if table.legal != STAND:
-                    return
+                    return True
                 _stand(table, game, hand)
         if seat.current + 1 < seat.hands_held:
             seat.current += 1
         else:
             table.turn += 1
-    finish_round(table, game)
+    return False
 
 
 @inline
@@ -191,7 +206,7 @@ def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
     if hand.length > 2:
         return STAND | HIT
     affordable = can_afford(seat, 1.0)
-    can_double = affordable & game.doubles[int(is_soft(hand)), hand.total]
+    can_double = affordable & bool(game.doubles[int(is_soft(hand)), hand.total])
     can_split = affordable & is_pair(hand) & (seat.hands_held < game.max_hands)
     if seat.hands_held == 1:
         return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * game.surrender

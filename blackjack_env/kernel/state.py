@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
-from blackjack_env.kernel.records import Index
+from blackjack_env.kernel.records import CardCode, Index
 
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
@@ -36,6 +36,7 @@ class Hand(Protocol):
 class Seat(Protocol):
     bet: float  # 0 while a stand-in plays
     money: float  # before this round's stakes
+    staked: float  # in bets
     result: float  # in bets, insurance included
     luck: float  # in bets
     measures_luck: bool
@@ -70,8 +71,9 @@ class Table(Protocol):
     turn: Index  # the seat that must decide
     legal: Index  # its choices, a bit for each Action
     upcard: Index
-    hole: np.uint8
+    hole: CardCode
     hole_down: bool
+    live: bool  # a hand has stood, so the dealer must play
     ruled_out: Index  # the value that the peek showed the hole card not to have, or 0
     rounds: int  # finished in this episode
     count_at_bet: Index
@@ -90,8 +92,7 @@ class Values(Protocol):
     opening: Annotated[Floats, 11, 11, VALUES]  # the same after it
     split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
     split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
-    hit_card: Annotated[Floats, 11, 2, 21, VALUES]  # by upcard, aces, hard total
-    double_card: Annotated[Floats, 11, 2, 21, VALUES]
+    drawn_card: Annotated[Floats, 2, 11, 2, 21, VALUES]  # by doubling, upcard, aces, hard total
     stand: Annotated[Floats, 11, 22]  # by upcard, total
     stand_clear: Annotated[Floats, 11, 22]  # the same, knowing that the dealer has no blackjack
     dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total

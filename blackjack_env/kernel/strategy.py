@@ -55,9 +55,12 @@ def current_row(table: Table) -> int:
 
 
 @jit
-def play_by_chart(table: Table, game: Game) -> None:
-    """Play on until the round is over, or a choice must come from outside."""
-    while table.phase != Phase.OVER:
+def play_on(table: Table, game: Game, action: int) -> None:
+    """Act, then go by the charts until the round is over or a choice must come from outside."""
+    while True:
+        act(table, game, action)
+        if table.phase == Phase.OVER:
+            return
         if table.turn < game.seats - 1 or table.seats[table.turn].bet == 0:
             cell = game.basic[current_row(table), table.upcard]
         elif game.job == Job.BET:
@@ -65,7 +68,7 @@ def play_by_chart(table: Table, game: Game) -> None:
             cell = game.strategy.charts[count, current_row(table), table.upcard]
         else:
             return
-        act(table, game, choose(cell, table.legal))
+        action = choose(cell, table.legal)
 
 
 @entry

@@ -43,7 +43,8 @@ def restore(model: Any, path: Path) -> None:
         raise ValueError(f"{path} is damaged; delete it to start that stage again") from None
     model.num_timesteps = state["steps"]
     torch.set_rng_state(state["torch_random"])
-    np.random.set_state(("MT19937", *state["numpy_random"]))
+    words, position, has_spare, spare = state["numpy_random"]
+    np.random.set_state(("MT19937", words, position, has_spare, spare))
 
     model.env.seed(model.seed + state["steps"])
     model._last_obs = model.env.reset()

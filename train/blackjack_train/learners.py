@@ -50,7 +50,7 @@ class Learner(ABC):
         self.explore(first * (last / first) ** min(self.model.num_timesteps / self.stage.steps, 1))
 
     def agent(self) -> TrainedAgent:
-        networks = {"player": self.before.player} | self.networks()
+        networks: dict[str, Any] = {"player": self.before.player} | self.networks()
         return TrainedAgent(self.before.name, self.before.settings, **networks)
 
     def _common(self, env_id: str, matrix: Array, policy: dict[str, Any], **changes: Any) -> Any:

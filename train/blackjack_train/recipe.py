@@ -109,7 +109,7 @@ class Recipe:
             )
         if (recipe.bettor.algorithm == "recurrent") != (recipe.observation == "cards"):
             raise ValueError(
-                "the recurrent bettor and observation 'cards' go together, as in the recipe 'memory'"
+                "the recurrent bettor and observation 'cards' go together; see the recipe 'memory'"
             )
         return recipe
 

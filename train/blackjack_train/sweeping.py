@@ -84,7 +84,7 @@ def sweep(
 ) -> list[SweepRow]:
     """One row for each named recipe at each named table, also written to `out/sweep.csv`.
 
-    Each run is kept under `out`, and one that is already there with the same settings is not redone.
+    Each run is kept under `out`. One that is already there with the same settings is not redone.
     """
     check_plan(rounds, estimator, workers)
     if not seeds or len(set(seeds)) < len(seeds):
@@ -126,7 +126,7 @@ def _result_path(run: Run) -> Path:
 
 
 def _train_and_measure(run: Run, rounds: int, estimator: str) -> dict[str, bytes]:
-    """The run's files, which travel back as bytes. The result is last, as it marks a finished job."""
+    """The run's files, to travel back as bytes. The result is last: it marks a finished job."""
     with tempfile.TemporaryDirectory() as scratch:
         here = dataclasses.replace(run, folder=Path(scratch))
         here.create(overwrite=False)

@@ -135,8 +135,8 @@ def ramp_in_words(ramp: Ramp, smallest: float) -> str:
 
 def regret_in_words(regret: Regret) -> str:
     return (
-        f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} units per 100 rounds, or "
-        f"{regret.flat * 100:.3f} points of edge with flat bets ({regret.rounds:,} rounds solved)."
+        f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} per 100 rounds, "
+        f"or {regret.flat * 100:.3f} points of flat-bet edge ({regret.rounds:,} rounds solved)."
     )
 
 

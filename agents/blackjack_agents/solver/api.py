@@ -106,7 +106,7 @@ def _one_value(upcard: Card | str | int) -> int:
 def _less(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
     counts = checked_shoe(rules.full_shoe if shoe is None else shoe, [MOST_OF_A_VALUE] * 10)
     unseen: Floats = counts - ONE[cards].sum(axis=0)
-    for value in np.flatnonzero(unseen < 0) + 1:
+    for value in (np.flatnonzero(unseen < 0) + 1).tolist():
         raise ValueError(
             f"the hand and upcard need {cards.count(value)} of value {value_name(value)}, "
             f"but the shoe holds {counts[value - 1]}"

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -133,37 +132,34 @@ def _turned(sheet: Sheet) -> list[_Entry]:
 
 
 def _grid(rows: list[Row], sheet: Sheet) -> list[_Entry]:
-    return list(_grid_entries(rows, section_of(sheet.name)))
-
-
-def _grid_entries(rows: list[Row], section: str | None) -> Iterator[_Entry]:
+    entries, section = [], section_of(sheet.name)
     upcards: dict[int, int] = {}  # by column
     for row in rows:
-        values = {at: card_value(cell.text) for at, cell in enumerate(row)}
-        header = {at: value for at, value in values.items() if value}
-        filled = [cell for cell in row if cell.text]
-        if len(set(header.values())) >= 8:
-            upcards = header
-            if min(header) == 0:  # no corner above the labels, so the header sits one cell left
-                upcards = {at + 1: value for at, value in header.items() if at + 1 < len(row)}
-            section = section_of(row[0].text) or section
+        if header := _header(row):
+            upcards, section = header, section_of(row[0].text) or section
             continue
-        labels = [cell for cell in row[: min(upcards, default=0)] if cell.text]
-        codes = [row[at].text for at in upcards]
-        if sum(code in ACTION_NAMES for code in codes) == 0 and len(filled) <= 2:
-            if not (labels and len(filled) == 1 and hand_rows(labels[0], None)):
-                section = section_of(" ".join(cell.text for cell in filled)) or section
-                continue  # a title, a section's heading or a note
-        if upcards and any(map(_is_short, codes)) + bool(labels and hand_rows(labels[-1], None)):
-            section = next(filter(None, (section_of(cell.text) for cell in labels[:-1])), section)
-            label = labels[-1] if labels else row[0]
-            hands = _known(hand_rows(label, section), label)
-            for extra in row[max(upcards) + 1 :]:
-                if extra.text in ACTION_NAMES:
-                    raise extra.error("has no upcard above it")
-            yield from (_Entry(hands, upcard, row[at]) for at, upcard in upcards.items())
+        *headings, label = [cell for cell in row[: min(upcards, default=1)] if cell.text] or row[:1]
+        plays = sum(_looks_like_a_play(row[at].text) for at in upcards)
+        if plays < 3 and not (upcards and hand_rows(label, None)):  # a title, heading or note
+            section = section_of(" ".join(cell.text for cell in row)) or section
+            continue
+        section = section_of(" ".join(cell.text for cell in headings)) or section
+        hands = _known(hand_rows(label, section), label)
+        for extra in row[max(upcards) + 1 :]:
+            if extra.text in ACTION_NAMES:
+                raise extra.error("has no upcard above it")
+        entries += [_Entry(hands, upcard, row[at]) for at, upcard in upcards.items()]
+    return entries
 
 
-def _is_short(code: str) -> bool:
-    """Whether this looks like a play, and not like a legend under the chart."""
-    return code in ACTION_NAMES or 0 < len(code) <= 2
+def _header(row: Row) -> dict[int, int]:
+    """The upcard in each column, if this row lists them."""
+    upcards = {at: value for at, cell in enumerate(row) if (value := card_value(cell.text))}
+    if len(set(upcards.values())) < 8:
+        return {}
+    shift = int(0 in upcards)  # with no corner above the labels, it sits one cell to the left
+    return {at + shift: value for at, value in upcards.items() if at + shift < len(row)}
+
+
+def _looks_like_a_play(text: str) -> bool:
+    return text in ACTION_NAMES or (text.isalpha() and len(text) <= 2)

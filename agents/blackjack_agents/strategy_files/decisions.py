@@ -1,7 +1,6 @@
 """Decision tables: ordered conditions, where the first row that matches wins."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +35,10 @@ class Rule(NamedTuple):
     """Inclusive ends for each feature. A flag is 0 or 1, and an ace is an upcard of 11."""
     action: Action
 
+    def allows(self, column: str, values: Any) -> Any:
+        low, high = self.conditions.get(column, (-math.inf, math.inf))
+        return (low <= values) & (values <= high)
+
 
 class DecisionTable(Agent):
     """Takes the first rule that matches and whose action is allowed. It declines other offers."""
@@ -58,8 +61,8 @@ class DecisionTable(Agent):
         actions = np.where(legal[:, Action.DECLINE], Action.DECLINE, Action.STAND)
         for rule in reversed(self.rules):
             matches = legal[:, rule.action].copy()
-            for column, (low, high) in rule.conditions.items():
-                matches &= (low <= features[column]) & (features[column] <= high)
+            for column in rule.conditions:
+                matches &= rule.allows(column, features[column])
             actions[matches] = rule.action
         return actions
 
@@ -129,11 +132,7 @@ def _refuse_gaps(rules: list[Rule], source: str) -> None:
         return {usual, *(end + step for end in ends for step in (-1, 1))}
 
     def matching(candidates: list[Rule], column: str, value: float) -> list[Rule]:
-        anything = (-math.inf, math.inf)
-        ends: Callable[[Rule], tuple[float, float]] = lambda rule: rule.conditions.get(
-            column, anything
-        )  # noqa: E731
-        return [rule for rule in candidates if ends(rule)[0] <= value <= ends(rule)[1]]
+        return [rule for rule in candidates if rule.allows(column, value)]
 
     final = matching([rule for rule in rules if rule.action <= Action.HIT], "blackjack", 0)
     others = {"pair": {0.0}, "cards": {size for size in edges("cards", 2) if size >= 2}}
@@ -147,6 +146,7 @@ def _refuse_gaps(rules: list[Rule], source: str) -> None:
                     matching(left, column, one) for column in others for one in others[column]
                 ):
                     raise ValueError(
-                        f"{source} has a gap: no row always hits or stands on {'soft' if soft else 'hard'} "
-                        f"{total} against {value_name(upcard)}; end with a row of 'any'"
+                        f"{source} has a gap: no row always hits or stands on "
+                        f"{'soft' if soft else 'hard'} {total} against {value_name(upcard)}; "
+                        "end with a row of 'any'"
                     )

@@ -117,7 +117,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 
 def play_of(cell: Cell, row: int, rules: Rules) -> tuple[int, bool]:
-    """A chart cell from a code, and whether the code leaves open what to do if it is not allowed."""
+    """A chart's cell from a code, and whether the code names no fallback."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
     text = re.sub(r" if (allowed|possible)", "", text)
     text = text if text in ACTION_NAMES else _TWO_LETTERS.get(text, text)

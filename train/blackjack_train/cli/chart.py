@@ -67,7 +67,7 @@ def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:
 
 def _show_chart(chart: Chart) -> None:
     console = terminal.console()
-    width = 2 + max(len(code_of(cell)) for cell in chart.flat)
+    width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
     kind = ""
     for row, hand in HAND_NAMES.items():
         if not hand.startswith(kind or "?"):

@@ -79,7 +79,8 @@ def show(comparison: Comparison) -> None:
     first = comparison[0]
     terminal.say(describe_table(first.settings), "dim")
     terminal.say(
-        f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}; ± is one standard error",
+        f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}; "
+        "± is one standard error",
         "dim",
     )
     print()

@@ -112,11 +112,11 @@ def _add_table(
         add(name, meanings[name], type=_values if name == "bets" else _value, metavar=choices)
 
 
-def _several(meaning: str) -> dict[str, Any]:
+def _several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
     return {
         "nargs": "+",
         "action": "extend",
-        "metavar": "NAME",
+        "metavar": metavar,
         "help": f"one or more of {meaning}",
     }
 
@@ -275,9 +275,7 @@ def _sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recipes", "--recipe", **_several(f"{', '.join(SHIPPED)}, or .toml files")
     )
-    parser.add_argument(
-        "--seeds", **_several("the training seeds (default: 0 1 2)") | {"metavar": "N"}
-    )
+    parser.add_argument("--seeds", **_several("the training seeds (default: 0 1 2)", "N"))
     parser.add_argument("--steps", type=whole, help="scale each recipe to this many steps")
     _add_output(
         parser,

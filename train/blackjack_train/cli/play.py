@@ -109,12 +109,10 @@ def run(options: Namespace) -> None:
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         for event in table.play(rounds):
             _tell(event, table, options.show_count)
-            if (
-                isinstance(event, events.Left)
-                and keyboards.pop(event.player, None)
-                and not keyboards
-            ):
-                break
+            if isinstance(event, events.Left) and event.player in keyboards:
+                del keyboards[event.player]
+                if not keyboards:
+                    break
     print()
     for player in players:
         terminal.say(f"{player.name} leaves with {events.money(player.money)}")
@@ -127,7 +125,8 @@ def _tell(event: events.Event, table: Table, show_count: bool) -> None:
     terminal.say(str(event), "bold" if starts else None)
     if starts and show_count:
         terminal.say(
-            f"The running count is {table.running_count:+g}, and the true count {table.true_count:+.1f}"
+            f"The running count is {table.running_count:+g}, "
+            f"and the true count {table.true_count:+.1f}"
         )
 
 

@@ -1,0 +1,152 @@
+"""Cards, hands, shoes and the narrated table."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from blackjack_agents import load
+from blackjack_env import Card, Deck, Hand, Player, Rank, Shoe, Suit, Table
+from tests.helpers import FULL, PLAY, Dealt
+
+
+class Script:
+    def __init__(self, *actions):
+        self.actions = iter(actions)
+
+    def predict(self, observation, **_):
+        return next(self.actions), None
+
+
+def test_cards():
+    assert Card.parse("Qc") == Card(Rank.QUEEN, Suit.CLUBS) == Card(12, 0)
+    assert [str(Card.parse(text)) for text in ("Qc", "10♥", "as")] == [
+        "Queen of Clubs",
+        "10 of Hearts",
+        "Ace of Spades",
+    ]
+    with pytest.raises(ValueError, match="needs a suit"):
+        Card.parse("Q")
+
+
+@pytest.mark.parametrize(
+    ("hand", "facts"),
+    [
+        (Hand("A K"), (21, True, False, True, False)),
+        (Hand("A K", from_split=True), (21, True, False, False, False)),
+        (Hand("A Ks", natural="black-jack"), (21, True, False, False, False)),
+        (Hand("A A"), (12, True, True, False, False)),
+        (Hand("K T"), (20, False, True, False, False)),
+        (Hand("A 6 9"), (16, False, False, False, False)),
+        (Hand("K Q 2"), (22, False, False, False, True)),
+        (Hand(), (0, False, False, False, False)),
+    ],
+)
+def test_hands(hand, facts):
+    assert (hand.total, hand.is_soft, hand.is_pair, hand.is_blackjack, hand.is_bust) == facts
+
+
+def test_a_deck_deals_each_card_once():
+    deck = Deck()
+    in_order = list(deck)
+    deck.shuffle(seed=1)
+    dealt = [deck.deal() for _ in range(52)]
+    assert sorted(set(dealt)) == in_order != dealt
+    with pytest.raises(IndexError, match="shuffle first"):
+        deck.deal()
+
+
+def test_a_shoe_deals_what_the_environment_does():
+    first, upcard, second = list(Shoe(seed=4))[:3]
+    env = gym.make(PLAY)
+    seen = env.decode(env.reset(seed=4)[0])
+    assert (seen["total"], seen["upcard"]) == (Hand([first, second]).total, upcard.value)
+
+
+def test_narration():
+    players = [Player("North", 10, load("dealer")), Player("South", 10, load("dealer"))]
+    table = Table(players, cards="9c Tc 9s 4d 7d 8d 3h 4h")
+    assert list(table.narrate()) == [
+        "Round 1",
+        "North bets 1",
+        "South bets 1",
+        "North is dealt the 9 of Clubs and the 4 of Diamonds, for 13",
+        "South is dealt the 10 of Clubs and the 7 of Diamonds, for 17",
+        "Dealer shows the 9 of Spades",
+        "North hits with 13, dealt the 3 of Hearts",
+        "North hits with 16, dealt the 4 of Hearts",
+        "North stays with 20",
+        "South stays with 17",
+        "Dealer turns over the 8 of Diamonds, for 17",
+        "Dealer stays with 17",
+        "North's 20 points beat the dealer's 17",
+        "North wins 1 and has 11",
+        "South tied the dealer with 17 points",
+        "South breaks even and has 10",
+    ]
+    assert [hand.total for hand in players[0].hands] == [20]
+
+
+def test_narration_of_insurance_a_split_and_a_double():
+    table = Table([Player("Ann", 20, Script(8, 5, 3, 2, 1))], cards="8c Ac 8d 5c 3c 9c 7c Kc Kd 6c")
+    assert list(table.narrate())[4:] == [
+        "Ann takes insurance",
+        "Ann splits the 8 of Clubs and the 8 of Diamonds",
+        "Ann is dealt the 3 of Clubs, for 11",
+        "Ann doubles with 11, dealt the 9 of Clubs",
+        "Ann stays with 20",
+        "Ann is dealt the 7 of Clubs, for 15",
+        "Ann hits with 15, dealt the King of Clubs",
+        "Ann busts with 25",
+        "Dealer turns over the 5 of Clubs, for 16",
+        "Dealer hits with 16, dealt the King of Diamonds",
+        "Dealer hits with 16, dealt the 6 of Clubs",
+        "Dealer busts with 22",
+        "Ann's 20 points beat the dealer's bust",
+        "Ann's insurance loses 1",
+        "Ann wins 1 and has 21",
+    ]
+
+
+def test_a_player_with_no_money_leaves():
+    told = list(Table([Player("Bo", 1)], cards="T T 6 5").narrate(None))
+    assert "Bo surrenders with 16" in told
+    assert told[-1] == "Bo cannot cover the smallest bet and leaves"
+
+
+def test_the_table_pays_what_the_environment_does():
+    hilo, env = load("hilo"), gym.make(FULL, other_players=2)
+    player = Player("North", 10_000, hilo)
+    list(Table([player], seed=9, other_players=2, count="zen").play(150))
+    (observation, info), payouts = env.reset(seed=9), []
+    while len(payouts) < 150:
+        observation, reward, over, _, info = env.step(hilo.predict(observation)[0])
+        if over:
+            payouts.append(reward)
+            observation, info = env.reset()
+    assert player.money == 10_000 + sum(payouts)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"), [("ABCDEFGH", "1 to 7"), ("AA", "taken"), ("", "1 to 7")]
+)
+def test_bad_seating(names, message):
+    with pytest.raises(ValueError, match=message):
+        Table([Player(name) for name in names])
+
+
+def test_the_text_picture():
+    assert Dealt("8s Th 8d 7 3c", render_mode="ansi").play("split").env.render() == (
+        "Dealer  10♥ ??\n"
+        "You     8♠ 3♣ (11) < / 8♦ (8)  bet 1\n"
+        "shoe 2% dealt | running count +0, true count +0.0\n"
+    )
+
+
+def test_the_picture_shows_suits():
+    red, black = (
+        Dealt(f"8{suit} T 9{suit} 7", render_mode="rgb_array").env.render() for suit in "hs"
+    )
+    assert (red.shape, red.dtype) == ((500, 800, 3), np.uint8)
+    assert (red == (200, 30, 40)).all(axis=2).sum() > (black == (200, 30, 40)).all(
+        axis=2
+    ).sum() + 500

@@ -1,0 +1,178 @@
+import csv
+import io
+import json
+import shutil
+
+import pytest
+from PIL import Image
+
+from blackjack_train.cli import main
+from tests.helpers import ROOT
+
+AWKWARD_NAMES = ["<b>x", "[red]x", "=1+1", "$\\x$"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, *more, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        code = main([*command.split(), *more])
+        printed = capsys.readouterr()
+        assert code == 0, printed.err
+        return json.loads(printed.out) if "--json" in command else printed.out
+
+    return run
+
+
+def test_evaluate_json(run):
+    result = run(
+        "evaluate hilo --rounds 1e4 --decks 2 --hit-soft-17 --no-insurance --bets 1,2,4 --unit 25 --bankroll 5000 --json"
+    )
+    assert (result["agent"], result["rounds"], result["seed"]) == ("hilo", 10_000, 0)
+    assert (
+        result["settings"]["rules"].items()
+        >= {"decks": 2, "hit_soft_17": True, "insurance": False}.items()
+    )
+    assert result["score"]["se"] > 0
+    assert result["money"]["win_per_hour"]["value"] == pytest.approx(
+        2500 * result["win_rate"]["value"]
+    )
+    assert (
+        0 < result["money"]["trip_risk_of_ruin"]["value"] < result["money"]["risk_of_ruin"]["value"]
+    )
+
+
+def test_compare_keeps_the_order_given(run):
+    printed = run("compare dealer hilo basic --rounds 20k --count -1,1,1,1,1,1,0,0,0,-1 --json")
+    assert [result["agent"] for result in printed["results"]] == ["dealer", "hilo", "basic"]
+    assert [(one["agent"], one["baseline"]) for one in printed["differences"]] == [
+        ("dealer", "hilo"),
+        ("basic", "hilo"),
+    ]
+
+
+def test_evaluate_in_words(run):
+    printed = run("evaluate hilo --rounds 20k --by-count --mistakes 1000 --unit 10")
+    for part in (
+        "decks=6",
+        "seed=0",
+        "SCORE",
+        "win an hour",
+        "frequency",
+        "cost per 100",
+        "12 from +3",
+    ):
+        assert part in printed
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate hilow", "did you mean 'hilo'"),
+        ("evaluate hilo --deks 6", "did you mean '--decks'"),
+        ("evaluate hilo --decks 6.5", "decks must be a whole number"),
+        ("evaluate hilo --penetration nan", "penetration must be"),
+        ("evaluate hilo --rounds lots", "--rounds"),
+        ("evaluate hilo --unit -5", "unit must be"),
+        ("evaluate hilo --rules missing.toml", "no such file"),
+        ("evaluate missing_module:policy", "cannot load"),
+        ("solve --hand T,6", "needs --upcard"),
+        ("solve --shoe 1,1,1,0,0,0,0,0,0,0", "too few cards"),
+        ("train --steps 0", "steps must be"),
+        ("train --resume nowhere", "no run.json"),
+        ("train --resume nowhere --decks 2", "leave out --decks"),
+        ("train --set player.batch=big", "player.batch must be"),
+        ("chart basic --out chart.jpg", ".png"),
+        ("play --seat A=hilo --seat A=basic", "taken"),
+        ("sweep --seeds 1,1", "different"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(command, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(command.split()) == 2
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert printed.err.count("blackjack-rl: error") == 1
+    assert message in printed.err.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_solve(run):
+    values = run("solve --hand T,6 --upcard T --shoe 24,24,24,24,24,24,24,24,24,96 --json")
+    assert (values["hit"], values["best"]) == (pytest.approx(-0.534675562), "surrender")
+    assert run("solve --surrender none --json")["round_ev"] == pytest.approx(-0.004028702)
+    assert "0.42" in run("solve --upcard 6")
+    assert "insurance" in run("solve --indices")
+
+
+def test_chart(run, tmp_path):
+    printed = run("chart hilo --at-count 3 --out hilo.csv")
+    assert "hard 12  S   S   S   S   S   H" in printed
+    assert "from +3" in printed
+    assert run("chart hilo.csv --json")["chart"] == run("chart hilo --at-count 3 --json")["chart"]
+    run("chart ppo-count --out chart.png")
+    assert Image.open(tmp_path / "chart.png").width > 1000
+    assert main(["chart", "basic", "--out", "hilo.csv"]) == 2
+
+
+def test_watching(run):
+    printed = run("play --seat North=hilo --seat South=dealer --rounds 5 --seed 1 --show-count")
+    assert "Round 5" in printed
+    assert "Round 6" not in printed
+    assert printed.count("running count") == 5
+
+
+def test_taking_a_seat(run):
+    printed = run("play --hint basic --cards", "6 6 5 T T T", typed="4\nfly\nd\n")
+    for part in (
+        "Hint from basic: double",
+        "'fly' is not one of the choices",
+        "Player wins 8",
+        "leaves with 1,008",
+    ):
+        assert part in printed
+    assert "count" not in printed
+
+
+def test_ctrl_c_leaves_the_table(run, monkeypatch):
+    def interrupt(prompt):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("builtins.input", interrupt)
+    assert "leaves with 1,000" in run("play")
+
+
+def test_train_then_report(run, tmp_path):
+    trained = run(
+        "train --steps 9000 --set player.tables=128 --set bettor.tables=128 --rounds 5k --workers 1 --decks 2 --json"
+    )
+    assert [one["settings"]["rules"]["decks"] for one in trained["results"]] == [2, 2]
+    assert "SCORE ratio" in run(f"train --resume {trained['out']} --rounds 5k --workers 1")
+    assert "SCORE" in run(f"report {trained['out']} hilo --rounds 20k --workers 1")
+    page = (tmp_path / "report.html").read_text()
+    for part in ("Leaderboard", "Learning curves", "Costliest mistakes", "Basic strategy: H"):
+        assert part in page
+    assert "http" not in page.replace("base64", " ").split("data:")[0]
+    assert page.count("<img") == page.count('src="data:') == 7
+
+
+def test_names_stay_text(run, tmp_path):
+    for name in AWKWARD_NAMES:
+        shutil.copy(ROOT / "tests" / "charts" / "transposed.csv", tmp_path / name)
+    printed = run("compare --rounds 1000 --csv out.csv", *AWKWARD_NAMES)
+    assert all(name in printed for name in AWKWARD_NAMES)
+    with (tmp_path / "out.csv").open() as file:
+        assert [row["agent"] for row in csv.DictReader(file)] == [
+            "<b>x",
+            "[red]x",
+            "'=1+1",
+            "$\\x$",
+        ]
+    run("report --rounds 1000", *AWKWARD_NAMES)
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;b&gt;x" in page
+    assert "<b>" not in page
+    assert "[red]x bets 1" in run("play --rounds 1 --seat [red]x=basic")

@@ -1,0 +1,194 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+
+from blackjack_agents import evaluate
+from blackjack_agents.trained import TrainedAgent
+from blackjack_train import resume, stages, train
+from blackjack_train.learners import LEARNERS
+from blackjack_train.recipe import SHIPPED, Recipe
+from blackjack_train.run import Run
+from blackjack_train.training import plan
+from tests.helpers import BET, PLAY, ROOT
+
+SMALL = {"tables": 64, "rollout": 8, "batch": 256, "steps": 4096}
+TINY = {"player": SMALL | {"layers": [16]}, "bettor": SMALL}
+TINY_MEMORY = {"base": "memory", "bettor": SMALL}
+
+
+def weights(folder):
+    with np.load(folder / "agent.npz") as saved:
+        return {name: saved[name] for name in saved if name != "about"}
+
+
+def stop_at(limit):
+    def progress(done, total):
+        if done >= limit:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_a_short_run_learns_to_beat_the_house(tmp_path):
+    small_batches = {"batch": 512, "tables": 512}
+    recipe = {
+        "player": small_batches | {"steps": 600_000, "layers": [64, 64]},
+        "bettor": small_batches | {"steps": 150_000},
+    }
+    agent = train(recipe, tmp_path, observation="count")
+    assert evaluate(agent, 500_000).score.value > 5
+    curve = Run.open(tmp_path).read_curve()
+    assert [point.stage for point in curve] == ["player"] * 8 + ["bettor"] * 8
+    assert curve[0].edge < curve[7].edge < 0 < curve[-1].edge
+    assert list((tmp_path / "tensorboard").iterdir())
+    assert json.loads((tmp_path / "run.json").read_text())["versions"]["torch"] == torch.__version__
+
+
+def test_a_seed_decides_the_agent(tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(TINY, tmp_path / name, seed)
+    np.testing.assert_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not np.array_equal(*(weights(tmp_path / name)["player.0.weights"] for name in "ac"))
+
+
+@pytest.mark.parametrize("recipe", [TINY, TINY_MEMORY])
+def test_a_resumed_run_gives_the_very_same_agent(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
+    train(recipe, tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe, tmp_path / "broken", progress=stop_at(1500))
+    with pytest.raises(KeyboardInterrupt):
+        resume(tmp_path / "broken", progress=stop_at(Recipe.of(recipe).steps - 1500))
+    resume(tmp_path / "broken")
+    np.testing.assert_equal(weights(tmp_path / "whole"), weights(tmp_path / "broken"))
+    whole, broken = (
+        [point.edge for point in Run.open(tmp_path / name).read_curve()]
+        for name in ("whole", "broken")
+    )
+    assert whole == broken
+
+
+def test_a_dqn_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train({"base": "dqn", **TINY}, tmp_path, progress=stop_at(2000))
+    seen = []
+    agent = resume(tmp_path, progress=lambda done, total: seen.append(done))
+    assert (seen[0], seen[-1]) == (2048, 8192)
+    assert evaluate(agent, 1000).illegal_actions == 0
+
+
+KILLED = """
+import os, signal, sys
+from blackjack_train import resume, stages
+stages.CHECKPOINT_SECONDS = 0
+moment, saves, sync = sys.argv[2], [], os.fsync
+
+def die_while_saving(descriptor):
+    saves.append(descriptor)
+    if moment == "mid-save" and len(saves) == 6:
+        os.ftruncate(descriptor, 100)
+        os.kill(os.getpid(), signal.SIGKILL)
+    sync(descriptor)
+
+def die_at(done, total):
+    if moment.isdigit() and done >= int(moment):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+os.fsync = die_while_saving
+resume(sys.argv[1], progress=die_at)
+"""
+
+
+def test_a_run_survives_sigkill(tmp_path):
+    train(TINY, tmp_path / "whole")
+    plan(TINY, tmp_path / "killed", 0, None, {}).create(overwrite=False)
+    for moment in ("1000", "mid-save", "6000"):
+        done = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "killed", moment])
+        assert done.returncode == -signal.SIGKILL
+        assert bool(list((tmp_path / "killed").rglob("*.partial"))) == (moment == "mid-save")
+    resume(tmp_path / "killed")
+    np.testing.assert_equal(weights(tmp_path / "whole"), weights(tmp_path / "killed"))
+
+
+def test_a_version_1_run_resumes(tmp_path):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "v1" / "stopped", tmp_path / "run")
+    seen = []
+    resume(tmp_path / "run", progress=lambda done, total: seen.append(done))
+    assert (seen[0], seen[-1]) == (2048, 8192)
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe"), [("player", TINY), ("player", {"base": "dqn", **TINY}), ("bettor", TINY)]
+)
+def test_the_exported_agent_acts_as_the_model_does(name, recipe, tmp_path):
+    run = plan(recipe, tmp_path, 0, None, {"decks": 2})
+    stage = run.recipe.stages[name]
+    learner = LEARNERS[name, stage.algorithm](
+        stage, run.settings, 0, TrainedAgent("new", run.settings)
+    )
+    learner.model.learn(4096)
+    env = gym.make_vec(PLAY if name == "player" else BET, 500, **run.settings.keywords())
+    observations, info = env.reset(seed=0, options={"shoe": [5, 6, 4, 8, 3, 5, 6, 7, 4, 25]})
+    if name == "bettor":
+        actions = (
+            learner.model.policy._predict(torch.as_tensor(observations), True).detach().numpy()
+        )
+        assert learner.agent().bettor(observations) == pytest.approx(
+            1 + (actions + 1) * 5.5, abs=1e-4
+        )
+    else:
+        masks = {"action_masks": info["action_mask"]} if stage.algorithm == "ppo" else {}
+        theirs, _ = learner.model.predict(observations, deterministic=True, **masks)
+        assert np.array_equal(learner.agent().predict(observations)[0], theirs)
+
+
+def test_one_model_for_bets_and_cards(tmp_path):
+    agent = train({"base": "joint", **TINY}, tmp_path, bets=(0, 1, 4))
+    assert agent.bettor is None
+    assert evaluate(agent, 1000).illegal_actions == 0
+
+
+def test_a_run_is_never_overwritten_unasked(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="not empty"):
+        train(TINY, tmp_path)
+    train(TINY, tmp_path, overwrite=True, observation="basic")
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_risk_aversion_is_derived_and_always_positive(tmp_path):
+    def derived(**table):
+        return plan("quick", tmp_path, 0, None, table).settings.risk_aversion
+
+    assert 0 < derived(blackjack_pays=1, penetration=0.3) < derived() < derived(decks=1)
+    assert derived() == pytest.approx(0.001, rel=0.2)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_recipes_are_valid(name):
+    assert Recipe.of(name).lasting(1000).steps == pytest.approx(1000, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [
+        ("quik", "did you mean 'quick'"),
+        ({"player": {"step": 5}}, "did you mean 'steps'"),
+        ({"player": {"learning_rate": -1}}, "player.learning_rate must be"),
+        ({"player": 3}, "player must be a table"),
+        ({"bettor": {"algorithm": "dqn"}}, "bettor.algorithm must be one of"),
+        ({"observation": "cards"}, "go together"),
+    ],
+)
+def test_bad_recipes_write_nothing(recipe, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        train(recipe, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
