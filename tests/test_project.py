@@ -47,7 +47,8 @@ def test_imports_run_one_way():
 
 
 def test_importing_is_light():
-    script = "import sys, blackjack_env, blackjack_agents, blackjack_train.cli; print({'torch', 'numba'} & set(sys.modules))"
+    script = "import sys, blackjack_env, blackjack_agents, blackjack_train.cli;"
+    script += "print({'torch', 'numba'} & set(sys.modules))"
     assert python("-c", script) == "set()\n"
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.estimate import Estimate, from_sums
-from blackjack_agents.generated import counter
+from blackjack_agents.generated import counter, effects_of_removal
 from blackjack_agents.ramps import BLOCK, best_bets
 from blackjack_agents.solver.hands import round_worth
 from blackjack_env import checks
@@ -48,7 +48,7 @@ def ceiling(
     The states, and the variance of a round's payout, come from the play of `counter`.
     """
     settings = Settings().changed(rules=rules, **keywords)
-    third = checks.whole_number("states", states, 90) // 3
+    for_fitting = checks.whole_number("states", states, 90) // 3
     blocks = math.ceil(checks.whole_number("rounds", rounds, 1) / BLOCK)
     random = np.random.default_rng(checks.whole_number("seed", seed, 0))
     simulation = _simulate(settings, seed, blocks + 1)
@@ -61,13 +61,15 @@ def ceiling(
             worths.append(_exact(settings.rules, shoe.astype(float)))
             solved += 1
             if progress:
-                progress(solved, 3 * third)
+                progress(solved, states)
         return np.array(worths)
 
     # A pilot block fits the regression and sets the price of variance.
     log, shoes = next(simulation)
-    features, square = _features(shoes), float(np.mean(log["result"] ** 2))
-    fitting = random.choice(len(shoes), third)
+    effects = np.array(effects_of_removal(settings.rules))
+    features, square = _features(shoes, effects), float(np.mean(log["result"] ** 2))
+    oddness = features[:, -2] + 1e-3  # odd shoes pin the curves down, and carry the large bets
+    fitting = random.choice(len(shoes), for_fitting, p=oddness / oddness.sum())
     weights = np.linalg.lstsq(features[fitting], solve(shoes[fitting]))[0]
     guesses = features @ weights
     levels = np.quantile(guesses, np.arange(0.0005, 1, 0.001))
@@ -85,14 +87,16 @@ def ceiling(
     # The correction looks hardest where the bets are large.
     chances = 1 + np.sqrt(earnings(guesses, 1)[:, _SQUARE])
     chances /= chances.sum()
-    sample = random.choice(len(shoes), 2 * third, p=chances)
+    sample = random.choice(len(shoes), states - for_fitting, p=chances)
     errors = earnings(solve(shoes[sample]), square) - earnings(guesses[sample], square)
     errors /= len(shoes) * chances[sample, None]
 
     sums, products, shoes_dealt = np.zeros(4), np.zeros((4, 4)), 0
     for log, shoes in simulation:
         starts = np.flatnonzero(np.diff(log["shoe"], prepend=-1))
-        per_shoe = np.add.reduceat(earnings(_features(shoes) @ weights, log["result"] ** 2), starts)
+        per_shoe = np.add.reduceat(
+            earnings(_features(shoes, effects) @ weights, log["result"] ** 2), starts
+        )
         sums, products = sums + per_shoe.sum(axis=0), products + per_shoe.T @ per_shoe
         shoes_dealt += len(per_shoe)
 
@@ -127,13 +131,12 @@ def _simulate(settings: Settings, seed: int, blocks: int) -> Iterator[tuple[Any,
         yield pit.simulate(BLOCK, shoes), shoes
 
 
-def _features(shoes: Any) -> Floats:
-    """Each value's surplus, and measures of how far from usual the shoe is: perfect play's gain."""
+def _features(shoes: Any, effects: Floats) -> Floats:
+    """The effects of removal give a first guess. Perfect play gains more, the odder the shoe."""
     surplus = shoes / (shoes @ np.ones(10))[:, None] - FULL_SHARES
-    oddness = surplus**2 @ (1 / FULL_SHARES)
-    richness = surplus[:, 9] + surplus[:, 0] - surplus[:, 1:6] @ np.ones(5)
-    curves = oddness, np.sqrt(oddness), richness**2, surplus[:, 9] ** 2
-    return np.column_stack([np.ones(len(shoes)), surplus[:, :9], *curves])
+    linear, oddness = surplus @ effects, surplus**2 @ (1 / FULL_SHARES)
+    curves = linear**2, oddness, np.sqrt(oddness), surplus[:, 9] ** 2
+    return np.column_stack([np.ones(len(shoes)), linear, *curves])
 
 
 def _exact(rules: Rules, shoe: Floats) -> float:

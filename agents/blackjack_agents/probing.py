@@ -38,13 +38,15 @@ def chart_at(agent: Agent, count: int) -> Chart:
         )
         for row, upcard in hands
     }
+    boldest = dict.fromkeys(hands, Action.SURRENDER)
     while options:  # ask again without the action chosen, until it is a hit or a stand
         for hand, action in zip(list(options), _ask(agent, count, options), strict=True):
             legal = options.pop(hand)
-            if action in legal:
+            if action in legal and action <= boldest[hand]:
                 chart[hand] |= 1 << action
-                if action > Action.HIT:
-                    options[hand] = [other for other in legal if other < action]
+                boldest[hand] = action
+            if action in legal and action > Action.HIT:
+                options[hand] = [other for other in legal if other != action]
     offers = {
         hand: [Action.SURRENDER, Action.DECLINE]
         for hand in hands

@@ -107,7 +107,7 @@ def test_ramps():
     assert evaluate("hilo", 1000).ramp == {1: 4, 2: 8, 3: 12}
     assert evaluate("hilo", 10_000, blackjack_pays=1, penetration=0.3).average_bet == 1
     watching = evaluate("hilo", 1_000_000, bets=(0, 1, 2, 4))
-    assert [row.average_bet for row in watching.by_count if row.count in (-2, 4)] == [0, 4]
+    assert [row.average_bet for row in watching.by_count if row.count in (-2, 0, 10)] == [0, 0, 4]
 
 
 def test_a_card_player_bets_the_smallest_positive_bet():

@@ -44,7 +44,8 @@ def test_ppo_basic_plays_as_well_as_the_chart():
 
 def test_shipped_agents_are_small_and_need_no_torch():
     assert all((SHIPPED_FOLDER / f"{name}.npz").stat().st_size < 1_000_000 for name in SHIPPED)
-    script = "import sys, blackjack_agents as a; a.evaluate('ppo-memory', 100); print('torch' in sys.modules)"
+    script = "import sys, blackjack_agents as a; a.evaluate('ppo-memory', 100);"
+    script += "print('torch' in sys.modules)"
     assert python("-c", script) == "False\n"
 
 

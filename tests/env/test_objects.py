@@ -117,12 +117,12 @@ def test_the_table_pays_what_the_environment_does():
     hilo, env = load("hilo"), gym.make(FULL, other_players=2)
     player = Player("North", 10_000, hilo)
     list(Table([player], seed=9, other_players=2, count="zen").play(150))
-    (observation, info), payouts = env.reset(seed=9), []
+    (observation, _), payouts = env.reset(seed=9), []
     while len(payouts) < 150:
-        observation, reward, over, _, info = env.step(hilo.predict(observation)[0])
+        observation, reward, over, *_ = env.step(hilo.predict(observation)[0])
         if over:
             payouts.append(reward)
-            observation, info = env.reset()
+            observation, _ = env.reset()
     assert player.money == 10_000 + sum(payouts)
 
 

@@ -29,7 +29,8 @@ def run(capsys, tmp_path, monkeypatch):
 
 def test_evaluate_json(run):
     result = run(
-        "evaluate hilo --rounds 1e4 --decks 2 --hit-soft-17 --no-insurance --bets 1,2,4 --unit 25 --bankroll 5000 --json"
+        "evaluate hilo --rounds 1e4 --decks 2 --hit-soft-17 --no-insurance --bets 1,2,4 "
+        "--unit 25 --bankroll 5000 --json"
     )
     assert (result["agent"], result["rounds"], result["seed"]) == ("hilo", 10_000, 0)
     assert (
@@ -147,7 +148,8 @@ def test_ctrl_c_leaves_the_table(run, monkeypatch):
 
 def test_train_then_report(run, tmp_path):
     trained = run(
-        "train --steps 9000 --set player.tables=128 --set bettor.tables=128 --rounds 5k --workers 1 --decks 2 --json"
+        "train --steps 9000 --set player.tables=128 --set bettor.tables=128 "
+        "--rounds 5k --workers 1 --decks 2 --json"
     )
     assert [one["settings"]["rules"]["decks"] for one in trained["results"]] == [2, 2]
     assert "SCORE ratio" in run(f"train --resume {trained['out']} --rounds 5k --workers 1")

@@ -155,7 +155,7 @@ def _grid(rows: list[Row], sheet: Sheet) -> list[_Entry]:
 def _header(row: Row) -> dict[int, int]:
     """The upcard in each column, if this row lists them."""
     upcards = {at: value for at, cell in enumerate(row) if (value := card_value(cell.text))}
-    if len(set(upcards.values())) < 8:
+    if len(set(upcards.values())) < 8 or 2 * len(upcards) < sum(bool(cell.text) for cell in row):
         return {}
     shift = int(0 in upcards)  # with no corner above the labels, it sits one cell to the left
     return {at + shift: value for at, value in upcards.items() if at + shift < len(row)}

@@ -75,7 +75,7 @@ def _delimited(path: Path) -> list[list[str]]:
         raise ValueError(f"{path} is not a table that can be read: {error}") from None
     rows = max(splits, key=lambda split: sum(map(len, split)))
     by_spaces = [line.split() for line in text.split("\n")]
-    return by_spaces if max(map(len, rows), default=0) <= 2 else rows
+    return rows if 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows)) else by_spaces
 
 
 def _workbook(path: Path) -> list[Sheet]:

@@ -101,7 +101,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     if span := re.fullmatch(rf"a[, ]?{_CARD} ?(?:(\+)|(?:-|to) ?a[, ]?{_CARD})", text):
         lowest, highest = _VALUES[span[1]], TEN if span[2] else _VALUES[span[3]]
         return [chart.soft(11 + value) for value in range(lowest, highest + 1)]
-    found = re.fullmatch(rf"{_CARD} ?([-,/+& ]?) ?{_CARD}", text)
+    found = re.fullmatch(rf"{_CARD} ?([-,/+&:; ]?) ?{_CARD}", text)
     if not found or (text.isdigit() and int(text) <= 21):
         return None
     first, second = sorted((_VALUES[found[1]], _VALUES[found[3]]))
