@@ -1,6 +1,5 @@
-"""Trains the ablations in docs/results.md. Finished runs in runs/ablations are not redone."""
+"""The ablations in docs/results.md."""
 
-import argparse
 from typing import Any
 
 from blackjack_train import sweep
@@ -28,10 +27,3 @@ def ablations(out: str = "runs/ablations", workers: int = 2) -> list[SweepRow]:
     """Each change to the quick recipe at the default table, then that recipe at other tables."""
     by_recipe = sweep(RECIPES, {"default": None}, SEEDS, out, rounds=ROUNDS, workers=workers)
     return by_recipe + sweep({"quick": "quick"}, TABLES, SEEDS, out, rounds=ROUNDS, workers=workers)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=2)
-    for row in ablations(workers=parser.parse_args().workers):
-        print(row.recipe, row.table, row.score.text(".1f"), row.score_ratio.text(".2f"), sep=" | ")

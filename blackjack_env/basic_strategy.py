@@ -4,6 +4,8 @@ One chart is written out, and each rule lists the cells that it changes. Columns
 2 to 10, then the ace. It lives with the environment because other players at the table use it.
 """
 
+import functools
+
 from blackjack_env.chart import UPCARDS, Chart, cells, empty_chart, hard, pair, unsplit
 from blackjack_env.kernel.codes import ACE, DOUBLE, SPLIT, SURRENDER_EARLY, TEN
 from blackjack_env.rules import Rules
@@ -95,8 +97,9 @@ EARLY_SURRENDERS = {TEN: (14, 15, 16), ACE: (5, 6, 7, 12, 13, 14, 15, 16, 17)}
 """Hard totals, pairs included, to give up before the dealer checks for blackjack."""
 
 
+@functools.lru_cache(maxsize=64)
 def basic_strategy(rules: Rules) -> Chart:
-    """The chart for these rules. Three decks are played as four."""
+    """The chart for these rules, read-only. Three decks are played as four."""
     h17, one_deck, few_decks = rules.hit_soft_17, rules.decks == 1, rules.decks <= 2
     das = rules.double_after_split and rules.double_on != "none"
     chart = empty_chart()
@@ -128,6 +131,7 @@ def basic_strategy(rules: Rules) -> Chart:
     )
     if rules.hole_card == "none":
         _stake_no_more_against_blackjack(chart)
+    chart.flags.writeable = False
     return chart
 
 

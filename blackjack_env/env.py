@@ -68,14 +68,15 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
         pit.run_kernel()
         self._playing = True
         running_count, true_count = pit.reports.item(0)[-2:]
+        observation, mask = pit.first
         info = {
-            "action_mask": pit.masks[0].copy(),
+            "action_mask": mask.copy(),
             "running_count": running_count,
             "true_count": true_count,
         }
         if self.render_mode == "human":
             self.render()
-        return pit.observations[0].copy(), info
+        return observation.copy(), info
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -88,8 +89,9 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
         pit.actions[0] = action if plain else self.checked_actions(np.ravel(action))[0]
         pit.step()
         reward, terminated, truncated, illegal, over, payout, running, true = pit.reports.item(0)
+        observation, mask = pit.first
         info = {
-            "action_mask": pit.masks[0].copy(),
+            "action_mask": mask.copy(),
             "running_count": running,
             "true_count": true,
             "illegal_action": illegal,
@@ -99,7 +101,7 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
             self._playing = not (terminated or truncated)
         if self.render_mode == "human":
             self.render()
-        return pit.observations[0].copy(), reward, terminated, truncated, info
+        return observation.copy(), reward, terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, as `MaskablePPO` asks for them."""

@@ -75,6 +75,9 @@ class Sight:
 
     rows: Observations
 
+    def only(self, which: ArrayLike) -> "Sight":
+        return Sight(self.rows.take(np.asarray(which), axis=0))
+
     @property
     def kind(self) -> str:
         return kind_of(self.rows.shape[1])

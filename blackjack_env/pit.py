@@ -43,6 +43,8 @@ class Pit:
         self.observations = np.zeros((size, width(settings)), np.float32)
         self.masks = np.zeros((size, self.choices), np.int8)
         self.reports = allocate(Report, size)
+        self.first = self.observations[0], self.masks[0]
+        """Views, which spare the single environment an indexing at each step."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Restore the very dtypes that numba knows, which it recognises fastest."""
@@ -50,6 +52,7 @@ class Pit:
         self.tables = self.tables.view(dtype_of(Table))
         self.games = self.games.view(dtype_of(Game))
         self.reports = self.reports.view(dtype_of(Report))
+        self.first = self.observations[0], self.masks[0]
 
     def seed(self, seed: int | Sequence[int], first_shoes: Any = None) -> None:
         """Clear the tables. One seed for all gives each its own shoes; a list seeds each alone."""

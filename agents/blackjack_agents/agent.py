@@ -68,10 +68,10 @@ class Agent(ABC):
         actions = np.zeros(len(masks), np.int64)
         betting = sight.betting
         if len(rows := np.flatnonzero(~betting)):
-            actions[rows] = self.play(Sight(sight.rows[rows]), masks[rows, :FIRST_BET])
+            actions[rows] = self.play(sight.only(rows), masks.take(rows, 0)[:, :FIRST_BET])
         if len(rows := np.flatnonzero(betting)):
-            bettors = Sight(sight.rows[rows])
-            actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks[rows])
+            bettors = sight.only(rows)
+            actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks.take(rows, 0))
         return actions, None
 
     @abstractmethod

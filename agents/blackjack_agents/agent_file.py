@@ -72,12 +72,14 @@ def _array(archive: zipfile.ZipFile, member: str) -> Any:
         raise ValueError("not an array")
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
     items = np.frombuffer(file.read(), dtype, math.prod(shape))
-    return items.reshape(shape, order="F" if by_column else "C")
+    return items.reshape(shape, order="F" if by_column else "C").copy()
 
 
 def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> TrainedAgent:
     if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("damaged: weights must be finite float32 numbers")
+    if any(array.ndim != (1 if key.endswith("biases") else 2) for key, array in arrays.items()):
+        raise ValueError("damaged: weights must be matrices, and biases vectors")
     settings = Settings().changed(**about["settings"])
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))
     memory = Memory.from_arrays(arrays)

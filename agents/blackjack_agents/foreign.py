@@ -33,7 +33,7 @@ class FunctionAgent(Agent):
         self.function = function
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        situations = zip(sight.rows, legal.astype(np.int8), strict=True)
+        situations = zip(sight.rows.copy(), legal.astype(np.int8), strict=True)
         return np.array([self.function(observation, mask) for observation, mask in situations])
 
     def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
@@ -73,7 +73,7 @@ class ModelAgent(Agent):
 
     def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
         if not (self._only_bets or self._only_plays):
-            return self._ask(sight.rows, masks, state, starts)
+            return self._ask(sight.rows.copy(), masks, state, starts.copy())
 
         # The model sees only its own turns, so cards shown and shuffles wait for the next.
         inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)

@@ -122,7 +122,7 @@ def _slips(pit: Pit, tables: Integers) -> list[_Slip]:
         played = Action(pit.actions[table]) if pit.actions[table] in values else fallback
         best = max(values, key=values.__getitem__)
         if values[best] > values[played]:
-            one = Sight(sight.rows[place : place + 1])
+            one = sight.only([place])
             slips.append(
                 _Slip(
                     shoe=int(shoes["number"][table]),

@@ -6,7 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_env.kernel.compiler import compiler, entry
+
 Array = NDArray[np.float32]
+
+
+@entry
+def _activate(values: Array, biases: Array) -> None:
+    """Add the biases and apply ReLU in one pass, which NumPy cannot."""
+    if values.shape[1] != len(biases):
+        raise ValueError("a layer's weights and biases differ in size")
+    for row in range(len(values)):
+        for unit in range(len(biases)):
+            values[row, unit] = max(values[row, unit] + biases[unit], np.float32(0))
+
+
+@compiler()
+def best_legal(preferences: Array, legal: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """In each row, the first columns of `preferences` go with those of `legal`."""
+    actions = np.zeros(len(legal), np.int64)
+    for row in range(len(legal)):
+        best = -np.inf
+        for action in range(legal.shape[1]):
+            preference = preferences[row, action] if legal[row, action] else -np.inf
+            actions[row] = action if preference > best else actions[row]
+            best = max(best, preference)
+    return actions
 
 
 @dataclass(frozen=True)
@@ -16,12 +41,11 @@ class Perceptron:
     layers: tuple[tuple[Array, Array], ...]
 
     def __call__(self, values: Array) -> Array:
-        for depth, (weights, biases) in enumerate(self.layers):
-            if depth:
-                np.maximum(values, np.float32(0), out=values)
+        for weights, biases in self.layers[:-1]:
             values = values @ weights
-            values += biases
-        return values
+            _activate(values, biases)
+        weights, biases = self.layers[-1]
+        return values @ weights + biases
 
     def arrays(self, name: str) -> dict[str, Array]:
         return {

@@ -1,6 +1,6 @@
 """The ceiling: what perfect play and perfect bets would earn at a table.
 
-Solving a round takes a twentieth of a second, too slow for the millions needed. So a quick
+Solving a round is too slow for the millions needed. So a quick
 regression estimates the value of every simulated shoe, and a sample of exact values corrects it.
 """
 
@@ -38,8 +38,8 @@ def ceiling(
     rules: Any = None,
     *,
     seed: int = 0,
-    states: int = 900,
-    rounds: int = 40_000_000,
+    states: int = 750,
+    rounds: int = 30_000_000,
     progress: Callable[[int, int], None] | None = None,
     **keywords: Any,
 ) -> Ceiling:

@@ -11,6 +11,8 @@ from blackjack_agents.agent import Agent
 from blackjack_env.betting import checked_actions
 from blackjack_env.files import blamed_on
 from blackjack_env.kernel.codes import SKIP, Job
+from blackjack_env.kernel.records import allocate, dtype_of
+from blackjack_env.kernel.state import Round
 from blackjack_env.observation import Integers
 from blackjack_env.pit import SHOES_APART, Pit, hashed
 from blackjack_env.settings import Settings
@@ -46,47 +48,46 @@ def play_block(
     agent = agent.seeded(hashed(seed, block))
     rules = settings.rules
     per_shoe = max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
-    logs, slips, played = [], [], 0
+    log, slips, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
         shoes = min(TABLES, math.ceil((rounds - played) / per_shoe))
         pit = Pit(settings, shoes, Job.BET_AND_PLAY)
         pit.seed(seed, first + np.arange(shoes))
-        log, illegal = _play_a_shoe_each(agent, pit, watcher)
-        logs.append(log)
-        slips.append(illegal)
-        played += len(log)
+        more, illegal = (part[: rounds - played] for part in _play_a_shoe_each(agent, pit, watcher))
+        log[played : played + len(more)], slips[played : played + len(more)] = more, illegal
+        played += len(more)
         first += shoes
-    return np.concatenate(logs)[:rounds].view(logs[0].dtype), np.concatenate(slips)[:rounds]
+    return log, slips
 
 
 def _play_a_shoe_each(agent: Agent, pit: Pit, watcher: Watcher | None) -> tuple[Any, Integers]:
     pit.reset()
-    active = np.arange(len(pit.tables))
-    illegal = np.zeros(len(active), np.int64)
-    starts, state = np.ones(len(active), bool), None
+    size, reports = len(pit.tables), pit.reports
+    active, playing, illegal = np.arange(size), np.ones(size, bool), np.zeros(size, np.int64)
+    starts, state = np.ones(size, bool), None
     logs, slips, places = [], [], []
     while len(active):
         # A state has a place for each table, so then the finished ones stay in the batch.
-        everyone = state is not None or len(active) == len(pit.tables)
-        asked = slice(None) if everyone else active
-        observations, masks = pit.observations[asked], pit.masks[asked]
-        actions, state = agent.predict(observations, state, starts[asked], True, masks)
+        everyone = state is not None or len(active) == size
+        batch: list[Any] = [pit.observations, starts, pit.masks]
+        observations, new, masks = batch if everyone else [one.take(active, 0) for one in batch]
+        actions, state = agent.predict(observations, state, new, True, masks)
         with blamed_on(agent.name):
-            actions = checked_actions(actions, len(masks), pit.choices)
-        starts[:] = False
-        pit.actions[:] = SKIP
-        pit.actions[active] = actions[active] if everyone else actions
+            pit.actions[slice(None) if everyone else active] = checked_actions(
+                actions, len(masks), pit.choices
+            )
+        pit.actions[~playing], starts[:] = SKIP, False
         if watcher:
             watcher(pit, active)
         pit.step()
 
-        illegal[active] += pit.reports["illegal"][active]
-        over = active[pit.reports["round_over"][active]]
-        logs.append(pit.finished_rounds(over).view(np.uint8))
+        illegal += reports["illegal"]
+        over = np.flatnonzero(reports["round_over"] & playing)
+        logs.append(pit.finished_rounds(over).view(np.uint8))  # bytes join faster than records
         slips.append(illegal[over])
         places.append(over)
         illegal[over] = 0
-        active = active[~pit.reports["terminated"][active]]
+        playing &= ~reports["terminated"]
+        active = np.flatnonzero(playing)
     by_shoe = np.argsort(np.concatenate(places).astype(np.int16), kind="stable")
-    log = np.concatenate(logs).view(pit.finished_rounds(active).dtype)
-    return log.take(by_shoe), np.concatenate(slips)[by_shoe]
+    return np.concatenate(logs).view(dtype_of(Round)).take(by_shoe), np.concatenate(slips)[by_shoe]

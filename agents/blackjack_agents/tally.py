@@ -54,28 +54,30 @@ def tally(logs: Sequence[tuple[Any, Any]]) -> Tally:
 def _add_up(
     log: Sequence[Round], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
 ) -> None:
-    lowest, highest = COUNTS, 0
-    for index in range(len(log)):
-        line = log[index]
-        shoe = line.shoe - log[0].shoe
-        payout = line.bet * line.result
-        per_shoe[shoe, ROUNDS] += 1
-        per_shoe[shoe, BETS] += line.bet
-        per_shoe[shoe, WIN] += payout - line.bet * line.luck
-        per_shoe[shoe, PAYOUT] += payout
-        per_shoe[shoe, PAYOUT_SQUARED] += payout * payout
-        this_shoe[line.count, TIMES] += 1
-        this_shoe[line.count, STAKES] += line.bet
-        this_shoe[line.count, RESULT] += line.result - line.luck
-        lowest, highest = min(lowest, line.count), max(highest, line.count)
-        if index + 1 < len(log) and log[index + 1].shoe == line.shoe:
-            continue
+    end = 0
+    while end < len(log):
+        start, lowest, highest = end, COUNTS, 0
+        bets = luck = payouts = squares = 0.0
+        while end < len(log) and log[end].shoe == log[start].shoe:
+            line = log[end]
+            end += 1
+            bets += line.bet
+            luck += line.bet * line.luck
+            payouts += line.bet * line.result
+            squares += (line.bet * line.result) ** 2
+            this_shoe[line.count, TIMES] += 1
+            this_shoe[line.count, STAKES] += line.bet
+            this_shoe[line.count, RESULT] += line.result - line.luck
+            lowest, highest = min(lowest, line.count), max(highest, line.count)
+
+        row = per_shoe[log[start].shoe - log[0].shoe]
+        row[ROUNDS], row[BETS], row[WIN] = end - start, bets, payouts - luck
+        row[PAYOUT], row[PAYOUT_SQUARED] = payouts, squares
         for count in range(lowest, highest + 1):
-            this_shoe[count, SHOE_ROUNDS] = per_shoe[shoe, ROUNDS]
+            at = this_shoe[count]
+            alike = at[TIMES], at[STAKES], at[RESULT], float(end - start)
+            at[TIMES] = at[STAKES] = at[RESULT] = 0
             for one in range(PER_COUNT):
-                sums[count, one] += this_shoe[count, one]
+                sums[count, one] += alike[one]
                 for other in range(PER_COUNT):
-                    products[count, one, other] += this_shoe[count, one] * this_shoe[count, other]
-            for one in range(PER_COUNT):
-                this_shoe[count, one] = 0
-        lowest, highest = COUNTS, 0
+                    products[count, one, other] += alike[one] * alike[other]

@@ -8,7 +8,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.baselines import basic
-from blackjack_agents.networks import Array, Memory, Perceptron
+from blackjack_agents.networks import Array, Memory, Perceptron, best_legal
 from blackjack_env.kernel import layout
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.observation import WIDTHS, Flags, Integers, Sight
@@ -49,8 +49,7 @@ class TrainedAgent(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         if self.player is None:
             return self._basic.play(sight, legal)
-        preferences = self.player(sight.rows[:, : self._width])[:, :FIRST_BET]
-        return np.asarray(np.where(legal, preferences, -np.inf).argmax(axis=1))
+        return best_legal(self.player(sight.rows[:, : self._width]), legal)
 
     def bet(self, sight: Sight) -> Any:
         rows = sight.rows[:, : self._width]

@@ -16,6 +16,7 @@ from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
+from blackjack_env.kernel.prefetch import prefetch
 from blackjack_env.kernel.round import or_fallback
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
@@ -35,6 +36,9 @@ def step(
     game = games[0]
     for index in range(len(tables)):
         table, action, report = tables[index], actions[index], reports[index]
+        coming = tables[min(index + 2, len(tables) - 1)]
+        prefetch(coming, 768)
+        prefetch(coming.seats[game.seats - 1], 128)
         if action == SKIP:
             continue
         if action != LOOK:

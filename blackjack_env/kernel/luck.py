@@ -5,23 +5,23 @@ could have come. So luck has mean zero whatever the policy and however poor the 
 Call these before the card is shown.
 """
 
-from blackjack_env.kernel.codes import Status
-from blackjack_env.kernel.compiler import compiler, inline, jit
+from blackjack_env.kernel.codes import TEN, Status
+from blackjack_env.kernel.compiler import compiler, inline
 from blackjack_env.kernel.hands import completes_blackjack, value_of
 from blackjack_env.kernel.payouts import INSURANCE, result_against_blackjack
-from blackjack_env.kernel.state import VALUES, Floats, Game, Hand, Seat, Shoe, Table
+from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Shoe, Table
 
 
 @compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath=True)
 def _sum_over_pool(shoe: Shoe, worths: Floats) -> float:
     total = 0.0
-    for value in range(VALUES):
+    for value in range(1, TEN + 1):
         total += shoe.pool[value] * worths[value]
     return total
 
 
 @inline
-def expected_draw(table: Table, worths: Floats) -> float:
+def _expected_draw(table: Table, worths: Floats) -> float:
     """The average worth of the next card out of the shoe."""
     shoe = table.shoe
     total = _sum_over_pool(shoe, worths)
@@ -41,7 +41,7 @@ def _expected_hole(table: Table, worths: Floats, total: float) -> float:
 def note_card(table: Table, seat: Seat, hand: Hand, worths: Floats, card: int) -> None:
     """A card that changes the worth of one hand."""
     hand.worth = worths[value_of(card)]
-    seat.luck += hand.stake * (hand.worth - expected_draw(table, worths))
+    seat.luck += hand.stake * (hand.worth - _expected_draw(table, worths))
 
 
 @inline
@@ -55,7 +55,7 @@ def note_dealer_card(table: Table, game: Game, seat: Seat, card: int) -> None:
             seat.luck += hand.stake * (worths[value_of(card)] - expected)
 
 
-@jit
+@inline
 def note_peek(table: Table, game: Game, seat: Seat, blackjack: bool) -> None:
     """The dealer's look at the second card: a blackjack or not."""
     gap = 3 * INSURANCE * seat.insured

@@ -10,10 +10,11 @@ import numpy as np
 
 Index = Annotated[int, np.uint32]
 """A field that is never negative, so that indexing with it needs no check for wrapping round."""
-CardCode = Annotated[int, np.uint8]
+Small = Annotated[int, np.uint8]
+"""The same, for 255 at most."""
 
 _SCALARS: dict[Any, Any] = {
-    CardCode: np.uint8,
+    Small: np.uint8,
     int: np.int64,
     Index: np.uint32,
     float: np.float64,
@@ -38,7 +39,7 @@ def _aligned(record: type) -> np.dtype[Any]:
 
 
 def _field(name: str, hint: Any) -> tuple[Any, ...]:
-    if hint in (Index, CardCode) or get_origin(hint) is not Annotated:
+    if hint in (Index, Small) or get_origin(hint) is not Annotated:
         return name, _item(hint)
     array, *shape = get_args(hint)
     item = get_args(array)[-1]

@@ -177,8 +177,7 @@ def true_count(shoe: Shoe, game: Game) -> float:
 @inline
 def index_of_count(count: float) -> int:
     """Where a Strategy keeps this count. Rounding to float32 first agrees with observations."""
-    floored = np.floor(np.float32(count)) - LOWEST_COUNT
-    return int(min(max(floored, 0.0), COUNTS - 1.0))
+    return min(max(int(np.floor(np.float32(count))) - LOWEST_COUNT, 0), COUNTS - 1)
 
 
 @inline

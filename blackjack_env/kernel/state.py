@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
-from blackjack_env.kernel.records import CardCode, Index
+from blackjack_env.kernel.records import Index, Small
 
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
@@ -22,12 +22,12 @@ MAX_CARDS = DECK * MAX_DECKS
 
 
 class Hand(Protocol):
-    length: Index
-    hard: Index  # aces count one
-    total: Index  # one ace counts eleven when that fits
-    aces: Index  # 1 if it holds any
-    stake: int  # in bets: 2 once doubled
-    status: int
+    length: Small
+    hard: Small  # aces count one
+    total: Small  # one ace counts eleven when that fits
+    aces: Small  # 1 if it holds any
+    stake: Small  # in bets: 2 once doubled
+    status: Small
     worth: float  # estimated result for each bet staked; kept only while luck is measured
     result: float  # in bets, once settled
     cards: Annotated[Bytes, 24]
@@ -58,20 +58,22 @@ class Shoe(Protocol):
     finished: bool  # shuffle before the next bet
     running_count: float
     pool_size: float
-    pool: Annotated[Floats, VALUES]  # unseen cards, less the buried
     buried_size: float
+    pool: Annotated[Floats, VALUES]  # unseen cards, less the buried
     buried: Annotated[Shorts, VALUES]  # earlier rounds' unshown hole cards
+    cards: Annotated[Bytes, MAX_CARDS]
     face_down: Annotated[Bytes, DECK]  # by card: the buried and the burnt
     reported: Annotated[Shorts, MAX_SEATS, VALUES]  # cards gone when each viewer last looked
-    cards: Annotated[Bytes, MAX_CARDS]
 
 
 class Table(Protocol):
+    """What most steps touch comes first, here and in Shoe and Seat, for `prefetch`."""
+
     phase: int
     turn: Index  # the seat that must decide
     legal: Index  # its choices, a bit for each Action
     upcard: Index
-    hole: CardCode
+    hole: Small
     hole_down: bool
     live: bool  # a hand has stood, so the dealer must play
     ruled_out: Index  # the value that the peek showed the hole card not to have, or 0
@@ -153,7 +155,7 @@ class Round(Protocol):
     """One line of a simulation's log."""
 
     shoe: int
-    count: int  # at the bet, as an index into a Strategy
+    count: Index  # at the bet, as an index into a Strategy
     bet: float
     result: float  # in bets
     luck: float

@@ -1,0 +1,84 @@
+"""Simulates basic strategy under every rule set in tests/reference/house_edges.csv.
+
+Run it as `python -m benchmarks.house_edges`. It also checks `hilo` against hilo_results.csv.
+"""
+
+import argparse
+import math
+import sys
+
+from blackjack_agents import evaluate
+from tests.helpers import reference, reference_rules, reference_slack
+
+PRECISION = 0.003 * 1.96
+"""For a standard error of 0.003 points."""
+
+
+def house_edges(workers: int) -> bool:
+    gaps, errors, outside, failed = [], [], 0, 0
+    for line, row in enumerate(reference("house_edges.csv"), start=2):
+        rules, published = reference_rules(row), float(row["house_edge_pct"])
+        for rerun in (False, True):  # one that is out gets a longer run on other shoes
+            result = evaluate(
+                "basic",
+                seed=line + 1000 * rerun,
+                rules=rules,
+                precision=PRECISION / (1 + rerun),
+                workers=workers,
+            )
+            edge = result.edge * -100
+            holds = abs(edge.value - published) <= 3 * edge.se + reference_slack(row)
+            print(
+                f"{edge:+.4f} against {published:+.4f} {'ok ' if holds else 'OUT'} {rules}",
+                flush=True,
+            )
+            if holds:
+                break
+            outside, failed = outside + (not rerun), failed + rerun
+        gaps.append(abs(edge.value - published))
+        errors.append(edge.se)
+    print(
+        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside} only after a rerun. Largest "
+        f"standard error {max(errors):.4f}; mean gap {sum(gaps) / len(gaps):.4f}, largest {max(gaps):.4f}."
+    )
+    return not failed
+
+
+def hilo_results(workers: int) -> bool:
+    """Those figures are for any whole bet within the spread, and half-deck estimates."""
+    distances = []
+    for row in reference("hilo_results.csv"):
+        table = {
+            "hit_soft_17": row["hit_soft_17"] == "true",
+            "surrender": row["surrender"],
+            "penetration": int(row["cards_before_shuffle"]) / 312,
+            "deck_resolution": 0.5,
+        }
+        bets = range(1, int(row["spread"].split("-")[1]) + 1)
+        score = evaluate("hilo", 20_000_000, bets=bets, workers=workers, **table).score
+        flat = evaluate("hilo", 10_000_000, bets=[1], workers=workers, **table).edge * 100
+        for ours, name, error in (
+            (score, "score", "score_se"),
+            (flat, "flat_edge_pct", "flat_edge_se"),
+        ):
+            distances.append(
+                (ours.value - float(row[name])) / math.hypot(ours.se, float(row[error]))
+            )
+            print(
+                f"{name} {ours:.3f} against {row[name]}: {distances[-1]:+.1f} se",
+                table,
+                row["spread"],
+                flush=True,
+            )
+    furthest = max(map(abs, distances))
+    print(
+        f"hilo: the furthest of {len(distances)} figures is {furthest:.1f} combined standard errors out."
+    )
+    return furthest <= 3
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, default=2)
+    workers = parser.parse_args().workers
+    sys.exit(not all([house_edges(workers), hilo_results(workers)]))

@@ -1,0 +1,33 @@
+"""Fetching a table into the processor's cache while an earlier one is still being played."""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+
+def prefetch(record: object, size: int) -> None:
+    """Hint that a record's first `size` bytes are needed soon. Uncompiled, it does nothing."""
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch_byte(_: Any, record: Any, offset: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        word = ir.IntType(32)
+        address = builder.gep(arguments[0], [word(0), arguments[1]])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])  # to read, kept close, as data
+
+    return numba.void(record, numba.intp), emit
+
+
+@overload(prefetch, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _compiled_prefetch(record: Any, size: Any) -> Any:
+    def each_line(record: Any, size: Any) -> None:
+        for offset in range(0, size, 64):
+            _prefetch_byte(record, offset)
+
+    return each_line
