@@ -135,8 +135,8 @@ def learned_indices(workers: int) -> str:
     ]
     return f"""## The indices that `ppo-count` learned
 
-Beside Don Schlesinger's Illustrious 18 and Fab 4. The agent is questioned with two-card hands, and
-hard 15 and 16 against a 9 or 10 it would surrender, so those rows ask about hands it never met.
+Beside Don Schlesinger's Illustrious 18 and Fab 4. The agent is questioned with two-card hands at
+each floored true count, with surrender masked for the rows about other plays.
 
 {markdown(["hand", "upcard", "play, from the index up", "published", "the solver", "`ppo-count`"], rows, 3)}"""
 
