@@ -63,4 +63,6 @@ def listed(name: str, value: object, example: str) -> list[Any]:
 def hint(value: object, choices: Iterable[object]) -> str:
     """A suggestion for a misspelling, or nothing."""
     close = difflib.get_close_matches(str(value).lower(), [str(choice) for choice in choices], 1)
-    return f" (did you mean {close[0]!r}?)" if close and isinstance(value, str) else ""
+    if not close or not isinstance(value, str):
+        return ""
+    return " (without quotes?)" if close[0] == value else f" (did you mean {close[0]!r}?)"

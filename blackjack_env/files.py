@@ -56,9 +56,12 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        fields = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
+    if not fields:
+        raise ValueError(f"{path} is empty; it should hold lines of name = value")
+    return fields
 
 
 @contextlib.contextmanager

@@ -172,6 +172,7 @@ def encode(
     total: int,
     soft: bool,
     pair: bool,
+    splits: int,
     upcard: int,
     unseen: NDArray[np.float64],
     running_count: float,
@@ -182,6 +183,7 @@ def encode(
     row[[layout.LEGAL + action for action in legal]] = 1
     row[[layout.TOTAL + total - layout.LOWEST_TOTAL, layout.UPCARD + upcard - 1]] = 1
     row[[layout.SOFT, layout.PAIR, layout.CARDS]] = soft, pair, 2 * layout.CARDS_SCALE
+    row[layout.SPLITS] = splits * layout.SPLITS_SCALE
     row[layout.BET] = settings.smallest_bet * layout.BET_SCALE
     row[layout.DEPTH] = 1 - unseen.sum() / settings.rules.cards
     if settings.observation != "cards":

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -80,6 +81,7 @@ def compare(
     job = functools.partial(_tally_block, seated, seed, estimator)
     threads = all(agent.strategy is not None for agent in seated)
     total = None
+    workers = min(workers, math.ceil(rounds / BLOCK))
     tallies = in_order(job, _blocks(rounds), workers, scheduler, threads)
     with _math_libraries().limit(limits=1), contextlib.closing(tallies):
         for block in tallies:

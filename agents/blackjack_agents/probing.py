@@ -113,14 +113,16 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
     rows = []
     for (row, upcard), legal in options.items():
         cards = _cards(row)
-        soft = ACE in cards
+        soft, pair = ACE in cards, cards[0] == cards[1]
+        by_total = pair and row < charts.pair(ACE)  # which comes up once no more splits are allowed
         rows.append(
             encode(
                 settings,
                 legal=legal,
                 total=sum(cards) + 10 * soft,
                 soft=soft,
-                pair=cards[0] == cards[1],
+                pair=pair,
+                splits=by_total * (settings.rules.max_hands - 1),
                 upcard=upcard,
                 unseen=typical_shoe(settings, [*cards, upcard], middle),
                 running_count=middle * left / 52 if balanced else middle,

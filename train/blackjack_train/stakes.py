@@ -46,5 +46,5 @@ class Stakes:
         return words
 
     def __str__(self) -> str:
-        bankroll = f", a bankroll of {self.bankroll:,g}" if self.bankroll else ""
-        return f"A unit of {self.unit:,g}, {self.rounds_per_hour:g} rounds an hour{bankroll}"
+        bankroll = f", with a bankroll of {self.bankroll:,g}" if self.bankroll else ""
+        return f"At {self.unit:,g} a unit and {self.rounds_per_hour:g} rounds an hour{bankroll}"

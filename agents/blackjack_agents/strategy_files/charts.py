@@ -134,6 +134,11 @@ def _turned(sheet: Sheet) -> list[_Entry]:
 def _grid(rows: list[Row], sheet: Sheet) -> list[_Entry]:
     entries, section = [], section_of(sheet.name)
     upcards: dict[int, int] = {}  # by column
+    if any(
+        card_value(row[0].text) and _header(row) and not card_value(row[-1].text) and row[-1].text
+        for row in rows
+    ):
+        rows = [row[::-1] for row in rows]  # the hands are on the right
     for row in rows:
         if header := _header(row):
             upcards, section = header, section_of(row[0].text) or section

@@ -31,8 +31,6 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     fields = read_toml(path)
     with blamed_on(path):
         checks.known_names("counter setting", fields, ("chart", "indices", "ramp", *_COUNTING))
-        if not fields:
-            raise ValueError("is empty; a counter has a chart, indices, a count or a ramp")
         settings = settings.changed(**{key: fields[key] for key in _COUNTING if key in fields})
         files = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
@@ -69,8 +67,8 @@ def _count(text: str, name: str) -> int:
 
 def _read_indices(path: Path) -> list[IndexPlay]:
     lines = headed_table(read_sheets(path)[0], _INDEX_COLUMNS, set(_INDEX_COLUMNS))
-    if lines is None:
-        raise ValueError(f"{path} needs the columns hand, upcard, index, at_or_above and below")
+    if not lines:
+        raise ValueError(f"{path} needs rows under hand, upcard, index, at_or_above and below")
     plays: dict[Any, IndexPlay] = {}
     for line in lines:
         for play in _index_plays(line):

@@ -22,7 +22,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "upcard": ("dealer", "dealer upcard"),
     "action": ("play", "move", "decision"),
 }
-_NOTES = ("", "note", "notes", "comment", "comments", "id", "#", "row", "rule")
+_NOTES = ("", "note", "notes", "comment", "comments", "remark", "remarks", "id", "#", "row", "rule")
 _ANY = ("any", "*", "-", "")
 _TRUTHS = {
     **dict.fromkeys(("yes", "y", "true", "1"), 1),

@@ -151,6 +151,8 @@ def headed_table(
                 if key in names and keys.count(key) > 1:
                     raise cell.error("repeats another column")
             body = [row for row in sheet.rows[at + 1 :] if _texts(row) != _texts(header)]
+            if len(header) > 2 and body and not any(_texts(body[-1])[1:]):
+                body.pop()  # a note under the table
             return [dict(zip(keys, row, strict=True)) for row in body]
     return None
 

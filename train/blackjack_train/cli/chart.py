@@ -1,7 +1,6 @@
 """`blackjack-rl chart`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from rich.text import Text
 
@@ -21,11 +20,9 @@ RAMP_ROUNDS = 200_000
 
 
 def run(options: Namespace) -> None:
-    out = options.out and Path(options.out)
+    out = options.out and terminal.free_path(options.out, options.overwrite)
     if out:
         checks.one_of("the ending of --out", out.suffix.lower(), (".png", ".csv"))
-        if out.exists() and not options.overwrite:
-            raise ValueError(f"{out} exists; choose another name, or replace it with --overwrite")
     agent = load(options.agent, trust=options.trust, **options.table)
     count = probing.neutral_count(agent)
     if options.at_count is not None:

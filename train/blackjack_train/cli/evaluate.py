@@ -2,7 +2,6 @@
 
 import dataclasses
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from blackjack_agents.agent import Agent
@@ -21,14 +20,15 @@ from blackjack_train.text import as_csv, describe_table
 
 def run(options: Namespace) -> None:
     stakes = stakes_of(options)
+    csv = options.csv and terminal.free_path(options.csv, options.overwrite)
     agents, comparison = measure(options)
     regrets = (
         []
         if options.mistakes is None
         else [regret(one, options.mistakes, options.seed) for one in agents]
     )
-    if options.csv:
-        write_atomically(Path(options.csv), _csv(comparison))
+    if csv:
+        write_atomically(csv, _csv(comparison))
     if options.json:
         everything = comparison.to_json()
         for place, result in enumerate(everything["results"]):

@@ -213,6 +213,7 @@ def _evaluate(parser: argparse.ArgumentParser, agents: int | str = 1) -> None:
         help="also show the ten costliest mistakes in so many rounds (default: 20k)",
     )
     parser.add_argument("--csv", metavar="FILE", help="also write the results as CSV")
+    _add_flag(parser, "--overwrite", "replace the file in --csv")
     _add_json(parser)
 
 
@@ -221,7 +222,7 @@ def _play(parser: argparse.ArgumentParser) -> None:
         "--seat",
         action="append",
         metavar="NAME=AGENT",
-        help="a player; the agent 'human' is you (default: You=human)",
+        help="a player; the agent 'human' is you (default: Player=human)",
     )
     parser.add_argument("--rounds", type=whole, help="(default: 5 to watch, or until you leave)")
     parser.add_argument("--seed", type=whole, help="(default: a new shoe each time)")

@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -44,6 +45,13 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], words:
 
 def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def free_path(name: str, overwrite: bool) -> Path:
+    """Where to write a file. A CSV that is in the way might be someone's own chart."""
+    if Path(name).exists() and not overwrite:
+        raise ValueError(f"{name} exists; choose another name, or replace it with --overwrite")
+    return Path(name)
 
 
 def cores(asked: int | None) -> int:

@@ -50,7 +50,7 @@ def verdict(comparison: Comparison) -> str:
     if not lead.score.interval[0] > 0:
         return f"{sentence}, and is too close to {lead.baseline} to call."
     if lead.score_ratio.interval[0] > 1:
-        return f"{sentence}: {lead.score_ratio:.2f} times that of {lead.baseline}, the next best."
+        return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}, the next best."
     return f"{sentence}, ahead of {lead.baseline}, the next best."
 
 
