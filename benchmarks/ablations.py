@@ -16,14 +16,19 @@ RECIPES: dict[str, Any] = {
     "DQN player": "dqn",
     "one model for both jobs": "joint",
 }
-TABLES: dict[str, Any] = {
-    "two decks, H17": {"decks": 2, "hit_soft_17": True},
-    "european": "european",
-    "a shuffle every round": {"penetration": 0},
-}
+OUT = "runs/ablations"
 
 
-def ablations(out: str = "runs/ablations", workers: int = 2) -> list[SweepRow]:
-    """Each change to the quick recipe at the default table, then that recipe at other tables."""
-    by_recipe = sweep(RECIPES, {"default": None}, SEEDS, out, rounds=ROUNDS, workers=workers)
-    return by_recipe + sweep({"quick": "quick"}, TABLES, SEEDS, out, rounds=ROUNDS, workers=workers)
+def ablations(workers: int) -> list[SweepRow]:
+    """Each change to the quick recipe at the default table, then a table with no count."""
+    by_recipe = sweep(RECIPES, {"default": None}, SEEDS, OUT, rounds=ROUNDS, workers=workers)
+    return by_recipe + _quick({"a shuffle every round": {"penetration": 0}}, SEEDS, workers)
+
+
+def other_tables(workers: int) -> list[SweepRow]:
+    tables = {"two decks, H17": {"decks": 2, "hit_soft_17": True}, "european": "european"}
+    return _quick(tables, SEEDS[:1], workers)
+
+
+def _quick(tables: dict[str, Any], seeds: tuple[int, ...], workers: int) -> list[SweepRow]:
+    return sweep({"quick": "quick"}, tables, seeds, OUT, rounds=ROUNDS, workers=workers)

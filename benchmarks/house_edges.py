@@ -38,8 +38,9 @@ def house_edges(workers: int) -> bool:
         gaps.append(abs(edge.value - published))
         errors.append(edge.se)
     print(
-        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside} only after a rerun. Largest "
-        f"standard error {max(errors):.4f}; mean gap {sum(gaps) / len(gaps):.4f}, largest {max(gaps):.4f}."
+        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside} only after a rerun. "
+        f"Largest standard error {max(errors):.4f}; "
+        f"mean gap {sum(gaps) / len(gaps):.4f}, largest {max(gaps):.4f}."
     )
     return not failed
 
@@ -71,9 +72,7 @@ def hilo_results(workers: int) -> bool:
                 flush=True,
             )
     furthest = max(map(abs, distances))
-    print(
-        f"hilo: the furthest of {len(distances)} figures is {furthest:.1f} combined standard errors out."
-    )
+    print(f"hilo: the furthest of {len(distances)} figures is {furthest:.1f} combined errors out.")
     return furthest <= 3
 
 

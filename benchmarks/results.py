@@ -5,6 +5,7 @@ redone until they are deleted.
 """
 
 import argparse
+import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,16 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks.ablations import ROUNDS, SEEDS, ablations
-from blackjack_agents import ceiling, compare, effects_of_removal, evaluate, index_plays, load
+from benchmarks.ablations import ROUNDS, SEEDS, ablations, other_tables
+from blackjack_agents import (
+    Estimate,
+    ceiling,
+    compare,
+    effects_of_removal,
+    evaluate,
+    index_plays,
+    load,
+)
 from blackjack_agents.baselines import hilo_indices
 from blackjack_agents.loading import SHIPPED
 from blackjack_agents.probing import flips
@@ -24,7 +33,7 @@ from blackjack_env.chart import value_name
 from blackjack_env.counts import FULL_SHARES
 from blackjack_env.files import write_atomically
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_train import tables
+from blackjack_train import summaries
 from blackjack_train.report import plots
 
 DOCS = Path("docs")
@@ -59,7 +68,7 @@ def leaderboard(workers: int) -> str:
     write_atomically(DOCS / "scores.png", plots.png(plots.scores(strong[:6], best.score)))
 
     results, hilo = [*strong, *weak], names.index("hilo")
-    board, more = tables.leaderboard(results), tables.details(results)
+    board, more = summaries.leaderboard(results), summaries.details(results)
     ratios = [
         f"{strong.difference(at, hilo).score_ratio:.3f}" if at < 5 and at != hilo else ""
         for at in range(len(results))
@@ -79,10 +88,11 @@ def leaderboard(workers: int) -> str:
 
 {markdown(headings, rows, 2)}
 
-**The ceiling**, perfect play with perfect bets, is a SCORE of {best.score:.1f} and a flat-bet edge of
-{best.flat_edge * 100:+.3f} %. `ppo-composition` reaches {100 * share:.0f} ± {100 * share_error:.0f} % of it. The ceiling
-stands for `optimal`, which is too slow to simulate this precisely. `ppo-basic`'s edge less
-`basic`'s is {gap * 100:+.4f} points."""
+**The ceiling**, perfect play with perfect bets, is a SCORE of {best.score:.1f}
+and a flat-bet edge of {best.flat_edge * 100:+.3f} %. `ppo-composition` reaches
+{100 * share:.0f} ± {100 * share_error:.0f} % of it. The ceiling stands for `optimal`,
+which is too slow to simulate this precisely. `ppo-basic`'s edge less `basic`'s
+is {gap * 100:+.4f} points."""
 
 
 def on_payouts(workers: int) -> str:
@@ -104,15 +114,32 @@ With no luck adjustment, on {results[0].rounds:,} rounds from seed {SEED + 1}.
 
 
 def what_matters(workers: int) -> str:
-    headings, rows, words = tables.sweep(ablations(workers=workers))
+    headings, rows, words = summaries.sweep(ablations(workers=workers))
     return f"""## Ablations
 
 The quick recipe, which sees `composition`, with one thing changed and nothing retuned. Each row is
-the mean of training seeds {", ".join(map(str, SEEDS))}, with the 95% interval across them. Each run is measured beside
-`hilo` on {ROUNDS:,} rounds of its own seed. With the count hidden there is nothing to bet on, and
-with a shuffle every round nothing to count.
+the mean of training seeds {", ".join(map(str, SEEDS))}, with the 95% interval across them.
+Each run is measured beside `hilo` on {ROUNDS:,} rounds of its own seed. With the count hidden there
+is nothing to bet on, and with a shuffle every round nothing to count.
 
 {markdown(headings, rows, words)}"""
+
+
+def elsewhere(workers: int) -> str:
+    rows = []
+    for row in other_tables(workers=workers):
+        measured = json.loads(Path(row.runs[0], "result.json").read_text())
+        figures = [result["score"] for result in measured["results"]]
+        ours, hilo, ratio = (
+            Estimate(figure["value"], figure["se"])
+            for figure in (*figures, measured["differences"][0]["score_ratio"])
+        )
+        rows.append([row.table, f"{ours:.1f}", f"{hilo:.1f}", f"{ratio:.2f}"])
+    return f"""## At other tables
+
+One run of the quick recipe at each, with nothing retuned, measured as above.
+
+{markdown(["table", "SCORE", "`hilo`'s", "ratio"], rows)}"""
 
 
 def learned_indices(workers: int) -> str:
@@ -133,12 +160,13 @@ def learned_indices(workers: int) -> str:
         ]
         for hand, upcard, count, above, _ in hilo_indices(Rules())
     ]
+    headings = ["hand", "upcard", "play, from the index up", "published", "solver", "`ppo-count`"]
     return f"""## The indices that `ppo-count` learned
 
 Beside Don Schlesinger's Illustrious 18 and Fab 4. The agent is questioned with two-card hands at
 each floored true count, with surrender masked for the rows about other plays.
 
-{markdown(["hand", "upcard", "play, from the index up", "published", "the solver", "`ppo-count`"], rows, 3)}"""
+{markdown(headings, rows, 3)}"""
 
 
 def invented_count(workers: int) -> str:
@@ -212,7 +240,7 @@ def animation() -> None:
     )
 
 
-SECTIONS = (leaderboard, on_payouts, what_matters, learned_indices, invented_count)
+SECTIONS = (leaderboard, on_payouts, what_matters, elsewhere, learned_indices, invented_count)
 
 
 def kept(section: Callable[[int], str], workers: int) -> str:

@@ -189,7 +189,8 @@ def main(turns: int) -> None:
     table_bytes = peak_bytes(lambda: gym.make_vec(FULL, 20_000).reset()) / 20_000
 
     def against(ours: str, peer: str, unit: str) -> str:
-        return f"{rate[ours] / rate[peer]:,.1f} times ({rate[ours]:,.0f} against {rate[peer]:,.0f} {unit}/s)"
+        both = f"{rate[ours]:,.0f} against {rate[peer]:,.0f} {unit}/s"
+        return f"{rate[ours] / rate[peer]:,.1f} times ({both})"
 
     rows = [
         (

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from blackjack_env import lazy
+from blackjack_env import events, lazy
 from blackjack_env.cards import Card, Rank, Suit
 from blackjack_env.counts import COUNT_SYSTEMS
 from blackjack_env.kernel.codes import Action
+from blackjack_env.observation import Sight
 from blackjack_env.rules import PRESETS, Rules
+from blackjack_env.settings import Settings
 from blackjack_env.wrappers import DiscreteState, MaskInObservation
 
 if TYPE_CHECKING:
@@ -33,9 +35,12 @@ __all__ = [
     "Player",
     "Rank",
     "Rules",
+    "Settings",
     "Shoe",
+    "Sight",
     "Suit",
     "Table",
+    "events",
 ]
 
 for _job in ("", "Play", "Bet"):

@@ -9,14 +9,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env import checks, observation
-from blackjack_env.betting import DelegatingPit, checked_actions, checked_bets
+from blackjack_env.actions import checked_actions, checked_bets
+from blackjack_env.betting import DelegatingPit
 from blackjack_env.kernel.codes import Job
 from blackjack_env.pit import Pit
-from blackjack_env.rendering import draw
+from blackjack_env.rendering import RENDER_MODES, draw
 from blackjack_env.scene import scene_of
 from blackjack_env.settings import Settings
 
-RENDER_MODES = ["ansi", "human", "rgb_array"]
 RESEEDS_BEFORE_WARNING = 5
 
 

@@ -4,24 +4,14 @@ import dataclasses
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from blackjack_env.actions import checked_actions
 from blackjack_env.kernel import by_hand
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
 from blackjack_env.pit import Pit
-from blackjack_env.policy import Policy, as_seen_by, checked_policy, takes_masks
+from blackjack_env.policy import Asker, Policy, as_seen_by, checked_policy, seated
 from blackjack_env.settings import Settings
-
-
-def nearest_bets(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.int64]:
-    """The action that makes the allowed bet nearest to each amount."""
-    allowed = np.array(bets)
-    return np.asarray(FIRST_BET + np.searchsorted((allowed[1:] + allowed[:-1]) / 2, amounts))
-
-
-def spread(actions: Any, bets: tuple[float, ...]) -> Any:
-    """From -1 for the smallest bet to 1 for the largest."""
-    return bets[0] + (actions + 1) / 2 * (bets[-1] - bets[0])
 
 
 class DelegatingPit(Pit):
@@ -29,8 +19,13 @@ class DelegatingPit(Pit):
 
     def __init__(self, settings: Settings, size: int, player: Policy) -> None:
         super().__init__(settings, size, Job.BET)
-        self.player = checked_policy("player", player)
-        self.masked = takes_masks(player)
+        its_bets = getattr(player, "env_keywords", {}).get(
+            "bets", settings.bets
+        )  # it makes none here
+        self.player = player = seated(
+            checked_policy("player", player), settings.changed(bets=its_bets)
+        )
+        self.ask = Asker(player)
         strategy = getattr(player, "strategy", None)
         view = dataclasses.replace(as_seen_by(player, settings), illegal="fallback")
         self.inner = Pit(view, size, Job.BET_AND_PLAY if strategy is None else Job.BET, strategy)
@@ -64,34 +59,8 @@ class DelegatingPit(Pit):
             by_hand.recount(self.tables, pit.games)
 
     def _plays(self, waiting: NDArray[np.int64]) -> Any:
-        masks = {"action_masks": self.inner.masks[waiting, :FIRST_BET]} if self.masked else {}
-        plays, _ = self.player.predict(
-            self.inner.observations[waiting], deterministic=True, **masks
+        inner = self.inner
+        plays, _ = self.ask(
+            inner.observations[waiting], inner.masks[waiting, :FIRST_BET], None, None
         )
         return checked_actions(plays, len(waiting), self.inner.choices)
-
-
-def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.int64]:
-    """A batch of discrete actions that is safe to give the kernel."""
-    given = np.asarray(actions)
-    if given.shape != (size,):
-        raise ValueError(
-            f"actions must have shape ({size},), one for each table; got {given.shape}"
-        )
-    if given.dtype.kind not in "iu":
-        raise ValueError(
-            f"actions must be whole numbers from 0 to {choices - 1}; got {given.dtype}"
-        )
-    whole = given.astype(np.int64, copy=False)
-    if whole.view(np.uint64).max() >= choices:  # negative numbers look huge
-        wrong = given[whole.view(np.uint64) >= choices][0]
-        raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
-    return whole
-
-
-def checked_bets(actions: ArrayLike, size: int, bets: tuple[float, ...]) -> NDArray[np.int64]:
-    """The betting environment's actions as discrete ones."""
-    given = np.asarray(actions)
-    if given.size != size or given.dtype.kind not in "iuf" or not np.abs(given).max() <= 1:
-        raise ValueError(f"action must be one number from -1 to 1 for each table; got {actions!r}")
-    return nearest_bets(spread(given.reshape(size).astype(float), bets), bets)

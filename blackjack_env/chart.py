@@ -52,6 +52,10 @@ def pair(value: int) -> int:
     return PAIR_ROWS + value
 
 
+def total_row(total: int, is_soft: bool) -> int:
+    return soft(total) if is_soft else hard(total)
+
+
 HANDS = {
     **{f"hard {total}": hard(total) for total in range(4, 22)},
     **{f"soft {total}": soft(total) for total in range(12, 22)},

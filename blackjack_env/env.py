@@ -9,9 +9,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from blackjack_env import checks
-from blackjack_env.base import RENDER_MODES, OnAPit
+from blackjack_env.base import OnAPit
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.observation import Observations
+from blackjack_env.rendering import RENDER_MODES
 from blackjack_env.stacking import Stack
 
 

@@ -50,7 +50,7 @@ def observation_space(settings: Settings) -> spaces.Box:
     if settings.observation != "basic":
         low[layout.DEPTH] = -1
     if settings.observation == "cards":
-        high[layout.SHOWN : layout.SHOWN + 10] = 2 * decks * DECK * FULL_SHARES * layout.SHOWN_SCALE
+        high[layout.SHOWN_CARDS] = 2 * decks * DECK * FULL_SHARES * layout.SHOWN_SCALE
     elif settings.observation != "basic":
         system = settings.count_system
         most = decks * np.abs(system.card_tags()).sum() + abs(system.pivot) + 1
@@ -151,9 +151,7 @@ class Sight:
     @property
     def shown(self) -> Integers:
         """Cards shown since the last observation, ace to ten."""
-        return (self.rows[:, layout.SHOWN : layout.SHOWN + 10] / layout.SHOWN_SCALE).astype(
-            np.int64
-        )
+        return (self.rows[:, layout.SHOWN_CARDS] / layout.SHOWN_SCALE).astype(np.int64)
 
     def unseen(self, cards: int) -> Integers:
         """How many of each value are unseen, in a shoe of this many cards."""

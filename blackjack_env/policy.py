@@ -3,10 +3,9 @@
 import inspect
 from typing import Any, Protocol
 
-from blackjack_env.settings import Settings
+from blackjack_env.settings import PERCEPTION, Settings
 
-PERCEPTION = ("observation", "count", "true_count", "deck_resolution")
-"""The settings that decide what an agent sees, and change nothing at the table."""
+_KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
 
 
 class Policy(Protocol):
@@ -34,5 +33,21 @@ def as_seen_by(policy: Policy, settings: Settings) -> Settings:
     return settings.changed(**{name: needs[name] for name in PERCEPTION if name in needs})
 
 
-def takes_masks(policy: Policy) -> bool:
-    return "action_masks" in inspect.signature(policy.predict).parameters
+def seated(policy: Any, settings: Settings) -> Policy:
+    """One of our agents at this table, which it may warn of or refuse. Others are as they were."""
+    return policy.seated(settings) if hasattr(policy, "seated") else policy  # type: ignore[no-any-return]
+
+
+class Asker:
+    """Calls `predict` with those of stable-baselines3's keywords that it takes."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        parameters = inspect.signature(policy.predict).parameters
+        open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
+        self.taken = [name for name in _KEYWORDS if open_ended or name in parameters]
+
+    def __call__(self, observations: Any, masks: Any, state: Any, starts: Any) -> tuple[Any, Any]:
+        given = dict(zip(_KEYWORDS, (state, starts, True, masks), strict=True))
+        answer = self.policy.predict(observations, **{name: given[name] for name in self.taken})
+        return answer if isinstance(answer, tuple) else (answer, None)

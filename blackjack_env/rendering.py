@@ -4,6 +4,8 @@ from typing import Any
 
 from blackjack_env.scene import Scene, SeatScene
 
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+
 
 def draw(scene: Scene, mode: str) -> Any:
     if mode == "rgb_array":

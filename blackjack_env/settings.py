@@ -18,6 +18,9 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "episode": ("round", "shoe", "trip"),
     "illegal": ("fallback", "raise"),
 }
+COUNTING = ("count", "true_count", "deck_resolution")
+PERCEPTION = ("observation", *COUNTING)
+"""The settings that decide what an agent sees, and change nothing at the table."""
 DEFAULT_TRIP_ROUNDS = 1000
 
 

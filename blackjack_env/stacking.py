@@ -37,9 +37,12 @@ class Stack:
             return cls(on_top, others, None)
         held = np.array(checked_shoe(options["shoe"], rules.full_shoe))
         beneath = held - np.bincount(CARD_VALUES[on_top], minlength=11)[1:]
-        for value in (np.flatnonzero(beneath < 0) + 1).tolist():
+        if not held.any():
+            raise ValueError("shoe holds no cards; give it at least one")
+        if beneath.min() < 0:
+            short = int(beneath.argmin())
             raise ValueError(
-                f"cards has more of value {value_name(value)} than the {held[value - 1]} in shoe"
+                f"cards has more of value {value_name(short + 1)} than the {held[short]} in shoe"
             )
         return cls(on_top, others, beneath)
 

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from blackjack_env import checks, events
-from blackjack_env.betting import checked_actions
+from blackjack_env.actions import checked_actions
 from blackjack_env.cards import Cards
 from blackjack_env.events import Event
 from blackjack_env.files import blamed_on
 from blackjack_env.hand import Hand, hand_of
 from blackjack_env.kernel import by_hand, state
-from blackjack_env.kernel.codes import DEAL, FIRST_BET, MAX_SEATS, Action, Job, Phase
+from blackjack_env.kernel.codes import DEAL, FIRST_BET, LOOSE_CHANGE, MAX_SEATS, Action, Job, Phase
 from blackjack_env.narration import Narrator
-from blackjack_env.pit import Pit, fresh_seed
-from blackjack_env.policy import Policy, as_seen_by, checked_policy, takes_masks
-from blackjack_env.rendering import draw
+from blackjack_env.pit import Pit, fresh_seed, hashed
+from blackjack_env.policy import Asker, Policy, as_seen_by, checked_policy, seated
+from blackjack_env.rendering import RENDER_MODES, draw
 from blackjack_env.scene import hands_at, scene_of
 from blackjack_env.settings import Settings
 from blackjack_env.stacking import Stack
@@ -48,9 +48,13 @@ class Player:
 class _Eyes:
     """One agent's view of the table, with its own observation, count and memory."""
 
-    def __init__(self, agent: Policy, settings: Settings, viewer: int) -> None:
+    def __init__(self, agent: Any, settings: Settings, viewer: int, seed: int) -> None:
         self.agent = agent
-        self.pit = Pit(as_seen_by(agent, settings), 1, Job.BET_AND_PLAY)
+        own = seated(
+            agent.seeded(hashed(seed, viewer)) if hasattr(agent, "seeded") else agent, settings
+        )
+        self.ask = Asker(own)
+        self.pit = Pit(as_seen_by(own, settings), 1, Job.BET_AND_PLAY)
         self.pit.games["viewer"] = viewer
         self.forget()
 
@@ -60,10 +64,9 @@ class _Eyes:
     def choose(self, tables: Any, place: int) -> int:
         pit = self.pit
         by_hand.look(tables, pit.games, place, pit.observations[0], pit.masks[0])
-        masks = {"action_masks": pit.masks.copy()} if takes_masks(self.agent) else {}
-        memory = {"state": self.state, "episode_start": np.array([self.new_shoe])}
-        actions, self.state = self.agent.predict(
-            pit.observations.copy(), deterministic=True, **memory, **masks
+        starts = np.array([self.new_shoe])
+        actions, self.state = self.ask(
+            pit.observations.copy(), pit.masks.copy(), self.state, starts
         )
         self.new_shoe = False
         action = int(checked_actions(np.ravel(actions), 1, pit.choices)[0])
@@ -108,13 +111,9 @@ class Table:
         self.rounds = 0
         """Started so far."""
         self._pit = Pit(dataclasses.replace(self.settings, reward="payout"), 1, Job.BET_AND_PLAY)
-        self._pit.seed(fresh_seed() if seed is None else seed)
-        self._table: state.Table = self._pit.tables[0]
-        self._eyes = {
-            player: _Eyes(player.agent, self.settings, viewer)
-            for viewer, player in enumerate(self.players)
-            if player.agent is not None
-        }
+        self._seed = fresh_seed() if seed is None else seed
+        self._pit.seed(self._seed)
+        self._eyes: dict[int, _Eyes] = {}
         self._seated, self._names = list(self.players), [player.name for player in self.players]
         self._round: Iterator[Event] | None = None
         if cards is not None and (stack := Stack.from_options({"cards": cards}, self.rules)):
@@ -130,9 +129,8 @@ class Table:
             if self._round is None and not self._seated:
                 return
             self._round = self._round or self._play_round()
-            while event := next(self._round, None):
+            while event := self._next_event(self._round):
                 yield event
-            self._round = None
 
     def narrate(self, rounds: int | None = 1) -> Iterator[str]:
         return map(str, self.play(rounds))
@@ -149,7 +147,18 @@ class Table:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
         counts = self._counts() if show_count else None
         scene = scene_of(self._table, self.rules, self._names, counts)
-        return draw(scene, checks.one_of("mode", mode, ("ansi", "human", "rgb_array")))
+        return draw(scene, checks.one_of("mode", mode, RENDER_MODES))
+
+    @property
+    def _table(self) -> state.Table:
+        return self._pit.tables[0]  # type: ignore[no-any-return]
+
+    def _next_event(self, round_: Iterator[Event]) -> Event | None:
+        """The round is done with when it ends, and also if an agent raises an error in it."""
+        self._round = None
+        if event := next(round_, None):
+            self._round = round_
+        return event
 
     def _counts(self) -> tuple[float, float]:
         if self._table.shoe.length == 0:
@@ -161,7 +170,9 @@ class Table:
         table, tables, games = self._table, self._pit.tables, self._pit.games
         if Phase.BET < table.phase < Phase.OVER:  # an agent raised an error in the last round
             by_hand.abandon_round(tables, games)
-        for player in [one for one in self._seated if one.money < self.settings.smallest_bet]:
+        for player in [
+            one for one in self._seated if one.money + LOOSE_CHANGE < self.settings.smallest_bet
+        ]:
             self._seated.remove(player)
             yield events.Left(player.name)
         if not self._seated:
@@ -204,7 +215,7 @@ class Table:
             seat = table.seats[place]
             seat.money, player.hands = player.money, []
             choice = (self._ask(place) or 0) - FIRST_BET
-            legal = choice >= 0 and bets[choice] <= player.money
+            legal = choice >= 0 and bets[choice] <= player.money + LOOSE_CHANGE
             seat.bet = bets[choice] if legal else self.settings.smallest_bet
             if seat.bet == 0:
                 self._names[place] += "'s stand-in"
@@ -212,8 +223,13 @@ class Table:
 
     def _ask(self, place: int) -> int | None:
         player = self._seated[place]
+        if player.agent is None:
+            return None
+        viewer = self.players.index(player)
         with blamed_on(player.name):
-            return self._eyes[player].choose(self._pit.tables, place) if player.agent else None
+            if viewer not in self._eyes or self._eyes[viewer].agent is not player.agent:
+                self._eyes[viewer] = _Eyes(player.agent, self.settings, viewer, self._seed)
+            return self._eyes[viewer].choose(self._pit.tables, place)
 
     def _show_hands(self) -> None:
         for place, player in enumerate(self._seated):
@@ -239,6 +255,6 @@ def _checked_players(others: list[Player], players: Sequence[Player]) -> tuple[P
             f"a table seats 1 to {MAX_SEATS}, other_players included; got {len(everyone)}"
         )
     names = [events.DEALER, *(player.name for player in everyone)]
-    for name in {name for name in names if names.count(name) > 1}:
-        raise ValueError(f"the name {name!r} is taken; give each player their own")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"the name {repeated[0]!r} is taken; give each player their own")
     return everyone

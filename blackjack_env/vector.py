@@ -10,9 +10,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from blackjack_env import checks
-from blackjack_env.base import RENDER_MODES, OnAPit
+from blackjack_env.base import OnAPit
 from blackjack_env.kernel.codes import Job, Phase
 from blackjack_env.observation import Flags, Observations
+from blackjack_env.rendering import RENDER_MODES
 from blackjack_env.stacking import Stack
 
 MAX_TABLES = 1_000_000

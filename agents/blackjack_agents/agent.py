@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.betting import nearest_bets
+from blackjack_env.actions import nearest_bets
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.policy import PERCEPTION
-from blackjack_env.settings import Settings
+from blackjack_env.settings import PERCEPTION, Settings
 
 _ALSO_FITS = {"basic": ("count", "composition", "cards"), "count": ("composition",)}
 
@@ -26,6 +25,8 @@ class Agent(ABC):
     settings: Settings
     """The table that it was made for, and the observation that it needs."""
     has_memory = False
+    affordable_rounds = 10**13
+    """A slow agent lowers this, which caps the rounds played by default."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
@@ -51,6 +52,10 @@ class Agent(ABC):
     ) -> tuple[Any, Any]:
         """The action for one observation or a batch, and the state to pass to the next call."""
         rows = np.asarray(observation, np.float32)
+        if rows.ndim not in (1, 2) or not np.isfinite(rows).all():
+            raise ValueError(
+                "an observation must be a vector of finite numbers, or a batch of them"
+            )
         sight = Sight(np.atleast_2d(rows))
         if not self.fits(sight.kind):
             raise ValueError(

@@ -13,13 +13,11 @@ from blackjack_agents.estimate import Z_95
 from blackjack_agents.loading import seat_together
 from blackjack_agents.ramps import with_best_ramp
 from blackjack_agents.results import Comparison, Result
-from blackjack_agents.simulation import play_block
+from blackjack_agents.simulation import BLOCK, play_block
 from blackjack_agents.tally import Tally, tally
 from blackjack_agents.workers import in_order
 from blackjack_env import checks
 
-BLOCK = 250_000
-"""Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13
 ESTIMATORS = ("luck-adjusted", "payout")
@@ -39,7 +37,7 @@ def compare(
     rounds: int | None = None,
     seed: int = 0,
     *,
-    estimator: str = "luck-adjusted",
+    estimator: str | None = None,
     precision: float | None = None,
     best_ramp: bool = False,
     workers: int = 1,
@@ -53,19 +51,22 @@ def compare(
     Args:
         agents: anything that `load` takes.
         rounds: for each agent; 10 million by default. With `precision`, the most to play.
-        estimator: "luck-adjusted" or "payout". They have the same mean.
+        estimator: "luck-adjusted" or "payout", which have the same mean. By default the
+            `reward` keyword, or else the first.
         precision: stop once every edge is known to this many percentage points, at 95%.
         best_ramp: replace each agent's bets with the best ramp for its play.
         workers: cores to use. `scheduler` is the address of a Dask cluster to use instead.
         trust: allow stable-baselines3 `.zip` files, which can run code as they load.
         progress: called with the rounds played and the rounds expected.
     """
+    estimator = estimator or environment_keywords.get("reward") or ESTIMATORS[0]
     check_plan(rounds, estimator, workers)
     seed = checks.whole_number("seed", seed, 0)
     if precision is not None:
         checks.number("precision", precision, 1e-5)
-    rounds = int(rounds or (MOST_ROUNDS if precision else DEFAULT_ROUNDS))
     seated = seat_together(agents, trust, environment_keywords)
+    usual = min(DEFAULT_ROUNDS, *(agent.affordable_rounds for agent in seated))
+    rounds = int(rounds or (MOST_ROUNDS if precision else usual))
     if best_ramp:
         seated = [with_best_ramp(agent) for agent in seated]
     ramps = [getattr(agent, "ramp", None) for agent in seated]  # fitted once, before any worker

@@ -1,6 +1,7 @@
 """Other people's policies as agents: functions, and models with stable-baselines3's `predict`."""
 
 import importlib
+import inspect
 import io
 import json
 import sys
@@ -14,15 +15,13 @@ from gymnasium import spaces
 from blackjack_agents.agent import Agent
 from blackjack_agents.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
 from blackjack_agents.baselines import basic
-from blackjack_env.betting import nearest_bets, spread
+from blackjack_env.actions import nearest_bets, spread
 from blackjack_env.files import read_archive
 from blackjack_env.kernel import layout
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.observation import WIDTHS, Flags, Integers, Sight, kind_of
-from blackjack_env.policy import as_seen_by, takes_masks
+from blackjack_env.policy import Asker, as_seen_by
 from blackjack_env.settings import Settings
-
-_SHOWN = slice(layout.SHOWN, layout.SHOWN + 10)
 
 
 class FunctionAgent(Agent):
@@ -31,6 +30,12 @@ class FunctionAgent(Agent):
     def __init__(self, name: str, settings: Settings, function: Callable[..., int]) -> None:
         super().__init__(name, as_seen_by(function, settings))  # type: ignore[arg-type]
         self.function = function
+        try:
+            inspect.signature(function).bind("observation", "mask")
+        except TypeError:
+            raise ValueError(
+                f"{name} must take two arguments: the observation and the mask"
+            ) from None
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         situations = zip(sight.rows.copy(), legal.astype(np.int8), strict=True)
@@ -54,7 +59,7 @@ class ModelAgent(Agent):
             if shape[0] != WIDTHS[settings.observation]:
                 raise ValueError(f"{name} was trained on trips, and evaluation has no bankroll")
         super().__init__(name, settings)
-        self.model, self._masked = model, takes_masks(model)
+        self._asker = Asker(model)
         actions = getattr(model, "action_space", None)
         choices = getattr(actions, "n", settings.actions)
         self._only_bets, self._only_plays = isinstance(actions, spaces.Box), choices == FIRST_BET
@@ -79,8 +84,8 @@ class ModelAgent(Agent):
         inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)
         fresh, rows = fresh | starts, sight.rows.copy()
         if sight.kind == "cards":
-            rows[:, _SHOWN] += waiting * ~starts[:, None]
-            waiting = rows[:, _SHOWN].copy()
+            rows[:, layout.SHOWN_CARDS] += waiting * ~starts[:, None]
+            waiting = rows[:, layout.SHOWN_CARDS].copy()
         actions, _ = super().choose(sight, masks, None, starts)
         turns = np.flatnonzero(sight.betting == self._only_bets)
         if len(turns):
@@ -95,10 +100,7 @@ class ModelAgent(Agent):
         return actions, (inner, waiting, fresh)
 
     def _ask(self, rows: Any, masks: Flags, state: Any, starts: Flags) -> tuple[Any, Any]:
-        extra = {"action_masks": masks} if self._masked else {}
-        actions, state = self.model.predict(
-            rows, state=state, episode_start=starts, deterministic=True, **extra
-        )
+        actions, state = self._asker(rows, masks, state, starts)
         return np.asarray(actions), state
 
 

@@ -29,6 +29,11 @@ class IndexPlay(NamedTuple):
     below: Action
 
     @property
+    def is_offer(self) -> bool:
+        """Insurance or early surrender."""
+        return Action.DECLINE in (self.at_or_above, self.below)
+
+    @property
     def bolder(self) -> Action:
         """The action that this index switches on or off."""
         actions = {self.at_or_above, self.below} - {Action.DECLINE}
@@ -46,7 +51,7 @@ def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
     for play in plays:
         _set_alternative(charts, play, _rows(chart, play))
     for play in plays:
-        early = play.bolder == Action.SURRENDER and Action.DECLINE in play[3:]
+        early = play.bolder == Action.SURRENDER and play.is_offer
         bit = SURRENDER_EARLY if early else 1 << play.bolder
         taken = (play.count <= ALL_COUNTS) == (play.at_or_above == play.bolder)
         for row in _rows(chart, play):
@@ -65,7 +70,7 @@ def _rows(chart: Chart, play: IndexPlay) -> list[int]:
 
 def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:
     """Make the index's milder action the one taken when the bolder is off."""
-    if Action.DECLINE in play[3:] or play.bolder == Action.SURRENDER:
+    if play.is_offer or play.bolder == Action.SURRENDER:
         return
     milder = min(play.at_or_above, play.below)
     between = (1 << play.bolder) - (2 << milder)

@@ -11,8 +11,7 @@ from blackjack_agents import baselines, foreign
 from blackjack_agents.agent import Agent
 from blackjack_agents.agent_file import read_agent
 from blackjack_env import checks
-from blackjack_env.policy import PERCEPTION
-from blackjack_env.settings import Settings
+from blackjack_env.settings import COUNTING, Settings
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = ("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory")
@@ -126,7 +125,7 @@ def _seat(agent: Agent, table: Settings, keywords: dict[str, Any]) -> Agent:
             f"{agent.name} needs observation={agent.settings.observation!r}, not "
             f"{table.observation!r}; leave it out, and each agent gets its own"
         )
-    for name in set(PERCEPTION[1:]) & set(keywords):
+    for name in (name for name in COUNTING if name in keywords):
         if (own := getattr(agent.settings, name)) != getattr(table, name):
             warnings.warn(f"{agent.name} keeps its own {name}, {own!r}", stacklevel=4)
     agent = agent.seated(table)

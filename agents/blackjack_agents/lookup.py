@@ -1,6 +1,7 @@
 """Agents that look every choice up in a table, and so can also run inside the kernel."""
 
 import functools
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
+from blackjack_env.basic_strategy import basic_strategy
 from blackjack_env.chart import Chart
 from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
 from blackjack_env.kernel.records import allocate
@@ -63,18 +65,18 @@ class ChartAgent(Agent):
 
     @property
     def strategy(self) -> Any:
-        return self.strategy_with(self.ramp)
-
-    def strategy_with(self, ramp: Ramp | None) -> Any:
         strategy = allocate(Strategy)
         strategy["charts"] = self._flat["charts"]
         flat = self.settings.smallest_bet
-        strategy["bets"] = flat if ramp is None else bets_by_count(ramp, self.settings)
+        strategy["bets"] = flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
         return strategy
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        hand = np.minimum(sight.total, 21), sight.soft, sight.pair
-        situations = count_indexes(sight, self.settings), *hand, sight.upcard, legal @ _BITS
+        total, upcard = sight.total, sight.upcard
+        if min(total.min(), upcard.min()) < 0 or total.max() > 22 or upcard.max() > 10:
+            raise ValueError("this is not an observation of a hand; is it scaled or normalised?")
+        hand = np.minimum(total, 21), sight.soft, sight.pair
+        situations = count_indexes(sight, self.settings), *hand, upcard, legal @ _BITS
         actions = np.zeros(len(legal), np.int64)
         look_up(self._flat, np.column_stack(situations), actions)
         return actions
@@ -85,6 +87,14 @@ class ChartAgent(Agent):
         return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
 
     def seated(self, table: Settings) -> Self:
+        usual, needed = basic_strategy(self.settings.rules), basic_strategy(table.rules)
+        follows_rules = isinstance(self, Counter) or np.array_equal(self.chart, usual)
+        if follows_rules and not np.array_equal(usual, needed):
+            warnings.warn(
+                f"{self.name} keeps its chart for {self.settings.rules} at {table.rules}; "
+                "load it with these rules to get theirs",
+                stacklevel=2,
+            )
         agent = super().seated(table)
         agent._check_ramp()
         return agent
@@ -109,5 +119,6 @@ class Counter(ChartAgent):
 
     def seated(self, table: Settings) -> Self:
         agent = super().seated(table)
-        vars(agent).pop("ramp", None)
+        if agent.settings != self.settings:
+            vars(agent).pop("ramp", None)
         return agent

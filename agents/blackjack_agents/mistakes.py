@@ -142,4 +142,4 @@ def _hand_name(sight: Sight) -> str:
     total, soft = int(sight.total[0]), sight.soft[0]
     if sight.legal[0, Action.SPLIT]:
         return chart.HAND_NAMES[chart.pair(ACE if soft else total // 2)]
-    return chart.HAND_NAMES[chart.soft(total) if soft else chart.hard(total)]
+    return chart.HAND_NAMES[chart.total_row(total, soft)]

@@ -56,7 +56,7 @@ class Perceptron:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], name: str) -> "Perceptron | None":
-        depths = range(sum(key.startswith(f"{name}.") for key in arrays) + 1 >> 1)
+        depths = range(len({key.split(".")[1] for key in arrays if key.startswith(f"{name}.")}))
         layers = [(arrays[f"{name}.{at}.weights"], arrays[f"{name}.{at}.biases"]) for at in depths]
         return cls(tuple(layers)) if layers else None
 

@@ -15,6 +15,8 @@ from blackjack_env.settings import Settings
 class OptimalAgent(Agent):
     """Solves every decision, from the `composition` observation. It bets the minimum."""
 
+    affordable_rounds = 250_000
+
     def __init__(self, settings: Settings) -> None:
         super().__init__("optimal", settings.changed(observation="composition"))
 

@@ -13,9 +13,12 @@ import numpy as np
 
 from blackjack_agents.estimate import Estimate, from_sums
 from blackjack_agents.generated import counter, effects_of_removal
-from blackjack_agents.ramps import BLOCK, best_bets
+from blackjack_agents.ramps import best_bets
+from blackjack_agents.results import score
+from blackjack_agents.simulation import BLOCK
 from blackjack_agents.solver.hands import round_worth
 from blackjack_env import checks
+from blackjack_env.actions import nearest_amounts
 from blackjack_env.counts import FULL_SHARES
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.state import Floats
@@ -76,12 +79,9 @@ def ceiling(
     _, price = best_bets(np.full(1000, 0.001), levels, np.full(1000, square), settings.bets)
 
     def earnings(worths: Floats, squares: Any) -> Floats:
-        allowed = np.array(settings.bets, float)
         bets = np.full(len(worths), settings.smallest_bet)
         if price:
-            bets = allowed[
-                np.searchsorted((allowed[1:] + allowed[:-1]) / 2, worths / (2 * price * square))
-            ]
+            bets = nearest_amounts(worths / (2 * price * square), settings.bets)
         return np.column_stack([np.ones(len(worths)), worths, bets * worths, bets**2 * squares])
 
     # The correction looks hardest where the bets are large.
@@ -115,9 +115,7 @@ def ceiling(
 
     return Ceiling(
         flat_edge=estimate(lambda mean: mean[_FLAT]),
-        score=estimate(
-            lambda mean: 1e6 * mean[_WIN] * abs(mean[_WIN]) / (mean[_SQUARE] - mean[_WIN] ** 2)
-        ),
+        score=estimate(lambda mean: score(mean[_WIN], mean[_SQUARE] - mean[_WIN] ** 2)),
     )
 
 

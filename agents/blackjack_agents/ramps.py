@@ -11,26 +11,24 @@ from typing import Any
 
 import numpy as np
 import platformdirs
-from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.lookup import ChartAgent, Ramp, bets_by_count, count_indexes
-from blackjack_agents.simulation import play_block
+from blackjack_agents.simulation import BLOCK, play_block
+from blackjack_env.actions import nearest_amounts
 from blackjack_env.files import write_atomically
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import source_digest
+from blackjack_env.kernel.state import Floats
 from blackjack_env.observation import Flags, Integers, Sight
 from blackjack_env.settings import Settings
 
-Floats = NDArray[np.float64]
-
-BLOCK = 250_000
 FITTING_BLOCKS = 2**30
 """Where fitting's shoes start: beyond any block that an evaluation reaches."""
 KERNEL_ROUNDS = 10_000_000
 PREDICT_ROUNDS = 2_000_000
-RARE = 200
+FEWEST_ROUNDS = 200
 """A count seen less often than this is bet like its neighbour."""
 
 
@@ -50,11 +48,11 @@ def best_bets(
     The best bets maximise `win - price * variance` for some price, so search the prices.
     """
     allowed = np.array(bets, float)
-    midpoints = (allowed[1:] + allowed[:-1]) / 2
-    best, best_score = (np.full(len(weights), allowed[allowed > 0][0]), 0.0), 0.0
+    best: tuple[Floats, float] = np.full(len(weights), allowed[allowed > 0][0]), 0.0
+    best_score = 0.0
     for price in np.geomspace(1e-5, 0.1, 400) / allowed[-1]:
-        chosen = allowed[np.searchsorted(midpoints, edges / (2 * price * squares))]
-        win, variance = weights @ (chosen * edges), weights @ (chosen**2 * squares)
+        chosen = nearest_amounts(edges / (2 * price * squares), bets)
+        win, variance = float(weights @ (chosen * edges)), float(weights @ (chosen**2 * squares))
         if win > 0 and win**2 / variance > best_score:
             best, best_score = (chosen, float(win / (2 * variance))), win**2 / variance
     return best
@@ -63,7 +61,7 @@ def best_bets(
 def best_ramp(agent: Agent) -> FittedRamp:
     """The best ramp for the agent's play at its table, by its count. A chart's is cached."""
     if not isinstance(agent, ChartAgent):
-        return _fit(agent, PREDICT_ROUNDS)
+        return _fit(agent, min(PREDICT_ROUNDS, agent.affordable_rounds))
     flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
     identity = repr(agent.settings) + source_digest(Path(__file__).parent)
     key = hashlib.sha256(identity.encode() + flat.strategy["charts"].tobytes()).hexdigest()
@@ -87,7 +85,7 @@ def _fit(agent: Agent, rounds: int) -> FittedRamp:
         counts = log["count"].copy()
         for row, weights in enumerate((None, log["result"] - log["luck"], log["result"] ** 2)):
             sums[row] += np.bincount(counts, weights, COUNTS)
-    common = sums[0] >= RARE
+    common = sums[0] >= FEWEST_ROUNDS
     times, wins, squares = sums[:, common]
     bets, price = best_bets(times / rounds, wins / times, squares / times, agent.settings.bets)
     if not price:
@@ -103,6 +101,7 @@ class Ramped(Agent):
     def __init__(self, player: Agent, ramp: Ramp, settings: Settings) -> None:
         super().__init__(player.name, settings)
         self.player, self.ramp = player, ramp
+        self.affordable_rounds = player.affordable_rounds
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return np.asarray(self.player.predict(sight.rows, action_masks=legal)[0])

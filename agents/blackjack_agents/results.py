@@ -32,8 +32,12 @@ def _variance(sums: Floats) -> Any:
     return np.maximum(sums[tally.PAYOUT_SQUARED] / rounds - (sums[tally.PAYOUT] / rounds) ** 2, 0)
 
 
+def score(win_rate: float, variance: float) -> float:
+    return 1e6 * win_rate * abs(win_rate) / variance
+
+
 def _score(sums: Floats) -> Any:
-    return 1e6 * _win_rate(sums) * abs(_win_rate(sums)) / _variance(sums)
+    return score(_win_rate(sums), _variance(sums))
 
 
 class AtCount(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_env.betting import checked_actions
+from blackjack_env.actions import checked_actions
 from blackjack_env.files import blamed_on
 from blackjack_env.kernel.codes import SKIP, Job
 from blackjack_env.kernel.records import allocate, dtype_of
@@ -17,6 +17,8 @@ from blackjack_env.observation import Integers
 from blackjack_env.pit import SHOES_APART, Pit, hashed
 from blackjack_env.settings import Settings
 
+BLOCK = 250_000
+"""Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""
 TABLES = 2048
 """Shoes in play at once: enough to keep NumPy busy, and few enough to stay in cache."""
 
@@ -48,16 +50,16 @@ def play_block(
     agent = agent.seeded(hashed(seed, block))
     rules = settings.rules
     per_shoe = max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
-    log, slips, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
+    log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
         shoes = min(TABLES, math.ceil((rounds - played) / per_shoe))
         pit = Pit(settings, shoes, Job.BET_AND_PLAY)
         pit.seed(seed, first + np.arange(shoes))
         more, illegal = (part[: rounds - played] for part in _play_a_shoe_each(agent, pit, watcher))
-        log[played : played + len(more)], slips[played : played + len(more)] = more, illegal
+        log[played : played + len(more)], illegals[played : played + len(more)] = more, illegal
         played += len(more)
         first += shoes
-    return log, slips
+    return log, illegals
 
 
 def _play_a_shoe_each(agent: Agent, pit: Pit, watcher: Watcher | None) -> tuple[Any, Integers]:
@@ -65,7 +67,7 @@ def _play_a_shoe_each(agent: Agent, pit: Pit, watcher: Watcher | None) -> tuple[
     size, reports = len(pit.tables), pit.reports
     active, playing, illegal = np.arange(size), np.ones(size, bool), np.zeros(size, np.int64)
     starts, state = np.ones(size, bool), None
-    logs, slips, places = [], [], []
+    logs, illegals, places = [], [], []
     while len(active):
         # A state has a place for each table, so then the finished ones stay in the batch.
         everyone = state is not None or len(active) == size
@@ -84,10 +86,12 @@ def _play_a_shoe_each(agent: Agent, pit: Pit, watcher: Watcher | None) -> tuple[
         illegal += reports["illegal"]
         over = np.flatnonzero(reports["round_over"] & playing)
         logs.append(pit.finished_rounds(over).view(np.uint8))  # bytes join faster than records
-        slips.append(illegal[over])
+        illegals.append(illegal[over])
         places.append(over)
         illegal[over] = 0
         playing &= ~reports["terminated"]
         active = np.flatnonzero(playing)
     by_shoe = np.argsort(np.concatenate(places).astype(np.int16), kind="stable")
-    return np.concatenate(logs).view(dtype_of(Round)).take(by_shoe), np.concatenate(slips)[by_shoe]
+    return np.concatenate(logs).view(dtype_of(Round)).take(by_shoe), np.concatenate(illegals)[
+        by_shoe
+    ]

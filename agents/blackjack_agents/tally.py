@@ -46,7 +46,7 @@ def tally(logs: Sequence[tuple[Any, Any]]) -> Tally:
     for index, (log, _) in enumerate(logs):
         _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
     rows = np.hstack(list(per_shoe))
-    illegal = np.array([float(slips.sum()) for _, slips in logs])
+    illegal = np.array([float(illegals.sum()) for _, illegals in logs])
     return Tally(shoes, np.ones(shoes) @ rows, rows.T @ rows, count_sums, count_products, illegal)
 
 

@@ -14,8 +14,6 @@ from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.observation import WIDTHS, Flags, Integers, Sight
 from blackjack_env.settings import Settings
 
-_SHOWN = slice(layout.SHOWN, layout.SHOWN + 10)
-
 
 class TrainedAgent(Agent):
     """A network that plays the cards and another that bets. Either may be missing.
@@ -37,8 +35,9 @@ class TrainedAgent(Agent):
         super().__init__(name, settings)
         self.player, self.bettor, self.memory = player, bettor, memory
         self.training = dict(training or {})
-        """How it was made: recipe, seed and command."""
+        """How it was made: seed, recipe and settings."""
         self.has_memory = memory is not None
+        self._trained_at = settings
         self._basic = basic(settings)
         self._width = WIDTHS[settings.observation]
         self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
@@ -67,21 +66,22 @@ class TrainedAgent(Agent):
         state = np.zeros((len(masks), 2 * size + 10), np.float32) if state is None else state.copy()
         state[starts | (sight.betting & (sight.depth == 0))] = 0
         hidden, cell, waiting = np.split(state, [size, 2 * size], axis=1)
-        waiting += sight.rows[:, _SHOWN]
+        waiting += sight.rows[:, layout.SHOWN_CARDS]
         if len(rows := np.flatnonzero(sight.betting)):
             inputs: Array = sight.rows[rows, : self._width]
-            inputs[:, _SHOWN], waiting[rows] = waiting[rows], 0
+            inputs[:, layout.SHOWN_CARDS], waiting[rows] = waiting[rows], 0
             hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
             amounts = self.bettor(hidden[rows])[:, 0]
             actions[rows] = self.bet_actions(amounts, Sight(inputs), masks[rows])
         return actions, state
 
     def seated(self, table: Settings) -> Self:
-        own = self.settings
+        own = self._trained_at
         other_bets = table.bets != own.bets and (self.bettor or self._joint)
         if other_bets and self._joint:
             raise ValueError(f"{self.name} has one output for each of bets={own.bets}; use those")
-        if table.rules != own.rules or other_bets:
+        moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)
+        if moved and (table.rules != own.rules or other_bets):
             warnings.warn(
                 f"{self.name} was trained at {own.rules} with bets={own.bets}, and may do badly at "
                 f"{table.rules} with bets={table.bets}; train one for this table",

@@ -93,6 +93,9 @@ CARD_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN)
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
 
+LOOSE_CHANGE = 1e-9
+"""Rounding error in a bankroll, which must not stop a bet."""
+
 MAX_DECKS = 8
 MAX_SEATS = 7
 MAX_HANDS = 4

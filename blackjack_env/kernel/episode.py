@@ -22,6 +22,9 @@ from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
 from blackjack_env.kernel.strategy import play_on
 
+_HOT_TABLE_BYTES = 768  # through most of the shoe's cards
+_HOT_SEAT_BYTES = 128  # through the first hand
+
 
 @entry
 def step(
@@ -37,8 +40,8 @@ def step(
     for index in range(len(tables)):
         table, action, report = tables[index], actions[index], reports[index]
         coming = tables[min(index + 2, len(tables) - 1)]
-        prefetch(coming, 768)
-        prefetch(coming.seats[game.seats - 1], 128)
+        prefetch(coming, _HOT_TABLE_BYTES)
+        prefetch(coming.seats[game.seats - 1], _HOT_SEAT_BYTES)
         if action == SKIP:
             continue
         if action != LOOK:

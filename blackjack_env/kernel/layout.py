@@ -28,6 +28,7 @@ RUNNING_COUNT = DEPTH + 1
 TRUE_COUNT = RUNNING_COUNT + 1
 SHARES = TRUE_COUNT + 1  # ace to ten: the unseen share minus the share in a full shoe
 SHOWN = DEPTH + 1  # ace to ten, in place of the counts
+SHOWN_CARDS = slice(SHOWN, SHOWN + 10)
 
 CARDS_SCALE = 1 / 4
 SPLITS_SCALE = 1 / 2

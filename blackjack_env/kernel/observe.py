@@ -7,6 +7,7 @@ from blackjack_env.kernel import layout
 from blackjack_env.kernel.codes import (
     DECK,
     FIRST_BET,
+    LOOSE_CHANGE,
     STAND,
     TEN,
     Episode,
@@ -26,7 +27,7 @@ Masks = NDArray[np.int8]
 
 @inline
 def can_bet(seat: Seat, bet: float) -> bool:
-    return bet <= seat.money + 1e-9
+    return bet <= seat.money + LOOSE_CHANGE
 
 
 @inline

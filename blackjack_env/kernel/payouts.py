@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import Status
+from blackjack_env.kernel.codes import LOOSE_CHANGE, Status
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
@@ -50,4 +50,4 @@ def settle(game: Game, seat: Seat, dealer: Hand) -> None:
 @inline
 def can_afford(seat: Seat, bets: float) -> bool:
     """Whether the seat can stake this many more bets."""
-    return seat.bet * (seat.staked + bets) <= seat.money + 1e-9
+    return seat.bet * (seat.staked + bets) <= seat.money + LOOSE_CHANGE

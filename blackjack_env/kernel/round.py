@@ -49,8 +49,9 @@ def act(table: Table, game: Game, action: int) -> None:
     if table.phase != Phase.PLAY:
         if _next_offer(table, game):
             return
-        blackjack = game.peek and peek(table, game)
-        table.phase, table.turn = Phase.PLAY, game.seats * blackjack  # which leaves nobody to play
+        table.phase, table.turn = Phase.PLAY, 0
+        if game.peek and peek(table, game):
+            table.turn = game.seats  # against a blackjack, nobody gets a turn
     if not _next_play(table, game):
         finish_round(table, game)
 

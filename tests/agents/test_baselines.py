@@ -128,3 +128,16 @@ def test_full_indices_beat_the_illustrious_18():
 
 def test_an_unbalanced_counter_wins():
     assert evaluate("counter", 2_000_000, count="ko").score.value > 25
+
+
+@pytest.mark.parametrize("feature", [np.nan, 1e6, -1.0])
+def test_a_false_observation_never_reaches_the_kernel(feature):
+    observation = np.full(44, feature)
+    observation[7] = 0  # not betting
+    with pytest.raises(ValueError, match="observation"):
+        load("basic").predict(observation)
+
+
+def test_a_chart_made_for_other_rules_says_so():
+    with pytest.warns(UserWarning, match="keeps its chart"):
+        evaluate(load("basic"), 100, rules="european")

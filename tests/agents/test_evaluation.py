@@ -182,6 +182,16 @@ def test_functions_and_module_attributes():
     assert by_object.illegal_actions == 0
 
 
+def test_a_predict_gets_only_the_keywords_that_it_takes():
+    class Terse:
+        def predict(self, observation, action_masks):
+            return action_masks.argmax(axis=1)
+
+    assert evaluate(Terse(), 500).illegal_actions == 0
+    with pytest.raises(ValueError, match="must take two arguments"):
+        evaluate(lambda observation: 0, 10)
+
+
 def test_illegal_actions_are_counted_or_raised():
     assert evaluate(lambda observation, mask: Action.SPLIT, 1000).illegal_actions > 1800
     with pytest.raises(ValueError, match="illegal action"):

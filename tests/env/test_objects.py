@@ -1,12 +1,15 @@
 """Cards, hands, shoes and the narrated table."""
 
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from blackjack_agents import load
 from blackjack_env import Card, Deck, Hand, Player, Rank, Shoe, Suit, Table
-from tests.helpers import FULL, PLAY, Dealt
+from tests.helpers import BET, FULL, PLAY, Dealt
 
 
 class Script:
@@ -114,7 +117,7 @@ def test_a_player_with_no_money_leaves():
 
 
 def test_the_table_pays_what_the_environment_does():
-    hilo, env = load("hilo"), gym.make(FULL, other_players=2)
+    hilo, env = load("hilo", other_players=2), gym.make(FULL, other_players=2)
     player = Player("North", 10_000, hilo)
     list(Table([player], seed=9, other_players=2, count="zen").play(150))
     (observation, _), payouts = env.reset(seed=9), []
@@ -124,6 +127,29 @@ def test_the_table_pays_what_the_environment_does():
             payouts.append(reward)
             observation, _ = env.reset()
     assert player.money == 10_000 + sum(payouts)
+
+
+def test_a_seed_or_a_copy_gives_the_same_game():
+    first, second = (Table([Player("Al", agent=load("random"))], seed=1) for _ in range(2))
+    assert list(first.narrate(3)) == list(second.narrate(3))
+    copies = copy.deepcopy(first), pickle.loads(pickle.dumps(first))
+    assert list(first.narrate(30)) == list(copies[0].narrate(30)) == list(copies[1].narrate(30))
+
+
+def test_the_game_goes_on_after_an_agent_fails():
+    player = Player("Al", agent=Script(7, 99))
+    table = Table([player], cards="T 9 6 5")
+    with pytest.raises(ValueError, match=r"Al: action .* got 99"):
+        list(table.play())
+    player.agent = load("dealer")
+    assert next(table.narrate()) == "Round 2"
+
+
+def test_a_trained_agent_warns_wherever_it_is_seated():
+    with pytest.warns(UserWarning, match="was trained at"):
+        list(Table([Player("Al", agent=load("ppo-count"))], decks=1).play())
+    with pytest.warns(UserWarning, match="was trained at"):
+        gym.make(BET, player=load("ppo-count"), decks=1)
 
 
 @pytest.mark.parametrize(

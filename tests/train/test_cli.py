@@ -105,6 +105,7 @@ def test_solve(run):
     values = run("solve --hand T,6 --upcard T --shoe 24,24,24,24,24,24,24,24,24,96 --json")
     assert (values["hit"], values["best"]) == (pytest.approx(-0.534675562), "surrender")
     assert run("solve --surrender none --json")["round_ev"] == pytest.approx(-0.004028702)
+    assert run("solve --hand T,4 --upcard A --surrender early --json")["best"] == "surrender"
     assert "0.42" in run("solve --upcard 6")
     assert "insurance" in run("solve --indices")
 

@@ -63,6 +63,8 @@ def test_the_vec_env_matches_the_vector_environment():
             (expected, their_rewards, ended | cut_short, kept),
         )
         assert np.array_equal(ours.env_method("action_masks"), info["action_mask"])
+        for place in np.flatnonzero(info["_payout"]):
+            assert infos[place]["payout"] == info["payout"][place]
         for place in np.flatnonzero(dones):
             assert np.array_equal(infos[place]["terminal_observation"], info["final_obs"][place])
             assert infos[place]["TimeLimit.truncated"] == cut_short[place]

@@ -157,11 +157,14 @@ def test_one_model_for_bets_and_cards(tmp_path):
 
 
 def test_a_run_is_never_overwritten_unasked(tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
+    train(TINY, tmp_path, observation="basic")
+    (tmp_path / "checkpoints" / "notes.txt").write_text("mine")
     with pytest.raises(ValueError, match="not empty"):
         train(TINY, tmp_path)
+    with pytest.raises(ValueError, match="no run, so it is left alone"):
+        train(TINY, tmp_path / "checkpoints", overwrite=True)
     train(TINY, tmp_path, overwrite=True, observation="basic")
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert (tmp_path / "checkpoints" / "notes.txt").read_text() == "mine"
 
 
 def test_risk_aversion_is_derived_and_always_positive(tmp_path):

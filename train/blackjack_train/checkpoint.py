@@ -16,7 +16,7 @@ _PIT_ARRAYS = ("tables", "observations", "masks")
 
 
 def save(model: Any, path: Path) -> None:
-    pit = model.env.tables.pit
+    pit = model.env.vector.pit
     _, words, *position = np.random.get_state()
     state = {
         "steps": model.num_timesteps,
@@ -50,7 +50,7 @@ def restore(model: Any, path: Path) -> None:
     model._last_obs = model.env.reset()
     model._last_episode_starts = np.ones(model.n_envs, bool)
     if state["kernel"] == source_digest():  # another kernel's tables differ: keep the new shoes
-        pit = model.env.tables.pit
+        pit = model.env.vector.pit
         for name, saved in zip(_PIT_ARRAYS, state["pit"], strict=True):
             getattr(pit, name).view(np.uint8)[:] = saved.numpy()
         model._last_obs = pit.observations.copy()

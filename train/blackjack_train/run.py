@@ -27,7 +27,14 @@ PACKAGES = (
     "stable-baselines3",
     "torch",
 )
-_OUR_FILES = ("agent.npz", "curve.csv", "checkpoints/*", "tensorboard/events.*", "run.json")
+_OUR_FILES = (
+    "agent.npz",
+    "curve.csv",
+    "checkpoints/player.pt",
+    "checkpoints/bettor.pt",
+    "tensorboard/events.*",
+    "run.json",
+)
 
 
 class CurvePoint(NamedTuple):
@@ -58,6 +65,10 @@ class Run:
             raise ValueError(
                 f"{self.folder} is not empty; choose another folder, go on with --resume, "
                 "or replace the run with --overwrite"
+            )
+        if taken and not (self.folder / "run.json").exists():
+            raise ValueError(
+                f"{self.folder} holds files but no run, so it is left alone; choose another"
             )
         for pattern in _OUR_FILES:
             for path in self.folder.glob(pattern):

@@ -102,12 +102,17 @@ def sweep(
     waiting = [run for run in everything if not _result_path(run).exists()]
     if waiting:
         with executor(workers, scheduler, threads=False) as (pool, _):
-            jobs = {pool.submit(_train_and_measure, run, *measuring): run for run in waiting}
+            jobs = {
+                pool.submit(_train_and_measure, run, *measuring, scheduler is None): run
+                for run in waiting
+            }
             for done, job in enumerate(as_completed(jobs), start=1):
-                for name, content in job.result().items():
+                for name, content in ({} if job.exception() else job.result()).items():
                     write_atomically(jobs[job].folder / name, content)
                 if progress:
                     progress(done, len(waiting))
+            for job in jobs:
+                job.result()  # a failure is raised once the other jobs are safe
 
     rows = [_summary(*names, runs) for names, runs in grid.items()]
     write_atomically(Path(out, "sweep.csv"), _csv(rows))
@@ -125,11 +130,12 @@ def _result_path(run: Run) -> Path:
     return run.folder / "result.json"
 
 
-def _train_and_measure(run: Run, rounds: int, estimator: str) -> dict[str, bytes]:
+def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> dict[str, bytes]:
     """The run's files, to travel back as bytes. The result is last: it marks a finished job."""
     with tempfile.TemporaryDirectory() as scratch:
-        here = dataclasses.replace(run, folder=Path(scratch))
-        here.create(overwrite=False)
+        here = run if local else dataclasses.replace(run, folder=Path(scratch))
+        if not (here.folder / "run.json").exists():  # otherwise it goes on from its checkpoint
+            here.create(overwrite=False)
         agent = training.finish(here, None)
         agent.name = run.folder.name
         comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)

@@ -5,7 +5,7 @@ import dataclasses
 import io
 from collections.abc import Iterable
 
-from blackjack_env.settings import Settings
+from blackjack_env.settings import COUNTING, Settings
 
 
 def printable(text: object) -> str:
@@ -37,10 +37,9 @@ def describe_sight(settings: Settings) -> str:
     if settings.observation != "count":
         return settings.observation
     usual = Settings()
-    names = ("count", "true_count", "deck_resolution")
     changes = [
         str(getattr(settings, name))
-        for name in names
+        for name in COUNTING
         if getattr(settings, name) != getattr(usual, name)
     ]
     return f"count ({', '.join(changes)})" if changes else "count"

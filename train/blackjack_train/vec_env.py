@@ -23,53 +23,54 @@ def make_vec_env(env_id: str, n_envs: int, seed: int | None = None, **keywords: 
 
 
 class BlackjackVecEnv(VecEnv):
-    """A table's info holds what stable-baselines3 needs when its episode ends, and its `payout`.
+    """Only a round's end or an illegal action fills a table's info. The rest share an empty dict.
 
-    The others share one empty dict. Masks come from `env_method("action_masks")`.
+    Masks come from `env_method("action_masks")`.
     """
 
-    def __init__(self, tables: BlackjackVectorEnv) -> None:
-        self.tables = tables
+    def __init__(self, vector: BlackjackVectorEnv) -> None:
+        self.vector = vector
         super().__init__(
-            tables.num_envs, tables.single_observation_space, tables.single_action_space
+            vector.num_envs, vector.single_observation_space, vector.single_action_space
         )
 
     def reset(self) -> NDArray[np.float32]:
-        observations, _ = self.tables.reset(seed=self._seeds[0], options=self._options[0])
+        observations, _ = self.vector.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self.tables.pit.actions[:] = self.tables.checked_actions(actions)
+        self.vector.pit.actions[:] = self.vector.checked_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        pit = self.tables.pit
+        pit = self.vector.pit
         pit.step()
         reports = pit.reports
         rewards = reports["reward"].astype(np.float32)
         dones = reports["terminated"] | reports["truncated"]
         infos = np.full(self.num_envs, {}, object)
+        eventful = reports["round_over"] | reports["illegal"]
+        facts = (reports[key][eventful].tolist() for key in ("round_over", "payout", "illegal"))
+        infos[eventful] = [
+            {"payout": payout, "illegal_action": illegal} if over else {"illegal_action": True}
+            for over, payout, illegal in zip(*facts, strict=True)
+        ]
         if dones.any():
-            ends = (
-                pit.observations[dones],
-                *(reports[key][dones].tolist() for key in ("truncated", "payout")),
-            )
-            infos[dones] = [
-                {"terminal_observation": last, "TimeLimit.truncated": truncated, "payout": payout}
-                for last, truncated, payout in zip(*ends, strict=True)
-            ]
+            endings = infos[dones], pit.observations[dones], reports["truncated"][dones].tolist()
+            for info, last, truncated in zip(*endings, strict=True):
+                info["terminal_observation"], info["TimeLimit.truncated"] = last, truncated
             pit.reset(dones)
         return pit.observations.copy(), rewards, dones, infos.tolist()
 
     def close(self) -> None:
-        self.tables.close()
+        self.vector.close()
 
     def get_images(self) -> Any:
-        return self.tables.render()
+        return self.vector.render()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.tables, attr_name)] * self._count(indices)
+        return [getattr(self.vector, attr_name)] * self._count(indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"cannot set {attr_name}: pass settings to make_vec_env instead")
@@ -77,7 +78,7 @@ class BlackjackVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> Any:
-        result = getattr(self.tables, method_name)(*arguments, **keywords)
+        result = getattr(self.vector, method_name)(*arguments, **keywords)
         if method_name == "action_masks":
             return result if indices is None else result[list(self._get_indices(indices))]
         return [result] * self._count(indices)

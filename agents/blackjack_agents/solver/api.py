@@ -21,6 +21,7 @@ from blackjack_env.stacking import checked_shoe
 
 Shoe = Sequence[int] | None
 MOST_OF_A_VALUE = 1_000_000
+_TOO_FEW = "the shoe has too few cards: it could run out before the round ends"
 
 
 def solve(
@@ -106,17 +107,18 @@ def _one_value(upcard: Card | str | int) -> int:
 def _less(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
     counts = checked_shoe(rules.full_shoe if shoe is None else shoe, [MOST_OF_A_VALUE] * 10)
     unseen: Floats = counts - ONE[cards].sum(axis=0)
-    for value in (np.flatnonzero(unseen < 0) + 1).tolist():
+    if unseen.min() < 0:
+        value = int(unseen.argmin()) + 1
         raise ValueError(
             f"the hand and upcard need {cards.count(value)} of value {value_name(value)}, "
             f"but the shoe holds {counts[value - 1]}"
         )
     if not unseen.any():
-        _known(math.nan)
+        raise ValueError(_TOO_FEW)
     return unseen
 
 
 def _known(value: float) -> float:
     if math.isnan(value):
-        raise ValueError("the shoe has too few cards: it could run out before the round ends")
+        raise ValueError(_TOO_FEW)
     return float(value)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from blackjack_agents.solver import graphs, odds
-from blackjack_env.estimates import BLACK_JACK_SHARE
 from blackjack_env.kernel.codes import ACE, TEN, Action
 from blackjack_env.kernel.payouts import INSURANCE
 from blackjack_env.kernel.state import Floats
+from blackjack_env.luck_values import BLACK_JACK_SHARE
 from blackjack_env.rules import Rules
 
 ONE = np.vstack([np.zeros(10), np.eye(10)])

@@ -14,9 +14,8 @@ from blackjack_env.basic_strategy import basic_strategy
 from blackjack_env.chart import HAND_NAMES
 from blackjack_env.files import blamed_on, read_toml
 from blackjack_env.kernel.codes import ACE, Action
-from blackjack_env.settings import Settings
+from blackjack_env.settings import COUNTING, Settings
 
-_COUNTING = ("count", "true_count", "deck_resolution")
 _INDEX_COLUMNS = {
     "hand": COLUMNS["hand"],
     "upcard": COLUMNS["upcard"],
@@ -30,8 +29,8 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     """With no chart it plays basic strategy, and with no ramp it gets the best one."""
     fields = read_toml(path)
     with blamed_on(path):
-        checks.known_names("counter setting", fields, ("chart", "indices", "ramp", *_COUNTING))
-        settings = settings.changed(**{key: fields[key] for key in _COUNTING if key in fields})
+        checks.known_names("counter setting", fields, ("chart", "indices", "ramp", *COUNTING))
+        settings = settings.changed(**{key: fields[key] for key in COUNTING if key in fields})
         files = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
@@ -72,7 +71,7 @@ def _read_indices(path: Path) -> list[IndexPlay]:
     plays: dict[Any, IndexPlay] = {}
     for line in lines:
         for play in _index_plays(line):
-            key = play.hand, play.upcard, play.bolder, Action.DECLINE in play[3:]
+            key = play.hand, play.upcard, play.bolder, play.is_offer
             if plays.setdefault(key, play) != play:
                 raise line["index"].error("clashes with an earlier index for the same play")
     return list(plays.values())

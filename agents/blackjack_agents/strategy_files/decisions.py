@@ -30,7 +30,7 @@ _TRUTHS = {
 }
 
 
-class Rule(NamedTuple):
+class Case(NamedTuple):
     conditions: dict[str, tuple[float, float]]
     """Inclusive ends for each feature. A flag is 0 or 1, and an ace is an upcard of 11."""
     action: Action
@@ -41,12 +41,12 @@ class Rule(NamedTuple):
 
 
 class DecisionTable(Agent):
-    """Takes the first rule that matches and whose action is allowed. It declines other offers."""
+    """Takes the first case that matches and whose action is allowed. It declines other offers."""
 
-    def __init__(self, name: str, settings: Settings, rules: list[Rule]) -> None:
-        counts = any(column in rule.conditions for rule in rules for column in COUNTS)
+    def __init__(self, name: str, settings: Settings, cases: list[Case]) -> None:
+        counts = any(column in case.conditions for case in cases for column in COUNTS)
         super().__init__(name, settings.changed(observation="count" if counts else "basic"))
-        self.rules = rules
+        self.cases = cases
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         def feature(column: str) -> Any:
@@ -57,13 +57,13 @@ class DecisionTable(Agent):
                 else np.floor(1.0 * values)
             )
 
-        features = {column: feature(column) for rule in self.rules for column in rule.conditions}
+        features = {column: feature(column) for case in self.cases for column in case.conditions}
         actions = np.where(legal[:, Action.DECLINE], Action.DECLINE, Action.STAND)
-        for rule in reversed(self.rules):
-            matches = legal[:, rule.action].copy()
-            for column in rule.conditions:
-                matches &= rule.allows(column, features[column])
-            actions[matches] = rule.action
+        for case in reversed(self.cases):
+            matches = legal[:, case.action].copy()
+            for column in case.conditions:
+                matches &= case.allows(column, features[column])
+            actions[matches] = case.action
         return actions
 
 
@@ -73,25 +73,27 @@ def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent | 
     if not lines:
         return None
     columns = set(lines[0]) & set(COLUMNS)
+    totals = [line["total"].text for line in lines if "total" in line]
+    names_hands = not all(total in _ANY or number_range(total) for total in totals)
     if columns <= {"upcard", "action"} or (
-        columns == {"total", "upcard", "action"} and len(lines) > 100
+        columns == {"total", "upcard", "action"} and names_hands
     ):
         return None
-    for key in set(lines[0]) - {*COLUMNS, *_NOTES}:
+    if key := next((key for key in lines[0] if key not in (*COLUMNS, *_NOTES)), None):
         raise ValueError(
             f"{lines[0][key].source}: the column {key!r} is unknown{checks.hint(key, COLUMNS)}; "
             f"a decision table has any of {', '.join(COLUMNS)}, note"
         )
-    rules = [
-        _rule(line)
+    cases = [
+        _case(line)
         for line in lines
         if sum(bool(cell.text) for cell in line.values()) > 1 or line["action"].text
     ]
-    _refuse_gaps(rules, lines[0]["action"].source)
-    return DecisionTable(name, settings, rules)
+    _refuse_gaps(cases, lines[0]["action"].source)
+    return DecisionTable(name, settings, cases)
 
 
-def _rule(line: dict[str, Cell]) -> Rule:
+def _case(line: dict[str, Cell]) -> Case:
     if line["action"].text not in ACTION_NAMES:
         raise line["action"].error(
             f"is not an action; use {', '.join(one.name.lower() for one in Action)}"
@@ -100,7 +102,7 @@ def _rule(line: dict[str, Cell]) -> Rule:
     conditions = {
         column: _ends(column, line[column]) for column in columns if line[column].text not in _ANY
     }
-    return Rule(conditions, ACTION_NAMES[line["action"].text])
+    return Case(conditions, ACTION_NAMES[line["action"].text])
 
 
 def _ends(column: str, cell: Cell) -> tuple[float, float]:
@@ -122,19 +124,19 @@ def _ends(column: str, cell: Cell) -> tuple[float, float]:
     return ends
 
 
-def _refuse_gaps(rules: list[Rule], source: str) -> None:
+def _refuse_gaps(cases: list[Case], source: str) -> None:
     """Every hand needs a hit or a stand in the end. Cards and counts are tried at each edge."""
 
     def edges(column: str, usual: int) -> set[float]:
         ends = [
-            end for rule in rules for end in rule.conditions.get(column, ()) if math.isfinite(end)
+            end for case in cases for end in case.conditions.get(column, ()) if math.isfinite(end)
         ]
         return {usual, *(end + step for end in ends for step in (-1, 1))}
 
-    def matching(candidates: list[Rule], column: str, value: float) -> list[Rule]:
-        return [rule for rule in candidates if rule.allows(column, value)]
+    def matching(candidates: list[Case], column: str, value: float) -> list[Case]:
+        return [case for case in candidates if case.allows(column, value)]
 
-    final = matching([rule for rule in rules if rule.action <= Action.HIT], "blackjack", 0)
+    final = matching([case for case in cases if case.action <= Action.HIT], "blackjack", 0)
     others = {"pair": {0.0}, "cards": {size for size in edges("cards", 2) if size >= 2}}
     others |= {column: edges(column, 0) for column in COUNTS}
     for soft, totals in ((0, range(4, 21)), (1, range(12, 21))):

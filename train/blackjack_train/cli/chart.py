@@ -11,7 +11,7 @@ from blackjack_agents.strategy_files.charts import chart_csv
 from blackjack_env import checks
 from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
 from blackjack_env.files import write_atomically
-from blackjack_train import tables
+from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.colours import LEGEND, colour_of
 from blackjack_train.text import describe_table
@@ -28,8 +28,12 @@ def run(options: Namespace) -> None:
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
     chart, flips = probing.chart_at(agent, count), probing.flips(agent)
-    rounds = RAMP_ROUNDS // 50 if agent.name == "optimal" else RAMP_ROUNDS
-    seen = [row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE]
+    rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
+    seen = [
+        row
+        for row in evaluate(agent, rounds).by_count
+        if row.frequency.value >= summaries.RARE_COUNT
+    ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
     title = f"{agent.name} at a count of {count:+}"
 
@@ -41,7 +45,7 @@ def run(options: Namespace) -> None:
         write_atomically(out, plots.png(plots.strategy_chart(title, chart, bets)))
     if options.json:
         described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
-        flipped = [tables.index_record(play) for play in flips]
+        flipped = [summaries.index_record(play) for play in flips]
         terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
         return
     terminal.say(describe_table(agent.settings), "dim")
@@ -50,7 +54,7 @@ def run(options: Namespace) -> None:
     terminal.show_table(["count", "average bet"], _steps(bets), words=0)
     if flips:
         terminal.say("Its plays flip at these counts:")
-        terminal.show_table(*tables.indices(flips))
+        terminal.show_table(*summaries.indices(flips))
 
 
 def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:

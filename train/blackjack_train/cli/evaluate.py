@@ -11,8 +11,9 @@ from blackjack_agents.loading import seat_together
 from blackjack_agents.mistakes import Regret, regret
 from blackjack_agents.ramps import with_best_ramp
 from blackjack_agents.results import Comparison, Result
+from blackjack_env import checks
 from blackjack_env.files import write_atomically
-from blackjack_train import tables
+from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.stakes import Stakes
 from blackjack_train.text import as_csv, describe_table
@@ -20,6 +21,8 @@ from blackjack_train.text import as_csv, describe_table
 
 def run(options: Namespace) -> None:
     stakes = stakes_of(options)
+    if options.mistakes is not None:
+        checks.whole_number("--mistakes", options.mistakes, 1)
     csv = options.csv and terminal.free_path(options.csv, options.overwrite)
     agents, comparison = measure(options)
     regrets = (
@@ -43,10 +46,10 @@ def run(options: Namespace) -> None:
     show(comparison)
     if stakes:
         terminal.say(f"{stakes}:")
-        terminal.show_table(*tables.in_money(list(comparison), stakes))
+        terminal.show_table(*summaries.in_money(list(comparison), stakes))
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
-        terminal.show_table(*tables.by_count(result))
+        terminal.show_table(*summaries.by_count(result))
     for one in regrets:
         _show_regret(one)
 
@@ -84,21 +87,20 @@ def show(comparison: Comparison) -> None:
         "dim",
     )
     print()
-    terminal.show_table(*tables.leaderboard(list(comparison)))
-    terminal.show_table(*tables.details(list(comparison)))
+    terminal.show_table(*summaries.leaderboard(list(comparison)))
+    terminal.show_table(*summaries.details(list(comparison)))
     if comparison.differences:
-        terminal.show_table(*tables.differences(comparison))
+        terminal.show_table(*summaries.differences(comparison))
     for result in comparison:
         if result.ramp:
-            terminal.say(
-                f"{result.agent} bets {tables.ramp_in_words(result.ramp, result.settings.bets[0])}."
-            )
+            ramp = summaries.ramp_in_words(result.ramp, result.settings.bets[0])
+            terminal.say(f"{result.agent} bets {ramp}.")
 
 
 def _show_regret(one: Regret) -> None:
-    terminal.say(tables.regret_in_words(one))
+    terminal.say(summaries.regret_in_words(one))
     if one.mistakes:
-        terminal.show_table(*tables.mistakes(one))
+        terminal.show_table(*summaries.mistakes(one))
 
 
 def _plain(value: Any) -> Any:

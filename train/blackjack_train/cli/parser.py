@@ -10,7 +10,7 @@ from typing import Any, NoReturn, get_args
 from blackjack_env import checks
 from blackjack_env.counts import COUNT_SYSTEMS
 from blackjack_env.rules import PRESETS, Rules
-from blackjack_env.settings import CHOICES, KEYWORDS
+from blackjack_env.settings import CHOICES, COUNTING, KEYWORDS
 from blackjack_train.recipe import SHIPPED
 
 AGENT_HELP = (
@@ -18,13 +18,11 @@ AGENT_HELP = (
     "ppo-composition, ppo-memory; a chart, decision table, counter, saved agent or run's folder; "
     "or module:attribute"
 )
-_SEEING = ("bets", "observation", "count", "true_count", "deck_resolution", "illegal")
+_SEEING = ("bets", "observation", *COUNTING, "illegal")
 _LEARNING = (
     "bets",
     "observation",
-    "count",
-    "true_count",
-    "deck_resolution",
+    *COUNTING,
     "reward",
     "risk_aversion",
 )
@@ -240,7 +238,7 @@ def _play(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--cards", help="stack these on top of the shoe, as in 'T 9 6 Js'")
     _add_trust(parser)
-    _add_table(parser, ("bets", "count", "true_count", "deck_resolution"))
+    _add_table(parser, ("bets", *COUNTING))
 
 
 def _solve(parser: argparse.ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
 from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.settings import COUNTING
 from blackjack_env.table import Player, Table
 from blackjack_train.cli import terminal
 
@@ -89,11 +90,7 @@ def run(options: Namespace) -> None:
         Player(name, options.money, keyboards.get(name) or agents.pop(0)) for name, _ in seats
     ]
     settings = adviser.settings
-    counting = {
-        name: value
-        for name, value in options.table.items()
-        if "count" in name or "resolution" in name
-    }
+    counting = {name: value for name, value in options.table.items() if name in COUNTING}
     table = Table(
         players,
         settings.rules,

@@ -9,9 +9,9 @@ from blackjack_agents.perfect import ceiling
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_env.chart import value_name
 from blackjack_env.settings import Settings
-from blackjack_train import tables
+from blackjack_train import summaries
 from blackjack_train.cli import terminal
-from blackjack_train.tables import Rows
+from blackjack_train.summaries import Rows
 from blackjack_train.text import describe_table
 
 _QUESTIONS = ("ceiling", "effects", "indices")
@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
     )
     given = (
         cards
-        | ({"count": settings.count} if options.indices else {})
+        | ({"count": settings.count, "true_count": settings.true_count} if options.indices else {})
         | ({"seed": options.seed} if options.ceiling else {})
     )
     if options.json:
@@ -64,6 +64,8 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
         best = max(
             (name for name in values if name not in ("insure", "decline")), key=values.__getitem__
         )
+        if values.get("decline", 0) < values.get("surrender", -1):
+            best = "surrender"  # early, before the peek on which the other values depend
         rows = [
             [name + " (best play)" * (name == best), f"{value:+.6f}"]
             for name, value in values.items()
@@ -82,7 +84,9 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
     if question == "indices":
         plays = index_plays(**settings.keywords())
-        return {"indices": [tables.index_record(play) for play in plays]}, tables.indices(plays)
+        return {"indices": [summaries.index_record(play) for play in plays]}, summaries.indices(
+            plays
+        )
     if question == "effects":
         effects = dict(
             zip(map(value_name, range(1, 11)), effects_of_removal(settings.rules), strict=True)

@@ -49,6 +49,8 @@ def show_json(value: Any) -> None:
 
 def free_path(name: str, overwrite: bool) -> Path:
     """Where to write a file. A CSV that is in the way might be someone's own chart."""
+    if Path(name).is_dir():
+        raise ValueError(f"{name} is a folder; name a file")
     if Path(name).exists() and not overwrite:
         raise ValueError(f"{name} exists; choose another name, or replace it with --overwrite")
     return Path(name)

@@ -65,7 +65,7 @@ def _reopen(options: Namespace) -> Run:
         for name in ("recipe", "set", "steps", "seed", "out")
         if getattr(options, name) is not None
     ]
-    for name in (*fixed, *options.table):
+    if name := next(iter([*fixed, *options.table]), None):
         raise ValueError(
             f"--resume takes its settings from the run; leave out --{name.replace('_', '-')}"
         )

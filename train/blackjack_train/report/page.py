@@ -16,7 +16,7 @@ from blackjack_agents.results import Comparison, Result
 from blackjack_agents.simulation import play_block
 from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
-from blackjack_train import tables
+from blackjack_train import summaries
 from blackjack_train.colours import LEGEND, colour_of
 from blackjack_train.report import plots
 from blackjack_train.run import Run
@@ -50,7 +50,7 @@ def verdict(comparison: Comparison) -> str:
     if not lead.score.interval[0] > 0:
         return f"{sentence}, and is too close to {lead.baseline} to call."
     if lead.score_ratio.interval[0] > 1:
-        return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}, the next best."
+        return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}."
     return f"{sentence}, ahead of {lead.baseline}, the next best."
 
 
@@ -84,11 +84,11 @@ def page(
         scores=plots.data_url(plots.scores(results)),
         edges=plots.data_url(plots.by_count(results, bets=False)),
         bets=plots.data_url(plots.by_count(results, bets=True)),
-        leaderboard=tables.leaderboard(ranked),
-        details=tables.details(ranked),
-        differences=tables.differences(comparison),
+        leaderboard=summaries.leaderboard(ranked),
+        details=summaries.details(ranked),
+        differences=summaries.differences(comparison),
         stakes=stakes,
-        money=tables.in_money(ranked, stakes),
+        money=summaries.in_money(ranked, stakes),
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
@@ -114,8 +114,8 @@ def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     return {
         "name": agent.name,
         "charts": {count: _panels(probing.chart_at(agent, count), usual) for count in counts},
-        "regret": tables.regret_in_words(lost),
-        "mistakes": tables.mistakes(lost),
+        "regret": summaries.regret_in_words(lost),
+        "mistakes": summaries.mistakes(lost),
         "curves": [
             plots.data_url(plots.learning_curve(curve, name, place))
             for name in ("edge", "score")

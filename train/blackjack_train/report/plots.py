@@ -16,7 +16,7 @@ from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train.colours import LEGEND, colour_of
 from blackjack_train.run import CurvePoint
-from blackjack_train.tables import RARE
+from blackjack_train.summaries import RARE_COUNT
 from blackjack_train.text import printable
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
@@ -91,7 +91,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
     figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
     lines = []
     for place, result in enumerate(results):
-        rows = [row for row in result.by_count if row.frequency.value >= RARE]
+        rows = [row for row in result.by_count if row.frequency.value >= RARE_COUNT]
         values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
         errors = None if bets else [100 * Z_95 * row.edge.se for row in rows]
         style = {"color": colour(place), "marker": "o", "markersize": 3}

@@ -7,11 +7,12 @@ from blackjack_agents.lookup import Ramp
 from blackjack_agents.mistakes import Regret
 from blackjack_agents.results import Comparison, Result
 from blackjack_env.chart import value_name
+from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_train.stakes import Stakes
 from blackjack_train.sweeping import SweepRow
 from blackjack_train.text import describe_sight
 
-RARE = 0.001
+RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""
 
 
@@ -87,7 +88,7 @@ def by_count(result: Result) -> Rows:
                 "average bet": f"{row.average_bet:.1f}",
             }
             for row in result.by_count
-            if row.frequency.value >= RARE
+            if row.frequency.value >= RARE_COUNT
         ],
         words=0,
     )
@@ -126,7 +127,7 @@ def index_record(play: IndexPlay) -> dict[str, object]:
 
 
 def ramp_in_words(ramp: Ramp, smallest: float) -> str:
-    if len(ramp) == 1 and min(ramp) < -60:
+    if len(ramp) == 1 and min(ramp) == LOWEST_COUNT:
         return f"{ramp[min(ramp)]:g} at every count"
     return ", ".join(
         [f"{smallest:g}", *(f"{bet:g} from {count:+}" for count, bet in sorted(ramp.items()))]

@@ -1,0 +1,49 @@
+"""Checking actions before they reach the kernel, and turning amounts into bets."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from blackjack_env.kernel.codes import FIRST_BET
+
+
+def nearest_bets(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.int64]:
+    """The action that makes the allowed bet nearest to each amount."""
+    allowed = np.array(bets)
+    return np.asarray(FIRST_BET + np.searchsorted((allowed[1:] + allowed[:-1]) / 2, amounts))
+
+
+def nearest_amounts(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.float64]:
+    return np.array(bets, float)[nearest_bets(amounts, bets) - FIRST_BET]
+
+
+def spread(actions: Any, bets: tuple[float, ...]) -> Any:
+    """From -1 for the smallest bet to 1 for the largest."""
+    return bets[0] + (actions + 1) / 2 * (bets[-1] - bets[0])
+
+
+def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.int64]:
+    """A batch of discrete actions that is safe to give the kernel."""
+    given = np.asarray(actions)
+    if given.shape != (size,):
+        raise ValueError(
+            f"actions must have shape ({size},), one for each table; got {given.shape}"
+        )
+    if given.dtype.kind not in "iu":
+        raise ValueError(
+            f"actions must be whole numbers from 0 to {choices - 1}; got {given.dtype}"
+        )
+    whole = given.astype(np.int64, copy=False)
+    if whole.view(np.uint64).max() >= choices:  # negative numbers look huge
+        wrong = given[whole.view(np.uint64) >= choices][0]
+        raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
+    return whole
+
+
+def checked_bets(actions: ArrayLike, size: int, bets: tuple[float, ...]) -> NDArray[np.int64]:
+    """The betting environment's actions as discrete ones."""
+    given = np.asarray(actions)
+    if given.size != size or given.dtype.kind not in "iuf" or not np.abs(given).max() <= 1:
+        raise ValueError(f"action must be one number from -1 to 1 for each table; got {actions!r}")
+    return nearest_bets(spread(given.reshape(size).astype(float), bets), bets)
