@@ -93,7 +93,7 @@ class Pit:
 
     def simulate(self, rounds: int, unseen: NDArray[np.int16] | None = None) -> Any:
         """`Round` records of the game's strategy playing on at the first table."""
-        log = allocate(Round, rounds)
+        log: Any = np.empty(rounds, dtype_of(Round))
         no_rows = np.zeros((0, 10), np.int16)
         episode.simulate(self.tables, self.games, log, no_rows if unseen is None else unseen)
         return log
