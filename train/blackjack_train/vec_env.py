@@ -1,5 +1,6 @@
 """The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 import gymnasium as gym
@@ -49,19 +50,37 @@ class BlackjackVecEnv(VecEnv):
         reports = pit.reports
         rewards = reports["reward"].astype(np.float32)
         dones = reports["terminated"] | reports["truncated"]
-        infos = np.full(self.num_envs, {}, object)
-        eventful = reports["round_over"] | reports["illegal"]
-        facts = (reports[key][eventful].tolist() for key in ("round_over", "payout", "illegal"))
-        infos[eventful] = [
-            {"payout": payout, "illegal_action": illegal} if over else {"illegal_action": True}
-            for over, payout, illegal in zip(*facts, strict=True)
-        ]
+        infos = self._infos(dones)
         if dones.any():
-            endings = infos[dones], pit.observations[dones], reports["truncated"][dones].tolist()
-            for info, last, truncated in zip(*endings, strict=True):
-                info["terminal_observation"], info["TimeLimit.truncated"] = last, truncated
             pit.reset(dones)
-        return pit.observations.copy(), rewards, dones, infos.tolist()
+        return pit.observations.copy(), rewards, dones, infos
+
+    def _infos(self, dones: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        pit, reports = self.vector.pit, self.vector.pit.reports
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+
+        def facts(flags: NDArray[np.bool_], *keys: str) -> Iterator[Any]:
+            columns = (reports[key][flags].tolist() for key in keys)
+            return zip(np.flatnonzero(flags).tolist(), *columns, strict=True)
+
+        going_on = (reports["round_over"] | reports["illegal"]) & ~dones
+        for index, over, payout, illegal in facts(going_on, "round_over", "payout", "illegal"):
+            infos[index] = (
+                {"payout": payout, "illegal_action": illegal} if over else {"illegal_action": True}
+            )
+        endings = zip(
+            facts(dones, "payout", "illegal", "truncated"),
+            pit.observations.compress(dones, 0),
+            strict=True,
+        )
+        for (index, payout, illegal, truncated), last in endings:
+            infos[index] = {
+                "payout": payout,
+                "illegal_action": illegal,
+                "terminal_observation": last,
+                "TimeLimit.truncated": truncated,
+            }
+        return infos
 
     def close(self) -> None:
         self.vector.close()
