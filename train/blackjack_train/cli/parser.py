@@ -247,7 +247,9 @@ def _solve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shoe", type=_values, help="ten counts, A to T, before the hand is dealt")
     _add_flag(parser, "--effects", "the effect of removing one card of each value")
     _add_flag(parser, "--indices", "every index play for --count")
-    _add_flag(parser, "--ceiling", "the edge and SCORE of perfect play and bets (a minute or two)")
+    _add_flag(
+        parser, "--ceiling", "the edge and SCORE of perfect play and bets (two or three minutes)"
+    )
     _add_seed(parser)
     _add_json(parser)
     _add_table(parser, ("bets", "count", "true_count"))
