@@ -41,7 +41,7 @@ def house_edges(workers: int) -> bool:
         gaps.append(abs(edge.value - published))
         errors.append(edge.se)
     print(
-        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside - failed} only after a rerun. "
+        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside - failed} after a rerun. "
         f"Largest standard error {max(errors):.4f}; "
         f"mean gap {sum(gaps) / len(gaps):.4f}, largest {max(gaps):.4f}."
     )
