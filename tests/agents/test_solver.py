@@ -204,7 +204,7 @@ def test_regret_finds_the_dealer_s_mistakes():
 
 
 def test_the_ceiling():
-    best = ceiling(states=150, rounds=3_000_000)
+    best = ceiling(states=270, rounds=5_000_000)
     assert best.flat_edge.value == pytest.approx(-0.0011, abs=3 * best.flat_edge.se + 0.0001)
     assert best.score.value == pytest.approx(52, abs=3 * best.score.se + 1)
     assert best.score.se < 2
