@@ -80,6 +80,10 @@ def test_a_workbook(tmp_path):
     assert plays_basic(load(tmp_path / "chart.xlsx"))
 
 
+def test_hands_on_the_right(tmp_path):
+    assert plays_basic(read(tmp_path, "\n".join(",".join(row[::-1]) for row in ROWS)))
+
+
 def test_a_folder_of_three(tmp_path):
     for kind in ("hard", "soft", "pair"):
         lines = [

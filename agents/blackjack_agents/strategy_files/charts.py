@@ -134,11 +134,8 @@ def _turned(sheet: Sheet) -> list[_Entry]:
 def _grid(rows: list[Row], sheet: Sheet) -> list[_Entry]:
     entries, section = [], section_of(sheet.name)
     upcards: dict[int, int] = {}  # by column
-    if any(
-        card_value(row[0].text) and _header(row) and not card_value(row[-1].text) and row[-1].text
-        for row in rows
-    ):
-        rows = [row[::-1] for row in rows]  # the hands are on the right
+    if any(map(_ends_in_a_corner, rows)):
+        rows = [row[::-1] for row in rows]
     for row in rows:
         if header := _header(row):
             upcards, section = header, section_of(row[0].text) or section
@@ -164,6 +161,12 @@ def _header(row: Row) -> dict[int, int]:
         return {}
     shift = int(0 in upcards)  # with no corner above the labels, it sits one cell to the left
     return {at + shift: value for at, value in upcards.items() if at + shift < len(row)}
+
+
+def _ends_in_a_corner(row: Row) -> bool:
+    """Whether this is the header of a chart whose hands are on the right."""
+    first, last = row[0].text, row[-1].text
+    return bool(card_value(first) and last and not card_value(last) and _header(row))
 
 
 def _looks_like_a_play(text: str) -> bool:
