@@ -28,7 +28,7 @@ from blackjack_agents.baselines import hilo_indices
 from blackjack_agents.loading import SHIPPED
 from blackjack_agents.probing import flips
 from blackjack_agents.simulation import play_block
-from blackjack_env import COUNT_SYSTEMS, Rules
+from blackjack_env import COUNT_SYSTEMS, Rules, Sight
 from blackjack_env.chart import value_name
 from blackjack_env.counts import FULL_SHARES
 from blackjack_env.files import write_atomically
@@ -221,7 +221,7 @@ It plays basic strategy, so its fair rival is `basic` with the best Hi-Lo ramp, 
 
 
 def animation() -> None:
-    """A few rounds of ppo-composition, from the first shoe in which it raises its bet."""
+    """A few rounds of ppo-composition, from its first large bet early in a shoe."""
     agent = load("ppo-composition")
     env = gym.make("CountingBlackjack-v0", render_mode="rgb_array", **agent.env_keywords)
     observation, _ = env.reset(seed=SEED)
@@ -229,7 +229,7 @@ def animation() -> None:
     while True:
         action, _ = agent.predict(observation)
         observation, _, over, _, _ = env.step(action)
-        if frames or action > FIRST_BET + 1:
+        if frames or (action > FIRST_BET + 4 and Sight(observation[None]).depth[0] < 0.5):
             frames.append(Image.fromarray(np.asarray(env.render())).resize((640, 400)))
         if over and len(frames) > 20:
             break
