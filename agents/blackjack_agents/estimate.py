@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,21 @@ class Estimate:
 
     value: float
     se: float
+    _ends: tuple[float, float] | None = field(default=None, repr=False, compare=False)
 
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% confidence interval."""
-        return self.value - Z_95 * self.se, self.value + Z_95 * self.se
+        return self._ends or (self.value - Z_95 * self.se, self.value + Z_95 * self.se)
+
+    def bounded_by(self, base: "Estimate", curve: Callable[[float], float]) -> "Estimate":
+        """This is a monotone `curve` of `base`, whose interval so carries over better than ± se."""
+        low, high = sorted(map(curve, base.interval))
+        return Estimate(self.value, self.se, (low, high) if math.isfinite(base.se) else None)
 
     def __mul__(self, factor: float) -> "Estimate":
-        return Estimate(self.value * factor, self.se * abs(factor))
+        low, high = sorted(end * factor for end in self.interval)
+        return Estimate(self.value * factor, self.se * abs(factor), (low, high))
 
     def __format__(self, style: str) -> str:
         if not math.isfinite(self.value):

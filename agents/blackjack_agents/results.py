@@ -82,12 +82,14 @@ class Result:
     @property
     def score(self) -> Estimate:
         """1e6 * (win rate / SD) ** 2, with the sign of the win."""
-        return self._estimate(_score)
+        root = self._estimate(lambda sums: _win_rate(sums) / np.sqrt(_variance(sums)))
+        return self._estimate(_score).bounded_by(root, lambda end: score(end, 1))
 
     @property
     def n0(self) -> Estimate:
         """Rounds until the expected win equals one standard deviation. Infinite for a loser."""
-        return self._if_winning(lambda sums: 1e6 / _score(sums), math.inf)
+        rounds = self._if_winning(lambda sums: 1e6 / _score(sums), math.inf)
+        return rounds.bounded_by(self.score, lambda end: 1e6 / end if end > 0 else math.inf)
 
     @property
     def sd(self) -> float:
@@ -115,7 +117,8 @@ class Result:
             return np.exp(_log_normal_cdf((-drift - bankroll) / spread)) + np.exp(recovers)
 
         if rounds is None:
-            return self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
+            risk = self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
+            return risk.bounded_by(self._estimate(exponent), lambda end: math.exp(min(end, 0)))
         trip = checks.whole_number("rounds", rounds, 1)
         return self._estimate(within_trip)
 

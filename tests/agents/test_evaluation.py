@@ -92,7 +92,7 @@ def test_95_percent_intervals_cover_the_truth(name):
     truth = evaluate(agent, 20_000_000, seed=10_000)
     for estimator in ("payout", "luck-adjusted"):
         results = [evaluate(agent, 25_000, seed, estimator=estimator) for seed in range(400)]
-        for figure in ("win_rate", "edge"):
+        for figure in ("win_rate", "edge", "score"):
             intervals = [getattr(result, figure).interval for result in results]
             covered = np.mean(
                 [low < getattr(truth, figure).value < high for low, high in intervals]

@@ -119,7 +119,8 @@ def _csv(comparison: Comparison) -> str:
         plain = ("agent", "rounds", "seed", "estimator", "sd", "average_bet", "illegal_actions")
         row = {name: getattr(result, name) for name in plain}
         for name in ("score", "edge", "win_rate", "n0"):
-            row[name], row[f"{name}_se"] = dataclasses.astuple(getattr(result, name))
+            figure = getattr(result, name)
+            row[name], row[f"{name}_se"] = figure.value, figure.se
         return row | {"table": describe_table(result.settings)}
 
     records = [record(result) for result in comparison]
