@@ -19,12 +19,10 @@ class DelegatingPit(Pit):
 
     def __init__(self, settings: Settings, size: int, player: Policy) -> None:
         super().__init__(settings, size, Job.BET)
-        its_bets = getattr(player, "env_keywords", {}).get(
-            "bets", settings.bets
-        )  # it makes none here
-        self.player = player = seated(
-            checked_policy("player", player), settings.changed(bets=its_bets)
-        )
+        checked_policy("player", player)
+        # The player makes no bets here, so it need not fit this table's.
+        its_bets = getattr(player, "env_keywords", {}).get("bets", settings.bets)
+        player = seated(player, settings.changed(bets=its_bets))
         self.ask = Asker(player)
         strategy = getattr(player, "strategy", None)
         view = dataclasses.replace(as_seen_by(player, settings), illegal="fallback")
