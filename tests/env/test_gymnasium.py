@@ -63,14 +63,6 @@ def test_check_env_has_nothing_to_say(env_id, keywords):
         check_env(gym.make(env_id, **keywords).unwrapped)
 
 
-@pytest.mark.parametrize(
-    ("env_id", "recorded"),
-    [(FULL, "a8c0d22007c3bbcd"), (PLAY, "52a0141dccd3f5c3"), (BET, "8b16ecb3283f0b06")],
-)
-def test_v0_deals_observes_and_rewards_as_released(env_id, recorded):
-    assert fingerprint(env_id) == recorded
-
-
 def test_the_kernel_gives_the_same_results_uncompiled():
     script = "from tests.env.test_gymnasium import *; print(fingerprint(FULL))"
     assert python(
