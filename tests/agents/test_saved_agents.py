@@ -8,7 +8,7 @@ import pytest
 
 from blackjack_agents import compare, evaluate, load
 from blackjack_agents.loading import SHIPPED, SHIPPED_FOLDER
-from tests.helpers import FULL, ROOT, python
+from tests.helpers import FULL, python
 
 PPO_COUNT = SHIPPED_FOLDER / "ppo-count.npz"
 
@@ -101,12 +101,3 @@ def test_truncated_foreign_and_oversized_files(tmp_path):
         path.write_bytes(content)
         with pytest.raises(ValueError, match=message):
             load(path)
-
-
-@pytest.mark.parametrize("name", ["finished", "memory"])
-def test_version_1_agents_still_play_as_they_did(name):
-    folder = ROOT / "tests" / "fixtures" / "v1"
-    recorded = json.loads((folder / "results.json").read_text())[name]
-    assert evaluate(folder / name, 2000, estimator="payout").win_rate.value == pytest.approx(
-        recorded
-    )

@@ -1,5 +1,4 @@
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from blackjack_train.learners import LEARNERS
 from blackjack_train.recipe import SHIPPED, Recipe
 from blackjack_train.run import Run
 from blackjack_train.training import plan
-from tests.helpers import BET, PLAY, ROOT
+from tests.helpers import BET, PLAY
 
 SMALL = {"tables": 64, "rollout": 8, "batch": 256, "steps": 4096}
 TINY = {"player": SMALL | {"layers": [16]}, "bettor": SMALL}
@@ -116,13 +115,6 @@ def test_a_run_survives_sigkill(tmp_path):
         assert bool(list((tmp_path / "killed").rglob("*.partial"))) == (moment == "mid-save")
     resume(tmp_path / "killed")
     np.testing.assert_equal(weights(tmp_path / "whole"), weights(tmp_path / "killed"))
-
-
-def test_a_version_1_run_resumes(tmp_path):
-    shutil.copytree(ROOT / "tests" / "fixtures" / "v1" / "stopped", tmp_path / "run")
-    seen = []
-    resume(tmp_path / "run", progress=lambda done, total: seen.append(done))
-    assert (seen[0], seen[-1]) == (2048, 8192)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,66 @@
+"""What users stored with a release opens, whole. `tests/fixtures/README.md` says how each began."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from blackjack_agents import evaluate
+from blackjack_train import MaskedDQN, make_vec_env, resume, sweep
+
+V1 = Path(__file__).parent.parent / "fixtures" / "v1"
+RECORDED = json.loads((V1 / "results.json").read_text())
+SMALL = {"tables": 16, "rollout": 8, "batch": 64, "steps": 4096, "layers": [8]}
+TINY = {"player": SMALL, "bettor": SMALL}
+
+
+def win_rate(agent, **keywords):
+    return evaluate(agent, 2000, estimator="payout", **keywords).win_rate.value
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*/*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["finished", "memory"])
+def test_a_finished_run_plays_as_it_did(name):
+    assert win_rate(V1 / name) == pytest.approx(RECORDED[name])
+
+
+def test_a_finished_sweep_is_not_redone(tmp_path):
+    out = shutil.copytree(V1 / "sweep", tmp_path / "sweep")
+    before = contents(out)
+    (row,) = sweep({"tiny": TINY}, {"two decks": {"decks": 2}}, [0, 1], out, rounds=30_000)
+    assert contents(out) == before
+    assert row.score.value == pytest.approx(RECORDED["sweep"]["score"])
+    assert [win_rate(run) for run in row.runs] == pytest.approx(RECORDED["sweep"]["runs"])
+
+
+@pytest.mark.parametrize(("name", "done"), [("stopped", 2048), ("stopped-dqn", 3968)])
+@pytest.mark.filterwarnings("ignore:.*shoes")
+def test_a_stopped_run_goes_on_from_its_checkpoint(name, done, tmp_path):
+    folder, seen = shutil.copytree(V1 / name, tmp_path / name), []
+    curve = (folder / "curve.csv").read_text()
+    agent = resume(folder, progress=lambda steps, total: seen.append(steps))
+    assert (seen[0], seen[-1]) == (done, 8192)
+    assert (folder / "curve.csv").read_text().startswith(curve)
+    assert evaluate(agent, 1000).illegal_actions == 0
+
+
+def test_a_stopped_dqn_keeps_its_weights(tmp_path):
+    """It had one update to go, at a learning rate near zero."""
+    saved = torch.load(V1 / "stopped-dqn" / "checkpoints" / "player.pt", weights_only=True)
+    agent = resume(shutil.copytree(V1 / "stopped-dqn", tmp_path / "run"))
+    last_layer = saved["policy"]["q_net.q_net.2.weight"].numpy().T
+    np.testing.assert_allclose(agent.player.layers[-1][0], last_layer, atol=1e-3)
+
+
+def test_a_masked_dqn_zip_plays_as_it_did_and_trains_on():
+    path = V1 / "masked_dqn.zip"
+    assert win_rate(path, trust=True) == pytest.approx(RECORDED["masked_dqn"])
+    model = MaskedDQN.load(path, make_vec_env("CountingBlackjackPlay-v0", 16))
+    assert win_rate(model) == pytest.approx(RECORDED["masked_dqn"])
+    assert model.learn(640, reset_num_timesteps=False).num_timesteps == 4096 + 640
