@@ -29,9 +29,9 @@ from blackjack_agents.loading import SHIPPED
 from blackjack_agents.probing import flips
 from blackjack_agents.simulation import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
-from blackjack_env.chart import value_name
-from blackjack_env.counts import FULL_SHARES
-from blackjack_env.files import write_atomically
+from blackjack_env._support.files import write_atomically
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_train import summaries
 from blackjack_train.report import plots

@@ -5,22 +5,23 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from blackjack_env import events, lazy
-from blackjack_env.cards import Card, Rank, Suit
-from blackjack_env.counts import COUNT_SYSTEMS
+from blackjack_env.engine.observation import Sight
+from blackjack_env.game.cards import Card, Rank, Suit
+from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_env.game.rules import PRESETS, Rules
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Action
-from blackjack_env.observation import Sight
-from blackjack_env.rules import PRESETS, Rules
-from blackjack_env.settings import Settings
 from blackjack_env.wrappers import DiscreteState, MaskInObservation
 
 if TYPE_CHECKING:
-    from blackjack_env.hand import Hand
-    from blackjack_env.shoe import Deck, Shoe
-    from blackjack_env.table import Player, Table
+    from blackjack_env.game.hand import Hand
+    from blackjack_env.table.shoe import Deck, Shoe
+    from blackjack_env.table.table import Player, Table
 
 # These need numba, which takes longer to import than everything else together.
 __getattr__ = lazy.exports(
-    __name__, {"hand": ("Hand",), "shoe": ("Deck", "Shoe"), "table": ("Player", "Table")}
+    __name__,
+    {"game.hand": ("Hand",), "table.shoe": ("Deck", "Shoe"), "table.table": ("Player", "Table")},
 )
 
 __all__ = [

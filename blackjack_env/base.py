@@ -8,14 +8,15 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env import checks, observation
-from blackjack_env.actions import checked_actions, checked_bets
-from blackjack_env.betting import DelegatingPit
+from blackjack_env._support import checks
+from blackjack_env.engine import observation
+from blackjack_env.engine.actions import checked_actions, checked_bets
+from blackjack_env.engine.delegated_play import DelegatingPit
+from blackjack_env.engine.tables import Pit
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
-from blackjack_env.pit import Pit
-from blackjack_env.rendering import RENDER_MODES, draw
-from blackjack_env.scene import scene_of
-from blackjack_env.settings import Settings
+from blackjack_env.render.scene import scene_of
+from blackjack_env.render.text import RENDER_MODES, draw
 
 RESEEDS_BEFORE_WARNING = 5
 

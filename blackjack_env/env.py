@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from blackjack_env import checks
+from blackjack_env._support import checks
 from blackjack_env.base import OnAPit
+from blackjack_env.engine.observation import Observations
+from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import RESET, Job
-from blackjack_env.observation import Observations
-from blackjack_env.rendering import RENDER_MODES
-from blackjack_env.stacking import Stack
+from blackjack_env.render.text import RENDER_MODES
 
 
 class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from blackjack_env.cards import Card
+from blackjack_env.game.cards import Card
 
 __all__ = [
     "BetPlaced",

@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from blackjack_env import checks
+from blackjack_env._support import checks
 from blackjack_env.base import OnAPit
+from blackjack_env.engine.observation import Flags, Observations
+from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import Job, Phase
-from blackjack_env.observation import Flags, Observations
-from blackjack_env.rendering import RENDER_MODES
-from blackjack_env.stacking import Stack
+from blackjack_env.render.text import RENDER_MODES
 
 MAX_TABLES = 1_000_000
 

@@ -7,9 +7,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from blackjack_env import checks
+from blackjack_env._support import checks
+from blackjack_env.engine.observation import Observations, Sight
 from blackjack_env.kernel.codes import Action
-from blackjack_env.observation import Observations, Sight
 
 MASK_CONVENTIONS: dict[str, tuple[str, str, Any]] = {
     "rllib": ("observations", "action_mask", np.float32),

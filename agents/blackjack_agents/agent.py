@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.actions import nearest_bets
+from blackjack_env.engine.actions import nearest_bets
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.settings import PERCEPTION, Settings
 
 _ALSO_FITS = {"basic": ("count", "composition", "cards"), "count": ("composition",)}
 

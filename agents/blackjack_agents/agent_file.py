@@ -12,10 +12,10 @@ import numpy as np
 
 from blackjack_agents.networks import Memory, Perceptron
 from blackjack_agents.trained import TrainedAgent
-from blackjack_env.files import MEGABYTE, blamed_on, read_archive, write_atomically
+from blackjack_env._support.files import MEGABYTE, blamed_on, read_archive, write_atomically
+from blackjack_env.engine.observation import WIDTHS
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.observation import WIDTHS
-from blackjack_env.settings import Settings
 
 FORMAT = "blackjack-env agent"
 VERSION = 1

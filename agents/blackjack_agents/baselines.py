@@ -8,12 +8,12 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
 from blackjack_agents.lookup import ChartAgent, Counter
-from blackjack_env.basic_strategy import basic_strategy
-from blackjack_env.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, TEN, Action
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.rules import Rules
-from blackjack_env.settings import Settings
 
 # Don Schlesinger's indices for four to eight decks, which are also used with fewer. Take the first
 # action once the floored true count reaches the index.

@@ -16,7 +16,7 @@ from blackjack_agents.results import Comparison, Result
 from blackjack_agents.simulation import BLOCK, play_block
 from blackjack_agents.tally import Tally, tally
 from blackjack_agents.workers import in_order
-from blackjack_env import checks
+from blackjack_env._support import checks
 
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13

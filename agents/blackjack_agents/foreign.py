@@ -15,13 +15,13 @@ from gymnasium import spaces
 from blackjack_agents.agent import Agent
 from blackjack_agents.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
 from blackjack_agents.baselines import basic
-from blackjack_env.actions import nearest_bets, spread
-from blackjack_env.files import read_archive
-from blackjack_env.kernel import layout
+from blackjack_env._support.files import read_archive
+from blackjack_env.engine.actions import nearest_bets, spread
+from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight, kind_of
+from blackjack_env.engine.policy import Asker, as_seen_by
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.observation import WIDTHS, Flags, Integers, Sight, kind_of
-from blackjack_env.policy import Asker, as_seen_by
-from blackjack_env.settings import Settings
 
 
 class FunctionAgent(Agent):
@@ -84,8 +84,8 @@ class ModelAgent(Agent):
         inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)
         fresh, rows = fresh | starts, sight.rows.copy()
         if sight.kind == "cards":
-            rows[:, layout.SHOWN_CARDS] += waiting * ~starts[:, None]
-            waiting = rows[:, layout.SHOWN_CARDS].copy()
+            rows[:, features.SHOWN_CARDS] += waiting * ~starts[:, None]
+            waiting = rows[:, features.SHOWN_CARDS].copy()
         actions, _ = super().choose(sight, masks, None, starts)
         turns = np.flatnonzero(sight.betting == self._only_bets)
         if len(turns):

@@ -11,12 +11,12 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.lookup import Counter
 from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
-from blackjack_env import chart as charts
-from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.game import chart as charts
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
-from blackjack_env.rules import Rules, RulesLike
-from blackjack_env.settings import Settings
 
 Gains = dict[int, float]
 """For each bit of a chart's cell, what its action gains over the best milder one."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.chart import HANDS, UPCARDS, Chart, pair, unsplit
+from blackjack_env.game.chart import HANDS, UPCARDS, Chart, pair, unsplit
 from blackjack_env.kernel.codes import (
     ACE,
     COUNTS,

@@ -10,8 +10,8 @@ from typing import Any
 from blackjack_agents import baselines, foreign
 from blackjack_agents.agent import Agent
 from blackjack_agents.agent_file import read_agent
-from blackjack_env import checks
-from blackjack_env.settings import COUNTING, Settings
+from blackjack_env._support import checks
+from blackjack_env.game.settings import COUNTING, Settings
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = ("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory")

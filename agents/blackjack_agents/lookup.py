@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
-from blackjack_env.basic_strategy import basic_strategy
-from blackjack_env.chart import Chart
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.chart import Chart
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import Strategy
 from blackjack_env.kernel.strategy import look_up
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.settings import Settings
 
 Ramp = Mapping[int, float]
 """The bet from each count up. Below the first, the smallest allowed bet."""

@@ -13,10 +13,11 @@ from blackjack_agents.estimate import Estimate, from_sums
 from blackjack_agents.loading import load
 from blackjack_agents.optimal import solve_each
 from blackjack_agents.simulation import play_block
-from blackjack_env import chart, checks
+from blackjack_env._support import checks
+from blackjack_env.engine.observation import Integers, Sight
+from blackjack_env.engine.tables import Pit
+from blackjack_env.game import chart
 from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
-from blackjack_env.observation import Integers, Sight
-from blackjack_env.pit import Pit
 
 
 class Mistake(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.solver.hands import ActionValues, Upcard, decision_values
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Action
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.rules import Rules
-from blackjack_env.settings import Settings
 
 
 class OptimalAgent(Agent):

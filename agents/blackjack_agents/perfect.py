@@ -17,14 +17,14 @@ from blackjack_agents.ramps import best_bets
 from blackjack_agents.results import score
 from blackjack_agents.simulation import BLOCK
 from blackjack_agents.solver.hands import round_worth
-from blackjack_env import checks
-from blackjack_env.actions import nearest_amounts
-from blackjack_env.counts import FULL_SHARES
+from blackjack_env._support import checks
+from blackjack_env.engine.actions import nearest_amounts
+from blackjack_env.engine.tables import SHOES_APART, Pit
+from blackjack_env.game.counts import FULL_SHARES
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.state import Floats
-from blackjack_env.pit import SHOES_APART, Pit
-from blackjack_env.rules import Rules
-from blackjack_env.settings import Settings
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)

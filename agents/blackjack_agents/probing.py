@@ -9,10 +9,10 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.generated import cards_left, counts_at, typical_shoe
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.solver.hands import Upcard
-from blackjack_env import chart as charts
-from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.engine.observation import Sight, encode
+from blackjack_env.game import chart as charts
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.kernel.codes import ACE, FIRST_BET, STAND, SURRENDER_EARLY, TEN, Action
-from blackjack_env.observation import Sight, encode
 
 
 def neutral_count(agent: Agent) -> int:

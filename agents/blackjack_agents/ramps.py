@@ -16,13 +16,13 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.lookup import ChartAgent, Ramp, bets_by_count, count_indexes
 from blackjack_agents.simulation import BLOCK, play_block
-from blackjack_env.actions import nearest_amounts
-from blackjack_env.files import write_atomically
+from blackjack_env._support.files import write_atomically
+from blackjack_env.engine.actions import nearest_amounts
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import source_digest
 from blackjack_env.kernel.state import Floats
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.settings import Settings
 
 FITTING_BLOCKS = 2**30
 """Where fitting's shoes start: beyond any block that an evaluation reaches."""

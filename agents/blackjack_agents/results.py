@@ -12,9 +12,9 @@ from blackjack_agents.estimate import Estimate, from_sums
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.lookup import Ramp
 from blackjack_agents.tally import Tally
-from blackjack_env import checks
+from blackjack_env._support import checks
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.state import Floats
-from blackjack_env.settings import Settings
 
 Formula = Callable[[Floats], Any]
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_env.actions import checked_actions
-from blackjack_env.files import blamed_on
+from blackjack_env._support.files import blamed_on
+from blackjack_env.engine.actions import checked_actions
+from blackjack_env.engine.observation import Integers
+from blackjack_env.engine.tables import SHOES_APART, Pit, hashed
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import SKIP, Job
 from blackjack_env.kernel.records import allocate, dtype_of
 from blackjack_env.kernel.state import Round
-from blackjack_env.observation import Integers
-from blackjack_env.pit import SHOES_APART, Pit, hashed
-from blackjack_env.settings import Settings
 
 BLOCK = 250_000
 """Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""

@@ -9,10 +9,10 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.baselines import basic
 from blackjack_agents.networks import Array, Memory, Perceptron, best_legal
-from blackjack_env.kernel import layout
+from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.observation import WIDTHS, Flags, Integers, Sight
-from blackjack_env.settings import Settings
 
 
 class TrainedAgent(Agent):
@@ -66,10 +66,10 @@ class TrainedAgent(Agent):
         state = np.zeros((len(masks), 2 * size + 10), np.float32) if state is None else state.copy()
         state[starts | (sight.betting & (sight.depth == 0))] = 0
         hidden, cell, waiting = np.split(state, [size, 2 * size], axis=1)
-        waiting += sight.rows[:, layout.SHOWN_CARDS]
+        waiting += sight.rows[:, features.SHOWN_CARDS]
         if len(rows := np.flatnonzero(sight.betting)):
             inputs: Array = sight.rows[rows, : self._width]
-            inputs[:, layout.SHOWN_CARDS], waiting[rows] = waiting[rows], 0
+            inputs[:, features.SHOWN_CARDS], waiting[rows] = waiting[rows], 0
             hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
             amounts = self.bettor(hidden[rows])[:, 0]
             actions[rows] = self.bet_actions(amounts, Sight(inputs), masks[rows])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.kernel import layout
+from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import (
     DECK,
     FIRST_BET,
@@ -44,12 +44,12 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
         observation[index] = 0
     legal = legal_actions(table, game)
     for action in range(FIRST_BET):
-        mask[action] = observation[layout.LEGAL + action] = legal >> action & 1
+        mask[action] = observation[features.LEGAL + action] = legal >> action & 1
     for choice in range(len(mask) - FIRST_BET):
         affordable = can_bet(seat, game.bets[choice]) | (table.phase == Phase.OVER)
         mask[FIRST_BET + choice] = (legal == 0) & affordable
-    observation[layout.BETTING] = legal == 0
-    observation[layout.CAN_SIT_OUT] = (legal == 0) & (game.bets[0] == 0)
+    observation[features.BETTING] = legal == 0
+    observation[features.CAN_SIT_OUT] = (legal == 0) & (game.bets[0] == 0)
 
     if table.phase != Phase.BET:
         _observe_hand(table, seat, observation)
@@ -62,31 +62,31 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
 @inline
 def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
     hand = seat.hands[seat.current]
-    observation[layout.TOTAL + min(hand.total, layout.BUST_TOTAL) - layout.LOWEST_TOTAL] = 1
-    observation[layout.UPCARD + table.upcard - 1] = 1
-    observation[layout.SOFT] = is_soft(hand)
-    observation[layout.PAIR] = is_pair(hand)
-    observation[layout.BLACKJACK] = hand.status == Status.BLACKJACK
-    observation[layout.CARDS] = hand.length * layout.CARDS_SCALE
-    observation[layout.SPLITS] = (seat.hands_held - 1) * layout.SPLITS_SCALE
-    observation[layout.BET] = seat.bet * layout.BET_SCALE
+    observation[features.TOTAL + min(hand.total, features.BUST_TOTAL) - features.LOWEST_TOTAL] = 1
+    observation[features.UPCARD + table.upcard - 1] = 1
+    observation[features.SOFT] = is_soft(hand)
+    observation[features.PAIR] = is_pair(hand)
+    observation[features.BLACKJACK] = hand.status == Status.BLACKJACK
+    observation[features.CARDS] = hand.length * features.CARDS_SCALE
+    observation[features.SPLITS] = (seat.hands_held - 1) * features.SPLITS_SCALE
+    observation[features.BET] = seat.bet * features.BET_SCALE
 
 
 @inline
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
-    observation[layout.DEPTH] = 1 - all_unseen(shoe) / (DECK * game.decks)
+    observation[features.DEPTH] = 1 - all_unseen(shoe) / (DECK * game.decks)
     if game.observation == View.CARDS:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
             news = gone - shoe.reported[game.viewer, value]
             shoe.reported[game.viewer, value] = gone
-            observation[layout.SHOWN + value - 1] = news * layout.SHOWN_SCALE
+            observation[features.SHOWN + value - 1] = news * features.SHOWN_SCALE
         return
-    observation[layout.RUNNING_COUNT] = shoe.running_count * layout.RUNNING_COUNT_SCALE
-    observation[layout.TRUE_COUNT] = true_count(shoe, game) * layout.TRUE_COUNT_SCALE
+    observation[features.RUNNING_COUNT] = shoe.running_count * features.RUNNING_COUNT_SCALE
+    observation[features.TRUE_COUNT] = true_count(shoe, game) * features.TRUE_COUNT_SCALE
     if game.observation == View.COMPOSITION:
         per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
             share = unseen(shoe, value) * per_card
             usual = 4 / 13 if value == TEN else 1 / 13
-            observation[layout.SHARES + value - 1] = (share - usual) * layout.SHARES_SCALE
+            observation[features.SHARES + value - 1] = (share - usual) * features.SHARES_SCALE

@@ -5,7 +5,7 @@ import pytest
 from blackjack_agents import compare, evaluate, load
 from blackjack_agents.loading import NAMES
 from blackjack_agents.probing import chart_at, flips
-from blackjack_env.chart import as_codes
+from blackjack_env.game.chart import as_codes
 from tests.helpers import (
     BET_ONE,
     FULL,

@@ -16,7 +16,7 @@ from blackjack_agents import (
     solve,
 )
 from blackjack_env import Action
-from blackjack_env.chart import value_name
+from blackjack_env.game.chart import value_name
 from tests.helpers import REFERENCE, Dealt, reference, reference_charts, reference_rules
 
 SPLITS = {

@@ -10,7 +10,7 @@ import pytest
 from blackjack_agents import compare, load
 from blackjack_agents.probing import chart_at
 from blackjack_agents.strategy_files.charts import chart_csv
-from blackjack_env.chart import as_codes
+from blackjack_env.game.chart import as_codes
 from tests.helpers import REFERENCE, ROOT, Dealt
 
 CHARTS = ROOT / "tests" / "charts"

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
-from blackjack_env.files import write_atomically
+from blackjack_env._support.files import write_atomically
 from blackjack_env.kernel.compiler import source_digest
 
 _PIT_ARRAYS = ("tables", "observations", "masks")

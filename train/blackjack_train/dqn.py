@@ -7,10 +7,10 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from blackjack_env.kernel import layout
+from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
 
-_LEGAL = slice(layout.LEGAL, layout.LEGAL + FIRST_BET)
+_LEGAL = slice(features.LEGAL, features.LEGAL + FIRST_BET)
 _FORBIDDEN = -1e3
 
 

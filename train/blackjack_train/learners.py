@@ -13,7 +13,7 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from blackjack_agents.networks import Array, Memory, Perceptron
 from blackjack_agents.trained import TrainedAgent
-from blackjack_env.settings import Settings
+from blackjack_env.game.settings import Settings
 from blackjack_train import inputs
 from blackjack_train.dqn import MaskedDQN
 from blackjack_train.recipe import Stage

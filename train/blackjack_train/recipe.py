@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blackjack_env import checks
-from blackjack_env.files import blamed_on, read_toml
-from blackjack_env.settings import CHOICES
+from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on, read_toml
+from blackjack_env.game.settings import CHOICES
 
 FOLDER = Path(__file__).parent / "recipes"
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))

@@ -11,9 +11,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blackjack_env import checks
-from blackjack_env.files import blamed_on, read_text, write_atomically
-from blackjack_env.settings import Settings
+from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on, read_text, write_atomically
+from blackjack_env.game.settings import Settings
 from blackjack_train.recipe import Recipe
 
 FORMAT = "blackjack-env run"

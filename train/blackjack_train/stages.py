@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation import evaluate
 from blackjack_agents.trained import TrainedAgent
-from blackjack_env.pit import hashed
+from blackjack_env.engine.tables import hashed
 from blackjack_train import checkpoint
 from blackjack_train.learners import LEARNERS, Learner
 from blackjack_train.run import CurvePoint, Run

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from blackjack_agents.estimate import Estimate
 from blackjack_agents.results import Result
-from blackjack_env import checks
+from blackjack_env._support import checks
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.lookup import Ramp
 from blackjack_agents.mistakes import Regret
 from blackjack_agents.results import Comparison, Result
-from blackjack_env.chart import value_name
+from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_train.stakes import Stakes
 from blackjack_train.sweeping import SweepRow

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from blackjack_agents.estimate import Z_95, finite
 from blackjack_agents.evaluation import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_agents.workers import executor
-from blackjack_env.files import write_atomically
-from blackjack_env.rules import RulesLike
+from blackjack_env._support.files import write_atomically
+from blackjack_env.game.rules import RulesLike
 from blackjack_train import training
 from blackjack_train.recipe import RecipeLike
 from blackjack_train.run import Run

@@ -5,7 +5,7 @@ import dataclasses
 import io
 from collections.abc import Iterable
 
-from blackjack_env.settings import COUNTING, Settings
+from blackjack_env.game.settings import COUNTING, Settings
 
 
 def printable(text: object) -> str:

@@ -9,8 +9,8 @@ from blackjack_agents.agent_file import read_agent, save_agent
 from blackjack_agents.baselines import hilo
 from blackjack_agents.ramps import best_ramp
 from blackjack_agents.trained import TrainedAgent
-from blackjack_env import checks
-from blackjack_env.settings import Settings
+from blackjack_env._support import checks
+from blackjack_env.game.settings import Settings
 from blackjack_train.recipe import Recipe, RecipeLike
 from blackjack_train.run import Run, new_folder
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from blackjack_env import checks
+from blackjack_env._support import checks
 from blackjack_env.vector import BlackjackVectorEnv
 
 ENV_IDS = ("CountingBlackjack-v0", "CountingBlackjackPlay-v0", "CountingBlackjackBet-v0")

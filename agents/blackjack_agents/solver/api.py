@@ -12,12 +12,12 @@ import numpy as np
 
 from blackjack_agents.solver import odds
 from blackjack_agents.solver.hands import ONE, Upcard, round_worth
-from blackjack_env.cards import Card, Cards, parse_cards
-from blackjack_env.chart import value_name
+from blackjack_env.engine.stacking import checked_shoe
+from blackjack_env.game.cards import Card, Cards, parse_cards
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.kernel.codes import ACE, TEN, Action
 from blackjack_env.kernel.state import Floats
-from blackjack_env.rules import Rules, RulesLike
-from blackjack_env.stacking import checked_shoe
 
 Shoe = Sequence[int] | None
 MOST_OF_A_VALUE = 1_000_000

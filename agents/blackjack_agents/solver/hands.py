@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from blackjack_agents.solver import graphs, odds
+from blackjack_env.engine.luck_values import BLACK_JACK_SHARE
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, TEN, Action
 from blackjack_env.kernel.payouts import INSURANCE
 from blackjack_env.kernel.state import Floats
-from blackjack_env.luck_values import BLACK_JACK_SHARE
-from blackjack_env.rules import Rules
 
 ONE = np.vstack([np.zeros(10), np.eye(10)])
 """One card of each value, to add to a shoe or take from it."""

@@ -8,7 +8,7 @@ from blackjack_agents.strategy_files.charts import read_chart
 from blackjack_agents.strategy_files.counters import read_counter
 from blackjack_agents.strategy_files.decisions import read_decision_table
 from blackjack_agents.strategy_files.sheets import read_sheets
-from blackjack_env.settings import Settings
+from blackjack_env.game.settings import Settings
 
 
 def read_strategy(path: Path, name: str, settings: Settings) -> Agent:

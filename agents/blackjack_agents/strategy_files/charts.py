@@ -14,8 +14,8 @@ from blackjack_agents.strategy_files.vocabulary import (
     section_of,
     usual_fallback,
 )
-from blackjack_env import chart as charts
-from blackjack_env.chart import (
+from blackjack_env.game import chart as charts
+from blackjack_env.game.chart import (
     HAND_NAMES,
     UPCARDS,
     Chart,
@@ -26,8 +26,8 @@ from blackjack_env.chart import (
     unsplit,
     value_name,
 )
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND
-from blackjack_env.rules import Rules
 
 COLUMNS = {
     "hand": ("player", "player hand", "your hand", "player total", "total"),

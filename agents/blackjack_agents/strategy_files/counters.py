@@ -9,12 +9,12 @@ from blackjack_agents.lookup import ChartAgent, Counter, Ramp
 from blackjack_agents.strategy_files.charts import COLUMNS, read_chart, upcard_in
 from blackjack_agents.strategy_files.sheets import Cell, headed_table, read_sheets
 from blackjack_agents.strategy_files.vocabulary import ACTION_NAMES, hand_rows
-from blackjack_env import checks
-from blackjack_env.basic_strategy import basic_strategy
-from blackjack_env.chart import HAND_NAMES
-from blackjack_env.files import blamed_on, read_toml
+from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on, read_toml
+from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.chart import HAND_NAMES
+from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import ACE, Action
-from blackjack_env.settings import COUNTING, Settings
 
 _INDEX_COLUMNS = {
     "hand": COLUMNS["hand"],

@@ -8,11 +8,11 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.strategy_files.sheets import Cell, Sheet, headed_table
 from blackjack_agents.strategy_files.vocabulary import ACTION_NAMES, card_value, number_range
-from blackjack_env import checks
-from blackjack_env.chart import UPCARDS, value_name
+from blackjack_env._support import checks
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.chart import UPCARDS, value_name
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, Action
-from blackjack_env.observation import Flags, Integers, Sight
-from blackjack_env.settings import Settings
 
 FLAGS = ("blackjack", "soft", "pair")
 COUNTS = ("true count", "running count")

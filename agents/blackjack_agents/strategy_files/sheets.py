@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blackjack_env.files import MEGABYTE, read_archive, read_bytes, read_text
+from blackjack_env._support.files import MEGABYTE, read_archive, read_bytes, read_text
 
 UNPACKED_LIMIT = 20 * MEGABYTE
 MOST_ROWS, MOST_COLUMNS = 5000, 100

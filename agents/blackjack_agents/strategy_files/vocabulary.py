@@ -4,7 +4,8 @@ import math
 import re
 
 from blackjack_agents.strategy_files.sheets import Cell
-from blackjack_env import chart
+from blackjack_env.game import chart
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (
     ACE,
     DOUBLE,
@@ -16,7 +17,6 @@ from blackjack_env.kernel.codes import (
     TEN,
     Action,
 )
-from blackjack_env.rules import Rules
 
 _WORDS = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _VALUES = {

@@ -8,9 +8,9 @@ from blackjack_agents import probing
 from blackjack_agents.evaluation import evaluate
 from blackjack_agents.loading import load
 from blackjack_agents.strategy_files.charts import chart_csv
-from blackjack_env import checks
-from blackjack_env.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
-from blackjack_env.files import write_atomically
+from blackjack_env._support import checks
+from blackjack_env._support.files import write_atomically
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
 from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.colours import LEGEND, colour_of

@@ -11,8 +11,8 @@ from blackjack_agents.loading import seat_together
 from blackjack_agents.mistakes import Regret, regret
 from blackjack_agents.ramps import with_best_ramp
 from blackjack_agents.results import Comparison, Result
-from blackjack_env import checks
-from blackjack_env.files import write_atomically
+from blackjack_env._support import checks
+from blackjack_env._support.files import write_atomically
 from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.stakes import Stakes

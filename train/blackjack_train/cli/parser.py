@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any, NoReturn, get_args
 
-from blackjack_env import checks
-from blackjack_env.counts import COUNT_SYSTEMS
-from blackjack_env.rules import PRESETS, Rules
-from blackjack_env.settings import CHOICES, COUNTING, KEYWORDS
+from blackjack_env._support import checks
+from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_env.game.rules import PRESETS, Rules
+from blackjack_env.game.settings import CHOICES, COUNTING, KEYWORDS
 from blackjack_train.recipe import SHIPPED
 
 AGENT_HELP = (

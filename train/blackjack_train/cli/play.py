@@ -9,9 +9,9 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
+from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import FIRST_BET, Action
-from blackjack_env.settings import COUNTING
-from blackjack_env.table import Player, Table
+from blackjack_env.table.table import Player, Table
 from blackjack_train.cli import terminal
 
 HUMAN = ("human", "you", "me")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from blackjack_env.files import write_atomically
+from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import terminal
 from blackjack_train.cli.evaluate import measure, stakes_of
 from blackjack_train.report.page import page, verdict

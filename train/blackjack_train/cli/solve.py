@@ -7,8 +7,8 @@ from typing import Any
 from blackjack_agents.generated import effects_of_removal, index_plays
 from blackjack_agents.perfect import ceiling
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
-from blackjack_env.chart import value_name
-from blackjack_env.settings import Settings
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.settings import Settings
 from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.summaries import Rows

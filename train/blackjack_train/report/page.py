@@ -14,7 +14,7 @@ from blackjack_agents.generated import counts_at
 from blackjack_agents.mistakes import regret
 from blackjack_agents.results import Comparison, Result
 from blackjack_agents.simulation import play_block
-from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train import summaries
 from blackjack_train.colours import LEGEND, colour_of

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from blackjack_agents.estimate import Z_95, Estimate
 from blackjack_agents.results import Result
-from blackjack_env.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train.colours import LEGEND, colour_of
 from blackjack_train.run import CurvePoint

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env import checks
-from blackjack_env.game import new_game
-from blackjack_env.kernel import episode
+from blackjack_env._support import checks
+from blackjack_env.engine.game_record import new_game
+from blackjack_env.engine.observation import width
+from blackjack_env.engine.stacking import Stack
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import step
 from blackjack_env.kernel.codes import FIRST_BET, RESET, SKIP, Action, Job, Phase
 from blackjack_env.kernel.records import allocate, dtype_of
 from blackjack_env.kernel.state import Game, Report, Round, Table
-from blackjack_env.observation import width
-from blackjack_env.settings import Settings
-from blackjack_env.stacking import Stack
 
 SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
@@ -76,7 +76,7 @@ class Pit:
         self.run_kernel()
 
     def run_kernel(self) -> None:
-        episode.step(
+        step.step(
             self.tables, self.games, self.actions, self.observations, self.masks, self.reports
         )
 
@@ -88,14 +88,14 @@ class Pit:
     def finished_rounds(self, which: NDArray[np.int64]) -> Any:
         """`Round` records of the rounds that the last step ended at these tables."""
         log = allocate(Round, len(which))
-        episode.log_rounds(self.tables, self.games, which, log)
+        step.log_rounds(self.tables, self.games, which, log)
         return log
 
     def simulate(self, rounds: int, unseen: NDArray[np.int16] | None = None) -> Any:
         """`Round` records of the game's strategy playing on at the first table."""
         log: Any = np.empty(rounds, dtype_of(Round))
         no_rows = np.zeros((0, 10), np.int16)
-        episode.simulate(self.tables, self.games, log, no_rows if unseen is None else unseen)
+        step.simulate(self.tables, self.games, log, no_rows if unseen is None else unseen)
         return log
 
     def action_name(self, action: int) -> str:

@@ -7,24 +7,24 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.counts import FULL_SHARES
-from blackjack_env.kernel import layout
+from blackjack_env.game.counts import FULL_SHARES
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import DECK, FIRST_BET, MAX_HANDS, Action
-from blackjack_env.settings import Settings
 
 Observations = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 WIDTHS = {
-    "basic": layout.DEPTH,
-    "count": layout.SHARES,
-    "composition": layout.SHARES + 10,
-    "cards": layout.SHOWN + 10,
+    "basic": features.DEPTH,
+    "count": features.SHARES,
+    "composition": features.SHARES + 10,
+    "cards": features.SHOWN + 10,
 }
 """A trip adds one, and no two kinds are then alike."""
 
-_TOTALS = np.arange(layout.LOWEST_TOTAL, layout.BUST_TOTAL + 1, dtype=np.float32)
+_TOTALS = np.arange(features.LOWEST_TOTAL, features.BUST_TOTAL + 1, dtype=np.float32)
 _UPCARDS = np.arange(1, 11, dtype=np.float32)
 
 
@@ -42,27 +42,27 @@ def kind_of(features: int) -> str:
 
 def observation_space(settings: Settings) -> spaces.Box:
     low, high = np.zeros(width(settings), np.float32), np.ones(width(settings), np.float32)
-    high[layout.CARDS] = 22 * layout.CARDS_SCALE
-    high[layout.SPLITS] = (MAX_HANDS - 1) * layout.SPLITS_SCALE
-    high[layout.BET] = max(settings.bets[-1], 1) * layout.BET_SCALE
+    high[features.CARDS] = 22 * features.CARDS_SCALE
+    high[features.SPLITS] = (MAX_HANDS - 1) * features.SPLITS_SCALE
+    high[features.BET] = max(settings.bets[-1], 1) * features.BET_SCALE
     # A dry shoe can gain two decks, and then more cards are unseen than a full one holds.
     decks = settings.rules.decks + 2
     if settings.observation != "basic":
-        low[layout.DEPTH] = -1
+        low[features.DEPTH] = -1
     if settings.observation == "cards":
-        high[layout.SHOWN_CARDS] = 2 * decks * DECK * FULL_SHARES * layout.SHOWN_SCALE
+        high[features.SHOWN_CARDS] = 2 * decks * DECK * FULL_SHARES * features.SHOWN_SCALE
     elif settings.observation != "basic":
         system = settings.count_system
         most = decks * np.abs(system.card_tags()).sum() + abs(system.pivot) + 1
-        counts = [layout.RUNNING_COUNT, layout.TRUE_COUNT]
+        counts = [features.RUNNING_COUNT, features.TRUE_COUNT]
         high[counts] = (
-            2 * most * layout.RUNNING_COUNT_SCALE,
-            2 * most * DECK * layout.TRUE_COUNT_SCALE,
+            2 * most * features.RUNNING_COUNT_SCALE,
+            2 * most * DECK * features.TRUE_COUNT_SCALE,
         )
         low[counts] = -high[counts]
     if settings.observation == "composition":
-        shares = slice(layout.SHARES, layout.SHARES + 10)
-        low[shares], high[shares] = -layout.SHARES_SCALE, layout.SHARES_SCALE
+        shares = slice(features.SHARES, features.SHARES + 10)
+        low[shares], high[shares] = -features.SHARES_SCALE, features.SHARES_SCALE
     if settings.bankroll and settings.max_rounds:
         best_round = (2 * MAX_HANDS + settings.rules.blackjack_pays) * max(settings.bets[-1], 1)
         low[-1], high[-1] = -1e-6, 1 + settings.max_rounds * best_round / settings.bankroll
@@ -85,73 +85,73 @@ class Sight:
     @property
     def legal(self) -> Flags:
         """A flag for each Action."""
-        return self.rows[:, layout.LEGAL : layout.LEGAL + FIRST_BET] > 0
+        return self.rows[:, features.LEGAL : features.LEGAL + FIRST_BET] > 0
 
     @property
     def betting(self) -> Flags:
-        return self.rows[:, layout.BETTING] > 0
+        return self.rows[:, features.BETTING] > 0
 
     @property
     def can_sit_out(self) -> Flags:
-        return self.rows[:, layout.CAN_SIT_OUT] > 0
+        return self.rows[:, features.CAN_SIT_OUT] > 0
 
     @property
     def total(self) -> Integers:
         """0 before the deal, and 22 for any bust."""
-        return (self.rows[:, layout.TOTAL : layout.UPCARD] @ _TOTALS).astype(np.int64)
+        return (self.rows[:, features.TOTAL : features.UPCARD] @ _TOTALS).astype(np.int64)
 
     @property
     def upcard(self) -> Integers:
         """0 before the deal, and 1 for an ace."""
-        return (self.rows[:, layout.UPCARD : layout.SOFT] @ _UPCARDS).astype(np.int64)
+        return (self.rows[:, features.UPCARD : features.SOFT] @ _UPCARDS).astype(np.int64)
 
     @property
     def soft(self) -> Flags:
-        return self.rows[:, layout.SOFT] > 0
+        return self.rows[:, features.SOFT] > 0
 
     @property
     def pair(self) -> Flags:
-        return self.rows[:, layout.PAIR] > 0
+        return self.rows[:, features.PAIR] > 0
 
     @property
     def blackjack(self) -> Flags:
-        return self.rows[:, layout.BLACKJACK] > 0
+        return self.rows[:, features.BLACKJACK] > 0
 
     @property
     def cards(self) -> Integers:
-        return (self.rows[:, layout.CARDS] / layout.CARDS_SCALE).astype(np.int64)
+        return (self.rows[:, features.CARDS] / features.CARDS_SCALE).astype(np.int64)
 
     @property
     def splits(self) -> Integers:
-        return (self.rows[:, layout.SPLITS] / layout.SPLITS_SCALE).astype(np.int64)
+        return (self.rows[:, features.SPLITS] / features.SPLITS_SCALE).astype(np.int64)
 
     @property
     def bet(self) -> Observations:
-        return self.rows[:, layout.BET] / layout.BET_SCALE
+        return self.rows[:, features.BET] / features.BET_SCALE
 
     @property
     def depth(self) -> Observations:
         """The share of the shoe that has been seen."""
-        return self.rows[:, layout.DEPTH]
+        return self.rows[:, features.DEPTH]
 
     @property
     def running_count(self) -> Observations:
-        return self.rows[:, layout.RUNNING_COUNT] / layout.RUNNING_COUNT_SCALE
+        return self.rows[:, features.RUNNING_COUNT] / features.RUNNING_COUNT_SCALE
 
     @property
     def true_count(self) -> Observations:
-        return self.rows[:, layout.TRUE_COUNT] / layout.TRUE_COUNT_SCALE
+        return self.rows[:, features.TRUE_COUNT] / features.TRUE_COUNT_SCALE
 
     @property
     def shares(self) -> NDArray[np.float64]:
         """Of the unseen cards, ace to ten."""
-        surplus = self.rows[:, layout.SHARES : layout.SHARES + 10] / layout.SHARES_SCALE
+        surplus = self.rows[:, features.SHARES : features.SHARES + 10] / features.SHARES_SCALE
         return np.asarray(np.maximum(surplus + FULL_SHARES, 0))
 
     @property
     def shown(self) -> Integers:
         """Cards shown since the last observation, ace to ten."""
-        return (self.rows[:, layout.SHOWN_CARDS] / layout.SHOWN_SCALE).astype(np.int64)
+        return (self.rows[:, features.SHOWN_CARDS] / features.SHOWN_SCALE).astype(np.int64)
 
     def unseen(self, cards: int) -> Integers:
         """How many of each value are unseen, in a shoe of this many cards."""
@@ -178,16 +178,16 @@ def encode(
 ) -> Observations:
     """An observation of a made-up two-card hand at the smallest bet, to question an agent with."""
     row = np.zeros(WIDTHS["composition"], np.float32)
-    row[[layout.LEGAL + action for action in legal]] = 1
-    row[[layout.TOTAL + total - layout.LOWEST_TOTAL, layout.UPCARD + upcard - 1]] = 1
-    row[[layout.SOFT, layout.PAIR, layout.CARDS]] = soft, pair, 2 * layout.CARDS_SCALE
-    row[layout.SPLITS] = splits * layout.SPLITS_SCALE
-    row[layout.BET] = settings.smallest_bet * layout.BET_SCALE
-    row[layout.DEPTH] = 1 - unseen.sum() / settings.rules.cards
+    row[[features.LEGAL + action for action in legal]] = 1
+    row[[features.TOTAL + total - features.LOWEST_TOTAL, features.UPCARD + upcard - 1]] = 1
+    row[[features.SOFT, features.PAIR, features.CARDS]] = soft, pair, 2 * features.CARDS_SCALE
+    row[features.SPLITS] = splits * features.SPLITS_SCALE
+    row[features.BET] = settings.smallest_bet * features.BET_SCALE
+    row[features.DEPTH] = 1 - unseen.sum() / settings.rules.cards
     if settings.observation != "cards":
-        row[layout.RUNNING_COUNT] = running_count * layout.RUNNING_COUNT_SCALE
-        row[layout.TRUE_COUNT] = true_count * layout.TRUE_COUNT_SCALE
-        row[layout.SHARES :] = (unseen / unseen.sum() - FULL_SHARES) * layout.SHARES_SCALE
+        row[features.RUNNING_COUNT] = running_count * features.RUNNING_COUNT_SCALE
+        row[features.TRUE_COUNT] = true_count * features.TRUE_COUNT_SCALE
+        row[features.SHARES :] = (unseen / unseen.sum() - FULL_SHARES) * features.SHARES_SCALE
     return row[: WIDTHS[settings.observation]]
 
 

@@ -9,21 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env import checks, events
-from blackjack_env.actions import checked_actions
-from blackjack_env.cards import Cards
+from blackjack_env import events
+from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on
+from blackjack_env.engine.actions import checked_actions
+from blackjack_env.engine.policy import Asker, Policy, as_seen_by, checked_policy, seated
+from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.tables import Pit, fresh_seed, hashed
 from blackjack_env.events import Event
-from blackjack_env.files import blamed_on
-from blackjack_env.hand import Hand, hand_of
-from blackjack_env.kernel import by_hand, state
+from blackjack_env.game.cards import Cards
+from blackjack_env.game.hand import Hand, hand_of
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.codes import DEAL, FIRST_BET, LOOSE_CHANGE, MAX_SEATS, Action, Job, Phase
-from blackjack_env.narration import Narrator
-from blackjack_env.pit import Pit, fresh_seed, hashed
-from blackjack_env.policy import Asker, Policy, as_seen_by, checked_policy, seated
-from blackjack_env.rendering import RENDER_MODES, draw
-from blackjack_env.scene import hands_at, scene_of
-from blackjack_env.settings import Settings
-from blackjack_env.stacking import Stack
+from blackjack_env.render.scene import hands_at, scene_of
+from blackjack_env.render.text import RENDER_MODES, draw
+from blackjack_env.table.narration import Narrator
 
 
 @dataclass(eq=False)
@@ -63,7 +64,7 @@ class _Eyes:
 
     def choose(self, tables: Any, place: int) -> int:
         pit = self.pit
-        by_hand.look(tables, pit.games, place, pit.observations[0], pit.masks[0])
+        single_moves.look(tables, pit.games, place, pit.observations[0], pit.masks[0])
         starts = np.array([self.new_shoe])
         actions, self.state = self.ask(
             pit.observations.copy(), pit.masks.copy(), self.state, starts
@@ -162,14 +163,14 @@ class Table:
 
     def _counts(self) -> tuple[float, float]:
         if self._table.shoe.length == 0:
-            by_hand.shuffle(self._pit.tables, self._pit.games)
-        by_hand.recount(self._pit.tables, self._pit.games)
-        return by_hand.counts(self._pit.tables, self._pit.games)
+            single_moves.shuffle(self._pit.tables, self._pit.games)
+        single_moves.recount(self._pit.tables, self._pit.games)
+        return single_moves.counts(self._pit.tables, self._pit.games)
 
     def _play_round(self) -> Iterator[Event]:
         table, tables, games = self._table, self._pit.tables, self._pit.games
         if Phase.BET < table.phase < Phase.OVER:  # an agent raised an error in the last round
-            by_hand.abandon_round(tables, games)
+            single_moves.abandon_round(tables, games)
         for player in [
             one for one in self._seated if one.money + LOOSE_CHANGE < self.settings.smallest_bet
         ]:
@@ -178,7 +179,7 @@ class Table:
         if not self._seated:
             return
         if table.shoe.finished:
-            by_hand.shuffle(tables, games)
+            single_moves.shuffle(tables, games)
             for eyes in self._eyes.values():
                 eyes.forget()
             yield events.Shuffled()
@@ -186,7 +187,7 @@ class Table:
         yield events.RoundStarted(self.rounds)
         yield from self._take_bets()
 
-        by_hand.act(tables, games, DEAL)
+        single_moves.act(tables, games, DEAL)
         narrator = Narrator(table, self._names)
         self._show_hands()
         yield from narrator.deal()
@@ -196,8 +197,8 @@ class Table:
             index = int(seat.current)
             before = hand_of(seat.hands[index])
             action = self._ask(place) if seat.bet else None
-            action = by_hand.act(
-                tables, games, by_hand.basic_play(tables, games) if action is None else action
+            action = single_moves.act(
+                tables, games, single_moves.basic_play(tables, games) if action is None else action
             )
             self._show_hands()
             yield from narrator.move(place, index, before, Action(action), phase)
@@ -241,7 +242,7 @@ class Table:
         if seat.bet:
             player.money = float(seat.money)
             if seat.insured:
-                insurance = float(seat.bet * by_hand.insurance_result(self._pit.tables, place))
+                insurance = float(seat.bet * single_moves.insurance_result(self._pit.tables, place))
                 yield events.InsuranceSettled(player.name, insurance)
             yield events.Paid(player.name, float(seat.bet * seat.result), player.money)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from blackjack_env import events
 from blackjack_env.events import DEALER, Event
-from blackjack_env.hand import Hand, hand_of
+from blackjack_env.game.hand import Hand, hand_of
 from blackjack_env.kernel import state
 from blackjack_env.kernel.codes import Action, Phase, Status
 

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from blackjack_env.basic_strategy import basic_strategy
+from blackjack_env.engine.luck_values import luck_values
+from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Episode, Job, Rounding, View
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import VALUES, Game
-from blackjack_env.luck_values import luck_values
-from blackjack_env.rules import Rules
-from blackjack_env.settings import Settings
 
 
 def new_game(settings: Settings, job: Job = Job.BET_AND_PLAY, strategy: Any = None) -> Any:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from blackjack_env import checks
-from blackjack_env.cards import Card, Cards, Suit, parse_cards
-from blackjack_env.kernel import by_hand, state
+from blackjack_env._support import checks
+from blackjack_env.game.cards import Card, Cards, Suit, parse_cards
+from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.records import allocate
 
 MOST_CARDS = 22
@@ -88,7 +88,7 @@ class Hand:
 
     def _weigh(self) -> tuple[int, bool, bool, bool, bool]:
         codes = np.array([card.code for card in self], np.int64)
-        return by_hand.weigh(allocate(state.Hand), codes, self.natural == "black-jack")
+        return single_moves.weigh(allocate(state.Hand), codes, self.natural == "black-jack")
 
 
 def hand_of(record: state.Hand, natural: str = "any", from_split: bool = False) -> Hand:

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from blackjack_env.scene import Scene, SeatScene
+from blackjack_env.render.scene import Scene, SeatScene
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 
 
 def draw(scene: Scene, mode: str) -> Any:
     if mode == "rgb_array":
-        from blackjack_env.picture import picture
+        from blackjack_env.render.picture import picture
 
         return picture(scene)
     return print(as_text(scene)) if mode == "human" else as_text(scene)

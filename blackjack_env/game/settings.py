@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from blackjack_env import checks
-from blackjack_env.counts import Count, CountSystem, checked_count, count_system
+from blackjack_env._support import checks
+from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
+from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS
-from blackjack_env.rules import RULE_NAMES, Rules
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "observation": ("basic", "count", "composition", "cards"),

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env import checks
-from blackjack_env.cards import Card, Cards, Rank, Suit, parse_cards
-from blackjack_env.chart import value_name
-from blackjack_env.kernel import by_hand
+from blackjack_env._support import checks
+from blackjack_env.game.cards import Card, Cards, Rank, Suit, parse_cards
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.rules import Rules
+from blackjack_env.kernel import single_moves
 from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase
 from blackjack_env.kernel.state import Integers, Table
-from blackjack_env.rules import Rules
 
 _TENS = (Rank.TEN, Rank.KING, Rank.QUEEN, Rank.JACK)
 
@@ -51,7 +51,7 @@ class Stack:
         table: Table = tables[0]
         shoe = table.shoe
         burn_cards, games[0].burn_cards = games[0].burn_cards, 0
-        by_hand.shuffle(tables, games)
+        single_moves.shuffle(tables, games)
         games[0].burn_cards = burn_cards
         table.phase, table.hole_down = Phase.BET, False
 
@@ -68,7 +68,7 @@ class Stack:
             shoe.face_down[:] = np.bincount(others[gone], minlength=DECK)
         else:
             for _ in range(gone.sum()):
-                by_hand.deal_face_up(tables, games)
+                single_moves.deal_face_up(tables, games)
 
 
 def checked_shoe(shoe: object, most: Sequence[int]) -> list[int]:

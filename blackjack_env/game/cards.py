@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from blackjack_env import checks
+from blackjack_env._support import checks
 from blackjack_env.kernel.codes import CARD_VALUES
 
 

@@ -6,9 +6,9 @@ One chart is written out, and each rule lists the cells that it changes. Columns
 
 import functools
 
-from blackjack_env.chart import UPCARDS, Chart, cells, empty_chart, hard, pair, unsplit
+from blackjack_env.game.chart import UPCARDS, Chart, cells, empty_chart, hard, pair, unsplit
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, DOUBLE, SPLIT, SURRENDER_EARLY, TEN
-from blackjack_env.rules import Rules
 
 SHOE_GAME = """
 hard 4-8    H  H  H  H  H  H  H  H  H  H

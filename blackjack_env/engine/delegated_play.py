@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.actions import checked_actions
-from blackjack_env.kernel import by_hand
+from blackjack_env.engine.actions import checked_actions
+from blackjack_env.engine.policy import Asker, Policy, as_seen_by, checked_policy, seated
+from blackjack_env.engine.tables import Pit
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import single_moves
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
-from blackjack_env.pit import Pit
-from blackjack_env.policy import Asker, Policy, as_seen_by, checked_policy, seated
-from blackjack_env.settings import Settings
 
 
 class DelegatingPit(Pit):
@@ -54,7 +54,7 @@ class DelegatingPit(Pit):
     def _recount(self, pit: Pit) -> None:
         """Switch the tables' running count to this pit's system, if the two differ."""
         if self.inner.settings.count != self.settings.count:
-            by_hand.recount(self.tables, pit.games)
+            single_moves.recount(self.tables, pit.games)
 
     def _plays(self, waiting: NDArray[np.int64]) -> Any:
         inner = self.inner

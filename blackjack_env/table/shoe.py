@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from blackjack_env.cards import Card
-from blackjack_env.kernel import by_hand
+from blackjack_env.engine.tables import Pit, fresh_seed
+from blackjack_env.game.cards import Card
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import single_moves
 from blackjack_env.kernel.codes import Job
-from blackjack_env.pit import Pit, fresh_seed
-from blackjack_env.settings import Settings
 
 
 class Shoe:
@@ -30,21 +30,21 @@ class Shoe:
         """Take back every card and shuffle."""
         if seed is not None:
             self._pit.seed(seed)
-        by_hand.shuffle(self._pit.tables, self._pit.games)
-        by_hand.shuffle_ahead(self._pit.tables, self._pit.games)
+        single_moves.shuffle(self._pit.tables, self._pit.games)
+        single_moves.shuffle_ahead(self._pit.tables, self._pit.games)
 
     def deal(self) -> Card:
         if not len(self):
             raise IndexError("every card has been dealt; shuffle first")
-        return Card.from_code(by_hand.deal_face_up(self._pit.tables, self._pit.games))
+        return Card.from_code(single_moves.deal_face_up(self._pit.tables, self._pit.games))
 
     @property
     def running_count(self) -> float:
-        return by_hand.counts(self._pit.tables, self._pit.games)[0]
+        return single_moves.counts(self._pit.tables, self._pit.games)[0]
 
     @property
     def true_count(self) -> float:
-        return by_hand.counts(self._pit.tables, self._pit.games)[1]
+        return single_moves.counts(self._pit.tables, self._pit.games)[1]
 
     def __len__(self) -> int:
         shoe = self._pit.tables[0].shoe

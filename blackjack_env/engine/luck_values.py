@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.counts import FULL_SHARES
+from blackjack_env.game.counts import FULL_SHARES
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, TEN
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import Floats, Values
-from blackjack_env.rules import Rules
 
 CARDS = range(1, 11)
 BLACK_JACK_SHARE = 1 / 8

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any, Protocol
 
-from blackjack_env.settings import PERCEPTION, Settings
+from blackjack_env.game.settings import PERCEPTION, Settings
 
 _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from blackjack_env.cards import Card, Suit
-from blackjack_env.scene import HandScene, Scene, SeatScene
+from blackjack_env.game.cards import Card, Suit
+from blackjack_env.render.scene import HandScene, Scene, SeatScene
 
 WIDTH, HEIGHT = 1600, 1000
 CARD_WIDTH, CARD_HEIGHT = 150, 210

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from blackjack_env import checks
-from blackjack_env.files import blamed_on, read_toml
+from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on, read_toml
 from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blackjack_env.events import money
-from blackjack_env.hand import Hand, hand_of
+from blackjack_env.game.hand import Hand, hand_of
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel import state
 from blackjack_env.kernel.codes import Phase, Status
-from blackjack_env.rules import Rules
 
 _WAITING_FOR = {
     Phase.BET: "place your bets",

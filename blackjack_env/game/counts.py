@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env import checks
+from blackjack_env._support import checks
 from blackjack_env.kernel.codes import CARD_VALUES
 
 FULL_SHARES = np.array([1] * 9 + [4]) / 13

@@ -1,0 +1,1 @@
+"""Checking values and reading files, for all three packages."""

@@ -1,0 +1,1 @@
+"""What a game is: cards, hands, rules, settings, counts and charts."""

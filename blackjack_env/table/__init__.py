@@ -1,0 +1,1 @@
+"""A table of named players, told as events, and a shoe to deal by hand."""
