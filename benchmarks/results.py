@@ -24,10 +24,10 @@ from blackjack_agents import (
     index_plays,
     load,
 )
-from blackjack_agents.baselines import hilo_indices
+from blackjack_agents.evaluation.probing import flips
 from blackjack_agents.loading import SHIPPED
-from blackjack_agents.probing import flips
-from blackjack_agents.simulation import play_block
+from blackjack_agents.players.counter import hilo_indices
+from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import value_name

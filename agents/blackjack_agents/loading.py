@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from blackjack_agents import baselines, foreign
 from blackjack_agents.agent import Agent
-from blackjack_agents.agent_file import read_agent
+from blackjack_agents.formats.agent_file import read_agent
+from blackjack_agents.formats.sb3_zip import read_model
+from blackjack_agents.players import adapters, baselines, counter
 from blackjack_env._support import checks
 from blackjack_env.game.settings import COUNTING, Settings
 
@@ -17,14 +18,8 @@ SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = ("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory")
 
 
-def _counter(settings: Settings) -> Agent:
-    from blackjack_agents.generated import counter
-
-    return counter(settings)
-
-
 def _optimal(settings: Settings) -> Agent:
-    from blackjack_agents.optimal import OptimalAgent
+    from blackjack_agents.players.optimal import OptimalAgent
 
     return OptimalAgent(settings)
 
@@ -34,8 +29,8 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "dealer": baselines.dealer,
     "soft-hard": baselines.soft_hard,
     "basic": baselines.basic,
-    "hilo": baselines.hilo,
-    "counter": _counter,
+    "hilo": counter.hilo,
+    "counter": counter.counter,
     "optimal": _optimal,
 }
 NAMES = (*BUILT_IN, *SHIPPED)
@@ -93,13 +88,13 @@ def _make(source: Any, table: Settings, trust: bool) -> Agent:
     if source in BUILT_IN:
         return BUILT_IN[name](table)
     if path.suffix.lower() == ".zip":
-        return _adapt(name, foreign.read_model(path, trust), table)
+        return _adapt(name, read_model(path, trust), table)
     if path.exists():
-        from blackjack_agents.strategy_files import read_strategy
+        from blackjack_agents.formats.strategy_files import read_strategy
 
         return read_strategy(path, name, table)
     if re.fullmatch(r"\w[\w.]*:[\w.]+", name):
-        return _adapt(name, foreign.import_attribute(name), table)
+        return _adapt(name, adapters.import_attribute(name), table)
     raise ValueError(
         f"{name!r} is neither a file nor an agent{checks.hint(name, NAMES)}; "
         f"the agents are {', '.join(NAMES)}"
@@ -111,9 +106,9 @@ def _adapt(name: str, policy: Any, table: Settings) -> Agent:
         return policy
     name = policy.name if isinstance(getattr(policy, "name", None), str) else name
     if hasattr(policy, "predict"):
-        return foreign.ModelAgent(name, table, policy)
+        return adapters.ModelAgent(name, table, policy)
     if callable(policy):
-        return foreign.FunctionAgent(name, table, policy)
+        return adapters.FunctionAgent(name, table, policy)
     raise ValueError(
         f"{name} is no agent: it must have predict, or be a function(observation, mask)"
     )

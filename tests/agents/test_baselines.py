@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from blackjack_agents import compare, evaluate, load
+from blackjack_agents.evaluation.probing import chart_at, flips
 from blackjack_agents.loading import NAMES
-from blackjack_agents.probing import chart_at, flips
 from blackjack_env.game.chart import as_codes
 from tests.helpers import (
     BET_ONE,

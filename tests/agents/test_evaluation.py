@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from blackjack_agents import compare, evaluate, load
-from blackjack_agents.simulation import play_block
-from blackjack_agents.tally import tally
+from blackjack_agents.simulation.blocks import play_block
+from blackjack_agents.simulation.tally import tally
 from blackjack_env import Action
 from tests.helpers import BET_ONE, FULL
 

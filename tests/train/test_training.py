@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from blackjack_agents import evaluate
-from blackjack_agents.trained import TrainedAgent
+from blackjack_agents.players.trained import TrainedAgent
 from blackjack_train import resume, stages, train
 from blackjack_train.learners import LEARNERS
 from blackjack_train.recipe import SHIPPED, Recipe

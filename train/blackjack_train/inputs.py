@@ -7,7 +7,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from blackjack_agents.networks import Array
+from blackjack_agents.players.networks import Array
 from blackjack_env.engine.observation import width
 from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.game.settings import Settings

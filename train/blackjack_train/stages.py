@@ -11,8 +11,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
-from blackjack_agents.evaluation import evaluate
-from blackjack_agents.trained import TrainedAgent
+from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env.engine.tables import hashed
 from blackjack_train import checkpoint
 from blackjack_train.learners import LEARNERS, Learner

@@ -14,9 +14,9 @@ from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blackjack_agents.estimate import Z_95, finite
-from blackjack_agents.evaluation import DEFAULT_ROUNDS, check_plan, compare
-from blackjack_agents.workers import executor
+from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.simulation.estimate import Z_95, finite
+from blackjack_agents.simulation.workers import executor
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
 from blackjack_train import training

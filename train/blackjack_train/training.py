@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from blackjack_agents.agent_file import read_agent, save_agent
-from blackjack_agents.baselines import hilo
-from blackjack_agents.ramps import best_ramp
-from blackjack_agents.trained import TrainedAgent
+from blackjack_agents.formats.agent_file import read_agent, save_agent
+from blackjack_agents.players.counter import hilo
+from blackjack_agents.players.ramps import best_ramp
+from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env.game.settings import Settings
 from blackjack_train.recipe import Recipe, RecipeLike

@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from rich.text import Text
 
-from blackjack_agents import probing
-from blackjack_agents.evaluation import evaluate
+from blackjack_agents.evaluation import probing
+from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.loading import load
-from blackjack_agents.strategy_files.charts import chart_csv
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name

@@ -5,17 +5,17 @@ from argparse import Namespace
 from typing import Any
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.estimate import Estimate
-from blackjack_agents.evaluation import compare
+from blackjack_agents.evaluation.compare import compare
+from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.regret import Regret, regret
+from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
-from blackjack_agents.mistakes import Regret, regret
-from blackjack_agents.ramps import with_best_ramp
-from blackjack_agents.results import Comparison, Result
+from blackjack_agents.players.ramps import with_best_ramp
+from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_train import summaries
 from blackjack_train.cli import terminal
-from blackjack_train.stakes import Stakes
 from blackjack_train.text import as_csv, describe_table
 
 

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
+from blackjack_agents.evaluation.money import Stakes
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import terminal
 from blackjack_train.cli.evaluate import measure, stakes_of
 from blackjack_train.report.page import page, verdict
-from blackjack_train.stakes import Stakes
 
 
 def run(options: Namespace) -> None:

@@ -4,9 +4,9 @@ import dataclasses
 from argparse import Namespace
 from typing import Any
 
-from blackjack_agents.generated import effects_of_removal, index_plays
-from blackjack_agents.perfect import ceiling
+from blackjack_agents.evaluation.ceiling import ceiling
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
+from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import Settings
 from blackjack_train import summaries

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from blackjack_agents.evaluation import DEFAULT_ROUNDS
+from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
 from blackjack_train import summaries
 from blackjack_train.cli import terminal
 from blackjack_train.sweeping import AcrossSeeds, sweep

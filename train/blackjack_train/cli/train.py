@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from blackjack_agents.evaluation import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_train import training
 from blackjack_train.cli import terminal
 from blackjack_train.cli.evaluate import show

@@ -7,20 +7,20 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from blackjack_agents import probing
 from blackjack_agents.agent import Agent
-from blackjack_agents.baselines import basic
-from blackjack_agents.generated import counts_at
-from blackjack_agents.mistakes import regret
-from blackjack_agents.results import Comparison, Result
-from blackjack_agents.simulation import play_block
+from blackjack_agents.evaluation import probing
+from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.regret import regret
+from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.players.baselines import basic
+from blackjack_agents.simulation.blocks import play_block
+from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train import summaries
 from blackjack_train.colours import LEGEND, colour_of
 from blackjack_train.report import plots
 from blackjack_train.run import Run
-from blackjack_train.stakes import Stakes
 from blackjack_train.text import describe_table
 
 TRIPS, LONGEST_TRIP = 200, 10_000

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from blackjack_agents.estimate import Z_95, Estimate
-from blackjack_agents.results import Result
+from blackjack_agents.evaluation.results import Result
+from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train.colours import LEGEND, colour_of

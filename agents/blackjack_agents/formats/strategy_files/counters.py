@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.formats.strategy_files.charts import COLUMNS, read_chart, upcard_in
+from blackjack_agents.formats.strategy_files.sheets import Cell, headed_table, read_sheets
+from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, hand_rows
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_agents.lookup import ChartAgent, Counter, Ramp
-from blackjack_agents.strategy_files.charts import COLUMNS, read_chart, upcard_in
-from blackjack_agents.strategy_files.sheets import Cell, headed_table, read_sheets
-from blackjack_agents.strategy_files.vocabulary import ACTION_NAMES, hand_rows
+from blackjack_agents.players.chart import ChartAgent, Ramp
+from blackjack_agents.players.counter import Counter
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on, read_toml
 from blackjack_env.game.basic_strategy import basic_strategy

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from blackjack_agents import tally
-from blackjack_agents.estimate import Estimate, from_sums
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.lookup import Ramp
-from blackjack_agents.tally import Tally
+from blackjack_agents.players.chart import Ramp
+from blackjack_agents.simulation import tally
+from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.tally import Tally
 from blackjack_env._support import checks
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.state import Floats

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.lookup import ChartAgent
-from blackjack_agents.strategy_files.charts import read_chart
-from blackjack_agents.strategy_files.counters import read_counter
-from blackjack_agents.strategy_files.decisions import read_decision_table
-from blackjack_agents.strategy_files.sheets import read_sheets
+from blackjack_agents.formats.strategy_files.charts import read_chart
+from blackjack_agents.formats.strategy_files.counters import read_counter
+from blackjack_agents.formats.strategy_files.decisions import read_decision_table
+from blackjack_agents.formats.strategy_files.sheets import read_sheets
+from blackjack_agents.players.chart import ChartAgent
 from blackjack_env.game.settings import Settings
 
 

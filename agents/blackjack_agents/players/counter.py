@@ -1,16 +1,13 @@
-"""The hand-written players, from `random` to the Hi-Lo counter."""
+"""Card counters: a chart, its indices, and the best ramp for the table."""
 
-import copy
-from typing import Any, Self
-
-import numpy as np
+import functools
+from typing import Self
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
-from blackjack_agents.lookup import ChartAgent, Counter
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_agents.players.chart import ChartAgent, Ramp
+from blackjack_agents.players.ramps import best_ramp
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, TEN, Action
@@ -47,6 +44,22 @@ FAB_4 = """
 """
 
 
+class Counter(ChartAgent):
+    """A ChartAgent with the best ramp for its table, fitted when it is first needed."""
+
+    is_counter = True
+
+    @functools.cached_property
+    def ramp(self) -> Ramp | None:
+        return best_ramp(self).bets if len(self.settings.bets) > 1 else None
+
+    def seated(self, table: Settings) -> Self:
+        agent = super().seated(table)
+        if agent.settings != self.settings:
+            vars(agent).pop("ramp", None)
+        return agent
+
+
 def hilo_indices(rules: Rules) -> list[IndexPlay]:
     plays = [insurance_at(INSURANCE_INDEX)]
     for table in (ILLUSTRIOUS_18, FAB_4):
@@ -69,41 +82,9 @@ def hilo(settings: Settings) -> Agent:
     )
 
 
-def basic(settings: Settings) -> Agent:
-    return ChartAgent("basic", settings, basic_strategy(settings.rules))
+def counter(settings: Settings) -> Agent:
+    """The solver's chart, all its indices and the best ramp, for any count and table."""
+    from blackjack_agents.solver.strategy import index_plays, solved_chart
 
-
-def dealer(settings: Settings) -> Agent:
-    return _hit_below("dealer", settings, hard_total=17, soft_total=17)
-
-
-def soft_hard(settings: Settings) -> Agent:
-    return _hit_below("soft-hard", settings, hard_total=17, soft_total=19)
-
-
-def _hit_below(name: str, settings: Settings, hard_total: int, soft_total: int) -> Agent:
-    chart = empty_chart()
-    chart[:] = CODES["S"]
-    chart[hard(4) : hard(hard_total)] = chart[soft(12) : soft(soft_total)] = CODES["H"]
-    for value in UPCARDS:
-        chart[pair(value)] = chart[unsplit(value)]
-    return ChartAgent(name, settings, chart)
-
-
-class RandomAgent(Agent):
-    """Any legal action, bets included."""
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__("random", settings.changed(observation="basic"))
-        self._random = np.random.default_rng()
-
-    def play(self, sight: Sight, legal: Flags) -> Integers:
-        return np.asarray(((1 + self._random.random(legal.shape)) * legal).argmax(axis=1))
-
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
-        return self.play(sight, masks), None
-
-    def seeded(self, seed: int) -> Self:
-        agent = copy.copy(self)
-        agent._random = np.random.default_rng(seed)
-        return agent
+    plays = index_plays(settings.rules, count=settings.count, true_count=settings.true_count)
+    return Counter("counter", settings, solved_chart(settings.rules), plays)

@@ -2,8 +2,6 @@
 
 import importlib
 import inspect
-import io
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
-from blackjack_agents.baselines import basic
-from blackjack_env._support.files import read_archive
+from blackjack_agents.players.baselines import basic
 from blackjack_env.engine.actions import nearest_bets, spread
 from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight, kind_of
 from blackjack_env.engine.policy import Asker, as_seen_by
@@ -124,31 +120,3 @@ def import_attribute(spec: str) -> Any:
     except (ImportError, AttributeError) as error:
         raise ValueError(f"cannot load {spec}: {error}") from None
     return found() if isinstance(found, type) else found
-
-
-def read_model(path: Path, trust: bool) -> Any:
-    """A stable-baselines3 `.zip`. The algorithm is told from its policy's module."""
-    if not trust:
-        raise ValueError(
-            f"{path}: loading a stable-baselines3 .zip can run any code that it holds; "
-            "if you trust its source, pass --trust (trust=True in Python)"
-        )
-    archive = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
-    try:
-        data = json.loads(archive.read("data"))
-        module = data["policy_class"]["__module__"]
-    except (KeyError, TypeError, ValueError):
-        raise ValueError(f"{path} is not a stable-baselines3 model") from None
-    algorithms = {
-        "maskable": "sb3_contrib:MaskablePPO",
-        "recurrent": "sb3_contrib:RecurrentPPO",
-        "qrdqn": "sb3_contrib:QRDQN",
-        "dqn": "stable_baselines3:DQN",
-        "sac": "stable_baselines3:SAC",
-        "td3": "stable_baselines3:TD3",
-    }
-    actor_critic = "stable_baselines3:PPO" if "clip_range" in data else "stable_baselines3:A2C"
-    chosen = next((name for word, name in algorithms.items() if word in module), actor_critic)
-    package, algorithm = chosen.split(":")
-    loader = getattr(importlib.import_module(package), algorithm)
-    return loader.load(io.BytesIO(path.read_bytes()), device="cpu")

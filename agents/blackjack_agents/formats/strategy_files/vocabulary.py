@@ -3,7 +3,7 @@
 import math
 import re
 
-from blackjack_agents.strategy_files.sheets import Cell
+from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_env.game import chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (

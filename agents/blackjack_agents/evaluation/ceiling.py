@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_agents.estimate import Estimate, from_sums
-from blackjack_agents.generated import counter, effects_of_removal
-from blackjack_agents.ramps import best_bets
-from blackjack_agents.results import score
-from blackjack_agents.simulation import BLOCK
+from blackjack_agents.evaluation.results import score
+from blackjack_agents.players.counter import counter
+from blackjack_agents.players.ramps import best_bets
+from blackjack_agents.simulation.blocks import BLOCK
+from blackjack_agents.simulation.estimate import Estimate, from_sums
 from blackjack_agents.solver.hands import round_worth
+from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.tables import SHOES_APART, Pit

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_agents.estimate import Estimate, from_sums
 from blackjack_agents.loading import load
-from blackjack_agents.optimal import solve_each
-from blackjack_agents.simulation import play_block
+from blackjack_agents.players.optimal import solve_each
+from blackjack_agents.simulation.blocks import play_block
+from blackjack_agents.simulation.estimate import Estimate, from_sums
 from blackjack_env._support import checks
 from blackjack_env.engine.observation import Integers, Sight
 from blackjack_env.engine.tables import Pit

@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.strategy_files.sheets import Cell, Sheet, headed_table
-from blackjack_agents.strategy_files.vocabulary import ACTION_NAMES, card_value, number_range
+from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, headed_table
+from blackjack_agents.formats.strategy_files.vocabulary import (
+    ACTION_NAMES,
+    card_value,
+    number_range,
+)
 from blackjack_env._support import checks
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.game.chart import UPCARDS, value_name

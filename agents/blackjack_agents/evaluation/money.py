@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from blackjack_agents.estimate import Estimate
-from blackjack_agents.results import Result
+from blackjack_agents.evaluation.results import Result
+from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env._support import checks
 
 

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.lookup import Counter
 from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
@@ -47,12 +45,6 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
     settings = Settings().changed(rules=rules, **keywords)
     relevant = Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
     return list(_index_plays(relevant))
-
-
-def counter(settings: Settings) -> Agent:
-    """The solver's chart, all its indices and the best ramp, for any count and table."""
-    plays = index_plays(settings.rules, count=settings.count, true_count=settings.true_count)
-    return Counter("counter", settings, solved_chart(settings.rules), plays)
 
 
 def solved_chart(rules: Rules) -> Chart:

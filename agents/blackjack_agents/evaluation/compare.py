@@ -9,13 +9,13 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.estimate import Z_95
+from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
-from blackjack_agents.ramps import with_best_ramp
-from blackjack_agents.results import Comparison, Result
-from blackjack_agents.simulation import BLOCK, play_block
-from blackjack_agents.tally import Tally, tally
-from blackjack_agents.workers import in_order
+from blackjack_agents.players.ramps import with_best_ramp
+from blackjack_agents.simulation.blocks import BLOCK, play_block
+from blackjack_agents.simulation.estimate import Z_95
+from blackjack_agents.simulation.tally import Tally, tally
+from blackjack_agents.simulation.workers import in_order
 from blackjack_env._support import checks
 
 DEFAULT_ROUNDS = 10_000_000

@@ -1,6 +1,5 @@
 """Agents that look every choice up in a table, and so can also run inside the kernel."""
 
-import functools
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -44,6 +43,8 @@ def count_indexes(sight: Sight, settings: Settings) -> Integers:
 class ChartAgent(Agent):
     """Plays a chart, departs from it at its indices, and bets by a ramp if it has one."""
 
+    is_counter = False
+
     def __init__(
         self,
         name: str,
@@ -53,7 +54,7 @@ class ChartAgent(Agent):
         ramp: Ramp | None = None,
     ) -> None:
         self.chart, self.indices, self._ramp = chart, tuple(indices), ramp
-        counts = self.indices or ramp is not None or isinstance(self, Counter)
+        counts = self.indices or ramp is not None or self.is_counter
         super().__init__(name, settings.changed(observation="count" if counts else "basic"))
         self._flat = allocate(Strategy)
         self._flat["charts"] = charts_by_count(chart, self.indices)
@@ -88,7 +89,7 @@ class ChartAgent(Agent):
 
     def seated(self, table: Settings) -> Self:
         usual, needed = basic_strategy(self.settings.rules), basic_strategy(table.rules)
-        follows_rules = isinstance(self, Counter) or np.array_equal(self.chart, usual)
+        follows_rules = self.is_counter or np.array_equal(self.chart, usual)
         if follows_rules and not np.array_equal(usual, needed):
             warnings.warn(
                 f"{self.name} keeps its chart for {self.settings.rules} at {table.rules}; "
@@ -106,19 +107,3 @@ class ChartAgent(Agent):
                 f"{self.name} bets {min(missing):g}, which the table does not allow; "
                 f"set bets to {bets}"
             )
-
-
-class Counter(ChartAgent):
-    """A ChartAgent with the best ramp for its table, fitted when it is first needed."""
-
-    @functools.cached_property
-    def ramp(self) -> Ramp | None:
-        from blackjack_agents.ramps import best_ramp
-
-        return best_ramp(self).bets if len(self.settings.bets) > 1 else None
-
-    def seated(self, table: Settings) -> Self:
-        agent = super().seated(table)
-        if agent.settings != self.settings:
-            vars(agent).pop("ramp", None)
-        return agent

@@ -5,8 +5,8 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
-from blackjack_agents.strategy_files.sheets import Cell, Row, Sheet, headed_table
-from blackjack_agents.strategy_files.vocabulary import (
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, headed_table
+from blackjack_agents.formats.strategy_files.vocabulary import (
     ACTION_NAMES,
     card_value,
     hand_rows,

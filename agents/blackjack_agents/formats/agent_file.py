@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_agents.networks import Memory, Perceptron
-from blackjack_agents.trained import TrainedAgent
+from blackjack_agents.players.networks import Memory, Perceptron
+from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support.files import MEGABYTE, blamed_on, read_archive, write_atomically
 from blackjack_env.engine.observation import WIDTHS
 from blackjack_env.game.settings import Settings

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.baselines import basic
-from blackjack_agents.networks import Array, Memory, Perceptron, best_legal
+from blackjack_agents.players.baselines import basic
+from blackjack_agents.players.networks import Array, Memory, Perceptron, best_legal
 from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features

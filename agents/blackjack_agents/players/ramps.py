@@ -14,8 +14,8 @@ import platformdirs
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.lookup import ChartAgent, Ramp, bets_by_count, count_indexes
-from blackjack_agents.simulation import BLOCK, play_block
+from blackjack_agents.players.chart import ChartAgent, Ramp, bets_by_count, count_indexes
+from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env._support.files import write_atomically
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Flags, Integers, Sight

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.generated import cards_left, counts_at, typical_shoe
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.solver.hands import Upcard
+from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
 from blackjack_env.engine.observation import Sight, encode
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart

@@ -1,0 +1,1 @@
+"""Each kind of agent, from a chart to a trained network."""

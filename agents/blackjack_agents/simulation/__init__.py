@@ -1,0 +1,1 @@
+"""Playing many rounds, in blocks, and the sums and estimates that come of them."""
