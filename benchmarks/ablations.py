@@ -3,7 +3,7 @@
 from typing import Any
 
 from blackjack_train import sweep
-from blackjack_train.sweeping import SweepRow
+from blackjack_train.training.sweep import SweepRow
 
 SEEDS = (0, 1, 2)
 ROUNDS = 10_000_000

@@ -33,8 +33,7 @@ from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_train import summaries
-from blackjack_train.report import plots
+from blackjack_train.report import plots, tables
 
 DOCS = Path("docs")
 SEED = 2026
@@ -68,7 +67,7 @@ def leaderboard(workers: int) -> str:
     write_atomically(DOCS / "scores.png", plots.png(plots.scores(strong[:6], best.score)))
 
     results, hilo = [*strong, *weak], names.index("hilo")
-    board, more = summaries.leaderboard(results), summaries.details(results)
+    board, more = tables.leaderboard(results), tables.details(results)
     ratios = [
         f"{strong.difference(at, hilo).score_ratio:.3f}" if at < 5 and at != hilo else ""
         for at in range(len(results))
@@ -114,7 +113,7 @@ With no luck adjustment, on {results[0].rounds:,} rounds from seed {SEED + 1}.
 
 
 def what_matters(workers: int) -> str:
-    headings, rows, words = summaries.sweep(ablations(workers=workers))
+    headings, rows, words = tables.sweep(ablations(workers=workers))
     return f"""## Ablations
 
 The quick recipe, which sees `composition`, with one thing changed and nothing retuned. Each row is

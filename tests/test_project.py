@@ -66,7 +66,7 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     from stable_baselines3.common.base_class import BaseAlgorithm
 
     from blackjack_agents.evaluation import compare as evaluation
-    from blackjack_train.recipe import Recipe
+    from blackjack_train.training.recipe import Recipe
 
     set_up, of = BaseAlgorithm._setup_learn, Recipe.of
     monkeypatch.setattr(

@@ -8,7 +8,7 @@ from distributed import Client, LocalCluster
 
 from blackjack_agents import evaluate
 from blackjack_train import sweep
-from blackjack_train.sweeping import AcrossSeeds
+from blackjack_train.training.sweep import AcrossSeeds
 from tests.train.test_training import TINY
 
 

@@ -10,11 +10,12 @@ import torch
 
 from blackjack_agents import evaluate
 from blackjack_agents.players.trained import TrainedAgent
-from blackjack_train import resume, stages, train
-from blackjack_train.learners import LEARNERS
-from blackjack_train.recipe import SHIPPED, Recipe
-from blackjack_train.run import Run
-from blackjack_train.training import plan
+from blackjack_train import resume, train
+from blackjack_train.training import stages
+from blackjack_train.training.api import plan
+from blackjack_train.training.learners import LEARNERS
+from blackjack_train.training.recipe import SHIPPED, Recipe
+from blackjack_train.training.run import Run
 from tests.helpers import BET, PLAY
 
 SMALL = {"tables": 64, "rollout": 8, "batch": 256, "steps": 4096}
@@ -86,7 +87,8 @@ def test_a_dqn_resumes(tmp_path, monkeypatch):
 
 KILLED = """
 import os, signal, sys
-from blackjack_train import resume, stages
+from blackjack_train import resume
+from blackjack_train.training import stages
 stages.CHECKPOINT_SECONDS = 0
 moment, saves, sync = sys.argv[2], [], os.fsync
 

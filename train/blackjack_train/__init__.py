@@ -6,16 +6,16 @@ from blackjack_env import lazy
 
 if TYPE_CHECKING:
     from blackjack_train.dqn import MaskedDQN
-    from blackjack_train.sweeping import sweep
-    from blackjack_train.training import resume, train
+    from blackjack_train.training.api import resume, train
+    from blackjack_train.training.sweep import sweep
     from blackjack_train.vec_env import make_vec_env
 
 __getattr__ = lazy.exports(
     __name__,
     {
         "dqn": ("MaskedDQN",),
-        "sweeping": ("sweep",),
-        "training": ("resume", "train"),
+        "training.sweep": ("sweep",),
+        "training.api": ("resume", "train"),
         "vec_env": ("make_vec_env",),
     },
 )

@@ -11,9 +11,9 @@ from blackjack_agents.loading import load
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
-from blackjack_train import summaries
 from blackjack_train.cli import terminal
-from blackjack_train.colours import LEGEND, colour_of
+from blackjack_train.report import tables
+from blackjack_train.report.colours import LEGEND, colour_of
 from blackjack_train.text import describe_table
 
 RAMP_ROUNDS = 200_000
@@ -30,9 +30,7 @@ def run(options: Namespace) -> None:
     chart, flips = probing.chart_at(agent, count), probing.flips(agent)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [
-        row
-        for row in evaluate(agent, rounds).by_count
-        if row.frequency.value >= summaries.RARE_COUNT
+        row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE_COUNT
     ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
     title = f"{agent.name} at a count of {count:+}"
@@ -45,7 +43,7 @@ def run(options: Namespace) -> None:
         write_atomically(out, plots.png(plots.strategy_chart(title, chart, bets)))
     if options.json:
         described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
-        flipped = [summaries.index_record(play) for play in flips]
+        flipped = [tables.index_record(play) for play in flips]
         terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
         return
     terminal.say(describe_table(agent.settings), "dim")
@@ -54,7 +52,7 @@ def run(options: Namespace) -> None:
     terminal.show_table(["count", "average bet"], _steps(bets), words=0)
     if flips:
         terminal.say("Its plays flip at these counts:")
-        terminal.show_table(*summaries.indices(flips))
+        terminal.show_table(*tables.indices(flips))
 
 
 def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:

@@ -14,8 +14,8 @@ from blackjack_agents.players.ramps import with_best_ramp
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
-from blackjack_train import summaries
 from blackjack_train.cli import terminal
+from blackjack_train.report import tables
 from blackjack_train.text import as_csv, describe_table
 
 
@@ -46,10 +46,10 @@ def run(options: Namespace) -> None:
     show(comparison)
     if stakes:
         terminal.say(f"{stakes}:")
-        terminal.show_table(*summaries.in_money(list(comparison), stakes))
+        terminal.show_table(*tables.in_money(list(comparison), stakes))
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
-        terminal.show_table(*summaries.by_count(result))
+        terminal.show_table(*tables.by_count(result))
     for one in regrets:
         _show_regret(one)
 
@@ -87,20 +87,20 @@ def show(comparison: Comparison) -> None:
         "dim",
     )
     print()
-    terminal.show_table(*summaries.leaderboard(list(comparison)))
-    terminal.show_table(*summaries.details(list(comparison)))
+    terminal.show_table(*tables.leaderboard(list(comparison)))
+    terminal.show_table(*tables.details(list(comparison)))
     if comparison.differences:
-        terminal.show_table(*summaries.differences(comparison))
+        terminal.show_table(*tables.differences(comparison))
     for result in comparison:
         if result.ramp:
-            ramp = summaries.ramp_in_words(result.ramp, result.settings.bets[0])
+            ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0])
             terminal.say(f"{result.agent} bets {ramp}.")
 
 
 def _show_regret(one: Regret) -> None:
-    terminal.say(summaries.regret_in_words(one))
+    terminal.say(tables.regret_in_words(one))
     if one.mistakes:
-        terminal.show_table(*summaries.mistakes(one))
+        terminal.show_table(*tables.mistakes(one))
 
 
 def _plain(value: Any) -> Any:

@@ -11,7 +11,7 @@ from blackjack_env._support import checks
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.game.settings import CHOICES, COUNTING, KEYWORDS
-from blackjack_train.recipe import SHIPPED
+from blackjack_train.training.recipe import SHIPPED
 
 AGENT_HELP = (
     "random, dealer, soft-hard, basic, hilo, counter, optimal, ppo-basic, ppo-count, "

@@ -9,9 +9,9 @@ from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import Settings
-from blackjack_train import summaries
 from blackjack_train.cli import terminal
-from blackjack_train.summaries import Rows
+from blackjack_train.report import tables
+from blackjack_train.report.tables import Rows
 from blackjack_train.text import describe_table
 
 _QUESTIONS = ("ceiling", "effects", "indices")
@@ -84,9 +84,7 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
     if question == "indices":
         plays = index_plays(**settings.keywords())
-        return {"indices": [summaries.index_record(play) for play in plays]}, summaries.indices(
-            plays
-        )
+        return {"indices": [tables.index_record(play) for play in plays]}, tables.indices(plays)
     if question == "effects":
         effects = dict(
             zip(map(value_name, range(1, 11)), effects_of_removal(settings.rules), strict=True)

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
-from blackjack_train import summaries
 from blackjack_train.cli import terminal
-from blackjack_train.sweeping import AcrossSeeds, sweep
+from blackjack_train.report import tables
+from blackjack_train.training.sweep import AcrossSeeds, sweep
 
 
 def run(options: Namespace) -> None:
@@ -42,7 +42,7 @@ def run(options: Namespace) -> None:
     terminal.say(
         f"seeds={','.join(map(str, seeds))} {given}; brackets are 95% intervals across seeds", "dim"
     )
-    terminal.show_table(*summaries.sweep(rows))
+    terminal.show_table(*tables.sweep(rows))
     terminal.say(f"The runs, their settings and sweep.csv are in {options.out}.")
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
-from blackjack_train import training
 from blackjack_train.cli import terminal
 from blackjack_train.cli.evaluate import show
-from blackjack_train.run import Run
 from blackjack_train.text import printable
+from blackjack_train.training import api as training
+from blackjack_train.training.run import Run
 
 
 def run(options: Namespace) -> None:

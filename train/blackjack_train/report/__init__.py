@@ -1,1 +1,1 @@
-"""The HTML report and its plots."""
+"""Results for people to read: tables, plots and the HTML report."""

@@ -17,11 +17,10 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
-from blackjack_train import summaries
-from blackjack_train.colours import LEGEND, colour_of
-from blackjack_train.report import plots
-from blackjack_train.run import Run
+from blackjack_train.report import plots, tables
+from blackjack_train.report.colours import LEGEND, colour_of
 from blackjack_train.text import describe_table
+from blackjack_train.training.run import Run
 
 TRIPS, LONGEST_TRIP = 200, 10_000
 SOLVED_ROUNDS = 20_000
@@ -84,11 +83,11 @@ def page(
         scores=plots.data_url(plots.scores(results)),
         edges=plots.data_url(plots.by_count(results, bets=False)),
         bets=plots.data_url(plots.by_count(results, bets=True)),
-        leaderboard=summaries.leaderboard(ranked),
-        details=summaries.details(ranked),
-        differences=summaries.differences(comparison),
+        leaderboard=tables.leaderboard(ranked),
+        details=tables.details(ranked),
+        differences=tables.differences(comparison),
         stakes=stakes,
-        money=summaries.in_money(ranked, stakes),
+        money=tables.in_money(ranked, stakes),
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
@@ -114,8 +113,8 @@ def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     return {
         "name": agent.name,
         "charts": {count: _panels(probing.chart_at(agent, count), usual) for count in counts},
-        "regret": summaries.regret_in_words(lost),
-        "mistakes": summaries.mistakes(lost),
+        "regret": tables.regret_in_words(lost),
+        "mistakes": tables.mistakes(lost),
         "curves": [
             plots.data_url(plots.learning_curve(curve, name, place))
             for name in ("edge", "score")

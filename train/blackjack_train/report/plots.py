@@ -14,10 +14,10 @@ from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
-from blackjack_train.colours import LEGEND, colour_of
-from blackjack_train.run import CurvePoint
-from blackjack_train.summaries import RARE_COUNT
+from blackjack_train.report.colours import LEGEND, colour_of
+from blackjack_train.report.tables import RARE_COUNT
 from blackjack_train.text import printable
+from blackjack_train.training.run import CurvePoint
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")

@@ -11,8 +11,8 @@ from blackjack_agents.players.ramps import best_ramp
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env.game.settings import Settings
-from blackjack_train.recipe import Recipe, RecipeLike
-from blackjack_train.run import Run, new_folder
+from blackjack_train.training.recipe import Recipe, RecipeLike
+from blackjack_train.training.run import Run, new_folder
 
 Progress = Callable[[int, int], None]
 """Called with the steps taken and the steps in all."""
@@ -76,7 +76,7 @@ def plan(
 
 def finish(run: Run, progress: Progress | None) -> TrainedAgent:
     if not run.agent_path.exists():
-        from blackjack_train.stages import run_stages  # this imports torch
+        from blackjack_train.training.stages import run_stages  # this imports torch
 
         run.remove_partial_files()
         agent = run_stages(run, progress)

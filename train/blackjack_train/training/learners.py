@@ -14,9 +14,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from blackjack_agents.players.networks import Array, Memory, Perceptron
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
-from blackjack_train import inputs
 from blackjack_train.dqn import MaskedDQN
-from blackjack_train.recipe import Stage
+from blackjack_train.training import projections
+from blackjack_train.training.recipe import Stage
 from blackjack_train.vec_env import make_vec_env
 
 VALUE_LAYERS = [64, 64]
@@ -63,7 +63,7 @@ class Learner(ABC):
             "seed": self.seed,
             "device": "cpu",
             "policy_kwargs": {
-                "features_extractor_class": inputs.Projection,
+                "features_extractor_class": projections.Projection,
                 "features_extractor_kwargs": {"matrix": matrix},
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
@@ -90,7 +90,7 @@ class PPOPlayer(Learner):
     """Exploration is the entropy bonus."""
 
     env_id = "CountingBlackjackPlay-v0"
-    projection = staticmethod(inputs.player_inputs)
+    projection = staticmethod(projections.player_inputs)
 
     def build(self) -> None:
         policy = {"net_arch": {"pi": list(self.stage.layers), "vf": VALUE_LAYERS}}
@@ -112,14 +112,14 @@ class PPOPlayer(Learner):
 
 class JointPlayer(PPOPlayer):
     env_id = "CountingBlackjack-v0"
-    projection = staticmethod(inputs.joint_inputs)
+    projection = staticmethod(projections.joint_inputs)
 
 
 class DQNPlayer(Learner):
     """Exploration is the chance of a random legal play."""
 
     def build(self) -> None:
-        stage, matrix = self.stage, inputs.player_inputs(self.settings)
+        stage, matrix = self.stage, projections.player_inputs(self.settings)
         self.model = MaskedDQN(
             "MlpPolicy",
             gamma=1,
@@ -146,7 +146,7 @@ class PPOBettor(Learner):
         self._build(PPO, "MlpPolicy", policy)
 
     def _build(self, algorithm: Any, name: str, policy: dict[str, Any]) -> None:
-        matrix = inputs.bettor_inputs(self.settings)
+        matrix = projections.bettor_inputs(self.settings)
         player = self.before if self.before.player else None
         common = self._common(
             "CountingBlackjackBet-v0", matrix, policy, episode="shoe", player=player

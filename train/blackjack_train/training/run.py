@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on, read_text, write_atomically
 from blackjack_env.game.settings import Settings
-from blackjack_train.recipe import Recipe
+from blackjack_train.training.recipe import Recipe
 
 FORMAT = "blackjack-env run"
 VERSION = 1

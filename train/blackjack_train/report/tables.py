@@ -9,8 +9,8 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart import Ramp
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import LOWEST_COUNT
-from blackjack_train.sweeping import SweepRow
 from blackjack_train.text import describe_sight
+from blackjack_train.training.sweep import SweepRow
 
 RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""

@@ -19,10 +19,10 @@ from blackjack_agents.simulation.estimate import Z_95, finite
 from blackjack_agents.simulation.workers import executor
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
-from blackjack_train import training
-from blackjack_train.recipe import RecipeLike
-from blackjack_train.run import Run
 from blackjack_train.text import as_csv
+from blackjack_train.training import api as training
+from blackjack_train.training.recipe import RecipeLike
+from blackjack_train.training.run import Run
 
 _KEPT = ("run.json", "curve.csv", "agent.npz")
 _STUDENT_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)

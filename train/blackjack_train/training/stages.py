@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env.engine.tables import hashed
-from blackjack_train import checkpoint
-from blackjack_train.learners import LEARNERS, Learner
-from blackjack_train.run import CurvePoint, Run
+from blackjack_train.training import checkpoint
+from blackjack_train.training.learners import LEARNERS, Learner
+from blackjack_train.training.run import CurvePoint, Run
 
 CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 8

@@ -1,0 +1,1 @@
+"""Recipes, and the runs and sweeps that follow them."""
