@@ -73,7 +73,12 @@ def test_the_kernel_gives_the_same_results_uncompiled():
 def test_the_properties_hold_with_bounds_checking():
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".pytest_cache" / "bounds")}
     assert "passed" in python(
-        "-m", "pytest", "-q", "tests/env/test_properties.py", cwd=ROOT, env=os.environ | checked
+        "-m",
+        "pytest",
+        "-q",
+        "tests/env/kernel/test_properties.py",
+        cwd=ROOT,
+        env=os.environ | checked,
     )
 
 

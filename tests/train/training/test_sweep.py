@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from blackjack_agents import evaluate
 from blackjack_train import sweep
 from blackjack_train.training.sweep import AcrossSeeds
-from tests.train.test_training import TINY
+from tests.train.training.test_training import TINY
 
 
 def small_sweep(out, **keywords):

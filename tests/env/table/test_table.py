@@ -4,12 +4,11 @@ import copy
 import pickle
 
 import gymnasium as gym
-import numpy as np
 import pytest
 
 from blackjack_agents import load
-from blackjack_env import Card, Deck, Hand, Player, Rank, Shoe, Suit, Table
-from tests.helpers import BET, FULL, PLAY, Dealt
+from blackjack_env import Deck, Hand, Player, Shoe, Table
+from tests.helpers import BET, FULL, PLAY
 
 
 class Script:
@@ -18,34 +17,6 @@ class Script:
 
     def predict(self, observation, **_):
         return next(self.actions), None
-
-
-def test_cards():
-    assert Card.parse("Qc") == Card(Rank.QUEEN, Suit.CLUBS) == Card(12, 0)
-    assert [str(Card.parse(text)) for text in ("Qc", "10♥", "as")] == [
-        "Queen of Clubs",
-        "10 of Hearts",
-        "Ace of Spades",
-    ]
-    with pytest.raises(ValueError, match="needs a suit"):
-        Card.parse("Q")
-
-
-@pytest.mark.parametrize(
-    ("hand", "facts"),
-    [
-        (Hand("A K"), (21, True, False, True, False)),
-        (Hand("A K", from_split=True), (21, True, False, False, False)),
-        (Hand("A Ks", natural="black-jack"), (21, True, False, False, False)),
-        (Hand("A A"), (12, True, True, False, False)),
-        (Hand("K T"), (20, False, True, False, False)),
-        (Hand("A 6 9"), (16, False, False, False, False)),
-        (Hand("K Q 2"), (22, False, False, False, True)),
-        (Hand(), (0, False, False, False, False)),
-    ],
-)
-def test_hands(hand, facts):
-    assert (hand.total, hand.is_soft, hand.is_pair, hand.is_blackjack, hand.is_bust) == facts
 
 
 def test_a_deck_deals_each_card_once():
@@ -158,21 +129,3 @@ def test_a_trained_agent_warns_wherever_it_is_seated():
 def test_bad_seating(names, message):
     with pytest.raises(ValueError, match=message):
         Table([Player(name) for name in names])
-
-
-def test_the_text_picture():
-    assert Dealt("8s Th 8d 7 3c", render_mode="ansi").play("split").env.render() == (
-        "Dealer  10♥ ??\n"
-        "You     8♠ 3♣ (11) < / 8♦ (8)  bet 1\n"
-        "shoe 2% dealt | running count +0, true count +0.0\n"
-    )
-
-
-def test_the_picture_shows_suits():
-    red, black = (
-        Dealt(f"8{suit} T 9{suit} 7", render_mode="rgb_array").env.render() for suit in "hs"
-    )
-    assert (red.shape, red.dtype) == ((500, 800, 3), np.uint8)
-    assert (red == (200, 30, 40)).all(axis=2).sum() > (black == (200, 30, 40)).all(
-        axis=2
-    ).sum() + 500
