@@ -1,6 +1,5 @@
 """Reading users' files within a size limit, and writing files whole or not at all."""
 
-import codecs
 import contextlib
 import io
 import os
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MEGABYTE = 1_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
@@ -39,19 +39,12 @@ def read_archive(path: Path, kind: str, limit: int, unpacked_limit: int) -> zipf
 
 def read_text(path: Path) -> str:
     """Text in any usual encoding, with every kind of line end turned into a newline."""
-    data = read_bytes(path)
-    try:
-        text = data.removeprefix(codecs.BOM_UTF8).decode()
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "cp1252"]).best()
-        if match is None:
-            raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
-        text = str(match)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    match = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None:
+        raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

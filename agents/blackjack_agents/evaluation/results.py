@@ -106,6 +106,8 @@ class Result:
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` within `rounds`, or ever, as for Brownian motion."""
+        from scipy.special import log_ndtr
+
         checks.number("bankroll", bankroll, 0, ends="(]")
 
         def exponent(sums: Floats) -> Any:
@@ -113,8 +115,8 @@ class Result:
 
         def within_trip(sums: Floats) -> Any:
             drift, spread = _win_rate(sums) * trip, np.sqrt(_variance(sums) * trip)
-            recovers = exponent(sums) + _log_normal_cdf((drift - bankroll) / spread)
-            return np.exp(_log_normal_cdf((-drift - bankroll) / spread)) + np.exp(recovers)
+            recovers = exponent(sums) + log_ndtr((drift - bankroll) / spread)
+            return np.exp(log_ndtr((-drift - bankroll) / spread)) + np.exp(recovers)
 
         if rounds is None:
             risk = self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
@@ -186,12 +188,6 @@ class Result:
 
     def _if_winning(self, formula: Formula, otherwise: float) -> Estimate:
         return self._estimate(formula) if self.win_rate.value > 0 else Estimate(otherwise, 0.0)
-
-
-def _log_normal_cdf(z: float) -> float:
-    if z < -30:  # erfc would underflow
-        return -z * z / 2 - math.log(-z * math.sqrt(2 * math.pi))
-    return math.log(math.erfc(-z / math.sqrt(2)) / 2)
 
 
 class Difference(NamedTuple):

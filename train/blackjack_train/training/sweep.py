@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
-from blackjack_agents.simulation.estimate import Z_95, finite
+from blackjack_agents.simulation.estimate import finite
 from blackjack_agents.simulation.workers import executor
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
@@ -25,7 +25,6 @@ from blackjack_train.training.recipe import RecipeLike
 from blackjack_train.training.run import Run
 
 _KEPT = ("run.json", "curve.csv", "agent.npz")
-_STUDENT_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
 
 
 class AcrossSeeds(NamedTuple):
@@ -37,12 +36,14 @@ class AcrossSeeds(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[float | None]) -> "AcrossSeeds":
+        from scipy.special import stdtrit
+
         known = [value for value in values if value is not None]
         if len(known) < len(values):
             return cls(None, None, (None, None))
         mean, freedom = statistics.fmean(known), len(known) - 1
         se = statistics.stdev(known) / math.sqrt(len(known)) if freedom else math.nan
-        reach = se * (_STUDENT_95[freedom - 1] if freedom <= 10 else Z_95 + 2.6 / freedom)
+        reach = se * float(stdtrit(freedom, 0.975))
         return cls(mean, finite(se), (finite(mean - reach), finite(mean + reach)))
 
     def text(self, style: str, scale: float = 1) -> str:

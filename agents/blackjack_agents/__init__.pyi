@@ -1,0 +1,20 @@
+# The public names. Each is imported when it is first used.
+from .agent import Agent as Agent
+from .evaluation.ceiling import Ceiling as Ceiling
+from .evaluation.ceiling import ceiling as ceiling
+from .evaluation.compare import compare as compare
+from .evaluation.compare import evaluate as evaluate
+from .evaluation.regret import Regret as Regret
+from .evaluation.regret import regret as regret
+from .evaluation.results import Comparison as Comparison
+from .evaluation.results import Result as Result
+from .indices import IndexPlay as IndexPlay
+from .loading import load as load
+from .players.trained import TrainedAgent as TrainedAgent
+from .simulation.estimate import Estimate as Estimate
+from .solver.api import dealer_outcomes as dealer_outcomes
+from .solver.api import round_value as round_value
+from .solver.api import solve as solve
+from .solver.strategy import basic_chart as basic_chart
+from .solver.strategy import effects_of_removal as effects_of_removal
+from .solver.strategy import index_plays as index_plays

@@ -1,0 +1,6 @@
+# The public names. Each is imported when it is first used.
+from .dqn import MaskedDQN as MaskedDQN
+from .training.api import resume as resume
+from .training.api import train as train
+from .training.sweep import sweep as sweep
+from .vec_env import make_vec_env as make_vec_env
