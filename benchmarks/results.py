@@ -31,8 +31,7 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import value_name
-from blackjack_env.game.counts import FULL_SHARES
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
 from blackjack_train.report import plots, tables
 
 DOCS = Path("docs")

@@ -65,8 +65,7 @@ class DiscreteState(
         gym.utils.RecordConstructorArgs.__init__(self, max_count=max_count)
         gym.ObservationWrapper.__init__(self, env)
         settings = env.get_wrapper_attr("settings")
-        counted = settings.observation in ("count", "composition")
-        self._max_count = checks.whole_number("max_count", max_count, 0, 64) * counted
+        self._max_count = checks.whole_number("max_count", max_count, 0, 64) * settings.shows_count
         self._balanced = settings.count_system.balanced
         self.shape = (2 * self._max_count + 1, self.KINDS, 2, 23, 11)
         """Give this to `np.unravel_index` to take a state apart."""

@@ -11,8 +11,7 @@ from blackjack_env.engine.actions import nearest_bets
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import FIRST_BET
-
-_ALSO_FITS = {"basic": ("count", "composition", "cards"), "count": ("composition",)}
+from blackjack_env.kernel.features import FEATURES
 
 
 class Agent(ABC):
@@ -103,8 +102,8 @@ class Agent(ABC):
 
     def fits(self, observation: str) -> bool:
         """Whether this kind of observation holds all that the agent reads."""
-        needed = self.settings.observation
-        return observation == needed or observation in _ALSO_FITS.get(needed, ())
+        needed = [one for one in FEATURES.values() if self.settings.observation in one.kinds]
+        return all(observation in one.kinds for one in needed)
 
     def seated(self, table: Settings) -> Self:
         """This agent at a table with other rules or bets. It plays and counts as before."""

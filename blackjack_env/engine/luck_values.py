@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, TEN
+from blackjack_env.kernel.codes import ACE, FULL_SHARES, TEN
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import Floats, Values
 

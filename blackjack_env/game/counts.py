@@ -7,10 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.kernel.codes import CARD_VALUES
-
-FULL_SHARES = np.array([1] * 9 + [4]) / 13
-"""The share of each value in a full shoe, ace to ten."""
+from blackjack_env.kernel.codes import CARD_VALUES, FULL_SHARES
 
 _SEVENS = slice(24, 28)
 

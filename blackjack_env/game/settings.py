@@ -9,9 +9,10 @@ from blackjack_env._support import checks
 from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS
+from blackjack_env.kernel.features import COUNTED, KINDS
 
 CHOICES: dict[str, tuple[Any, ...]] = {
-    "observation": ("basic", "count", "composition", "cards"),
+    "observation": KINDS,
     "true_count": ("exact", "floor", "truncate", "round"),
     "deck_resolution": (0.0, 0.25, 0.5, 1.0),
     "reward": ("payout", "luck-adjusted"),
@@ -73,6 +74,10 @@ class Settings:
     @property
     def count_system(self) -> CountSystem:
         return count_system(self.count)
+
+    @property
+    def shows_count(self) -> bool:
+        return self.observation in COUNTED
 
     @property
     def smallest_bet(self) -> float:

@@ -90,6 +90,8 @@ DECK = 52
 ACE = 1
 TEN = 10
 CARD_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN)
+FULL_SHARES = np.array([1] * 9 + [4]) / 13
+"""The share of each value in a full shoe, ace to ten."""
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
 

@@ -1,39 +1,104 @@
-"""Where each feature sits in an observation, and what it is multiplied by.
+"""The one table of features: each one's name, place, scale and bounds.
 
+The kernel writes observations by it. `Sight`, `decode`, the spaces and the manual follow from it.
 Scales bring typical values near one, for neural networks. They are powers of two, so that decoding
 is exact.
 """
 
-from blackjack_env.kernel.codes import FIRST_BET
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
-LOWEST_TOTAL = 4
+from numpy.typing import ArrayLike
+
+from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES, MAX_HANDS
+
+KINDS = ("basic", "count", "composition", "cards")
+COUNTED = ("count", "composition")
 BUST_TOTAL = 22
 
-# Every observation starts with the hand.
-LEGAL = 0  # one flag for each Action
-BETTING = LEGAL + FIRST_BET
-CAN_SIT_OUT = BETTING + 1
-TOTAL = CAN_SIT_OUT + 1  # one-hot: 4 to 21, then bust
-UPCARD = TOTAL + BUST_TOTAL - LOWEST_TOTAL + 1  # one-hot: ace to ten
-SOFT = UPCARD + 10
-PAIR = SOFT + 1
-BLACKJACK = PAIR + 1
-CARDS = BLACKJACK + 1
-SPLITS = CARDS + 1
-BET = SPLITS + 1
 
-# "count", "composition" and "cards" go on with the shoe. A trip's bankroll comes last of all.
-DEPTH = BET + 1
-RUNNING_COUNT = DEPTH + 1
-TRUE_COUNT = RUNNING_COUNT + 1
-SHARES = TRUE_COUNT + 1  # ace to ten: the unseen share minus the share in a full shoe
-SHOWN = DEPTH + 1  # ace to ten, in place of the counts
-SHOWN_CARDS = slice(SHOWN, SHOWN + 10)
+class Extent(NamedTuple):
+    """The most that a game can bring about, for the bounds that depend on it."""
 
-CARDS_SCALE = 1 / 4
-SPLITS_SCALE = 1 / 2
-BET_SCALE = 1 / 8
-RUNNING_COUNT_SCALE = 1 / 16
-TRUE_COUNT_SCALE = 1 / 4
-SHARES_SCALE = 32.0
-SHOWN_SCALE = 1 / 2
+    bet: float
+    running_count: float
+    true_count: float
+    cards: float
+    bankroll: float
+
+
+class Slot(NamedTuple):
+    """All that the kernel needs of a feature. Its columns are numbered from `first`."""
+
+    at: int
+    size: int
+    first: int
+    scale: float
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.at, self.at + self.size or None)
+
+
+Bounds = Callable[[Extent], tuple[ArrayLike, ArrayLike]]
+Form = Literal["flag", "one-hot", "whole", "real", "share"]
+"""A share is stored as its difference from the share in a full shoe."""
+
+
+class Feature(NamedTuple):
+    meaning: str
+    form: Form
+    slot: Slot
+    bounds: Bounds
+    """Before scaling."""
+    kinds: tuple[str, ...]
+    """The kinds of observation that have it."""
+
+
+FEATURES: dict[str, Feature] = {}
+
+
+def _feature(
+    name: str,
+    meaning: str,
+    form: Form = "flag",
+    scale: float = 1,
+    bounds: Bounds = lambda most: (0, 1),
+    kinds: tuple[str, ...] = KINDS,
+    columns: range = range(1),
+) -> Slot:
+    """Its place is after the features that its kinds already have. With no kinds, it is last."""
+    at = sum(one.slot.size for one in FEATURES.values() if kinds[0] in one.kinds) if kinds else -1
+    slot = Slot(at, len(columns), columns.start, float(scale))
+    FEATURES[name] = Feature(meaning, form, slot, bounds, kinds)
+    return slot
+
+
+_VALUES = range(1, 11)
+
+# fmt: off
+LEGAL = _feature("legal", "a flag for each `Action`", columns=range(FIRST_BET))
+BETTING = _feature("betting", "a bet is next, or the episode has ended")
+CAN_SIT_OUT = _feature("can_sit_out", "a bet of 0 is allowed")
+TOTAL = _feature("total", "0 before the deal, and 22 for any bust", "one-hot",
+                 columns=range(4, BUST_TOTAL + 1))
+UPCARD = _feature("upcard", "0 before the deal, and 1 for an ace", "one-hot", columns=_VALUES)
+SOFT = _feature("soft", "an ace counts eleven")
+PAIR = _feature("pair", "two cards of one value")
+BLACKJACK = _feature("blackjack", "the hand is a blackjack")
+CARDS = _feature("cards", "cards in the hand", "whole", 1 / 4, lambda most: (0, 22))
+SPLITS = _feature("splits", "splits so far", "whole", 1 / 2, lambda most: (0, MAX_HANDS - 1))
+BET = _feature("bet", "the round's first stake", "real", 1 / 8, lambda most: (0, most.bet))
+DEPTH = _feature("depth", "the share of the shoe that has been seen", "real", 1,
+                 lambda most: (-1, 1), (*COUNTED, "cards"))
+RUNNING_COUNT = _feature("running_count", "the sum of the seen cards' tags", "real", 1 / 16,
+                         lambda most: (-most.running_count, most.running_count), COUNTED)
+TRUE_COUNT = _feature("true_count", "the running count for each unseen deck", "real", 1 / 4,
+                      lambda most: (-most.true_count, most.true_count), COUNTED)
+SHARES = _feature("shares", "each value's share of the unseen cards, A to T", "share", 32,
+                  lambda most: (-1, 1), ("composition",), _VALUES)
+SHOWN = _feature("shown", "cards shown since the last observation, A to T", "whole", 1 / 2,
+                 lambda most: (0, most.cards * FULL_SHARES), ("cards",), _VALUES)
+BANKROLL = _feature("bankroll", "on a trip: the money left, over the money at its start", "real", 1,
+                    lambda most: (-1e-6, most.bankroll), kinds=())
+# fmt: on

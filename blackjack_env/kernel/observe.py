@@ -7,6 +7,7 @@ from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import (
     DECK,
     FIRST_BET,
+    FULL_SHARES,
     LOOSE_CHANGE,
     STAND,
     TEN,
@@ -17,6 +18,7 @@ from blackjack_env.kernel.codes import (
     View,
 )
 from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
 from blackjack_env.kernel.state import Game, Seat, Shoe, Table
@@ -38,55 +40,59 @@ def legal_actions(table: Table, game: Game) -> int:
     return STAND if game.job == Job.PLAY else 0
 
 
+@inline
+def _put(observation: Observations, slot: Slot, amount: float, column: int = 0) -> None:
+    observation[slot.at + column - slot.first] = amount * slot.scale
+
+
 @jit
 def observe(table: Table, game: Game, seat: Seat, observation: Observations, mask: Masks) -> None:
     for index in range(len(observation)):
         observation[index] = 0
     legal = legal_actions(table, game)
     for action in range(FIRST_BET):
-        mask[action] = observation[features.LEGAL + action] = legal >> action & 1
+        mask[action] = legal >> action & 1
+        _put(observation, features.LEGAL, legal >> action & 1, action)
     for choice in range(len(mask) - FIRST_BET):
         affordable = can_bet(seat, game.bets[choice]) | (table.phase == Phase.OVER)
         mask[FIRST_BET + choice] = (legal == 0) & affordable
-    observation[features.BETTING] = legal == 0
-    observation[features.CAN_SIT_OUT] = (legal == 0) & (game.bets[0] == 0)
+    _put(observation, features.BETTING, legal == 0)
+    _put(observation, features.CAN_SIT_OUT, (legal == 0) & (game.bets[0] == 0))
 
     if table.phase != Phase.BET:
         _observe_hand(table, seat, observation)
     if game.observation != View.BASIC:
         _observe_shoe(table.shoe, game, observation)
     if game.episode == Episode.TRIP:
-        observation[-1] = seat.money / game.bankroll
+        _put(observation, features.BANKROLL, seat.money / game.bankroll)
 
 
 @inline
 def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
     hand = seat.hands[seat.current]
-    observation[features.TOTAL + min(hand.total, features.BUST_TOTAL) - features.LOWEST_TOTAL] = 1
-    observation[features.UPCARD + table.upcard - 1] = 1
-    observation[features.SOFT] = is_soft(hand)
-    observation[features.PAIR] = is_pair(hand)
-    observation[features.BLACKJACK] = hand.status == Status.BLACKJACK
-    observation[features.CARDS] = hand.length * features.CARDS_SCALE
-    observation[features.SPLITS] = (seat.hands_held - 1) * features.SPLITS_SCALE
-    observation[features.BET] = seat.bet * features.BET_SCALE
+    _put(observation, features.TOTAL, 1, min(hand.total, features.BUST_TOTAL))
+    _put(observation, features.UPCARD, 1, table.upcard)
+    _put(observation, features.SOFT, is_soft(hand))
+    _put(observation, features.PAIR, is_pair(hand))
+    _put(observation, features.BLACKJACK, hand.status == Status.BLACKJACK)
+    _put(observation, features.CARDS, hand.length)
+    _put(observation, features.SPLITS, seat.hands_held - 1)
+    _put(observation, features.BET, seat.bet)
 
 
 @inline
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
-    observation[features.DEPTH] = 1 - all_unseen(shoe) / (DECK * game.decks)
+    _put(observation, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
     if game.observation == View.CARDS:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
-            news = gone - shoe.reported[game.viewer, value]
+            _put(observation, features.SHOWN, gone - shoe.reported[game.viewer, value], value)
             shoe.reported[game.viewer, value] = gone
-            observation[features.SHOWN + value - 1] = news * features.SHOWN_SCALE
         return
-    observation[features.RUNNING_COUNT] = shoe.running_count * features.RUNNING_COUNT_SCALE
-    observation[features.TRUE_COUNT] = true_count(shoe, game) * features.TRUE_COUNT_SCALE
+    _put(observation, features.RUNNING_COUNT, shoe.running_count)
+    _put(observation, features.TRUE_COUNT, true_count(shoe, game))
     if game.observation == View.COMPOSITION:
         per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
-            share = unseen(shoe, value) * per_card
-            usual = 4 / 13 if value == TEN else 1 / 13
-            observation[features.SHARES + value - 1] = (share - usual) * features.SHARES_SCALE
+            surplus = unseen(shoe, value) * per_card - FULL_SHARES[value - 1]
+            _put(observation, features.SHARES, surplus, value)

@@ -10,7 +10,7 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
 
-_LEGAL = slice(features.LEGAL, features.LEGAL + FIRST_BET)
+_LEGAL = features.LEGAL.columns
 _FORBIDDEN = -1e3
 
 

@@ -21,10 +21,9 @@ from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.tables import SHOES_APART, Pit
-from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Job
+from blackjack_env.kernel.codes import FULL_SHARES, Job
 from blackjack_env.kernel.state import Floats
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.

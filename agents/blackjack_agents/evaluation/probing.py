@@ -64,7 +64,7 @@ def insures_at(agent: Agent, count: int) -> bool:
 
 def flips(agent: Agent) -> list[IndexPlay]:
     """Each count at which one of the agent's plays changes, within the usual counts."""
-    if agent.settings.observation not in ("count", "composition"):
+    if not agent.settings.shows_count:
         return []
     counts, found = usual_counts(agent), []
     if agent.settings.rules.insurance:
@@ -115,16 +115,20 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
         cards = _cards(row)
         soft, pair = ACE in cards, cards[0] == cards[1]
         by_total = pair and row < charts.pair(ACE)  # which comes up once no more splits are allowed
+        unseen = typical_shoe(settings, [*cards, upcard], middle)
         rows.append(
             encode(
                 settings,
-                legal=legal,
+                legal=np.isin(list(Action), legal),
                 total=sum(cards) + 10 * soft,
                 soft=soft,
                 pair=pair,
                 splits=by_total * (settings.rules.max_hands - 1),
                 upcard=upcard,
-                unseen=typical_shoe(settings, [*cards, upcard], middle),
+                cards=2,
+                bet=settings.smallest_bet,
+                depth=1 - unseen.sum() / settings.rules.cards,
+                shares=unseen / unseen.sum(),
                 running_count=middle * left / 52 if balanced else middle,
                 true_count=middle if balanced else middle * 52 / left,
             )

@@ -80,8 +80,8 @@ class ModelAgent(Agent):
         inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)
         fresh, rows = fresh | starts, sight.rows.copy()
         if sight.kind == "cards":
-            rows[:, features.SHOWN_CARDS] += waiting * ~starts[:, None]
-            waiting = rows[:, features.SHOWN_CARDS].copy()
+            rows[:, features.SHOWN.columns] += waiting * ~starts[:, None]
+            waiting = rows[:, features.SHOWN.columns].copy()
         actions, _ = super().choose(sight, masks, None, starts)
         turns = np.flatnonzero(sight.betting == self._only_bets)
         if len(turns):

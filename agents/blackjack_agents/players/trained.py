@@ -66,10 +66,10 @@ class TrainedAgent(Agent):
         state = np.zeros((len(masks), 2 * size + 10), np.float32) if state is None else state.copy()
         state[starts | (sight.betting & (sight.depth == 0))] = 0
         hidden, cell, waiting = np.split(state, [size, 2 * size], axis=1)
-        waiting += sight.rows[:, features.SHOWN_CARDS]
+        waiting += sight.rows[:, features.SHOWN.columns]
         if len(rows := np.flatnonzero(sight.betting)):
             inputs: Array = sight.rows[rows, : self._width]
-            inputs[:, features.SHOWN_CARDS], waiting[rows] = waiting[rows], 0
+            inputs[:, features.SHOWN.columns], waiting[rows] = waiting[rows], 0
             hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
             amounts = self.bettor(hidden[rows])[:, 0]
             actions[rows] = self.bet_actions(amounts, Sight(inputs), masks[rows])

@@ -104,7 +104,7 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 
 def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     counts = [probing.neutral_count(agent)]
-    if agent.settings.observation in ("count", "composition"):
+    if agent.settings.shows_count:
         counts.append(round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0]))
     usual = probing.chart_at(basic(agent.settings), 0)
     lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)

@@ -9,9 +9,9 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from blackjack_agents.players.networks import Array
 from blackjack_env.engine.observation import width
-from blackjack_env.game.counts import FULL_SHARES
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
+from blackjack_env.kernel.codes import FULL_SHARES
 
 
 class Projection(BaseFeaturesExtractor):
@@ -30,15 +30,15 @@ class Projection(BaseFeaturesExtractor):
 def player_inputs(settings: Settings) -> Array:
     """The hand and the shoe. The bet is left out, as it does not change the best play."""
     scales = _shoe_scales(settings)
-    scales[: features.DEPTH] = 1
-    scales[[features.BET, features.BETTING, features.CAN_SIT_OUT]] = 0
+    scales[: features.DEPTH.at] = 1
+    scales[[features.BET.at, features.BETTING.at, features.CAN_SIT_OUT.at]] = 0
     return _selecting(scales)
 
 
 def joint_inputs(settings: Settings) -> Array:
     scales = _shoe_scales(settings)
-    scales[: features.DEPTH] = 1
-    scales[features.BET] = 1 / (features.BET_SCALE * settings.bets[-1])
+    scales[: features.DEPTH.at] = 1
+    scales[features.BET.at] = 1 / (features.BET.scale * settings.bets[-1])
     return _selecting(scales)
 
 
@@ -47,8 +47,11 @@ def bettor_inputs(settings: Settings) -> Array:
     if settings.observation != "cards":
         return _selecting(_shoe_scales(settings))
     matrix = np.zeros((width(settings), 11), np.float32)
-    matrix[features.SHOWN :, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
-    matrix[[features.DEPTH, features.BETTING], 10] = 1, -settings.rules.penetration / 2  # centred
+    matrix[features.SHOWN.columns, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
+    matrix[[features.DEPTH.at, features.BETTING.at], 10] = (
+        1,
+        -settings.rules.penetration / 2,
+    )  # centred
     return matrix
 
 
@@ -60,15 +63,15 @@ def _swing(settings: Settings) -> float:
 def _shoe_scales(settings: Settings) -> Array:
     scales = np.zeros(width(settings), np.float32)
     if settings.observation != "basic":
-        scales[features.DEPTH] = 1
-    if settings.observation in ("count", "composition"):
+        scales[features.DEPTH.at] = 1
+    if settings.shows_count:
         system = settings.count_system
         level = system.level
-        scales[features.TRUE_COUNT] = _swing(settings) / level
-        scales[features.RUNNING_COUNT] = 0 if system.balanced else 1 / (_swing(settings) * level)
+        scales[features.TRUE_COUNT.at] = _swing(settings) / level
+        scales[features.RUNNING_COUNT.at] = 0 if system.balanced else 1 / (_swing(settings) * level)
     if settings.observation == "composition":
-        scales[features.SHARES :] = (
-            np.array([40] * 9 + [25]) / features.SHARES_SCALE * _swing(settings)
+        scales[features.SHARES.columns] = (
+            np.array([40] * 9 + [25]) / features.SHARES.scale * _swing(settings)
         )
     return scales
 
