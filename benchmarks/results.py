@@ -170,11 +170,11 @@ each floored true count, with surrender masked for the rows about other plays.
 def invented_count(workers: int) -> str:
     agent, seen, bets = load("ppo-memory"), [], []
 
-    def watch(pit: Any, active: Any) -> None:
-        betting = active[pit.actions[active] >= FIRST_BET]
-        pool = pit.tables["shoe"]["pool"][betting, 1:11]
+    def watch(tables: Any, active: Any, actions: Any) -> None:
+        betting = active[actions[active] >= FIRST_BET]
+        pool = tables.unseen[betting]
         seen.append(FULL_SHARES - pool / pool.sum(axis=1, keepdims=True))
-        bets.append(np.take(agent.settings.bets, pit.actions[betting] - FIRST_BET))
+        bets.append(np.take(agent.settings.bets, actions[betting] - FIRST_BET))
 
     def like_hi_lo(weights: Any) -> Any:
         centred = weights - FULL_SHARES @ weights

@@ -1,6 +1,7 @@
 """What the single and the vector environments have in common."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,17 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 from blackjack_env._support import checks
 from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
-from blackjack_env.engine.delegated_play import DelegatingPit
-from blackjack_env.engine.tables import Pit
+from blackjack_env.engine.delegated_play import DelegatedTables
+from blackjack_env.engine.tables import Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
-from blackjack_env.render.text import RENDER_MODES, draw
+from blackjack_env.render.text import RENDER_MODES, Frame, draw
 
 RESEEDS_BEFORE_WARNING = 5
 
 
-class OnAPit:
+class OnTables:
     """The settings, spaces and pictures of an environment with `size` tables."""
 
     job: ClassVar[Job] = Job.BET_AND_PLAY
@@ -37,10 +38,11 @@ class OnAPit:
         self.bets = self.settings.bets
         if self.job == Job.PLAY and self.settings.bankroll:
             checks.number("a trip's bankroll", self.settings.bankroll, 1)
-        if player is None:
-            self.pit = Pit(self.settings, size, self.job)
-        else:
-            self.pit = DelegatingPit(self.settings, size, player)
+        self.tables = (
+            Tables(self.settings, size, self.job)
+            if player is None
+            else DelegatedTables(self.settings, size, player)
+        )
         self._seeded = False
         self._short_lived_seeds = 0
 
@@ -53,18 +55,19 @@ class OnAPit:
         observations = observation.observation_space(self.settings)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
-        return observations, spaces.Discrete(self.pit.choices)
+        return observations, spaces.Discrete(self.tables.choices)
 
     def checked_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
         if self.job == Job.BET:
-            return checked_bets(actions, len(self.pit.actions), self.bets)
-        return checked_actions(actions, len(self.pit.actions), self.pit.choices)
+            return checked_bets(actions, len(self.tables), self.bets)
+        return checked_actions(actions, len(self.tables), self.tables.choices)
 
-    def _seed(self, seed: Any, random: np.random.Generator, stacked: bool) -> None:
+    def _seed(
+        self, seed: int | Sequence[int] | None, random: np.random.Generator, stacked: bool
+    ) -> None:
         """Start new shoes, from entropy if there is no seed."""
-        table = self.pit.tables[0]
-        one_round = table.rounds == 1 and not table.shoe.finished and not stacked
-        self.pit.seed(int(random.integers(2**63)) if seed is None else seed)
+        one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
+        self.tables.seed(int(random.integers(2**63)) if seed is None else seed)
         self._seeded = True
         if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
             self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0
@@ -79,10 +82,11 @@ class OnAPit:
         if not self._seeded:
             raise ResetNeeded("call reset() first")
 
-    def _render(self, index: int) -> Any:
+    def _render(self, index: int) -> Frame:
         if self.render_mode is None:
             return None
         self._require_reset()
-        names = [*(f"Seat {at + 1}" for at in range(self.rules.other_players)), "You"]
-        counts = self.pit.reports.item(index)[-2:]
-        return draw(scene_of(self.pit.tables[index], self.rules, names, counts), self.render_mode)
+        others = [f"Seat {at + 1}" for at in range(self.rules.other_players)]
+        counts = self.tables.outcome.running_count[index], self.tables.outcome.true_count[index]
+        scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], counts)
+        return draw(scene, self.render_mode)

@@ -9,14 +9,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.base import OnAPit
+from blackjack_env.base import OnTables
 from blackjack_env.engine.observation import Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import RESET, Job
-from blackjack_env.render.text import RENDER_MODES
+from blackjack_env.render.text import RENDER_MODES, Frame
 
 
-class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
+class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
     """Blackjack from a real shoe, where a step is a bet, an insurance choice or a play.
 
     ## Actions
@@ -52,24 +52,21 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         self._open(1, render_mode, keywords)
         self.observation_space, self.action_space = self._spaces()
-        self._discrete_choices = 0 if self.job == Job.BET else self.pit.choices
+        self._discrete_choices = 0 if self.job == Job.BET else self.tables.choices
         self._playing = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        pit = self.pit
         stack = Stack.from_options(options, self.rules) if options else None
         if seed is not None or not self._seeded:
             super().reset(seed=None if seed is None else checks.whole_number("seed", seed, 0))
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
-            stack.arrange(pit.tables, pit.games)
-        pit.actions[0] = RESET
-        pit.run_kernel()
+            self.tables.arrange(stack)
+        running_count, true_count = self.tables.step_only_table(RESET)[-2:]
         self._playing = True
-        running_count, true_count = pit.reports.item(0)[-2:]
-        observation, mask = pit.first
+        observation, mask = self.tables.first
         info = {
             "action_mask": mask.copy(),
             "running_count": running_count,
@@ -82,15 +79,15 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded("no episode is under way: call reset() before step()")
-        pit = self.pit
         try:
             plain = 0 <= operator.index(action) < self._discrete_choices
         except TypeError:
             plain = False
-        pit.actions[0] = action if plain else self.checked_actions(np.ravel(action))[0]
-        pit.step()
-        reward, terminated, truncated, illegal, over, payout, running, true = pit.reports.item(0)
-        observation, mask = pit.first
+        outcome = self.tables.step_only_table(
+            action if plain else self.checked_actions(np.ravel(action))[0]
+        )
+        reward, terminated, truncated, illegal, over, payout, running, true = outcome
+        observation, mask = self.tables.first
         info = {
             "action_mask": mask.copy(),
             "running_count": running,
@@ -106,9 +103,9 @@ class BlackjackEnv(OnAPit, gym.Env[Observations, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, as `MaskablePPO` asks for them."""
-        return np.asarray(self.pit.masks[0] > 0)
+        return np.asarray(self.tables.masks[0] > 0)
 
-    def render(self) -> Any:
+    def render(self) -> Frame:
         return self._render(0)
 
 

@@ -10,16 +10,16 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.base import OnAPit
+from blackjack_env.base import OnTables
 from blackjack_env.engine.observation import Flags, Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import Job, Phase
-from blackjack_env.render.text import RENDER_MODES
+from blackjack_env.render.text import RENDER_MODES, Frame
 
 MAX_TABLES = 1_000_000
 
 
-class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
+class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
     """`BlackjackEnv` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
 
     With one seed, the first table deals as the single environment does and the others get shoes of
@@ -60,10 +60,10 @@ class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
             super().reset(seed=checks.whole_number("seed", seed, 0))
         if seed is not None or not self._seeded:
             self._seed(seed, self.np_random, stacked=stack is not None)
-        self.pit.reset(which, stack)
+        self.tables.reset(which, stack)
         if self.render_mode == "human":
             self.render()
-        return self.pit.observations.copy(), self._info(
+        return self.tables.observations.copy(), self._info(
             self._everywhere() if which is None else which
         )
 
@@ -71,30 +71,29 @@ class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
         self, actions: Any
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         self._require_reset()
-        pit, reports = self.pit, self.pit.reports
-        if self.autoreset_mode == AutoresetMode.DISABLED and Phase.OVER in pit.tables["phase"]:
+        last = self.tables.outcome
+        if self.autoreset_mode == AutoresetMode.DISABLED and Phase.OVER in self.tables.phases:
             raise ResetNeeded("an episode has ended: call reset(options={'reset_mask': ended})")
-        pit.actions[:] = self.checked_actions(actions)
-        pit.step()
-        rewards = reports["reward"].copy()
-        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        self.tables.step(self.checked_actions(actions))
+        rewards = last.reward.copy()
+        terminated, truncated = last.terminated.copy(), last.truncated.copy()
         outcome = {
-            "illegal_action": reports["illegal"].copy(),
+            "illegal_action": last.illegal.copy(),
             "_illegal_action": self._everywhere(),
-            "payout": reports["payout"].copy(),
-            "_payout": reports["round_over"].copy(),
+            "payout": last.payout.copy(),
+            "_payout": last.round_over.copy(),
         }
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             self._reset_in_step(terminated | truncated, outcome)
         if self.render_mode == "human":
             self.render()
         info = self._info(self._everywhere()) | outcome
-        return pit.observations.copy(), rewards, terminated, truncated, info
+        return self.tables.observations.copy(), rewards, terminated, truncated, info
 
     def action_masks(self) -> Flags:
-        return np.asarray(self.pit.masks > 0)
+        return np.asarray(self.tables.masks > 0)
 
-    def render(self) -> Any:
+    def render(self) -> tuple[Frame, ...] | None:  # type: ignore[override]
         frames = tuple(self._render(index) for index in range(self.num_envs))
         return frames if self.render_mode in ("ansi", "rgb_array") else None
 
@@ -107,18 +106,18 @@ class BlackjackVectorEnv(OnAPit, VectorEnv[Observations, Any, Any]):
             for key in (name, f"_{name}"):
                 final_info[key][~ended] = outcome[key][ended] = 0
         final_obs = np.full(self.num_envs, None, object)
-        final_obs[ended] = np.fromiter(self.pit.observations[ended], object, int(ended.sum()))
+        final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
         outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}
         outcome |= {"final_info": final_info, "_final_info": ended.copy()}
-        self.pit.reset(ended)
+        self.tables.reset(ended)
 
     def _info(self, present: Flags) -> dict[str, Any]:
         return {
-            "action_mask": self.pit.masks.copy(),
+            "action_mask": self.tables.masks.copy(),
             "_action_mask": present.copy(),
-            "running_count": self.pit.reports["running_count"].copy(),
+            "running_count": self.tables.outcome.running_count.copy(),
             "_running_count": present.copy(),
-            "true_count": self.pit.reports["true_count"].copy(),
+            "true_count": self.tables.outcome.true_count.copy(),
             "_true_count": present.copy(),
         }
 

@@ -54,7 +54,7 @@ class Dealt:
 
     @property
     def cards_used(self):
-        return self.env.pit.tables[0].shoe.dealt
+        return self.env.tables._records[0].shoe.dealt
 
 
 def reference(name):

@@ -1,7 +1,7 @@
 """What every agent has in common."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.engine.actions import nearest_bets
 from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import DeclaredPolicy, Prediction, State
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.kernel.features import FEATURES
 
+Amounts = NDArray[np.floating[Any]]
 
-class Agent(ABC):
+
+class Agent(DeclaredPolicy):
     """A player with stable-baselines3's `predict`. It sees only the observation and the mask.
 
     A subclass says how to `play` the cards and, unless it bets the minimum, what to `bet`.
@@ -23,7 +26,6 @@ class Agent(ABC):
     name: str
     settings: Settings
     """The table that it was made for, and the observation that it needs."""
-    has_memory = False
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
 
@@ -32,23 +34,17 @@ class Agent(ABC):
 
     @property
     def env_keywords(self) -> dict[str, Any]:
-        """For `gym.make`: the table that this agent was made for, and what it needs to see."""
         keywords = {name: getattr(self.settings, name) for name in ("rules", "bets", *PERCEPTION)}
         return keywords | ({"episode": "shoe"} if self.has_memory else {})
-
-    @property
-    def strategy(self) -> Any:
-        """A kernel `Strategy` that acts just as `predict` does, if there is one."""
-        return None
 
     def predict(
         self,
         observation: ArrayLike,
-        state: Any = None,
+        state: State = None,
         episode_start: ArrayLike | None = None,
         deterministic: bool = True,
         action_masks: ArrayLike | None = None,
-    ) -> tuple[Any, Any]:
+    ) -> Prediction:
         """The action for one observation or a batch, and the state to pass to the next call."""
         rows = np.asarray(observation, np.float32)
         if rows.ndim not in (1, 2) or not np.isfinite(rows).all():
@@ -67,7 +63,7 @@ class Agent(ABC):
         actions, state = self.choose(sight, masks, state, starts)
         return (actions if rows.ndim > 1 else actions[0]), state
 
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         """`predict` for a checked batch. An agent with memory overrides this."""
         actions = np.zeros(len(masks), np.int64)
         betting = sight.betting
@@ -82,11 +78,11 @@ class Agent(ABC):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         """An Action for each hand."""
 
-    def bet(self, sight: Sight) -> NDArray[Any] | None:
+    def bet(self, sight: Sight) -> Amounts | None:
         """The amount to bet in each situation, or None for the smallest bet above zero."""
         return None
 
-    def bet_actions(self, amounts: NDArray[Any] | None, sight: Sight, masks: Flags) -> Integers:
+    def bet_actions(self, amounts: Amounts | None, sight: Sight, masks: Flags) -> Integers:
         """The nearest allowed bets. One that cannot be paid drops to the largest that can."""
         if amounts is None:
             return np.asarray(FIRST_BET + sight.can_sit_out, np.int64)
@@ -106,14 +102,10 @@ class Agent(ABC):
         return all(observation in one.kinds for one in needed)
 
     def seated(self, table: Settings) -> Self:
-        """This agent at a table with other rules or bets. It plays and counts as before."""
+        """It plays and counts as before."""
         agent = copy.copy(self)
         agent.settings = self.settings.changed(rules=table.rules, bets=table.bets)
         return agent
-
-    def seeded(self, seed: int) -> Self:
-        """This agent, making any random choices from `seed`."""
-        return self
 
     def _masks(self, sight: Sight, given: ArrayLike | None) -> Flags:
         if given is None:

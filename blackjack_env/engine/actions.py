@@ -1,7 +1,5 @@
 """Checking actions before they reach the kernel, and turning amounts into bets."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -18,7 +16,7 @@ def nearest_amounts(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.f
     return np.array(bets, float)[nearest_bets(amounts, bets) - FIRST_BET]
 
 
-def spread(actions: Any, bets: tuple[float, ...]) -> Any:
+def spread(actions: NDArray[np.float64], bets: tuple[float, ...]) -> NDArray[np.float64]:
     """From -1 for the smallest bet to 1 for the largest."""
     return bets[0] + (actions + 1) / 2 * (bets[-1] - bets[0])
 

@@ -1,21 +1,25 @@
 """Settings, translated into the record that the kernel reads."""
 
 import math
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from blackjack_env.engine.luck_values import luck_values
 from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Episode, Job, Rounding, View
-from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import VALUES, Game
+from blackjack_env.kernel.records import Records, allocate
+from blackjack_env.kernel.state import VALUES, Game, Strategy
 
 
-def new_game(settings: Settings, job: Job = Job.BET_AND_PLAY, strategy: Any = None) -> Any:
-    """An array of one `Game`. `strategy` is an array of one `Strategy`; the default is basic."""
+def new_game(
+    settings: Settings, job: Job, strategy: Records[Strategy] | None = None
+) -> Records[Game]:
+    """An array of one `Game`. The default `strategy` is basic."""
     games = allocate(Game)
-    game: Game = games[0]
+    game = games[0]
     _write_rules(game, settings.rules)
 
     system = settings.count_system
@@ -44,6 +48,18 @@ def new_game(settings: Settings, job: Job = Job.BET_AND_PLAY, strategy: Any = No
     return games
 
 
+def new_strategy(charts: Chart, bets: ArrayLike) -> Records[Strategy]:
+    """An array of one `Strategy`, from a chart and a bet for each count."""
+    strategy = allocate(Strategy)
+    strategy["charts"], strategy["bets"] = charts, bets
+    return strategy
+
+
+def set_seats(game: Game, seats: int) -> None:
+    """The agent has the last, and so acts after the other players."""
+    game.seats, game.agent = seats, seats - 1
+
+
 def _write_rules(game: Game, rules: Rules) -> None:
     game.decks = rules.decks
     game.cut = round(rules.penetration * rules.cards)
@@ -63,5 +79,5 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.peek = rules.hole_card == "peek"
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
-    game.seats = rules.other_players + 1
+    set_seats(game, rules.other_players + 1)
     game.basic[:] = basic_strategy(rules)

@@ -5,7 +5,6 @@ Errors here leave noise in the luck-adjusted reward, but cannot bias it.
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,7 @@ BLACK_JACK_SHARE = 1 / 8
 
 
 @functools.lru_cache(maxsize=16)
-def luck_values(rules: Rules) -> Any:
-    """A `Values` record for these rules."""
+def luck_values(rules: Rules) -> Values:
     values = allocate(Values)[0]
     showdown = _showdown(rules)
     for hard in range(1, 17):
@@ -62,7 +60,7 @@ def _showdown(rules: Rules) -> Callable[[int, int], Floats]:
 class _Against:
     """The player's hands against one upcard."""
 
-    def __init__(self, upcard: int, rules: Rules, values: Any) -> None:
+    def __init__(self, upcard: int, rules: Rules, values: Values) -> None:
         self.upcard, self.rules, self.values = upcard, rules, values
         hole = FULL_SHARES * [{upcard, card} != {ACE, TEN} for card in CARDS]
         self.blackjack = float(1 - hole.sum())

@@ -1,53 +1,106 @@
-"""What the environment and the table ask of an agent."""
+"""The one contract for an agent, and the way in for policies that know nothing of it."""
 
 import inspect
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.state import Strategy
 
-_KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
+State = Any
+"""What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""
+Prediction = tuple[NDArray[Any], State]
+"""The actions, and the state to pass to the next call."""
+Ramp = Mapping[int, float]
+"""The bet from each count up. Below the first, the smallest allowed bet."""
 
 
 class Policy(Protocol):
-    """Anything with stable-baselines3's `predict`.
+    """Anything with stable-baselines3's `predict`. It may state its `env_keywords` too."""
 
-    It may also have `env_keywords`, a dict of the settings that it needs, and `strategy`, a lookup
-    table that the kernel can play by itself.
-    """
-
-    def predict(self, observation: Any, *arguments: Any, **keywords: Any) -> tuple[Any, Any]: ...
+    def predict(self, *arguments: Any, **keywords: Any) -> Prediction: ...
 
 
-def checked_policy(name: str, policy: Any) -> Policy:
-    if not callable(getattr(policy, "predict", None)):
-        raise ValueError(
-            f"{name} must have a predict method, as blackjack_agents.load('hilo') has; "
-            f"got {policy!r}"
-        )
-    return policy  # type: ignore[no-any-return]
+class DeclaredPolicy(ABC):
+    """All that a table or the evaluator asks of an agent. The defaults claim nothing."""
+
+    has_memory = False
+    """Whether it needs an episode to last a shoe."""
+    ramp: Ramp | None = None
+    """Its bets, if they go by the count alone."""
+
+    @property
+    @abstractmethod
+    def env_keywords(self) -> dict[str, Any]:
+        """For `gym.make`: the table that it was made for, and what it needs to see."""
+
+    @property
+    def strategy(self) -> Records[Strategy] | None:
+        """A lookup table that acts just as `predict` does, if the kernel can play it by itself."""
+        return None
+
+    @abstractmethod
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: State = None,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool = True,
+        action_masks: ArrayLike | None = None,
+    ) -> Prediction:
+        """The action for one observation or a batch."""
+
+    def seated(self, table: Settings) -> Self:
+        """This agent at a table with other rules or bets, which it may warn of or refuse."""
+        return self
+
+    def seeded(self, seed: int) -> Self:
+        """This agent, making any random choices from `seed`."""
+        return self
 
 
-def as_seen_by(policy: Policy, settings: Settings) -> Settings:
-    """The same table, with the observation and count that this policy needs."""
-    needs = getattr(policy, "env_keywords", {})
-    return settings.changed(**{name: needs[name] for name in PERCEPTION if name in needs})
+class Guest(DeclaredPolicy):
+    """Someone else's policy. It is given those of `predict`'s keywords that it takes."""
 
-
-def seated(policy: Any, settings: Settings) -> Policy:
-    """One of our agents at this table, which it may warn of or refuse. Others are as they were."""
-    return policy.seated(settings) if hasattr(policy, "seated") else policy  # type: ignore[no-any-return]
-
-
-class Asker:
-    """Calls `predict` with those of stable-baselines3's keywords that it takes."""
+    _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         parameters = inspect.signature(policy.predict).parameters
         open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
-        self.taken = [name for name in _KEYWORDS if open_ended or name in parameters]
+        self._taken = [name for name in self._KEYWORDS if open_ended or name in parameters]
 
-    def __call__(self, observations: Any, masks: Any, state: Any, starts: Any) -> tuple[Any, Any]:
-        given = dict(zip(_KEYWORDS, (state, starts, True, masks), strict=True))
-        answer = self.policy.predict(observations, **{name: given[name] for name in self.taken})
-        return answer if isinstance(answer, tuple) else (answer, None)
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        return stated_keywords(self.policy)
+
+    def predict(self, observation: ArrayLike, *arguments: Any, **keywords: Any) -> Prediction:
+        given = dict(zip(self._KEYWORDS, arguments, strict=False), **keywords)
+        taken = {name: given[name] for name in self._taken if name in given}
+        answer = self.policy.predict(observation, **taken)
+        actions, state = answer if isinstance(answer, tuple) else (answer, None)
+        return np.asarray(actions), state
+
+
+def declared(name: str, policy: Policy) -> DeclaredPolicy:
+    if not callable(getattr(policy, "predict", None)):
+        raise ValueError(
+            f"{name} must have a predict method, as blackjack_agents.load('hilo') has; "
+            f"got {policy!r}"
+        )
+    return policy if isinstance(policy, DeclaredPolicy) else Guest(policy)
+
+
+def stated_keywords(policy: object) -> dict[str, Any]:
+    return dict(getattr(policy, "env_keywords", {}))
+
+
+def as_seen_by(policy: object, settings: Settings) -> Settings:
+    """The same table, with the observation and count that this policy needs."""
+    needs = stated_keywords(policy)
+    return settings.changed(**{name: needs[name] for name in PERCEPTION if name in needs})

@@ -10,9 +10,8 @@ from blackjack_env._support import checks
 from blackjack_env.game.cards import Card, Cards, Rank, Suit, parse_cards
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel import single_moves
-from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase
-from blackjack_env.kernel.state import Integers, Table
+from blackjack_env.kernel.codes import CARD_VALUES, DECK
+from blackjack_env.kernel.state import Integers
 
 _TENS = (Rank.TEN, Rank.KING, Rank.QUEEN, Rank.JACK)
 
@@ -46,29 +45,15 @@ class Stack:
             )
         return cls(on_top, others, beneath)
 
-    def arrange(self, tables: Any, games: Any) -> None:
-        """Start a new shoe at the first table. Burn cards never come from the stacked ones."""
-        table: Table = tables[0]
-        shoe = table.shoe
-        burn_cards, games[0].burn_cards = games[0].burn_cards, 0
-        single_moves.shuffle(tables, games)
-        games[0].burn_cards = burn_cards
-        table.phase, table.hole_down = Phase.BET, False
-
-        others = np.random.default_rng(shoe.random).permutation(self.others)
+    def order(self, seed: np.uint64, burn_cards: int) -> tuple[Integers, Integers]:
+        """The cards that are gone, and the rest. Burn cards never come from the stacked ones."""
+        others = np.random.default_rng(seed).permutation(self.others)
         gone = np.arange(len(others)) < burn_cards
         if self.beneath is not None:
             for value, count in enumerate(self.beneath, start=1):
                 places = np.flatnonzero(CARD_VALUES[others] == value)
                 gone[places] = np.arange(len(places)) >= count
-        shoe.cards[: shoe.length] = [*others[gone], *self.on_top, *others[~gone]]
-        shoe.shuffled = int(gone.sum()) + len(self.on_top)
-        if self.beneath is None:
-            shoe.dealt = int(gone.sum())
-            shoe.face_down[:] = np.bincount(others[gone], minlength=DECK)
-        else:
-            for _ in range(gone.sum()):
-                single_moves.deal_face_up(tables, games)
+        return others[gone], np.array([*self.on_top, *others[~gone]], np.int64)
 
 
 def checked_shoe(shoe: object, most: Sequence[int]) -> list[int]:

@@ -1,21 +1,38 @@
-"""A group of tables that share one game, stepped together. Every environment is built on one."""
+"""Tables that share one game. Outside the kernel, only this module knows a table's record."""
 
 import secrets
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.engine.game_record import new_game
-from blackjack_env.engine.observation import width
+from blackjack_env.engine.game_record import new_game, set_seats
+from blackjack_env.engine.observation import Flags, Integers, Observations, width
 from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.views import HandView, Outcome, SeatView, TableView
+from blackjack_env.game.cards import Card
+from blackjack_env.game.hand import Hand
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import step
-from blackjack_env.kernel.codes import FIRST_BET, RESET, SKIP, Action, Job, Phase
-from blackjack_env.kernel.records import allocate, dtype_of
-from blackjack_env.kernel.state import Game, Report, Round, Table
+from blackjack_env.kernel import single_moves, state, step
+from blackjack_env.kernel.codes import (
+    DEAL,
+    DECK,
+    FIRST_BET,
+    RESET,
+    SKIP,
+    Action,
+    Job,
+    Phase,
+    Status,
+)
+from blackjack_env.kernel.observe import Masks
+from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
+from blackjack_env.kernel.state import Bytes, Game, Report, Round, Shorts, Strategy
+
+STATE_VERSION = 1
+"""Of what `Tables.saved` gives. Raise it when the records' layout or meaning changes."""
 
 SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
@@ -31,83 +48,242 @@ def fresh_seed() -> int:
     return secrets.randbits(63)
 
 
-class Pit:
-    """Put an action for each table in `actions` and call `step`, which refills the other arrays."""
+class Tables:
+    """`reset` and `step` refill `observations`, `masks` and `outcome`, a row for each table.
 
-    def __init__(self, settings: Settings, size: int, job: Job, strategy: Any = None) -> None:
-        self.settings, self.job = settings, job
-        self.tables = allocate(Table, size)
-        self.games = new_game(settings, job, strategy)
+    `tables` is how many, or other Tables. Then these are the same tables and shoes, as one more
+    `viewer` meets them, who may have another observation, count or job.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        tables: "int | Tables",
+        job: Job = Job.BET_AND_PLAY,
+        strategy: Records[Strategy] | None = None,
+        viewer: int = 0,
+    ) -> None:
+        self.settings = settings
         self.choices = FIRST_BET if job == Job.PLAY else settings.actions
-        self.actions = np.zeros(size, np.int64)
-        self.observations = np.zeros((size, width(settings)), np.float32)
-        self.masks = np.zeros((size, self.choices), np.int8)
-        self.reports = allocate(Report, size)
-        self.first = self.observations[0], self.masks[0]
-        """Views, which spare the single environment an indexing at each step."""
+        self._records: Records[state.Table] = (
+            tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
+        )
+        self._games = new_game(settings, job, strategy)
+        self._games[0].viewer = viewer
+        self._actions = np.zeros(len(self), np.int64)
+        self._reports = allocate(Report, len(self))
+        self.observations = np.zeros((len(self), width(settings)), np.float32)
+        self.masks = np.zeros((len(self), self.choices), np.int8)
+        self._make_views()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Restore the very dtypes that numba knows, which it recognises fastest."""
-        vars(self).update(state)
-        self.tables = self.tables.view(dtype_of(Table))
-        self.games = self.games.view(dtype_of(Game))
-        self.reports = self.reports.view(dtype_of(Report))
-        self.first = self.observations[0], self.masks[0]
+    def __len__(self) -> int:
+        return len(self._records)
 
-    def seed(self, seed: int | Sequence[int], first_shoes: Any = None) -> None:
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        vars(self).update(pickled)
+        for name, record in (("_records", state.Table), ("_games", Game), ("_reports", Report)):
+            setattr(self, name, as_records(record, pickled[name]))
+        self._make_views()
+
+    def _make_views(self) -> None:
+        self.outcome = Outcome(*(self._reports[name] for name in Outcome._fields))
+        self.first = self.observations[0], self.masks[0]
+        """These spare the single environment an indexing at each step."""
+
+    def seed(self, seed: int | Sequence[int], first_shoes: ArrayLike | None = None) -> None:
         """Clear the tables. One seed for all gives each its own shoes; a list seeds each alone."""
-        if isinstance(seed, Sequence):
-            keys, numbers = np.array([hashed(one) for one in seed], np.uint64), np.int64(0)
-        else:
-            keys, numbers = np.array(hashed(seed), np.uint64), SHOES_APART * self._all()
-        self.tables.view(np.uint8)[:] = 0
-        shoes = self.tables["shoe"]
-        shoes["seed"], shoes["finished"] = keys, True
+        alone = isinstance(seed, Sequence)
+        keys = [hashed(one) for one in seed] if isinstance(seed, Sequence) else [hashed(seed)]
+        numbers = 0 if alone else SHOES_APART * np.arange(len(self))
+        self._records.view(np.uint8)[:] = 0
+        shoes, seats = self._records["shoe"], self._records["seats"]
+        shoes["seed"], shoes["finished"] = np.array(keys, np.uint64), True
         shoes["number"] = numbers if first_shoes is None else first_shoes
-        seats = self.tables["seats"]
         seats["bet"], seats["money"] = 1, np.inf  # other players keep these
 
-    def reset(self, which: NDArray[np.bool_] | None = None, stack: Stack | None = None) -> None:
+    def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
         """Start an episode at every table, or at those flagged."""
         if stack:
-            for index in self._all() if which is None else np.flatnonzero(which):
-                stack.arrange(self.tables[index : index + 1], self.games)
-        self.actions[:] = RESET if which is None else np.where(which, RESET, SKIP)
-        self.run_kernel()
+            for index in range(len(self)) if which is None else np.flatnonzero(which):
+                self.arrange(stack, int(index))
+        self._actions.fill(RESET)
+        if which is not None:
+            self._actions[~which] = SKIP
+        self._run_kernel()
 
-    def run_kernel(self) -> None:
+    def step(self, actions: Integers) -> None:
+        """Take a checked action, or SKIP, at each table."""
+        self._actions[:] = actions
+        if self.settings.illegal == "raise":
+            self.refuse_illegal(actions)
+        self._run_kernel()
+
+    def step_only_table(
+        self, action: int
+    ) -> tuple[float, bool, bool, bool, bool, float, float, float]:
+        """Take a checked action, or RESET. Returns the `Outcome`, as plain values."""
+        self._actions[0] = action
+        if self.settings.illegal == "raise":
+            self.refuse_illegal(self._actions)
+        self._run_kernel()
+        return self._reports.item(0)
+
+    def _run_kernel(self) -> None:
         step.step(
-            self.tables, self.games, self.actions, self.observations, self.masks, self.reports
+            self._records, self._games, self._actions, self.observations, self.masks, self._reports
         )
 
-    def step(self) -> None:
-        if self.settings.illegal == "raise":
-            self._refuse_illegal_actions()
-        self.run_kernel()
+    def refuse_illegal(self, actions: Integers) -> None:
+        def name(action: int) -> str:
+            bets = self.settings.bets
+            return Action(action).name if action < FIRST_BET else f"bet {bets[action - FIRST_BET]}"
 
-    def finished_rounds(self, which: NDArray[np.int64]) -> Any:
-        """`Round` records of the rounds that the last step ended at these tables."""
+        acting = np.flatnonzero((actions >= 0) & (self.phases != Phase.OVER))
+        for index in acting[self.masks[acting, actions[acting]] == 0]:
+            legal = ", ".join(map(name, self.masks[index].nonzero()[0]))
+            raise ValueError(f"illegal action {name(actions[index])}; the mask allows {legal}")
+
+    def play_taken(self, action: int, index: int = 0) -> Action:
+        """The play that a table would make of this action: its fallback, if it is illegal."""
+        return Action(single_moves.or_fallback(int(action), int(self._records[index].legal)))
+
+    def recount(self) -> None:
+        """Switch the running counts to this viewer's system."""
+        single_moves.recount(self._records, self._games)
+
+    def arrange(self, stack: Stack, index: int = 0) -> None:
+        """Start a new shoe at one table, in the stack's order."""
+        records, game = self._records[index : index + 1], self._games[0]
+        table, shoe = records[0], records[0].shoe
+        burn_cards, game.burn_cards = game.burn_cards, 0
+        single_moves.shuffle(records, self._games)
+        game.burn_cards = burn_cards
+        table.phase, table.hole_down = Phase.BET, False
+
+        gone, to_come = stack.order(shoe.random, burn_cards)
+        shoe.cards[: shoe.length] = [*gone, *to_come]
+        shoe.shuffled = len(gone) + len(stack.on_top)
+        if stack.beneath is None:
+            shoe.dealt, shoe.face_down[:] = len(gone), np.bincount(gone, minlength=DECK)
+        else:
+            for _ in gone:
+                single_moves.deal_face_up(records, self._games)
+
+    def finished_rounds(self, which: Integers) -> Records[Round]:
+        """The rounds that the last step ended at these tables."""
         log = allocate(Round, len(which))
-        step.log_rounds(self.tables, self.games, which, log)
+        step.log_rounds(self._records, self._games, which, log)
         return log
 
-    def simulate(self, rounds: int, unseen: NDArray[np.int16] | None = None) -> Any:
-        """`Round` records of the game's strategy playing on at the first table."""
-        log: Any = np.empty(rounds, dtype_of(Round))
+    def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[Round]:
+        """The game's strategy, playing on at the first table. `unseen` gets each round's shoe."""
+        log = as_records(Round, np.empty(rounds, dtype_of(Round)))
         no_rows = np.zeros((0, 10), np.int16)
-        step.simulate(self.tables, self.games, log, no_rows if unseen is None else unseen)
+        step.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
         return log
 
-    def action_name(self, action: int) -> str:
-        bets = self.settings.bets
-        return Action(action).name if action < FIRST_BET else f"bet {bets[action - FIRST_BET]}"
+    def saved(self) -> list[Bytes]:
+        """Views of all that changes in play. Write into them to restore it."""
+        return [one.view(np.uint8) for one in (self._records, self.observations, self.masks)]
 
-    def _all(self) -> Any:
-        return np.arange(len(self.tables))
+    @property
+    def phases(self) -> Integers:
+        return self._records["phase"]
 
-    def _refuse_illegal_actions(self) -> None:
-        acting = np.flatnonzero((self.actions >= 0) & (self.tables["phase"] != Phase.OVER))
-        for index in acting[self.masks[acting, self.actions[acting]] == 0]:
-            legal = ", ".join(self.action_name(one) for one in self.masks[index].nonzero()[0])
-            action = self.action_name(self.actions[index])
-            raise ValueError(f"illegal action {action}; the mask allows {legal}")
+    @property
+    def shoe_numbers(self) -> Integers:
+        return self._records["shoe"]["number"]
+
+    @property
+    def unseen(self) -> NDArray[np.float64]:
+        """The cards of each value, ace to ten."""
+        shoes = self._records["shoe"]
+        return np.asarray(shoes["pool"][:, 1:11] + shoes["buried"][:, 1:11])
+
+    @property
+    def needs_shuffle(self) -> bool:
+        """Of the first table, as is `rounds`."""
+        return bool(self._records[0].shoe.finished)
+
+    @property
+    def rounds(self) -> int:
+        """Finished in this episode."""
+        return int(self._records[0].rounds)
+
+    def view(self, index: int = 0) -> TableView:
+        table, natural = self._records[index], self.settings.rules.natural
+
+        def hand(record: state.Hand, natural: str = "any", split: bool = False) -> HandView:
+            cards = map(Card.from_code, record.cards[: record.length])
+            held = Hand(cards, natural=natural, from_split=split)
+            return HandView(
+                held, Status(record.status), bool(record.stake == 2), float(record.result)
+            )
+
+        def seat(place: int) -> SeatView:
+            own = table.seats[place]
+            return SeatView(
+                [hand(one, natural, own.hands_held > 1) for one in own.hands[: own.hands_held]],
+                *(int(own.current), float(own.bet), float(own.money), bool(own.insured)),
+                single_moves.insurance_result(self._records, index, place),
+                float(own.result),
+            )
+
+        seats, shoe = [seat(place) for place in range(self._games[0].seats)], table.shoe
+        dealer, dealt = hand(table.dealer).hand, float(shoe.dealt / max(shoe.length, 1))
+        return TableView(
+            Phase(table.phase), int(table.turn), dealer, seats, dealt, bool(shoe.ran_dry)
+        )
+
+
+class OneTable(Tables):
+    """A table played one move at a time, where every seat's choices come from outside."""
+
+    def shuffle(self) -> None:
+        single_moves.shuffle(self._records, self._games)
+
+    def counts(self) -> tuple[float, float]:
+        """The running and true count."""
+        if self._records[0].shoe.length == 0:
+            self.shuffle()
+        self.recount()
+        return single_moves.counts(self._records, self._games)
+
+    def cards_to_come(self) -> Bytes:
+        """A view of their codes, from the top."""
+        shoe = self._records[0].shoe
+        while shoe.shuffled < shoe.length:
+            single_moves.shuffle_ahead(self._records, self._games)
+        return shoe.cards[shoe.dealt : shoe.length]
+
+    def deal_face_up(self) -> Card:
+        return Card.from_code(single_moves.deal_face_up(self._records, self._games))
+
+    def open_betting(self, purses: Sequence[float]) -> None:
+        """Seat a player with each of these amounts."""
+        set_seats(self._games[0], len(purses))
+        self._records["seats"]["money"][0, : len(purses)] = purses
+        self._records[0].phase = Phase.BET
+
+    def bet(self, place: int, action: int) -> float:
+        """Returns the amount, which is the smallest if the action is illegal."""
+        return single_moves.bet(self._records, self._games, place, action)
+
+    def deal(self) -> None:
+        single_moves.act(self._records, self._games, DEAL)
+
+    def play(self, action: int | None) -> Action:
+        """For the seat whose turn it is, by basic strategy if None. Returns the play taken."""
+        basic = single_moves.basic_play(self._records, self._games)
+        taken = self.play_taken(basic if action is None else action)
+        single_moves.act(self._records, self._games, taken.value)
+        return taken
+
+    def abandon_round(self) -> None:
+        if Phase.BET < self.phases[0] < Phase.OVER:
+            single_moves.abandon_round(self._records, self._games)
+
+    def look(self, place: int) -> tuple[Observations, Masks]:
+        """From one seat, as a batch of one."""
+        single_moves.look(self._records, self._games, place, *self.first)
+        return self.observations.copy(), self.masks.copy()

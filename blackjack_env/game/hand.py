@@ -89,9 +89,3 @@ class Hand:
     def _weigh(self) -> tuple[int, bool, bool, bool, bool]:
         codes = np.array([card.code for card in self], np.int64)
         return single_moves.weigh(allocate(state.Hand), codes, self.natural == "black-jack")
-
-
-def hand_of(record: state.Hand, natural: str = "any", from_split: bool = False) -> Hand:
-    """A copy of one of the kernel's hands."""
-    cards = map(Card.from_code, record.cards[: record.length])
-    return Hand(cards, natural=natural, from_split=from_split)

@@ -19,7 +19,7 @@ def peek(table: Table, game: Game) -> bool:
     """Check the dealer's second card for a blackjack."""
     needed = completes_blackjack(table.upcard)
     blackjack = value_of(table.hole) == needed
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     if seat.measures_luck and needed:
         note_peek(table, game, seat, blackjack)
         seat.measures_luck = not blackjack  # which leaves nothing to chance
@@ -29,7 +29,7 @@ def peek(table: Table, game: Game) -> bool:
 
 @inline
 def _take(table: Table, game: Game, card: int) -> None:
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     if seat.measures_luck:
         note_dealer_card(table, game, seat, card)
     table.hole_down = False

@@ -8,7 +8,6 @@ from blackjack_env.kernel.codes import (
     DECK,
     FIRST_BET,
     FULL_SHARES,
-    LOOSE_CHANGE,
     STAND,
     TEN,
     Episode,
@@ -20,16 +19,12 @@ from blackjack_env.kernel.codes import (
 from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_pair, is_soft
+from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
 from blackjack_env.kernel.state import Game, Seat, Shoe, Table
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
-
-
-@inline
-def can_bet(seat: Seat, bet: float) -> bool:
-    return bet <= seat.money + LOOSE_CHANGE
 
 
 @inline

@@ -48,6 +48,11 @@ def settle(game: Game, seat: Seat, dealer: Hand) -> None:
 
 
 @inline
+def can_bet(seat: Seat, bet: float) -> bool:
+    return bet <= seat.money + LOOSE_CHANGE
+
+
+@inline
 def can_afford(seat: Seat, bets: float) -> bool:
     """Whether the seat can stake this many more bets."""
     return seat.bet * (seat.staked + bets) <= seat.money + LOOSE_CHANGE

@@ -1,5 +1,6 @@
 """Fetching a table into the processor's cache while an earlier one is still being played."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -13,7 +14,7 @@ def prefetch(record: object, size: int) -> None:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch_byte(_: Any, record: Any, offset: Any) -> Any:
+def _prefetch_byte(_: Any, record: Any, offset: Any) -> tuple[object, object]:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         word = ir.IntType(32)
         address = builder.gep(arguments[0], [word(0), arguments[1]])
@@ -25,7 +26,7 @@ def _prefetch_byte(_: Any, record: Any, offset: Any) -> Any:
 
 
 @overload(prefetch, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _compiled_prefetch(record: Any, size: Any) -> Any:
+def _compiled_prefetch(record: Any, size: Any) -> Callable[[Any, Any], None]:
     def each_line(record: Any, size: Any) -> None:
         for offset in range(0, size, 64):
             _prefetch_byte(record, offset)

@@ -4,16 +4,49 @@ The class lets mypy check the kernel's field names; the dtype made from it is wh
 """
 
 import functools
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from collections.abc import Sequence
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+    overload,
+)
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Record = TypeVar("Record")
+
+
+class Records(Sequence[Record]):
+    """How mypy sees a NumPy array of records: a number gives a record, and a name a column."""
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, at: int) -> Record: ...
+        @overload
+        def __getitem__(self, at: slice | NDArray[np.int64]) -> Self: ...
+        @overload
+        def __getitem__(self, at: str) -> NDArray[Any]: ...
+        def __getitem__(self, at: object) -> object: ...
+        def __setitem__(self, at: slice | str, value: object) -> None: ...
+        def view(self, dtype: DTypeLike) -> NDArray[Any]: ...
+        def item(self, at: int) -> tuple[Any, ...]: ...
+
 
 Index = Annotated[int, np.uint32]
 """A field that is never negative, so that indexing with it needs no check for wrapping round."""
 Small = Annotated[int, np.uint8]
 """The same, for 255 at most."""
 
-_SCALARS: dict[Any, Any] = {
+_SCALARS: dict[object, DTypeLike] = {
     Small: np.uint8,
     int: np.int64,
     Index: np.uint32,
@@ -23,22 +56,27 @@ _SCALARS: dict[Any, Any] = {
 
 
 @functools.cache
-def dtype_of(record: type) -> np.dtype[Any]:
+def dtype_of(record: type) -> np.dtype[np.void]:
     """The dtype with the fields of `record`. An array is `Annotated[Array[item], *shape]`."""
     return np.dtype((np.record, _aligned(record)))
 
 
-def allocate(record: type, size: int = 1) -> Any:
+def as_records(record: type[Record], data: NDArray[Any]) -> Records[Record]:
+    """The same bytes, with the very dtype that numba knows and so recognises fastest."""
+    return cast(Records[Record], data.view(dtype_of(cast(type, record))))
+
+
+def allocate(record: type[Record], size: int = 1) -> Records[Record]:
     """An array of zeroed records."""
-    return np.zeros(size, dtype_of(record))
+    return cast(Records[Record], np.zeros(size, dtype_of(cast(type, record))))
 
 
-def _aligned(record: type) -> np.dtype[Any]:
+def _aligned(record: type) -> np.dtype[np.void]:
     hints = get_type_hints(record, include_extras=True)
     return np.dtype([_field(name, hint) for name, hint in hints.items()], align=True)
 
 
-def _field(name: str, hint: Any) -> tuple[Any, ...]:
+def _field(name: str, hint: Any) -> tuple[object, ...]:
     if hint in (Index, Small) or get_origin(hint) is not Annotated:
         return name, _item(hint)
     array, *shape = get_args(hint)
@@ -46,7 +84,7 @@ def _field(name: str, hint: Any) -> tuple[Any, ...]:
     return name, _item(get_args(item)[0] if get_origin(item) is np.dtype else item), tuple(shape)
 
 
-def _item(hint: Any) -> Any:
+def _item(hint: Any) -> DTypeLike:
     if hint in _SCALARS:
         return _SCALARS[hint]
     return hint if issubclass(hint, np.generic) else _aligned(hint)

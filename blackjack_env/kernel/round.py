@@ -31,7 +31,7 @@ from blackjack_env.kernel.hands import (
     value_of,
 )
 from blackjack_env.kernel.luck import note_card
-from blackjack_env.kernel.payouts import INSURANCE, can_afford
+from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Table
 
@@ -75,7 +75,7 @@ def _deal(table: Table, game: Game) -> None:
         seat = table.seats[place]
         seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0
         seat.staked = 1.0
-        seat.measures_luck = game.measures_luck and place == game.seats - 1
+        seat.measures_luck = game.measures_luck and place == game.agent
         seat.measures_luck &= not table.shoe.ran_dry
         hand = seat.hands[0]
         clear(hand)
@@ -126,6 +126,14 @@ def _play(table: Table, game: Game, action: int) -> None:
         _split(table, game, seat, hand)
     else:
         hand.status = Status.SURRENDERED
+
+
+@inline
+def place_bet(game: Game, seat: Seat, action: int) -> bool:
+    """Make the bet if it is legal, and otherwise the smallest. Says whether it was."""
+    legal = action >= FIRST_BET and can_bet(seat, game.bets[action - FIRST_BET])
+    seat.bet = game.bets[action - FIRST_BET] if legal else game.smallest_bet
+    return legal
 
 
 @inline

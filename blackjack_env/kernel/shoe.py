@@ -129,7 +129,7 @@ def _refill(table: Table, game: Game) -> None:
     shoe.dealt = shoe.shuffled = on_table
     shoe.round_start = 0
     shoe.ran_dry = True
-    table.seats[game.seats - 1].measures_luck = False
+    table.seats[game.agent].measures_luck = False
 
     _shift_reports(shoe, 1.0)
     _restart_count(shoe, game)

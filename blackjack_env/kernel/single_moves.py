@@ -1,12 +1,8 @@
-"""The kernel one move at a time, for the Python objects: Hand, Shoe, Table and stacked shoes.
-
-Each function takes arrays of one record.
-"""
+"""The kernel one move at a time, for `Hand` and `OneTable`, on arrays of one record."""
 
 from collections.abc import Sequence
 
 from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
-from blackjack_env.kernel.codes import DEAL
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.observe import Masks, Observations, observe
 from blackjack_env.kernel.state import Game, Hand, Integers, Table
@@ -56,11 +52,19 @@ def counts(tables: Sequence[Table], games: Sequence[Game]) -> tuple[float, float
 
 
 @entry
-def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> int:
-    """Return the action taken, which is the fallback if this one is illegal."""
-    taken = action if action == DEAL else round.or_fallback(action, tables[0].legal)
-    round.act(tables[0], games[0], taken)
-    return taken
+def bet(tables: Sequence[Table], games: Sequence[Game], place: int, action: int) -> float:
+    round.place_bet(games[0], tables[0].seats[place], action)
+    return tables[0].seats[place].bet
+
+
+@entry
+def or_fallback(action: int, legal: int) -> int:
+    return round.or_fallback(action, legal)
+
+
+@entry
+def act(tables: Sequence[Table], games: Sequence[Game], action: int) -> None:
+    round.act(tables[0], games[0], action)
 
 
 @entry
@@ -89,5 +93,5 @@ def look(
 
 
 @entry
-def insurance_result(tables: Sequence[Table], place: int) -> float:
-    return payouts.insurance_result(tables[0].seats[place], tables[0].dealer)
+def insurance_result(tables: Sequence[Table], index: int, place: int) -> float:
+    return payouts.insurance_result(tables[index].seats[place], tables[index].dealer)

@@ -127,7 +127,8 @@ class Game(Protocol):
     peek: bool
     show_hole_card: bool
     insurance: bool
-    seats: Index  # the agent has the last
+    seats: Index
+    agent: Index  # the seat whose choices come from outside
 
     tags: Annotated[Floats, DECK]
     initial_count: float

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from blackjack_env.kernel.codes import (
     DEAL,
-    FIRST_BET,
     LOOK,
     RESET,
     SKIP,
@@ -15,9 +14,10 @@ from blackjack_env.kernel.codes import (
 from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
-from blackjack_env.kernel.observe import Masks, Observations, can_bet, legal_actions, observe
+from blackjack_env.kernel.observe import Masks, Observations, legal_actions, observe
+from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.prefetch import prefetch
-from blackjack_env.kernel.round import or_fallback
+from blackjack_env.kernel.round import or_fallback, place_bet
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
 from blackjack_env.kernel.strategy import play_on
@@ -41,21 +41,21 @@ def step(
         table, action, report = tables[index], actions[index], reports[index]
         coming = tables[min(index + 2, len(tables) - 1)]
         prefetch(coming, _HOT_TABLE_BYTES)
-        prefetch(coming.seats[game.seats - 1], _HOT_SEAT_BYTES)
+        prefetch(coming.seats[game.agent], _HOT_SEAT_BYTES)
         if action == SKIP:
             continue
         if action != LOOK:
             _advance(table, game, action, report)
         report.running_count = table.shoe.running_count
         report.true_count = true_count(table.shoe, game)
-        observe(table, game, table.seats[game.seats - 1], observations[index], masks[index])
+        observe(table, game, table.seats[game.agent], observations[index], masks[index])
 
 
 @inline
 def _advance(table: Table, game: Game, action: int, report: Report) -> None:
     report.reward = report.payout = 0.0
     report.terminated = report.truncated = report.illegal = report.round_over = False
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     if action == RESET or table.phase == Phase.OVER:
         _begin_episode(table, game)
     else:
@@ -80,7 +80,7 @@ def _begin_episode(table: Table, game: Game) -> None:
     if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE:
         end_round(table, game)
     table.rounds = 0
-    table.seats[game.seats - 1].money = game.bankroll
+    table.seats[game.agent].money = game.bankroll
 
 
 @inline
@@ -92,10 +92,9 @@ def _start_round(table: Table, game: Game) -> None:
 @inline
 def _obey(table: Table, game: Game, action: int, report: Report) -> None:
     """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     if table.phase == Phase.BET:
-        report.illegal = action < FIRST_BET or not can_bet(seat, game.bets[action - FIRST_BET])
-        seat.bet = game.smallest_bet if report.illegal else game.bets[action - FIRST_BET]
+        report.illegal = not place_bet(game, seat, action)
         report.reward -= game.risk_aversion * seat.bet * seat.bet
         _start_round(table, game)
         return
@@ -110,7 +109,7 @@ def _obey(table: Table, game: Game, action: int, report: Report) -> None:
 @inline
 def _credit(table: Table, game: Game, report: Report) -> None:
     """Reward the change in what the round is worth, less its luck."""
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     worth = 0.0
     if table.phase == Phase.OVER:
         worth = seat.result
@@ -127,7 +126,7 @@ def _credit(table: Table, game: Game, report: Report) -> None:
 @inline
 def _ends_episode(table: Table, game: Game, report: Report) -> bool:
     if game.episode == Episode.TRIP:
-        report.terminated = not can_bet(table.seats[game.seats - 1], game.smallest_bet)
+        report.terminated = not can_bet(table.seats[game.agent], game.smallest_bet)
         report.truncated = not report.terminated and table.rounds >= game.max_rounds
     else:
         report.terminated = game.episode == Episode.ROUND or table.shoe.finished
@@ -136,7 +135,7 @@ def _ends_episode(table: Table, game: Game, report: Report) -> bool:
 
 @inline
 def _write_line(table: Table, game: Game, line: Round) -> None:
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     line.shoe, line.count = table.shoe.number, table.count_at_bet
     line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
 
@@ -159,7 +158,7 @@ def simulate(
     Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
     """
     table, game = tables[0], games[0]
-    seat = table.seats[game.seats - 1]
+    seat = table.seats[game.agent]
     for index in range(len(log)):
         if table.shoe.finished:
             shuffle(table, game)

@@ -61,7 +61,7 @@ def play_on(table: Table, game: Game, action: int) -> None:
         act(table, game, action)
         if table.phase == Phase.OVER:
             return
-        if table.turn < game.seats - 1 or table.seats[table.turn].bet == 0:
+        if table.turn != game.agent or table.seats[table.turn].bet == 0:
             cell = game.basic[current_row(table), table.upcard]
         elif game.job == Job.BET:
             count = count_index(table.shoe, game)

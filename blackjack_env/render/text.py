@@ -1,18 +1,23 @@
 """A scene as text, and the choice of render mode."""
 
-from typing import Any
+import numpy as np
+from numpy.typing import NDArray
 
 from blackjack_env.render.scene import Scene, SeatScene
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
+Frame = str | NDArray[np.uint8] | None
 
 
-def draw(scene: Scene, mode: str) -> Any:
+def draw(scene: Scene, mode: str) -> Frame:
     if mode == "rgb_array":
         from blackjack_env.render.picture import picture
 
         return picture(scene)
-    return print(as_text(scene)) if mode == "human" else as_text(scene)
+    if mode == "ansi":
+        return as_text(scene)
+    print(as_text(scene))
+    return None
 
 
 def as_text(scene: Scene) -> str:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from blackjack_env.engine.tables import Pit, fresh_seed
+from blackjack_env.engine.tables import OneTable, fresh_seed
 from blackjack_env.game.cards import Card
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import single_moves
-from blackjack_env.kernel.codes import Job
 
 
 class Shoe:
@@ -22,38 +20,34 @@ class Shoe:
     def __init__(self, decks: int = 6, *, seed: int | None = None, count: Any = "hi-lo") -> None:
         settings = Settings().changed(decks=decks, count=count)
         self.decks = settings.rules.decks
-        self._pit = Pit(settings, 1, Job.BET_AND_PLAY)
-        self._pit.games["cut"] = settings.rules.cards
+        self._table = OneTable(settings, 1)
         self.shuffle(fresh_seed() if seed is None else seed)
 
     def shuffle(self, seed: int | None = None) -> None:
         """Take back every card and shuffle."""
         if seed is not None:
-            self._pit.seed(seed)
-        single_moves.shuffle(self._pit.tables, self._pit.games)
-        single_moves.shuffle_ahead(self._pit.tables, self._pit.games)
+            self._table.seed(seed)
+        self._table.shuffle()
 
     def deal(self) -> Card:
         if not len(self):
             raise IndexError("every card has been dealt; shuffle first")
-        return Card.from_code(single_moves.deal_face_up(self._pit.tables, self._pit.games))
+        return self._table.deal_face_up()
 
     @property
     def running_count(self) -> float:
-        return single_moves.counts(self._pit.tables, self._pit.games)[0]
+        return self._table.counts()[0]
 
     @property
     def true_count(self) -> float:
-        return single_moves.counts(self._pit.tables, self._pit.games)[1]
+        return self._table.counts()[1]
 
     def __len__(self) -> int:
-        shoe = self._pit.tables[0].shoe
-        return int(shoe.length) - int(shoe.dealt)
+        return len(self._table.cards_to_come())
 
     def __iter__(self) -> Iterator[Card]:
         """The cards still to come, from the top."""
-        shoe = self._pit.tables[0].shoe
-        return map(Card.from_code, shoe.cards[shoe.dealt : shoe.length].tolist())
+        return map(Card.from_code, self._table.cards_to_come().tolist())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} cards>"
@@ -68,4 +62,4 @@ class Deck(Shoe):
 
     def __init__(self, *, seed: int | None = None) -> None:
         super().__init__(1, seed=seed)
-        self._pit.tables[0].shoe.cards[: len(self)].sort()
+        self._table.cards_to_come().sort()

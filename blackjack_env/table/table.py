@@ -1,6 +1,6 @@
 """A table of named players who share one shoe."""
 
-import dataclasses
+import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -13,17 +13,18 @@ from blackjack_env import events
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Asker, Policy, as_seen_by, checked_policy, seated
+from blackjack_env.engine.policy import Policy, as_seen_by, declared
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables import Pit, fresh_seed, hashed
+from blackjack_env.engine.tables import OneTable, fresh_seed, hashed
+from blackjack_env.engine.views import SeatView, TableView
 from blackjack_env.events import Event
 from blackjack_env.game.cards import Cards
-from blackjack_env.game.hand import Hand, hand_of
+from blackjack_env.game.hand import Hand
+from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import single_moves, state
-from blackjack_env.kernel.codes import DEAL, FIRST_BET, LOOSE_CHANGE, MAX_SEATS, Action, Job, Phase
-from blackjack_env.render.scene import hands_at, scene_of
-from blackjack_env.render.text import RENDER_MODES, draw
+from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
+from blackjack_env.render.scene import scene_of
+from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.table.narration import Narrator
 
 
@@ -43,37 +44,31 @@ class Player:
         if self.money != math.inf:
             self.money = checks.number("money", self.money, 0)
         if self.agent is not None:
-            checked_policy("agent", self.agent)
+            declared("agent", self.agent)
 
 
 class _Eyes:
     """One agent's view of the table, with its own observation, count and memory."""
 
-    def __init__(self, agent: Any, settings: Settings, viewer: int, seed: int) -> None:
+    def __init__(
+        self, agent: Policy, table: OneTable, settings: Settings, viewer: int, seed: int
+    ) -> None:
         self.agent = agent
-        own = seated(
-            agent.seeded(hashed(seed, viewer)) if hasattr(agent, "seeded") else agent, settings
-        )
-        self.ask = Asker(own)
-        self.pit = Pit(as_seen_by(own, settings), 1, Job.BET_AND_PLAY)
-        self.pit.games["viewer"] = viewer
+        self._own = declared("agent", agent).seeded(hashed(seed, viewer)).seated(settings)
+        self._table = OneTable(as_seen_by(self._own, settings), table, viewer=viewer)
         self.forget()
 
     def forget(self) -> None:
         self.state, self.new_shoe = None, True
 
-    def choose(self, tables: Any, place: int) -> int:
-        pit = self.pit
-        single_moves.look(tables, pit.games, place, pit.observations[0], pit.masks[0])
-        starts = np.array([self.new_shoe])
-        actions, self.state = self.ask(
-            pit.observations.copy(), pit.masks.copy(), self.state, starts
-        )
+    def choose(self, place: int) -> int:
+        (seen, mask), starts = self._table.look(place), np.array([self.new_shoe])
+        answer, self.state = self._own.predict(seen, self.state, starts, True, mask)
         self.new_shoe = False
-        action = int(checked_actions(np.ravel(actions), 1, pit.choices)[0])
-        if pit.settings.illegal == "raise" and not pit.masks[0, action]:
-            raise ValueError(f"illegal action {pit.action_name(action)}")
-        return action
+        actions = checked_actions(np.ravel(answer), 1, self._table.choices)
+        if self._table.settings.illegal == "raise":
+            self._table.refuse_illegal(actions)
+        return int(actions[0])
 
 
 class Table:
@@ -97,7 +92,7 @@ class Table:
     def __init__(
         self,
         players: Sequence[Player],
-        rules: Any = None,
+        rules: RulesLike = None,
         *,
         seed: int | None = None,
         cards: Cards | None = None,
@@ -111,14 +106,15 @@ class Table:
         self.players = _checked_players(others, players)
         self.rounds = 0
         """Started so far."""
-        self._pit = Pit(dataclasses.replace(self.settings, reward="payout"), 1, Job.BET_AND_PLAY)
+        self._table = OneTable(self.settings.changed(reward="payout"), 1)
         self._seed = fresh_seed() if seed is None else seed
-        self._pit.seed(self._seed)
+        self._table.seed(self._seed)
+        self._table.open_betting([player.money for player in self.players])
         self._eyes: dict[int, _Eyes] = {}
         self._seated, self._names = list(self.players), [player.name for player in self.players]
         self._round: Iterator[Event] | None = None
         if cards is not None and (stack := Stack.from_options({"cards": cards}, self.rules)):
-            stack.arrange(self._pit.tables, self._pit.games)
+            self._table.arrange(stack)
 
     def play(self, rounds: int | None = 1) -> Iterator[Event]:
         """The events of so many rounds, or with None, until nobody can bet.
@@ -138,21 +134,17 @@ class Table:
 
     @property
     def running_count(self) -> float:
-        return self._counts()[0]
+        return self._table.counts()[0]
 
     @property
     def true_count(self) -> float:
-        return self._counts()[1]
+        return self._table.counts()[1]
 
-    def render(self, mode: str = "ansi", show_count: bool = True) -> Any:
+    def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
-        counts = self._counts() if show_count else None
-        scene = scene_of(self._table, self.rules, self._names, counts)
+        counts = self._table.counts() if show_count else None
+        scene = scene_of(self._table.view(), self.rules, self._names, counts)
         return draw(scene, checks.one_of("mode", mode, RENDER_MODES))
-
-    @property
-    def _table(self) -> state.Table:
-        return self._pit.tables[0]  # type: ignore[no-any-return]
 
     def _next_event(self, round_: Iterator[Event]) -> Event | None:
         """The round is done with when it ends, and also if an agent raises an error in it."""
@@ -161,25 +153,16 @@ class Table:
             self._round = round_
         return event
 
-    def _counts(self) -> tuple[float, float]:
-        if self._table.shoe.length == 0:
-            single_moves.shuffle(self._pit.tables, self._pit.games)
-        single_moves.recount(self._pit.tables, self._pit.games)
-        return single_moves.counts(self._pit.tables, self._pit.games)
-
     def _play_round(self) -> Iterator[Event]:
-        table, tables, games = self._table, self._pit.tables, self._pit.games
-        if Phase.BET < table.phase < Phase.OVER:  # an agent raised an error in the last round
-            single_moves.abandon_round(tables, games)
-        for player in [
-            one for one in self._seated if one.money + LOOSE_CHANGE < self.settings.smallest_bet
-        ]:
+        self._table.abandon_round()  # if an agent raised an error in the last
+        least = self.settings.smallest_bet - LOOSE_CHANGE
+        for player in [one for one in self._seated if one.money < least]:
             self._seated.remove(player)
             yield events.Left(player.name)
         if not self._seated:
             return
-        if table.shoe.finished:
-            single_moves.shuffle(tables, games)
+        if self._table.needs_shuffle:
+            self._table.shuffle()
             for eyes in self._eyes.values():
                 eyes.forget()
             yield events.Shuffled()
@@ -187,40 +170,25 @@ class Table:
         yield events.RoundStarted(self.rounds)
         yield from self._take_bets()
 
-        single_moves.act(tables, games, DEAL)
-        narrator = Narrator(table, self._names)
-        self._show_hands()
+        self._table.deal()
+        narrator = Narrator(self._show_hands(), self._names)
         yield from narrator.deal()
-        while table.phase != Phase.OVER:
-            place, phase = int(table.turn), table.phase
-            seat = table.seats[place]
-            index = int(seat.current)
-            before = hand_of(seat.hands[index])
-            action = self._ask(place) if seat.bet else None
-            action = single_moves.act(
-                tables, games, single_moves.basic_play(tables, games) if action is None else action
-            )
-            self._show_hands()
-            yield from narrator.move(place, index, before, Action(action), phase)
+        while (now := narrator.table).phase != Phase.OVER:
+            taken = self._table.play(self._ask(now.turn) if now.seats[now.turn].bet else None)
+            yield from narrator.move(taken, self._show_hands())
         yield from narrator.showdown()
-        for place in range(len(self._seated)):
+        for place, seat in enumerate(now.seats):
             yield from narrator.settlement(place)
-            yield from self._pay(place)
+            yield from _pay(self._seated[place], seat)
 
     def _take_bets(self) -> Iterator[Event]:
-        table, bets = self._table, self.settings.bets
-        table.phase = Phase.BET
-        self._pit.games["seats"] = len(self._seated)
+        self._table.open_betting([player.money for player in self._seated])
         self._names = [player.name for player in self._seated]
         for place, player in enumerate(self._seated):
-            seat = table.seats[place]
-            seat.money, player.hands = player.money, []
-            choice = (self._ask(place) or 0) - FIRST_BET
-            legal = choice >= 0 and bets[choice] <= player.money + LOOSE_CHANGE
-            seat.bet = bets[choice] if legal else self.settings.smallest_bet
-            if seat.bet == 0:
-                self._names[place] += "'s stand-in"
-            yield events.BetPlaced(player.name, float(seat.bet))
+            player.hands = []
+            bet = self._table.bet(place, self._ask(place) or 0)
+            self._names[place] += "'s stand-in" * (bet == 0)
+            yield events.BetPlaced(player.name, bet)
 
     def _ask(self, place: int) -> int | None:
         player = self._seated[place]
@@ -229,22 +197,24 @@ class Table:
         viewer = self.players.index(player)
         with blamed_on(player.name):
             if viewer not in self._eyes or self._eyes[viewer].agent is not player.agent:
-                self._eyes[viewer] = _Eyes(player.agent, self.settings, viewer, self._seed)
-            return self._eyes[viewer].choose(self._pit.tables, place)
+                self._eyes[viewer] = _Eyes(
+                    player.agent, self._table, self.settings, viewer, self._seed
+                )
+            return self._eyes[viewer].choose(place)
 
-    def _show_hands(self) -> None:
-        for place, player in enumerate(self._seated):
-            seat = self._table.seats[place]
-            player.hands = hands_at(seat, self.rules) if seat.bet else []
+    def _show_hands(self) -> TableView:
+        view = self._table.view()
+        for player, seat in zip(self._seated, view.seats, strict=True):
+            player.hands = [copy.copy(held.hand) for held in seat.hands if seat.bet]
+        return view
 
-    def _pay(self, place: int) -> Iterator[Event]:
-        player, seat = self._seated[place], self._table.seats[place]
-        if seat.bet:
-            player.money = float(seat.money)
-            if seat.insured:
-                insurance = float(seat.bet * single_moves.insurance_result(self._pit.tables, place))
-                yield events.InsuranceSettled(player.name, insurance)
-            yield events.Paid(player.name, float(seat.bet * seat.result), player.money)
+
+def _pay(player: Player, seat: SeatView) -> Iterator[Event]:
+    if seat.bet:
+        player.money = seat.money
+        if seat.insured:
+            yield events.InsuranceSettled(player.name, seat.bet * seat.insurance)
+        yield events.Paid(player.name, seat.bet * seat.result, player.money)
 
 
 def _checked_players(others: list[Player], players: Sequence[Player]) -> tuple[Player, ...]:

@@ -7,6 +7,7 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
+from blackjack_env.engine.observation import Integers
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
 
@@ -39,7 +40,7 @@ class MaskedDQN(DQN):
 
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
-    ) -> tuple[Any, Any]:
+    ) -> tuple[Integers, Integers]:
         observations: Any = self._last_obs
         legal = observations[:, _LEGAL]
         guesses = ((1 + np.random.random(legal.shape)) * legal).argmax(axis=1)

@@ -1,6 +1,6 @@
 """The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import gymnasium as gym
@@ -42,51 +42,47 @@ class BlackjackVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self.vector.pit.actions[:] = self.vector.checked_actions(actions)
+        self._actions = self.vector.checked_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        pit = self.vector.pit
-        pit.step()
-        reports = pit.reports
-        rewards = reports["reward"].astype(np.float32)
-        dones = reports["terminated"] | reports["truncated"]
+        tables, last = self.vector.tables, self.vector.tables.outcome
+        tables.step(self._actions)
+        rewards, dones = last.reward.astype(np.float32), last.terminated | last.truncated
         infos = self._infos(dones)
         if dones.any():
-            pit.reset(dones)
-        return pit.observations.copy(), rewards, dones, infos
+            tables.reset(dones)
+        return tables.observations.copy(), rewards, dones, infos
 
     def _infos(self, dones: NDArray[np.bool_]) -> list[dict[str, Any]]:
-        pit, reports = self.vector.pit, self.vector.pit.reports
+        last = self.vector.tables.outcome
         infos: list[dict[str, Any]] = [{}] * self.num_envs
 
-        def facts(flags: NDArray[np.bool_], *keys: str) -> Iterator[Any]:
-            columns = (reports[key][flags].tolist() for key in keys)
-            return zip(np.flatnonzero(flags).tolist(), *columns, strict=True)
+        def facts(flags: NDArray[np.bool_], *columns: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+            values = (column[flags].tolist() for column in (last.payout, last.illegal, *columns))
+            return zip(np.flatnonzero(flags).tolist(), *values, strict=True)
 
-        going_on = (reports["round_over"] | reports["illegal"]) & ~dones
-        for index, over, payout, illegal in facts(going_on, "round_over", "payout", "illegal"):
+        going_on = (last.round_over | last.illegal) & ~dones
+        for index, payout, illegal, over in facts(going_on, last.round_over):
             infos[index] = (
                 {"payout": payout, "illegal_action": illegal} if over else {"illegal_action": True}
             )
-        endings = zip(
-            facts(dones, "payout", "illegal", "truncated"),
-            pit.observations.compress(dones, 0),
-            strict=True,
-        )
-        for (index, payout, illegal, truncated), last in endings:
+        endings = self.vector.tables.observations.compress(dones, 0)
+        for (index, payout, illegal, cut), seen in zip(
+            facts(dones, last.truncated), endings, strict=True
+        ):
             infos[index] = {
                 "payout": payout,
                 "illegal_action": illegal,
-                "terminal_observation": last,
-                "TimeLimit.truncated": truncated,
+                "terminal_observation": seen,
+                "TimeLimit.truncated": cut,
             }
         return infos
 
     def close(self) -> None:
         self.vector.close()
 
-    def get_images(self) -> Any:
-        return self.vector.render()
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        return cast(Sequence[NDArray[np.uint8]], self.vector.render())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self.vector, attr_name)] * self._count(indices)
@@ -96,10 +92,12 @@ class BlackjackVecEnv(VecEnv):
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
-    ) -> Any:
+    ) -> list[Any]:
         result = getattr(self.vector, method_name)(*arguments, **keywords)
         if method_name == "action_masks":
-            return result if indices is None else result[list(self._get_indices(indices))]
+            return cast(
+                list[Any], result if indices is None else result[[*self._get_indices(indices)]]
+            )
         return [result] * self._count(indices)
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:

@@ -15,16 +15,17 @@ from blackjack_agents.evaluation.results import score
 from blackjack_agents.players.counter import counter
 from blackjack_agents.players.ramps import best_bets
 from blackjack_agents.simulation.blocks import BLOCK
-from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
 from blackjack_agents.solver.hands import round_worth
 from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.tables import SHOES_APART, Pit
+from blackjack_env.engine.tables import SHOES_APART, Tables
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FULL_SHARES, Job
-from blackjack_env.kernel.state import Floats
+from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.state import Floats, Round, Shorts
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
@@ -57,7 +58,7 @@ def ceiling(
     simulation = _simulate(settings, seed, blocks + 1)
     solved = 0
 
-    def solve(shoes: Any) -> Floats:
+    def solve(shoes: Shorts) -> Floats:
         nonlocal solved
         worths = []
         for shoe in shoes:
@@ -100,7 +101,7 @@ def ceiling(
         sums, products = sums + per_shoe.sum(axis=0), products + per_shoe.T @ per_shoe
         shoes_dealt += len(per_shoe)
 
-    def estimate(formula: Callable[[Floats], Any]) -> Estimate:
+    def estimate(formula: Formula) -> Estimate:
         correction, means = errors.mean(axis=0), sums / sums[_ROUNDS]
         simulated = from_sums(
             lambda at: formula(at / at[_ROUNDS] + correction), sums, products, shoes_dealt
@@ -119,17 +120,19 @@ def ceiling(
     )
 
 
-def _simulate(settings: Settings, seed: int, blocks: int) -> Iterator[tuple[Any, Any]]:
+def _simulate(
+    settings: Settings, seed: int, blocks: int
+) -> Iterator[tuple[Records[Round], Shorts]]:
     """Each block's log, and the unseen cards before each bet."""
     flat = Settings(rules=settings.rules, bets=(1,))
-    pit = Pit(flat, 1, Job.BET, counter(flat).strategy)
+    tables = Tables(flat, 1, Job.BET, counter(flat).strategy)
     for block in range(blocks):
-        pit.seed(seed, block * SHOES_APART)
+        tables.seed(seed, block * SHOES_APART)
         shoes = np.zeros((BLOCK, 10), np.int16)
-        yield pit.simulate(BLOCK, shoes), shoes
+        yield tables.simulate(BLOCK, shoes), shoes
 
 
-def _features(shoes: Any, effects: Floats) -> Floats:
+def _features(shoes: Shorts, effects: Floats) -> Floats:
     """The effects of removal give a first guess. Perfect play gains more, the odder the shoe."""
     surplus = shoes / (shoes @ np.ones(10))[:, None] - FULL_SHARES
     linear, oddness = surplus @ effects, surplus**2 @ (1 / FULL_SHARES)

@@ -69,7 +69,7 @@ def compare(
     rounds = int(rounds or (MOST_ROUNDS if precision else usual))
     if best_ramp:
         seated = [with_best_ramp(agent) for agent in seated]
-    ramps = [getattr(agent, "ramp", None) for agent in seated]  # fitted once, before any worker
+    ramps = [agent.ramp for agent in seated]  # fitted once, before any worker
 
     def results_of(total: Tally) -> Comparison:
         return Comparison(
@@ -117,7 +117,7 @@ def _blocks(rounds: int) -> Iterator[tuple[int, int]]:
 
 
 @functools.cache
-def _math_libraries() -> Any:
+def _math_libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 

@@ -1,7 +1,6 @@
 """Any agent's play as a chart, found by showing it each hand."""
 
 import itertools
-from typing import Any
 
 import numpy as np
 
@@ -103,7 +102,7 @@ def _cards(row: int) -> tuple[int, ...]:
     return (high, row - high) if row < charts.hard(21) else ()
 
 
-def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]]) -> list[Any]:
+def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]]) -> list[Action]:
     """In the middle of the range of counts that floor to this one."""
     if not options:
         return []

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.estimate import Estimate, from_sums
 from blackjack_env._support import checks
 from blackjack_env.engine.observation import Integers, Sight
-from blackjack_env.engine.tables import Pit
+from blackjack_env.engine.tables import Tables
 from blackjack_env.game import chart
 from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
+
+Key = TypeVar("Key", str, int, tuple[str, str, str, str])
 
 
 class Mistake(NamedTuple):
@@ -65,11 +67,11 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
     slips: list[_Slip] = []
     rounds_in_shoe: dict[int, int] = defaultdict(int)
 
-    def watch(pit: Pit, active: Integers) -> None:
-        betting = Sight(pit.observations[active]).betting
-        for shoe in pit.tables["shoe"]["number"][active[betting]].tolist():
+    def watch(tables: Tables, active: Integers, actions: Integers) -> None:
+        betting = Sight(tables.observations[active]).betting
+        for shoe in tables.shoe_numbers[active[betting]].tolist():
             rounds_in_shoe[shoe] += 1
-        slips.extend(_slips(pit, active[~betting]))
+        slips.extend(_slips(tables, active[~betting], actions))
 
     play_block(player, checks.whole_number("rounds", rounds, 1, 10**8), seed, 0, "payout", watch)
     places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
@@ -80,26 +82,18 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
             rows[places[slip.shoe], 0] += slip.loss * (1 if flat else slip.bet)
         return from_sums(lambda sums: sums[0] / sums[1], rows.sum(axis=0), rows.T @ rows, len(rows))
 
-    def grouped(key: Callable[[_Slip], Hashable]) -> dict[Any, list[_Slip]]:
+    def grouped(key: Callable[[_Slip], Key]) -> dict[Key, list[_Slip]]:
         groups = defaultdict(list)
         for slip in slips:
             groups[key(slip)].append(slip)
         return dict(sorted(groups.items()))
 
-    def costs_by(key: Callable[[_Slip], Hashable]) -> dict[Any, Estimate]:
+    def costs_by(key: Callable[[_Slip], Key]) -> dict[Key, Estimate]:
         return {name: cost(group) for name, group in grouped(key).items()}
 
     mistakes = [
-        Mistake(
-            hand,
-            upcard,
-            played,
-            best,
-            len(group),
-            fmean(one.true_count for one in group),
-            cost(group),
-        )
-        for (hand, upcard, played, best), group in grouped(lambda slip: slip[1:5]).items()
+        Mistake(*play, len(group), fmean(one.true_count for one in group), cost(group))
+        for play, group in grouped(lambda slip: slip[1:5]).items()
     ]
     return Regret(
         agent=player.name,
@@ -113,30 +107,23 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
     )
 
 
-def _slips(pit: Pit, tables: Integers) -> list[_Slip]:
-    sight, shoes = Sight(pit.observations[tables]), pit.tables["shoe"]
-    unseen = (shoes["pool"][tables] + shoes["buried"][tables])[:, 1:11]
-    solved = solve_each(pit.settings.rules, sight, pit.masks[tables, :FIRST_BET] > 0, unseen)
-    slips = []
-    for place, (table, values) in enumerate(zip(tables, solved, strict=True)):
-        fallback = Action.DECLINE if Action.DECLINE in values else Action.STAND
-        played = Action(pit.actions[table]) if pit.actions[table] in values else fallback
-        best = max(values, key=values.__getitem__)
+def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip]:
+    sight, legal = Sight(tables.observations[which]), tables.masks[which, :FIRST_BET] > 0
+    solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
+    for place, (index, values) in enumerate(zip(which, solved, strict=True)):
+        played, best = tables.play_taken(actions[index], index), max(values, key=values.__getitem__)
         if values[best] > values[played]:
             one = sight.only([place])
-            slips.append(
-                _Slip(
-                    shoe=int(shoes["number"][table]),
-                    hand="insurance" if Action.INSURE in values else _hand_name(one),
-                    upcard=chart.value_name(int(one.upcard[0])),
-                    played=played.name.lower(),
-                    best=best.name.lower(),
-                    true_count=math.floor(pit.reports["true_count"][table]),
-                    bet=float(one.bet[0]),
-                    loss=values[best] - values[played],
-                )
+            yield _Slip(
+                shoe=int(tables.shoe_numbers[index]),
+                hand="insurance" if Action.INSURE in values else _hand_name(one),
+                upcard=chart.value_name(int(one.upcard[0])),
+                played=played.name.lower(),
+                best=best.name.lower(),
+                true_count=math.floor(tables.outcome.true_count[index]),
+                bet=float(one.bet[0]),
+                loss=values[best] - values[played],
             )
-    return slips
 
 
 def _hand_name(sight: Sight) -> str:

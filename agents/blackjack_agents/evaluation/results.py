@@ -1,42 +1,40 @@
 """The figures that an evaluation gives, each with its standard error over shoes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import Ramp
 from blackjack_agents.simulation import tally
-from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
 from blackjack_agents.simulation.tally import Tally
 from blackjack_env._support import checks
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.state import Floats
 
-Formula = Callable[[Floats], Any]
+
+def _win_rate(sums: Floats) -> float:
+    return np.float64(sums[tally.WIN] / sums[tally.ROUNDS])
 
 
-def _win_rate(sums: Floats) -> Any:
-    return sums[tally.WIN] / sums[tally.ROUNDS]
+def _edge(sums: Floats) -> float:
+    return np.float64(sums[tally.WIN] / sums[tally.BETS])
 
 
-def _edge(sums: Floats) -> Any:
-    return sums[tally.WIN] / sums[tally.BETS]
-
-
-def _variance(sums: Floats) -> Any:
-    rounds = sums[tally.ROUNDS]
-    return np.maximum(sums[tally.PAYOUT_SQUARED] / rounds - (sums[tally.PAYOUT] / rounds) ** 2, 0)
+def _variance(sums: Floats) -> float:
+    mean, square = sums[[tally.PAYOUT, tally.PAYOUT_SQUARED]] / sums[tally.ROUNDS]
+    return np.float64(np.maximum(square - mean**2, 0))
 
 
 def score(win_rate: float, variance: float) -> float:
     return 1e6 * win_rate * abs(win_rate) / variance
 
 
-def _score(sums: Floats) -> Any:
+def _score(sums: Floats) -> float:
     return score(_win_rate(sums), _variance(sums))
 
 
@@ -110,13 +108,13 @@ class Result:
 
         checks.number("bankroll", bankroll, 0, ends="(]")
 
-        def exponent(sums: Floats) -> Any:
+        def exponent(sums: Floats) -> float:
             return -2 * _win_rate(sums) * bankroll / _variance(sums)
 
-        def within_trip(sums: Floats) -> Any:
+        def within_trip(sums: Floats) -> float:
             drift, spread = _win_rate(sums) * trip, np.sqrt(_variance(sums) * trip)
             recovers = exponent(sums) + log_ndtr((drift - bankroll) / spread)
-            return np.exp(log_ndtr((-drift - bankroll) / spread)) + np.exp(recovers)
+            return float(np.exp(log_ndtr((-drift - bankroll) / spread)) + np.exp(recovers))
 
         if rounds is None:
             risk = self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)

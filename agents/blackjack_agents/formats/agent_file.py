@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackjack_agents.players.networks import Memory, Perceptron
 from blackjack_agents.players.trained import TrainedAgent
@@ -65,7 +66,7 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
             raise ValueError(f"damaged: {error} is missing or wrong") from None
 
 
-def _array(archive: zipfile.ZipFile, member: str) -> Any:
+def _array(archive: zipfile.ZipFile, member: str) -> NDArray[np.generic]:
     """Read from the bytes that are there, however large a shape the header claims."""
     file = io.BytesIO(archive.read(member))
     if np.lib.format.read_magic(file) != (1, 0):

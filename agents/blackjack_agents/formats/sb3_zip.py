@@ -4,13 +4,13 @@ import importlib
 import io
 import json
 from pathlib import Path
-from typing import Any
 
 from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
 from blackjack_env._support.files import read_archive
+from blackjack_env.engine.policy import Policy
 
 
-def read_model(path: Path, trust: bool) -> Any:
+def read_model(path: Path, trust: bool) -> Policy:
     """A stable-baselines3 `.zip`. The algorithm is told from its policy's module."""
     if not trust:
         raise ValueError(
@@ -35,4 +35,5 @@ def read_model(path: Path, trust: bool) -> Any:
     chosen = next((name for word, name in algorithms.items() if word in module), actor_critic)
     package, algorithm = chosen.split(":")
     loader = getattr(importlib.import_module(package), algorithm)
-    return loader.load(io.BytesIO(path.read_bytes()), device="cpu")
+    model: Policy = loader.load(io.BytesIO(path.read_bytes()), device="cpu")
+    return model

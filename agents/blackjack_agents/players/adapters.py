@@ -14,7 +14,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.players.baselines import basic
 from blackjack_env.engine.actions import nearest_bets, spread
 from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight, kind_of
-from blackjack_env.engine.policy import Asker, as_seen_by
+from blackjack_env.engine.policy import Guest, Policy, Prediction, State, as_seen_by
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
@@ -24,7 +24,7 @@ class FunctionAgent(Agent):
     """Calls `function(observation, mask)` for each choice, bets included."""
 
     def __init__(self, name: str, settings: Settings, function: Callable[..., int]) -> None:
-        super().__init__(name, as_seen_by(function, settings))  # type: ignore[arg-type]
+        super().__init__(name, as_seen_by(function, settings))
         self.function = function
         try:
             inspect.signature(function).bind("observation", "mask")
@@ -37,7 +37,7 @@ class FunctionAgent(Agent):
         situations = zip(sight.rows.copy(), legal.astype(np.int8), strict=True)
         return np.array([self.function(observation, mask) for observation, mask in situations])
 
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         return self.play(sight, masks), None
 
 
@@ -48,14 +48,14 @@ class ModelAgent(Agent):
     strategy. Such a model's state must be as `RecurrentPPO`'s: arrays with tables along axis 1.
     """
 
-    def __init__(self, name: str, settings: Settings, model: Any) -> None:
+    def __init__(self, name: str, settings: Settings, model: Policy) -> None:
         settings = as_seen_by(model, settings)
         if shape := getattr(getattr(model, "observation_space", None), "shape", None):
             settings = settings.changed(observation=kind_of(shape[0]))
             if shape[0] != WIDTHS[settings.observation]:
                 raise ValueError(f"{name} was trained on trips, and evaluation has no bankroll")
         super().__init__(name, settings)
-        self._asker = Asker(model)
+        self._model = Guest(model)
         actions = getattr(model, "action_space", None)
         choices = getattr(actions, "n", settings.actions)
         self._only_bets, self._only_plays = isinstance(actions, spaces.Box), choices == FIRST_BET
@@ -72,9 +72,9 @@ class ModelAgent(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self._basic.play(sight, legal)
 
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         if not (self._only_bets or self._only_plays):
-            return self._ask(sight.rows.copy(), masks, state, starts.copy())
+            return self._model.predict(sight.rows.copy(), state, starts.copy(), True, masks)
 
         # The model sees only its own turns, so cards shown and shuffles wait for the next.
         inner, waiting, fresh = state or (None, np.zeros((len(masks), 10), np.float32), starts)
@@ -85,8 +85,9 @@ class ModelAgent(Agent):
         actions, _ = super().choose(sight, masks, None, starts)
         turns = np.flatnonzero(sight.betting == self._only_bets)
         if len(turns):
+            legal = masks[turns, :FIRST_BET]
             before = inner and tuple(part[:, turns] for part in inner)
-            chosen, after = self._ask(rows[turns], masks[turns, :FIRST_BET], before, fresh[turns])
+            chosen, after = self._model.predict(rows[turns], before, fresh[turns], True, legal)
             bets = self.settings.bets
             actions[turns] = (
                 nearest_bets(spread(chosen[:, 0], bets), bets) if self._only_bets else chosen
@@ -95,12 +96,8 @@ class ModelAgent(Agent):
             inner = after and _merged(inner, after, turns, len(masks))
         return actions, (inner, waiting, fresh)
 
-    def _ask(self, rows: Any, masks: Flags, state: Any, starts: Flags) -> tuple[Any, Any]:
-        actions, state = self._asker(rows, masks, state, starts)
-        return np.asarray(actions), state
 
-
-def _merged(old: Any, new: Any, turns: Integers, tables: int) -> tuple[Any, ...]:
+def _merged(old: State, new: State, turns: Integers, tables: int) -> State:
     blank = (np.zeros((len(part), tables, *part.shape[2:]), part.dtype) for part in new)
     merged = tuple(part.copy() for part in old or blank)
     for whole, part in zip(merged, new, strict=True):
@@ -108,7 +105,7 @@ def _merged(old: Any, new: Any, turns: Integers, tables: int) -> tuple[Any, ...]
     return merged
 
 
-def import_attribute(spec: str) -> Any:
+def import_attribute(spec: str) -> object:
     """What `module:attribute` names. The module may be in the working directory."""
     module, _, attribute = spec.partition(":")
     if str(Path.cwd()) not in sys.path:

@@ -1,13 +1,14 @@
 """Players who keep no count, from `random` to basic strategy."""
 
 import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.players.chart import ChartAgent
 from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
 from blackjack_env.game.settings import Settings
@@ -44,7 +45,7 @@ class RandomAgent(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return np.asarray(((1 + self._random.random(legal.shape)) * legal).argmax(axis=1))
 
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         return self.play(sight, masks), None
 
     def seeded(self, seed: int) -> Self:

@@ -1,25 +1,24 @@
 """Agents that look every choice up in a table, and so can also run inside the kernel."""
 
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
+from blackjack_env.engine.game_record import new_strategy
 from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
-from blackjack_env.kernel.records import allocate
+from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Strategy
 from blackjack_env.kernel.strategy import look_up
-
-Ramp = Mapping[int, float]
-"""The bet from each count up. Below the first, the smallest allowed bet."""
 
 _BITS = 1 << np.arange(FIRST_BET)
 
@@ -43,7 +42,7 @@ def count_indexes(sight: Sight, settings: Settings) -> Integers:
 class ChartAgent(Agent):
     """Plays a chart, departs from it at its indices, and bets by a ramp if it has one."""
 
-    is_counter = False
+    fits_its_ramp = False
 
     def __init__(
         self,
@@ -53,24 +52,21 @@ class ChartAgent(Agent):
         indices: Iterable[IndexPlay] = (),
         ramp: Ramp | None = None,
     ) -> None:
-        self.chart, self.indices, self._ramp = chart, tuple(indices), ramp
-        counts = self.indices or ramp is not None or self.is_counter
+        self.chart, self.indices = chart, tuple(indices)
+        counts = self.indices or ramp is not None or self.fits_its_ramp
         super().__init__(name, settings.changed(observation="count" if counts else "basic"))
-        self._flat = allocate(Strategy)
-        self._flat["charts"] = charts_by_count(chart, self.indices)
+        self.charts = charts_by_count(chart, self.indices)
+        self._flat = new_strategy(self.charts, 0)
+        if ramp is not None:
+            self.ramp = ramp
         self._check_ramp()
 
     @property
-    def ramp(self) -> Ramp | None:
-        return self._ramp
-
-    @property
-    def strategy(self) -> Any:
-        strategy = allocate(Strategy)
-        strategy["charts"] = self._flat["charts"]
+    def strategy(self) -> Records[Strategy]:
         flat = self.settings.smallest_bet
-        strategy["bets"] = flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
-        return strategy
+        return new_strategy(
+            self.charts, flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
+        )
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         total, upcard = sight.total, sight.upcard
@@ -89,7 +85,7 @@ class ChartAgent(Agent):
 
     def seated(self, table: Settings) -> Self:
         usual, needed = basic_strategy(self.settings.rules), basic_strategy(table.rules)
-        follows_rules = self.is_counter or np.array_equal(self.chart, usual)
+        follows_rules = self.fits_its_ramp or np.array_equal(self.chart, usual)
         if follows_rules and not np.array_equal(usual, needed):
             warnings.warn(
                 f"{self.name} keeps its chart for {self.settings.rules} at {table.rules}; "
@@ -101,7 +97,8 @@ class ChartAgent(Agent):
         return agent
 
     def _check_ramp(self) -> None:
-        if missing := set((self._ramp or {}).values()) - set(self.settings.bets):
+        given = None if self.fits_its_ramp else self.ramp
+        if missing := set((given or {}).values()) - set(self.settings.bets):
             bets = ",".join(f"{bet:g}" for bet in sorted({*self.settings.bets, *missing}))
             raise ValueError(
                 f"{self.name} bets {min(missing):g}, which the table does not allow; "

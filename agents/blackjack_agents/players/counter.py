@@ -5,8 +5,9 @@ from typing import Self
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
-from blackjack_agents.players.chart import ChartAgent, Ramp
+from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.ramps import best_ramp
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
@@ -47,10 +48,10 @@ FAB_4 = """
 class Counter(ChartAgent):
     """A ChartAgent with the best ramp for its table, fitted when it is first needed."""
 
-    is_counter = True
+    fits_its_ramp = True
 
     @functools.cached_property
-    def ramp(self) -> Ramp | None:
+    def ramp(self) -> Ramp | None:  # type: ignore[override]
         return best_ramp(self).bets if len(self.settings.bets) > 1 else None
 
     def seated(self, table: Settings) -> Self:

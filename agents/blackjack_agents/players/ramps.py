@@ -7,18 +7,18 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import platformdirs
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import ChartAgent, Ramp, bets_by_count, count_indexes
+from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
 from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env._support.files import write_atomically
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import source_digest
@@ -64,7 +64,7 @@ def best_ramp(agent: Agent) -> FittedRamp:
         return _fit(agent, min(PREDICT_ROUNDS, agent.affordable_rounds))
     flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
     identity = repr(agent.settings) + source_digest(Path(__file__).parent)
-    key = hashlib.sha256(identity.encode() + flat.strategy["charts"].tobytes()).hexdigest()
+    key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).hexdigest()
     folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
     path = Path(folder, f"ramp-{key[:24]}.json")
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
@@ -98,6 +98,8 @@ def _fit(agent: Agent, rounds: int) -> FittedRamp:
 class Ramped(Agent):
     """Plays the cards as another agent does, and bets by a ramp."""
 
+    ramp: Ramp
+
     def __init__(self, player: Agent, ramp: Ramp, settings: Settings) -> None:
         super().__init__(player.name, settings)
         self.player, self.ramp = player, ramp
@@ -106,7 +108,7 @@ class Ramped(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return np.asarray(self.player.predict(sight.rows, action_masks=legal)[0])
 
-    def bet(self, sight: Sight) -> Any:
+    def bet(self, sight: Sight) -> Floats:
         return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
 
 

@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.networks import Array, Memory, Perceptron, best_legal
 from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight
+from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
@@ -50,13 +51,15 @@ class TrainedAgent(Agent):
             return self._basic.play(sight, legal)
         return best_legal(self.player(sight.rows[:, : self._width]), legal)
 
-    def bet(self, sight: Sight) -> Any:
+    def bet(self, sight: Sight) -> Amounts | None:
         rows = sight.rows[:, : self._width]
         if self.player and self._joint:
-            return np.take(self.settings.bets, self.player(rows)[:, FIRST_BET:].argmax(axis=1))
+            return np.asarray(
+                np.take(self.settings.bets, self.player(rows)[:, FIRST_BET:].argmax(1))
+            )
         return self.bettor(rows)[:, 0] if self.bettor and not self.memory else None
 
-    def choose(self, sight: Sight, masks: Flags, state: Any, starts: Flags) -> tuple[Integers, Any]:
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         actions, _ = super().choose(sight, masks, None, starts)
         if not (self.memory and self.bettor):
             return actions, None

@@ -1,6 +1,5 @@
 """Playing many rounds and logging them, in the kernel or through `predict`."""
 
-import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -11,10 +10,9 @@ from blackjack_agents.agent import Agent
 from blackjack_env._support.files import blamed_on
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.observation import Integers
-from blackjack_env.engine.tables import SHOES_APART, Pit, hashed
-from blackjack_env.game.settings import Settings
+from blackjack_env.engine.tables import SHOES_APART, Tables, hashed
 from blackjack_env.kernel.codes import SKIP, Job
-from blackjack_env.kernel.records import allocate, dtype_of
+from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import Round
 
 BLOCK = 250_000
@@ -22,30 +20,28 @@ BLOCK = 250_000
 TABLES = 2048
 """Shoes in play at once: enough to keep NumPy busy, and few enough to stay in cache."""
 
-Watcher = Callable[[Pit, Integers], None]
-"""Called with the tables that are about to act, once their actions are in `pit.actions`."""
-
-
-def for_simulation(settings: Settings, estimator: str) -> Settings:
-    return dataclasses.replace(
-        settings, reward=estimator, episode="shoe", bankroll=None, max_rounds=None
-    )
+Block = tuple[Records[Round], Integers]
+"""A log of rounds, and the illegal actions in each."""
+Watcher = Callable[[Tables, Integers, Integers], None]
+"""Called before each step with the tables, those that are about to act, and every action."""
 
 
 def play_block(
     agent: Agent, rounds: int, seed: int, block: int, estimator: str, watcher: Watcher | None = None
-) -> tuple[Any, Integers]:
-    """The `Round` log of a block's first rounds, and the illegal actions in each.
+) -> Block:
+    """A block's first rounds.
 
     Block `b` deals the shoes of table `b` in a vector environment with this seed.
     """
-    settings = for_simulation(agent.settings, estimator)
+    settings = agent.settings.changed(
+        reward=estimator, episode="shoe", bankroll=None, max_rounds=None
+    )
     first = block * SHOES_APART
     strategy = agent.strategy
     if strategy is not None and watcher is None:
-        pit = Pit(settings, 1, Job.BET, strategy)
-        pit.seed(seed, first)
-        return pit.simulate(rounds), np.zeros(0, np.int64)
+        tables = Tables(settings, 1, Job.BET, strategy)
+        tables.seed(seed, first)
+        return tables.simulate(rounds), np.zeros(0, np.int64)
 
     agent = agent.seeded(hashed(seed, block))
     rules = settings.rules
@@ -53,45 +49,44 @@ def play_block(
     log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
         shoes = min(TABLES, math.ceil((rounds - played) / per_shoe))
-        pit = Pit(settings, shoes, Job.BET_AND_PLAY)
-        pit.seed(seed, first + np.arange(shoes))
-        more, illegal = (part[: rounds - played] for part in _play_a_shoe_each(agent, pit, watcher))
-        log[played : played + len(more)], illegals[played : played + len(more)] = more, illegal
-        played += len(more)
+        tables = Tables(settings, shoes)
+        tables.seed(seed, first + np.arange(shoes))
+        more, illegal = _play_a_shoe_each(agent, tables, watcher)
+        kept = min(len(more), rounds - played)
+        log[played : played + kept], illegals[played : played + kept] = more[:kept], illegal[:kept]
+        played += kept
         first += shoes
     return log, illegals
 
 
-def _play_a_shoe_each(agent: Agent, pit: Pit, watcher: Watcher | None) -> tuple[Any, Integers]:
-    pit.reset()
-    size, reports = len(pit.tables), pit.reports
+def _play_a_shoe_each(agent: Agent, tables: Tables, watcher: Watcher | None) -> Block:
+    tables.reset()
+    size, outcome = len(tables), tables.outcome
     active, playing, illegal = np.arange(size), np.ones(size, bool), np.zeros(size, np.int64)
-    starts, state = np.ones(size, bool), None
+    actions, starts, state = np.zeros(size, np.int64), np.ones(size, bool), None
     logs, illegals, places = [], [], []
     while len(active):
         # A state has a place for each table, so then the finished ones stay in the batch.
         everyone = state is not None or len(active) == size
-        batch: list[Any] = [pit.observations, starts, pit.masks]
+        batch: list[Any] = [tables.observations, starts, tables.masks]
         observations, new, masks = batch if everyone else [one.take(active, 0) for one in batch]
-        actions, state = agent.predict(observations, state, new, True, masks)
+        chosen, state = agent.predict(observations, state, new, True, masks)
         with blamed_on(agent.name):
-            pit.actions[slice(None) if everyone else active] = checked_actions(
-                actions, len(masks), pit.choices
-            )
-        pit.actions[~playing], starts[:] = SKIP, False
+            chosen = checked_actions(chosen, len(masks), tables.choices)
+        actions[slice(None) if everyone else active] = chosen
+        actions[~playing], starts[:] = SKIP, False
         if watcher:
-            watcher(pit, active)
-        pit.step()
+            watcher(tables, active, actions)
+        tables.step(actions)
 
-        illegal += reports["illegal"]
-        over = np.flatnonzero(reports["round_over"] & playing)
-        logs.append(pit.finished_rounds(over).view(np.uint8))  # bytes join faster than records
+        illegal += outcome.illegal
+        over = np.flatnonzero(outcome.round_over & playing)
+        logs.append(tables.finished_rounds(over).view(np.uint8))  # bytes join faster than records
         illegals.append(illegal[over])
         places.append(over)
         illegal[over] = 0
-        playing &= ~reports["terminated"]
+        playing &= ~outcome.terminated
         active = np.flatnonzero(playing)
     by_shoe = np.argsort(np.concatenate(places).astype(np.int16), kind="stable")
-    return np.concatenate(logs).view(dtype_of(Round)).take(by_shoe), np.concatenate(illegals)[
-        by_shoe
-    ]
+    log = np.concatenate(logs).view(dtype_of(Round)).take(by_shoe)
+    return as_records(Round, log), np.concatenate(illegals)[by_shoe]

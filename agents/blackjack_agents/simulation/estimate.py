@@ -11,6 +11,8 @@ from blackjack_env.kernel.state import Floats
 
 Z_95 = 1.959963984540054
 
+Formula = Callable[[Floats], float]
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -54,9 +56,7 @@ def finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def from_sums(
-    formula: Callable[[Floats], Any], sums: Floats, products: Floats, samples: int
-) -> Estimate:
+def from_sums(formula: Formula, sums: Floats, products: Floats, samples: int) -> Estimate:
     """A smooth function of sums over independent samples, with its error by the delta method."""
     with np.errstate(all="ignore"):
         value = float(formula(sums))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from blackjack_agents.simulation.blocks import Block
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.state import Floats, Round
@@ -36,7 +36,7 @@ class Tally:
         )
 
 
-def tally(logs: Sequence[tuple[Any, Any]]) -> Tally:
+def tally(logs: Sequence[Block]) -> Tally:
     """From each agent's log and illegal actions in one block."""
     shoes = max(int(log["shoe"][-1] - log["shoe"][0]) + 1 for log, _ in logs)
     per_shoe = np.zeros((len(logs), shoes, PER_SHOE))

@@ -5,7 +5,10 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Outcome = TypeVar("Outcome")
 
@@ -53,7 +56,7 @@ def in_order(
             running.extend(itertools.islice(submitted, 1))
 
 
-def _dask_client(address: str) -> Any:
+def _dask_client(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:

@@ -38,7 +38,7 @@ def always_stand(observation, mask):
 def test_single_vector_batch_and_bulk_paths_pay_the_same(table):
     hilo, rounds = load("hilo", **table), 300
     bulk, _ = play_block(hilo, rounds, 5, 0, "payout")
-    batch, _ = play_block(hilo, rounds, 5, 0, "payout", lambda pit, active: None)
+    batch, _ = play_block(hilo, rounds, 5, 0, "payout", lambda *step: None)
     assert np.array_equal(bulk, batch)
 
     env, single = gym.make(FULL, **table), []

@@ -85,7 +85,7 @@ def cards_shown(event):
 @given(st.sampled_from([FULL, PLAY]), keywords, episodes, seeds)
 def test_every_state_is_sound(env_id, keywords, episode, seed):
     env = gym.make(env_id, **keywords, **episode)
-    shoe = env.pit.tables[0].shoe
+    shoe = env.tables._records[0].shoe
     for observation, reward, *_, info in wander(
         env, env.reset(seed=seed)[1], np.random.default_rng(seed), 150
     ):
@@ -158,7 +158,7 @@ def test_the_hole_card_changes_nothing_until_it_is_turned(keywords, seed):
         action = random.choice(np.flatnonzero(info["action_mask"]))
         one, other = (env.step(action) for env in envs)
         over, info = one[2], one[4]
-        if envs[0].pit.tables[0].dealer.length == 1:
+        if envs[0].tables._records[0].dealer.length == 1:
             np.testing.assert_equal(one, other)
             assert np.array_equal(envs[0].render(), envs[1].render())
 
@@ -185,8 +185,8 @@ def test_a_dry_shoe_never_deals_a_card_on_the_table_again(hole_card):
     for _ in range(60):
         told = list(table.play())
         shown = Counter(card for event in told for card in cards_shown(event))
-        assert max(shown.values()) <= table._table.shoe.length // 52
-        assert table._table.phase == Phase.OVER
+        assert max(shown.values()) <= table._table._records[0].shoe.length // 52
+        assert table._table._records[0].phase == Phase.OVER
         refills += any(isinstance(event, events.RanDry) for event in told)
     assert refills > 20
 
@@ -205,7 +205,7 @@ def test_the_shuffle_is_uniform():
     places, neighbours = np.zeros((52, 52)), np.zeros((52, 52))
     for _ in range(shuffles):
         shoe.shuffle()
-        order = shoe._pit.tables[0].shoe.cards[:52]
+        order = shoe._table.cards_to_come()
         places[np.arange(52), order] += 1
         neighbours[order[:-1], order[1:]] += 1
     for counts in (places.ravel(), neighbours[~np.eye(52, dtype=bool)]):

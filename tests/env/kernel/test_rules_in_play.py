@@ -140,7 +140,7 @@ def test_the_hole_card_counts_once_shown(shown, count):
 def test_burnt_cards_are_not_counted():
     env = gym.make(FULL, burn_cards=20)
     assert env.decode(env.reset(seed=0)[0])["depth"] == env.reset()[1]["running_count"] == 0
-    assert env.pit.tables[0].shoe.dealt == 20
+    assert env.tables._records[0].shoe.dealt == 20
 
 
 def test_the_bet_precedes_the_deal():

@@ -9,6 +9,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
+from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import FIRST_BET, Action
 from blackjack_env.table.table import Player, Table
@@ -39,11 +40,11 @@ class Keyboard:
     def predict(
         self,
         observation: Any,
-        state: Any,
+        state: State,
         episode_start: Any,
         deterministic: bool,
         action_masks: Any,
-    ) -> tuple[int, Any]:
+    ) -> Prediction:
         legal, bets = np.flatnonzero(action_masks[0]).tolist(), self.table.settings.bets
         if legal[0] >= FIRST_BET:
             names = {action: f"{bets[action - FIRST_BET]:g}" for action in legal}
@@ -72,7 +73,7 @@ class Keyboard:
             if answer in ("q", "quit"):
                 raise EOFError
             terminal.say(f"{answer!r} is not one of the choices.")
-        return answers[answer], state
+        return np.array([answers[answer]]), state
 
 
 def run(options: Namespace) -> None:

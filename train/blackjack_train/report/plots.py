@@ -3,9 +3,9 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
@@ -46,7 +46,7 @@ def _label(name: str) -> str:
     return (text if len(text) <= 28 else "…" + text[-27:]).replace("$", r"\$")
 
 
-def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Any]:
+def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure((5.4, height), layout="constrained")
     axes = figure.add_subplot(xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
@@ -94,7 +94,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
         rows = [row for row in result.by_count if row.frequency.value >= RARE_COUNT]
         values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
         errors = None if bets else [100 * Z_95 * row.edge.se for row in rows]
-        style = {"color": colour(place), "marker": "o", "markersize": 3}
+        style: dict[str, Any] = {"color": colour(place), "marker": "o", "markersize": 3}
         lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -129,7 +129,7 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
                 np.array([one[key] for one in own])
                 for key in ("steps", figure_name, f"{figure_name}_se")
             )
-            style = {"color": colour(place), "marker": marker, "markersize": 4}
+            style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
             axes.errorbar(
                 steps / 1e6,
                 scale * values,

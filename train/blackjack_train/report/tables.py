@@ -6,7 +6,7 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart import Ramp
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_train.text import describe_sight

@@ -10,13 +10,13 @@ import torch
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
 from blackjack_env._support.files import write_atomically
-from blackjack_env.kernel.compiler import source_digest
+from blackjack_env.engine.tables import STATE_VERSION
 
-_PIT_ARRAYS = ("tables", "observations", "masks")
+_VERSION_OF_KERNEL = {"0928bdd56b75": 1}
+"""Release 1.0 marked its tables with a digest of the kernel's sources, in place of a version."""
 
 
 def save(model: Any, path: Path) -> None:
-    pit = model.env.vector.pit
     _, words, *position = np.random.get_state()
     state = {
         "steps": model.num_timesteps,
@@ -24,8 +24,8 @@ def save(model: Any, path: Path) -> None:
         "optimizer": model.policy.optimizer.state_dict(),
         "torch_random": torch.get_rng_state(),
         "numpy_random": [np.asarray(words).tolist(), *position],
-        "kernel": source_digest(),
-        "pit": [torch.from_numpy(getattr(pit, name).view(np.uint8)) for name in _PIT_ARRAYS],
+        "tables_version": STATE_VERSION,
+        "pit": [torch.from_numpy(array) for array in model.env.vector.tables.saved()],
         "starts": torch.as_tensor(model._last_episode_starts),
         "memory": tuple(getattr(model, "_last_lstm_states", ())),
     }
@@ -49,11 +49,12 @@ def restore(model: Any, path: Path) -> None:
     model.env.seed(model.seed + state["steps"])
     model._last_obs = model.env.reset()
     model._last_episode_starts = np.ones(model.n_envs, bool)
-    if state["kernel"] == source_digest():  # another kernel's tables differ: keep the new shoes
-        pit = model.env.vector.pit
-        for name, saved in zip(_PIT_ARRAYS, state["pit"], strict=True):
-            getattr(pit, name).view(np.uint8)[:] = saved.numpy()
-        model._last_obs = pit.observations.copy()
+    version = state.get("tables_version") or _VERSION_OF_KERNEL.get(state["kernel"])
+    if version == STATE_VERSION:  # another version's tables differ: keep the new shoes
+        tables = model.env.vector.tables
+        for array, saved in zip(tables.saved(), state["pit"], strict=True):
+            array[:] = saved.numpy()
+        model._last_obs = tables.observations.copy()
         model._last_episode_starts = state["starts"].numpy()
         if state["memory"]:
             model._last_lstm_states = RNNStates(*state["memory"])

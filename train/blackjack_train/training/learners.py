@@ -53,7 +53,9 @@ class Learner(ABC):
         networks: dict[str, Any] = {"player": self.before.player} | self.networks()
         return TrainedAgent(self.before.name, self.before.settings, **networks)
 
-    def _common(self, env_id: str, matrix: Array, policy: dict[str, Any], **changes: Any) -> Any:
+    def _common(
+        self, env_id: str, matrix: Array, policy: dict[str, Any], **changes: Any
+    ) -> dict[str, Any]:
         """The arguments that every algorithm takes."""
         self.matrix = matrix
         return {

@@ -8,10 +8,11 @@ from blackjack_agents.formats.strategy_files.charts import COLUMNS, read_chart, 
 from blackjack_agents.formats.strategy_files.sheets import Cell, headed_table, read_sheets
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, hand_rows
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_agents.players.chart import ChartAgent, Ramp
+from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.counter import Counter
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on, read_toml
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import HAND_NAMES
 from blackjack_env.game.settings import COUNTING, Settings

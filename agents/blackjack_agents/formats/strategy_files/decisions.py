@@ -1,7 +1,7 @@
 """Decision tables: ordered conditions, where the first row that matches wins."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from blackjack_agents.formats.strategy_files.vocabulary import (
     number_range,
 )
 from blackjack_env._support import checks
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Column, Flags, Integers, Sight
 from blackjack_env.game.chart import UPCARDS, value_name
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, Action
@@ -39,7 +39,7 @@ class Case(NamedTuple):
     """Inclusive ends for each feature. A flag is 0 or 1, and an ace is an upcard of 11."""
     action: Action
 
-    def allows(self, column: str, values: Any) -> Any:
+    def allows(self, column: str, values: Column | float) -> Flags | bool:
         low, high = self.conditions.get(column, (-math.inf, math.inf))
         return (low <= values) & (values <= high)
 
@@ -53,7 +53,7 @@ class DecisionTable(Agent):
         self.cases = cases
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        def feature(column: str) -> Any:
+        def feature(column: str) -> Column:
             values = getattr(sight, column.replace(" ", "_"))
             return (
                 np.where(values == ACE, 11, values)
