@@ -65,7 +65,7 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     """Training is cut short, and simulation too. Commands are parsed."""
     from stable_baselines3.common.base_class import BaseAlgorithm
 
-    from blackjack_agents.evaluation import compare as evaluation
+    from blackjack_agents.evaluation import compare
     from blackjack_train.training.recipe import Recipe
 
     set_up, of = BaseAlgorithm._setup_learn, Recipe.of
@@ -74,7 +74,7 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
         "_setup_learn",
         lambda model, steps, *rest, **more: set_up(model, min(steps, 100), *rest, **more),
     )
-    monkeypatch.setattr(evaluation, "DEFAULT_ROUNDS", 20_000)
+    monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
     monkeypatch.setattr(Recipe, "of", lambda recipe: of(recipe).lasting(2000))
     with contextlib.chdir(tmp_path):
         for block in blocks(page, "toml"):

@@ -1,6 +1,5 @@
-"""The `blackjack-rl` command. Each subcommand's module loads only when it runs."""
+"""The `blackjack-rl` command."""
 
-import importlib
 import os
 import sys
 import warnings
@@ -17,8 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
-            module = "evaluate" if options.command == "compare" else options.command
-            importlib.import_module(f"{__name__}.{module}").run(options)
+            options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,6 @@
 """`blackjack-rl chart`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from rich.text import Text
 
@@ -11,12 +11,28 @@ from blackjack_agents.loading import load
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.report.colours import LEGEND, colour_of
 from blackjack_train.text import describe_table
 
 RAMP_ROUNDS = 200_000
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("agent", metavar="AGENT", help=flags.AGENT_HELP)
+    add(
+        "--at-count",
+        type=flags.whole,
+        metavar="N",
+        help="the floored count (default: a neutral shoe's)",
+    )
+    add("--out", metavar="FILE", help="also write the chart as .png or .csv")
+    flags.add_flag(parser, "--overwrite", "replace the file in --out")
+    flags.add_trust(parser)
+    flags.add_json(parser)
+    flags.add_table(parser, flags.SEEING[:-1])
 
 
 def run(options: Namespace) -> None:

@@ -1,8 +1,7 @@
 """`blackjack-rl evaluate` and `compare`."""
 
 import dataclasses
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import compare
@@ -14,9 +13,52 @@ from blackjack_agents.players.ramps import with_best_ramp
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.text import as_csv, describe_table
+
+
+def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
+    add_measuring(parser, agents)
+    flags.add_flag(parser, "--by-count", "also show frequency, edge and bet at each count")
+    parser.add_argument(
+        "--mistakes",
+        type=flags.whole,
+        nargs="?",
+        const=20_000,
+        metavar="ROUNDS",
+        help="also show the ten costliest mistakes in so many rounds (default: 20k)",
+    )
+    parser.add_argument("--csv", metavar="FILE", help="also write the results as CSV")
+    flags.add_flag(parser, "--overwrite", "replace the file in --csv")
+    flags.add_json(parser)
+
+
+def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
+    parser.add_argument("agents", nargs=agents, metavar="AGENT", help=flags.AGENT_HELP)
+    flags.add_seed(parser)
+    flags.add_simulation(parser)
+    flags.add_trust(parser)
+    parser.add_argument(
+        "--precision",
+        type=flags.real,
+        metavar="POINTS",
+        help="run until each edge is known to this, at 95%%",
+    )
+    flags.add_flag(
+        parser, "--best-ramp", "bet by the best ramp for --bets, in place of the agent's own way"
+    )
+    money = parser.add_argument_group("in money")
+    money.add_argument("--unit", type=flags.real, help="the money in a bet of 1")
+    money.add_argument("--rounds-per-hour", type=flags.real, help="(default: 100)")
+    money.add_argument("--bankroll", type=flags.real, help="in money; gives the risk of ruin")
+    money.add_argument(
+        "--trip-hours", type=flags.real, help="for the risk on one trip (default: 20)"
+    )
+    money.add_argument(
+        "--risk", type=flags.real, help="the risk to size a bankroll for (default: 0.05)"
+    )
+    flags.add_table(parser, flags.SEEING)
 
 
 def run(options: Namespace) -> None:
@@ -103,7 +145,7 @@ def _show_regret(one: Regret) -> None:
         terminal.show_table(*tables.mistakes(one))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """Ready for JSON."""
     if isinstance(value, Estimate):
         return value.to_json()

@@ -1,7 +1,7 @@
 """`blackjack-rl play`."""
 
 import contextlib
-from argparse import Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import FIRST_BET, Action
 from blackjack_env.table.table import Player, Table
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 
 HUMAN = ("human", "you", "me")
 ROUNDS_TO_WATCH = 5
@@ -74,6 +74,31 @@ class Keyboard:
                 raise EOFError
             terminal.say(f"{answer!r} is not one of the choices.")
         return np.array([answers[answer]]), state
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--seat",
+        action="append",
+        metavar="NAME=AGENT",
+        help="a player; the agent 'human' is you (default: Player=human)",
+    )
+    add("--rounds", type=flags.whole, help="(default: 5 to watch, or until you leave)")
+    add("--seed", type=flags.whole, help="(default: a new shoe each time)")
+    add(
+        "--money", "--bankroll", type=flags.real, default=1000, help="each player's (default: 1000)"
+    )
+    add("--hint", "--hints", metavar="AGENT", help="show what this agent would do in your place")
+    add(
+        "--show-count",
+        action=BooleanOptionalAction,
+        default=False,
+        help="show the count before each bet",
+    )
+    add("--cards", help="stack these on top of the shoe, as in 'T 9 6 Js'")
+    flags.add_trust(parser)
+    flags.add_table(parser, ("bets", *COUNTING))
 
 
 def run(options: Namespace) -> None:

@@ -1,13 +1,20 @@
 """`blackjack-rl report`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import terminal
-from blackjack_train.cli.evaluate import measure, stakes_of
+from blackjack_train.cli.evaluate import add_measuring, measure, stakes_of
 from blackjack_train.report.page import page, verdict
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add_measuring(parser, "+")
+    parser.add_argument(
+        "--out", metavar="FILE", default="report.html", help="(default: report.html)"
+    )
 
 
 def run(options: Namespace) -> None:

@@ -1,7 +1,7 @@
 """`blackjack-rl solve`."""
 
 import dataclasses
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from blackjack_agents.evaluation.ceiling import ceiling
@@ -9,12 +9,27 @@ from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import Settings
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.report.tables import Rows
 from blackjack_train.text import describe_table
 
 _QUESTIONS = ("ceiling", "effects", "indices")
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--hand", help="as in T,6; without one, the value of a whole round")
+    add("--upcard", help="without a hand, the dealer's outcomes")
+    add("--shoe", type=flags.loose_values, help="ten counts, A to T, before the hand is dealt")
+    flags.add_flag(parser, "--effects", "the effect of removing one card of each value")
+    flags.add_flag(parser, "--indices", "every index play for --count")
+    flags.add_flag(
+        parser, "--ceiling", "the edge and SCORE of perfect play and bets (two or three minutes)"
+    )
+    flags.add_seed(parser)
+    flags.add_json(parser)
+    flags.add_table(parser, ("bets", "count", "true_count"))
 
 
 def run(options: Namespace) -> None:

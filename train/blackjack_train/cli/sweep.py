@@ -1,11 +1,28 @@
 """`blackjack-rl sweep`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
+from blackjack_train.training.recipe import SHIPPED
 from blackjack_train.training.sweep import AcrossSeeds, sweep
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--recipes", "--recipe", **flags.several(f"{', '.join(SHIPPED)}, or .toml files"))
+    add("--seeds", **flags.several("the training seeds (default: 0 1 2)", "N"))
+    add("--steps", type=flags.whole, help="scale each recipe to this many steps")
+    add(
+        "--out",
+        metavar="DIR",
+        default="runs/sweep",
+        help="where runs are kept; finished ones are not redone (default: runs/sweep)",
+    )
+    flags.add_simulation(parser)
+    flags.add_json(parser)
+    flags.add_table(parser, flags.LEARNING, many=True)
 
 
 def run(options: Namespace) -> None:

@@ -3,16 +3,36 @@
 import shlex
 import sys
 import tomllib
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
-from blackjack_train.cli import terminal
+from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.evaluate import show
 from blackjack_train.text import printable
-from blackjack_train.training import api as training
+from blackjack_train.training import api
+from blackjack_train.training.recipe import SHIPPED
 from blackjack_train.training.run import Run
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: quick)")
+    add(
+        "--set",
+        action="append",
+        metavar="KEY=VALUE",
+        help="change the recipe, as in player.batch=4096",
+    )
+    add("--steps", type=flags.whole, help="scale the recipe to this many steps in all")
+    add("--seed", type=flags.whole, help="(default: 0)")
+    add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
+    flags.add_flag(parser, "--overwrite", "replace the run in --out")
+    add("--resume", metavar="DIR", help="go on with a run that was stopped")
+    flags.add_simulation(parser, cluster=False)
+    flags.add_json(parser)
+    flags.add_table(parser, flags.LEARNING)
 
 
 def run(options: Namespace) -> None:
@@ -22,7 +42,7 @@ def run(options: Namespace) -> None:
     print(f"Training in {printable(planned.folder)}", file=sys.stderr)
     try:
         with terminal.progress("training") as progress:
-            agent = training.finish(planned, progress)
+            agent = api.finish(planned, progress)
     except KeyboardInterrupt:
         command = f"blackjack-rl train --resume {shlex.quote(str(planned.folder))}"
         raise KeyboardInterrupt(f"go on with: {command}") from None
@@ -52,7 +72,7 @@ def run(options: Namespace) -> None:
 def _start(options: Namespace) -> Run:
     changes = _changes(options.set or [])
     recipe = options.recipe or "quick"
-    planned = training.plan(
+    planned = api.plan(
         recipe, options.out, options.seed or 0, options.steps, options.table, changes
     )
     planned.create(options.overwrite)

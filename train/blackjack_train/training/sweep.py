@@ -20,7 +20,7 @@ from blackjack_agents.simulation.workers import executor
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
 from blackjack_train.text import as_csv
-from blackjack_train.training import api as training
+from blackjack_train.training import api
 from blackjack_train.training.recipe import RecipeLike
 from blackjack_train.training.run import Run
 
@@ -94,7 +94,7 @@ def sweep(
     grid: dict[tuple[str, str], list[Run]] = {}
     for recipe, table in itertools.product(recipes, tables):
         runs = [
-            training.plan(recipes[recipe], out, seed, steps, {"rules": tables[table], **keywords})
+            api.plan(recipes[recipe], out, seed, steps, {"rules": tables[table], **keywords})
             for seed in seeds
         ]
         grid[recipe, table] = [_placed(run, f"{recipe}-{table}", measuring) for run in runs]
@@ -137,7 +137,7 @@ def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> di
         here = run if local else dataclasses.replace(run, folder=Path(scratch))
         if not (here.folder / "run.json").exists():  # otherwise it goes on from its checkpoint
             here.create(overwrite=False)
-        agent = training.finish(here, None)
+        agent = api.finish(here, None)
         agent.name = run.folder.name
         comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)
         files = {name: (here.folder / name).read_bytes() for name in _KEPT}

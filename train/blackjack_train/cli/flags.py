@@ -1,0 +1,139 @@
+"""Flags that several commands share. Those for rules and settings are made from their fields."""
+
+import argparse
+import dataclasses
+import re
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_env.game.rules import PRESETS, Rules
+from blackjack_env.game.settings import CHOICES, COUNTING
+
+AGENT_HELP = (
+    "random, dealer, soft-hard, basic, hilo, counter, optimal, ppo-basic, ppo-count, "
+    "ppo-composition, ppo-memory; a chart, decision table, counter, saved agent or run's folder; "
+    "or module:attribute"
+)
+SEEING = ("bets", "observation", *COUNTING, "illegal")
+LEARNING = ("bets", "observation", *COUNTING, "reward", "risk_aversion")
+
+Typed = int | float | str | list["Typed"]
+
+
+def whole(text: str) -> int:
+    """Also as 1e7, 10,000,000, 500k, 10M or 1B."""
+    scale = {"k": 1e3, "M": 1e6, "B": 1e9}.get(text[-1:])
+    plain = re.sub(r",(?=\d{3}(,|$))", "", text)
+    try:
+        return int(plain)
+    except ValueError:
+        amount = real(plain[:-1] if scale else plain) * (scale or 1)
+    if not amount.is_integer():
+        raise argparse.ArgumentTypeError(f"must be a whole number; got {text!r}")
+    return int(amount)
+
+
+def real(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be a number; got {text!r}") from None
+
+
+def loose_value(text: str) -> Typed:
+    """A number, a list of them, or the text as it is: the setting's own check has the last word."""
+    if "," in text:
+        return [loose_value(part) for part in text.split(",")]
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return text
+
+
+def loose_values(text: str) -> list[Typed]:
+    return [loose_value(part) for part in text.split(",") if part]
+
+
+def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = False) -> None:
+    group = parser.add_argument_group("the table")
+    presets = f"{', '.join(PRESETS)}, or a .toml file"
+    if many:
+        group.add_argument("--tables", "--rules", dest="tables", **several(presets))
+    else:
+        group.add_argument(
+            "--rules", default=argparse.SUPPRESS, metavar="PRESET|FILE", help=presets
+        )
+
+    def add(name: str, meaning: str, **keywords: Any) -> None:
+        group.add_argument(
+            f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=meaning, **keywords
+        )
+
+    for rule in dataclasses.fields(Rules):
+        meaning = f"{rule.metadata['meaning']} (default: {str(rule.default).lower()})"
+        if rule.type is bool:
+            add(rule.name, meaning, action=argparse.BooleanOptionalAction)
+        else:
+            add(rule.name, meaning, type=loose_value, metavar="|".join(get_args(rule.type)) or "N")
+    meanings = {
+        "bets": "the allowed bets, as in 1,2,4; a 0 allows sitting out",
+        "observation": "what the agent sees",
+        "count": f"{', '.join(COUNT_SYSTEMS)}, or ten tags for A to T",
+        "true_count": "how the true count is rounded",
+        "deck_resolution": "how finely the decks left are estimated; 0 is exactly",
+        "illegal": "what an illegal action does",
+        "reward": "what the agent learns from",
+        "risk_aversion": "the penalty on squared bets (default: derived from the table)",
+    }
+    for name in settings:
+        choices = "|".join(map(str, CHOICES.get(name, ()))) or name.upper()
+        add(
+            name,
+            meanings[name],
+            type=loose_values if name == "bets" else loose_value,
+            metavar=choices,
+        )
+
+
+def several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
+    return {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": metavar,
+        "help": f"one or more of {meaning}",
+    }
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=whole, default=0, help="(default: 0)")
+
+
+def add_simulation(parser: ArgumentParser, cluster: bool = True) -> None:
+    parser.add_argument(
+        "--rounds", type=whole, help="rounds to measure each agent on (default: 10M)"
+    )
+    parser.add_argument(
+        "--estimator",
+        default="luck-adjusted",
+        metavar="luck-adjusted|payout",
+        help="the first needs about a hundredth of the rounds for the same precision",
+    )
+    parser.add_argument("--workers", type=whole, help="cores to use (default: all)")
+    if cluster:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="use a Dask cluster instead")
+
+
+def add_flag(parser: ArgumentParser, name: str, meaning: str) -> None:
+    parser.add_argument(name, action="store_true", help=meaning)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    add_flag(parser, "--json", "print JSON")
+
+
+def add_trust(parser: ArgumentParser) -> None:
+    add_flag(parser, "--trust", "load stable-baselines3 .zip files, which can run code")
