@@ -8,17 +8,20 @@ import math
 import sys
 
 from blackjack_agents import evaluate
+from blackjack_env import Rules
 from tests.helpers import reference, reference_rules, reference_slack
 
 PRECISION = 0.003 * 1.96
 """For a standard error of 0.003 points."""
 
-KNOWN_TO_DIFFER = 1
-"""One deck, no hole card and a cut card: see docs/evaluation.md."""
+KNOWN_TO_DIFFER = Rules(
+    decks=1, penetration=24 / 52, hit_soft_17=True, surrender="none", hole_card="none"
+)
+"""The one row that may be out: see docs/evaluation.md."""
 
 
 def house_edges(workers: int) -> bool:
-    gaps, errors, outside, failed = [], [], 0, 0
+    gaps, errors, outside, failed = [], [], 0, []
     for line, row in enumerate(reference("house_edges.csv"), start=2):
         rules, published = reference_rules(row), float(row["house_edge_pct"])
         for rerun in (False, True):  # one that is out gets a longer run on other shoes
@@ -37,15 +40,18 @@ def house_edges(workers: int) -> bool:
             )
             if holds:
                 break
-            outside, failed = outside + (not rerun), failed + rerun
+            outside += not rerun
+        else:
+            failed.append(rules)
         gaps.append(abs(edge.value - published))
         errors.append(edge.se)
     print(
-        f"{len(gaps) - failed} of {len(gaps)} rule sets hold, {outside - failed} after a rerun. "
+        f"{len(gaps) - len(failed)} of {len(gaps)} rule sets hold, "
+        f"{outside - len(failed)} after a rerun. "
         f"Largest standard error {max(errors):.4f}; "
         f"mean gap {sum(gaps) / len(gaps):.4f}, largest {max(gaps):.4f}."
     )
-    return failed <= KNOWN_TO_DIFFER
+    return set(failed) <= {KNOWN_TO_DIFFER}
 
 
 def hilo_results(workers: int) -> bool:

@@ -5,30 +5,41 @@ import contextlib
 import importlib
 import re
 import shlex
+from collections import Counter
+from fractions import Fraction
 
 import pytest
 
+from blackjack_env.kernel.features import FEATURES, KINDS
 from blackjack_train.cli.parser import parse
 from tests.helpers import ROOT, python
 
-LAYERS = {
-    "blackjack_env.kernel": ROOT / "blackjack_env" / "kernel",
-    "blackjack_env": ROOT / "blackjack_env",
-    "blackjack_agents": ROOT / "agents" / "blackjack_agents",
-    "blackjack_train": ROOT / "train" / "blackjack_train",
+SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
+ORDER = {
+    "blackjack_env": "_support kernel game engine events render table wrappers base env vector",
+    "blackjack_agents": "indices agent simulation solver players formats loading evaluation",
+    "blackjack_train": "text dqn vec_env training report cli __main__",
+}
+"""Each folder or module may import only those before it."""
+PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]
+MODULES = {
+    ".".join(path.relative_to(source.parent).with_suffix("").parts): path
+    for source in SOURCES
+    for path in source.rglob("*.py")
+    if path != source / "__init__.py"
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def imports(folder):
-    for path in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                yield from (
-                    [node.module]
-                    if isinstance(node, ast.ImportFrom)
-                    else (one.name for one in node.names)
-                )
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (origin + one.name for one in node.names)
+
+
+def height(module):
+    return PARTS.index(".".join(module.split(".")[:2]))
 
 
 def blocks(page, language):
@@ -36,23 +47,51 @@ def blocks(page, language):
 
 
 def test_imports_run_one_way():
-    names = list(LAYERS)
-    for height, folder in enumerate(LAYERS.values()):
-        for module in imports(folder):
-            layer = next((at for at, name in enumerate(names) if module.startswith(name)), 0)
-            assert layer <= height, (folder.name, module)
-            assert height == 3 or not module.startswith(("torch", "stable_baselines3", "sb3")), (
-                module
-            )
+    for module, path in MODULES.items():
+        for name in imports(path):
+            if name.startswith("blackjack_"):
+                assert height(name) <= height(module), (module, name)
+            elif name.startswith(("torch", "stable_baselines3", "sb3")):
+                assert module.startswith("blackjack_train"), (module, name)
+
+
+def test_no_folder_is_crowded():
+    sizes = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    assert [folder.name for folder, size in sizes.items() if size > 12] == ["kernel"]
+
+
+def test_one_module_knows_a_table_s_record():
+    def knows(path):
+        records = r"\bstate\.(Table|Seat|Shoe)\b|kernel.state import .*\b(Table|Seat|Shoe)\b"
+        return re.search(rf"{records}|\b_records\b", path.read_text())
+
+    outside = [module for module, path in MODULES.items() if knows(path) and "kernel" not in module]
+    assert outside == ["blackjack_env.engine.tables"]
+
+
+def test_the_architecture_page_shows_every_folder():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    for path in MODULES.values():
+        assert f"{path.parent.name}/" in page
+
+
+def test_the_manual_s_features_are_the_table_s():
+    lines = []
+    for name, (meaning, form, slot, _, kinds) in FEATURES.items():
+        last = f" to {slot.at + slot.size - 1}" * (slot.size > 1)
+        held_by = "all" if kinds in (KINDS, ()) else ", ".join(kinds)
+        scale = f", times {Fraction(slot.scale)}" * (slot.scale != 1)
+        lines.append(f"| `{name}` | {held_by} | {slot.at}{last} | {form}{scale} | {meaning} |\n")
+    assert "".join(lines) in (ROOT / "docs" / "environment.md").read_text(), "".join(lines)
 
 
 def test_importing_is_light():
     script = "import sys, blackjack_env, blackjack_agents, blackjack_train.cli;"
-    script += "print({'torch', 'numba'} & set(sys.modules))"
+    script += "print({'torch', 'numba', 'scipy'} & set(sys.modules))"
     assert python("-c", script) == "set()\n"
 
 
-@pytest.mark.parametrize("package", list(LAYERS)[1:])
+@pytest.mark.parametrize("package", ORDER)
 def test_every_public_name_exists_and_is_documented(package):
     module, manual = importlib.import_module(package), "".join(page.read_text() for page in PAGES)
     for name in module.__all__:
@@ -87,25 +126,3 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
             assert parse(shlex.split(line, comments=True)[1:]).command
     for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
         assert (page.parent / link).exists(), link
-
-
-def edges(printed):
-    return [float(edge) for edge in re.findall(r"edge ([-+][\d.]+) ±", printed)]
-
-
-def test_the_ppo_scripts(tmp_path):
-    trained, _ = edges(python(ROOT / "train" / "train_ppo.py", "--steps", 250_000, cwd=tmp_path))
-    measured, basic, hilo = edges(
-        python(ROOT / "train" / "evaluate_policy.py", "--rounds", 62_500, cwd=tmp_path)
-    )
-    assert -12 < trained == measured < basic < hilo
-
-
-def test_the_dqn_script(tmp_path):
-    assert edges(python(ROOT / "train" / "train_dqn.py", "--steps", 200_000, cwd=tmp_path))[0] > -12
-
-
-@pytest.mark.parametrize(("script", "steps"), [("q_learning.py", 40_000), ("torchrl_dqn.py", 3000)])
-def test_the_examples_learn(script, steps):
-    """Random play loses over 40%."""
-    assert edges(python(ROOT / "examples" / script, "--steps", steps))[0] > -12

@@ -2,12 +2,7 @@
 
 from blackjack_env.kernel.codes import Phase, Status
 from blackjack_env.kernel.compiler import inline, jit
-from blackjack_env.kernel.hands import (
-    add_card,
-    completes_blackjack,
-    is_soft,
-    value_of,
-)
+from blackjack_env.kernel.hands import add_card, completes_blackjack, is_soft, value_of
 from blackjack_env.kernel.luck import note_dealer_card, note_peek
 from blackjack_env.kernel.payouts import settle
 from blackjack_env.kernel.shoe import bury, draw, show

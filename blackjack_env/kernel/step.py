@@ -2,15 +2,7 @@
 
 from collections.abc import Sequence
 
-from blackjack_env.kernel.codes import (
-    DEAL,
-    LOOK,
-    RESET,
-    SKIP,
-    Episode,
-    Job,
-    Phase,
-)
+from blackjack_env.kernel.codes import DEAL, LOOK, RESET, SKIP, Episode, Job, Phase
 from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect

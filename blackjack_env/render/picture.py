@@ -139,14 +139,8 @@ def _card(card: Card | None) -> Image.Image:
                 _draw_suit(pen, Suit.DIAMONDS, (x, y), 13, (110, 134, 200))
         return image
     colour = RED if card.suit.is_red else BLACK
-    pen.text(
-        (28, 32),
-        card.rank.symbol,
-        colour,
-        _font(40 if card.rank == 10 else 46),
-        "mm",
-        stroke_width=1,
-    )
+    font = _font(40 if card.rank == 10 else 46)
+    pen.text((28, 32), card.rank.symbol, colour, font, "mm", stroke_width=1)
     _draw_suit(pen, card.suit, (28, 78), 17, colour)
     _draw_suit(pen, card.suit, (94, 142), 42, colour)
     return image

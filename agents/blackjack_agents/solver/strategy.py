@@ -63,15 +63,8 @@ def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
         hands = AllHands(Upcard(rules, upcard), rules.full_shoe - ONE[upcard])
         for row, openings in _openings_by_row(hands).items():
             for first, second, share in openings:
-                values = hands.action_values(first, second)
-                _add_gains(
-                    cells[row, upcard],
-                    hands.upcard,
-                    hands.unseen(first, second),
-                    values,
-                    row,
-                    share,
-                )
+                unseen, values = hands.unseen(first, second), hands.action_values(first, second)
+                _add_gains(cells[row, upcard], hands.upcard, unseen, values, row, share)
     return cells
 
 
@@ -152,11 +145,8 @@ def _index_plays(settings: Settings) -> tuple[IndexPlay, ...]:
             follows_total = is_pair and cell == chart[charts.unsplit(openings[0][0]), upcard]
             for bit in by_count[0]:
                 bolder, milder = _alternatives(bit, cell)
-                if (
-                    not is_pair
-                    or bolder == Action.SPLIT
-                    or (bolder > Action.SPLIT and not follows_total)
-                ):
+                own = bolder == Action.SPLIT or (bolder > Action.SPLIT and not follows_total)
+                if not is_pair or own:
                     gains = [at[bit] for at in by_count]
                     plays += _flip(settings, counts, gains, HAND_NAMES[row], upcard, bolder, milder)
     return tuple(plays)

@@ -22,12 +22,8 @@ RAMP_ROUNDS = 200_000
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("agent", metavar="AGENT", help=flags.AGENT_HELP)
-    add(
-        "--at-count",
-        type=flags.whole,
-        metavar="N",
-        help="the floored count (default: a neutral shoe's)",
-    )
+    meaning = "the floored count (default: a neutral shoe's)"
+    add("--at-count", type=flags.whole, metavar="N", help=meaning)
     add("--out", metavar="FILE", help="also write the chart as .png or .csv")
     flags.add_flag(parser, "--overwrite", "replace the file in --out")
     flags.add_trust(parser)

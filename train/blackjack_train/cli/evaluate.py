@@ -6,11 +6,10 @@ from argparse import ArgumentParser, Namespace
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import compare
 from blackjack_agents.evaluation.money import Stakes
-from blackjack_agents.evaluation.regret import Regret, regret
+from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
 from blackjack_agents.players.ramps import with_best_ramp
-from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import flags, terminal
@@ -21,13 +20,9 @@ from blackjack_train.text import as_csv, describe_table
 def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
     add_measuring(parser, agents)
     flags.add_flag(parser, "--by-count", "also show frequency, edge and bet at each count")
+    meaning = "also show the ten costliest mistakes in so many rounds (default: 20k)"
     parser.add_argument(
-        "--mistakes",
-        type=flags.whole,
-        nargs="?",
-        const=20_000,
-        metavar="ROUNDS",
-        help="also show the ten costliest mistakes in so many rounds (default: 20k)",
+        "--mistakes", type=flags.whole, nargs="?", const=20_000, metavar="ROUNDS", help=meaning
     )
     parser.add_argument("--csv", metavar="FILE", help="also write the results as CSV")
     flags.add_flag(parser, "--overwrite", "replace the file in --csv")
@@ -39,12 +34,8 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     flags.add_seed(parser)
     flags.add_simulation(parser)
     flags.add_trust(parser)
-    parser.add_argument(
-        "--precision",
-        type=flags.real,
-        metavar="POINTS",
-        help="run until each edge is known to this, at 95%%",
-    )
+    meaning = "run until each edge is known to this, at 95%%"
+    parser.add_argument("--precision", type=flags.real, metavar="POINTS", help=meaning)
     flags.add_flag(
         parser, "--best-ramp", "bet by the best ramp for --bets, in place of the agent's own way"
     )
@@ -67,23 +58,18 @@ def run(options: Namespace) -> None:
         checks.whole_number("--mistakes", options.mistakes, 1)
     csv = options.csv and terminal.free_path(options.csv, options.overwrite)
     agents, comparison = measure(options)
-    regrets = (
-        []
-        if options.mistakes is None
-        else [regret(one, options.mistakes, options.seed) for one in agents]
-    )
+    regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
     if csv:
         write_atomically(csv, _csv(comparison))
     if options.json:
         everything = comparison.to_json()
         for place, result in enumerate(everything["results"]):
             if stakes:
-                result["money"] = _plain(vars(stakes) | stakes.figures(comparison[place]))
+                result["money"] = vars(stakes) | stakes.figures(comparison[place])
             if regrets:
-                result["regret"] = _plain(vars(regrets[place]))
-        terminal.show_json(
-            everything["results"][0] if options.command == "evaluate" else everything
-        )
+                result["regret"] = vars(regrets[place])
+        only = options.command == "evaluate"
+        terminal.show_json(everything["results"][0] if only else everything)
         return
     show(comparison)
     if stakes:
@@ -93,7 +79,9 @@ def run(options: Namespace) -> None:
         terminal.say(f"{result.agent}, by the count at the bet:")
         terminal.show_table(*tables.by_count(result))
     for one in regrets:
-        _show_regret(one)
+        terminal.say(tables.regret_in_words(one))
+        if one.mistakes:
+            terminal.show_table(*tables.mistakes(one))
 
 
 def stakes_of(options: Namespace) -> Stakes | None:
@@ -123,11 +111,8 @@ def measure(options: Namespace) -> tuple[list[Agent], Comparison]:
 def show(comparison: Comparison) -> None:
     first = comparison[0]
     terminal.say(describe_table(first.settings), "dim")
-    terminal.say(
-        f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}; "
-        "± is one standard error",
-        "dim",
-    )
+    plan = f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}"
+    terminal.say(f"{plan}; ± is one standard error", "dim")
     print()
     terminal.show_table(*tables.leaderboard(list(comparison)))
     terminal.show_table(*tables.details(list(comparison)))
@@ -137,23 +122,6 @@ def show(comparison: Comparison) -> None:
         if result.ramp:
             ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0])
             terminal.say(f"{result.agent} bets {ramp}.")
-
-
-def _show_regret(one: Regret) -> None:
-    terminal.say(tables.regret_in_words(one))
-    if one.mistakes:
-        terminal.show_table(*tables.mistakes(one))
-
-
-def _plain(value: object) -> object:
-    """Ready for JSON."""
-    if isinstance(value, Estimate):
-        return value.to_json()
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def _csv(comparison: Comparison) -> str:

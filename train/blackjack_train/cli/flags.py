@@ -42,10 +42,10 @@ def real(text: str) -> float:
         raise argparse.ArgumentTypeError(f"must be a number; got {text!r}") from None
 
 
-def loose_value(text: str) -> Typed:
+def typed(text: str) -> Typed:
     """A number, a list of them, or the text as it is: the setting's own check has the last word."""
     if "," in text:
-        return [loose_value(part) for part in text.split(",")]
+        return [typed(part) for part in text.split(",")]
     for kind in (int, float):
         try:
             return kind(text)
@@ -54,31 +54,28 @@ def loose_value(text: str) -> Typed:
     return text
 
 
-def loose_values(text: str) -> list[Typed]:
-    return [loose_value(part) for part in text.split(",") if part]
+def listed(text: str) -> list[Typed]:
+    return [typed(part) for part in text.split(",") if part]
 
 
 def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = False) -> None:
     group = parser.add_argument_group("the table")
+
+    def add(name: str, meaning: str, **keywords: Any) -> None:
+        flag = f"--{name.replace('_', '-')}"
+        group.add_argument(flag, default=argparse.SUPPRESS, help=meaning, **keywords)
+
     presets = f"{', '.join(PRESETS)}, or a .toml file"
     if many:
         group.add_argument("--tables", "--rules", dest="tables", **several(presets))
     else:
-        group.add_argument(
-            "--rules", default=argparse.SUPPRESS, metavar="PRESET|FILE", help=presets
-        )
-
-    def add(name: str, meaning: str, **keywords: Any) -> None:
-        group.add_argument(
-            f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=meaning, **keywords
-        )
-
+        add("rules", presets, metavar="PRESET|FILE")
     for rule in dataclasses.fields(Rules):
         meaning = f"{rule.metadata['meaning']} (default: {str(rule.default).lower()})"
         if rule.type is bool:
             add(rule.name, meaning, action=argparse.BooleanOptionalAction)
         else:
-            add(rule.name, meaning, type=loose_value, metavar="|".join(get_args(rule.type)) or "N")
+            add(rule.name, meaning, type=typed, metavar="|".join(get_args(rule.type)) or "N")
     meanings = {
         "bets": "the allowed bets, as in 1,2,4; a 0 allows sitting out",
         "observation": "what the agent sees",
@@ -91,21 +88,12 @@ def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = Fals
     }
     for name in settings:
         choices = "|".join(map(str, CHOICES.get(name, ()))) or name.upper()
-        add(
-            name,
-            meanings[name],
-            type=loose_values if name == "bets" else loose_value,
-            metavar=choices,
-        )
+        add(name, meanings[name], type=listed if name == "bets" else typed, metavar=choices)
 
 
 def several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
-    return {
-        "nargs": "+",
-        "action": "extend",
-        "metavar": metavar,
-        "help": f"one or more of {meaning}",
-    }
+    meaning = f"one or more of {meaning}"
+    return {"nargs": "+", "action": "extend", "metavar": metavar, "help": meaning}
 
 
 def add_seed(parser: ArgumentParser) -> None:
@@ -113,18 +101,13 @@ def add_seed(parser: ArgumentParser) -> None:
 
 
 def add_simulation(parser: ArgumentParser, cluster: bool = True) -> None:
-    parser.add_argument(
-        "--rounds", type=whole, help="rounds to measure each agent on (default: 10M)"
-    )
-    parser.add_argument(
-        "--estimator",
-        default="luck-adjusted",
-        metavar="luck-adjusted|payout",
-        help="the first needs about a hundredth of the rounds for the same precision",
-    )
-    parser.add_argument("--workers", type=whole, help="cores to use (default: all)")
+    add, estimators = parser.add_argument, "luck-adjusted|payout"
+    add("--rounds", type=whole, help="rounds to measure each agent on (default: 10M)")
+    meaning = "the first needs about a hundredth of the rounds for the same precision"
+    add("--estimator", default="luck-adjusted", metavar=estimators, help=meaning)
+    add("--workers", type=whole, help="cores to use (default: all)")
     if cluster:
-        parser.add_argument("--scheduler", metavar="ADDRESS", help="use a Dask cluster instead")
+        add("--scheduler", metavar="ADDRESS", help="use a Dask cluster instead")
 
 
 def add_flag(parser: ArgumentParser, name: str, meaning: str) -> None:

@@ -9,9 +9,11 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
+from blackjack_env.engine.observation import Observations
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.kernel.observe import Masks
 from blackjack_env.table.table import Player, Table
 from blackjack_train.cli import flags, terminal
 
@@ -38,12 +40,7 @@ class Keyboard:
         self.env_keywords = adviser.env_keywords if adviser else {}
 
     def predict(
-        self,
-        observation: Any,
-        state: State,
-        episode_start: Any,
-        deterministic: bool,
-        action_masks: Any,
+        self, observation: Observations, action_masks: Masks, state: State, **more: Any
     ) -> Prediction:
         legal, bets = np.flatnonzero(action_masks[0]).tolist(), self.table.settings.bets
         if legal[0] >= FIRST_BET:
@@ -54,22 +51,16 @@ class Keyboard:
         else:
             print(f"\n{self.table.render(show_count=self.show_count)}")
             names = {action: action.name.lower() for action in _KEYS if action in legal}
-            answers = {
-                word: action
-                for action, name in names.items()
-                for word in (name, _KEYS[Action(action)][0])
-            }
+            answers = {word: one for one in names for word in (names[one], _KEYS[Action(one)][0])}
             question = ", ".join(_KEYS[Action(action)][1] for action in names)
         if self.adviser:
             advice, state = self.adviser.predict(
-                observation, state, episode_start, True, action_masks
+                observation, state, action_masks=action_masks, **more
             )
-            terminal.say(
-                f"Hint from {self.adviser.name}: {names.get(int(advice[0]), 'none')}", "italic"
-            )
-        while (
-            answer := input(f"{self.name}: {question}, or (q)uit? ").strip().lower()
-        ) not in answers:
+            hint = names.get(int(advice[0]), "none")
+            terminal.say(f"Hint from {self.adviser.name}: {hint}", "italic")
+        prompt = f"{self.name}: {question}, or (q)uit? "
+        while (answer := input(prompt).strip().lower()) not in answers:
             if answer in ("q", "quit"):
                 raise EOFError
             terminal.say(f"{answer!r} is not one of the choices.")
@@ -78,24 +69,16 @@ class Keyboard:
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--seat",
-        action="append",
-        metavar="NAME=AGENT",
-        help="a player; the agent 'human' is you (default: Player=human)",
-    )
+    meaning = "a player; the agent 'human' is you (default: Player=human)"
+    add("--seat", action="append", metavar="NAME=AGENT", help=meaning)
     add("--rounds", type=flags.whole, help="(default: 5 to watch, or until you leave)")
     add("--seed", type=flags.whole, help="(default: a new shoe each time)")
     add(
         "--money", "--bankroll", type=flags.real, default=1000, help="each player's (default: 1000)"
     )
     add("--hint", "--hints", metavar="AGENT", help="show what this agent would do in your place")
-    add(
-        "--show-count",
-        action=BooleanOptionalAction,
-        default=False,
-        help="show the count before each bet",
-    )
+    meaning = "show the count before each bet"
+    add("--show-count", action=BooleanOptionalAction, default=False, help=meaning)
     add("--cards", help="stack these on top of the shoe, as in 'T 9 6 Js'")
     flags.add_trust(parser)
     flags.add_table(parser, ("bets", *COUNTING))
@@ -115,16 +98,9 @@ def run(options: Namespace) -> None:
     players = [
         Player(name, options.money, keyboards.get(name) or agents.pop(0)) for name, _ in seats
     ]
-    settings = adviser.settings
     counting = {name: value for name, value in options.table.items() if name in COUNTING}
-    table = Table(
-        players,
-        settings.rules,
-        bets=settings.bets,
-        seed=options.seed,
-        cards=options.cards,
-        **counting,
-    )
+    rules, bets = adviser.settings.rules, adviser.settings.bets
+    table = Table(players, rules, bets=bets, seed=options.seed, cards=options.cards, **counting)
     for keyboard in keyboards.values():
         keyboard.table = table
 
@@ -147,10 +123,8 @@ def _tell(event: events.Event, table: Table, show_count: bool) -> None:
         print()
     terminal.say(str(event), "bold" if starts else None)
     if starts and show_count:
-        terminal.say(
-            f"The running count is {table.running_count:+g}, "
-            f"and the true count {table.true_count:+.1f}"
-        )
+        running, true = table.running_count, table.true_count
+        terminal.say(f"The running count is {running:+g}, and the true count {true:+.1f}")
 
 
 def _seat(text: str) -> tuple[str, str]:

@@ -15,13 +15,14 @@ from blackjack_train.report.tables import Rows
 from blackjack_train.text import describe_table
 
 _QUESTIONS = ("ceiling", "effects", "indices")
+_CARDS = ("hand", "upcard", "shoe")
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--hand", help="as in T,6; without one, the value of a whole round")
     add("--upcard", help="without a hand, the dealer's outcomes")
-    add("--shoe", type=flags.loose_values, help="ten counts, A to T, before the hand is dealt")
+    add("--shoe", type=flags.listed, help="ten counts, A to T, before the hand is dealt")
     flags.add_flag(parser, "--effects", "the effect of removing one card of each value")
     flags.add_flag(parser, "--indices", "every index play for --count")
     flags.add_flag(
@@ -35,11 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     settings = Settings().changed(**options.table)
     asked = [name for name in _QUESTIONS if getattr(options, name)]
-    cards = {
-        name: value
-        for name in ("hand", "upcard", "shoe")
-        if (value := getattr(options, name)) is not None
-    }
+    cards = {name: value for name in _CARDS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:
         raise ValueError(f"--{asked[0]} is about the whole table; ask for it by itself")
     if "hand" in cards and "upcard" not in cards:
@@ -47,53 +44,33 @@ def run(options: Namespace) -> None:
     answer, rows = (
         _about_table(asked[0], settings, options.seed) if asked else _about_cards(options, settings)
     )
-    given = (
-        cards
-        | ({"count": settings.count, "true_count": settings.true_count} if options.indices else {})
-        | ({"seed": options.seed} if options.ceiling else {})
-    )
+    counting = {"count": settings.count, "true_count": settings.true_count}
+    given = counting if options.indices else {"seed": options.seed} if options.ceiling else cards
     if options.json:
-        terminal.show_json(
-            answer
-            | {
-                "settings": {
-                    "rules": dataclasses.asdict(settings.rules),
-                    "bets": settings.bets,
-                    **given,
-                }
-            }
-        )
+        table = {"rules": dataclasses.asdict(settings.rules), "bets": settings.bets}
+        terminal.show_json(answer | {"settings": table | given})
     else:
-        terminal.say(
-            " ".join(
-                [describe_table(settings), *(f"{name}={value}" for name, value in given.items())]
-            ),
-            "dim",
-        )
+        words = (f"{name}={value}" for name, value in given.items())
+        terminal.say(" ".join([describe_table(settings), *words]), "dim")
         terminal.show_table(*rows)
 
 
 def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any], Rows]:
     if options.hand is not None:
         values = solve(options.hand, options.upcard, options.shoe, settings.rules)
-        best = max(
-            (name for name in values if name not in ("insure", "decline")), key=values.__getitem__
-        )
+        plays = (name for name in values if name not in ("insure", "decline"))
+        best = max(plays, key=values.__getitem__)
         if values.get("decline", 0) < values.get("surrender", -1):
             best = "surrender"  # early, before the peek on which the other values depend
-        rows = [
-            [name + " (best play)" * (name == best), f"{value:+.6f}"]
-            for name, value in values.items()
-        ]
+        rows = [[name + " (best play)" * (name == best), f"{values[name]:+.6f}"] for name in values]
         return {**values, "best": best}, Rows(["action", "value, in bets"], rows)
     if options.upcard is not None:
         chances = dealer_outcomes(options.upcard, options.shoe, settings.rules)
         rows = [[name, f"{chance:.6f}"] for name, chance in chances.items()]
         return {"dealer": chances}, Rows(["the dealer ends on", "chance"], rows)
     value = round_value(options.shoe, settings.rules)
-    return {"round_ev": value}, Rows(
-        ["", "value, in bets"], [["a round, without insurance", f"{value:+.6f}"]]
-    )
+    rows = [["a round, without insurance", f"{value:+.6f}"]]
+    return {"round_ev": value}, Rows(["", "value, in bets"], rows)
 
 
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
@@ -101,15 +78,12 @@ def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str
         plays = index_plays(**settings.keywords())
         return {"indices": [tables.index_record(play) for play in plays]}, tables.indices(plays)
     if question == "effects":
-        effects = dict(
-            zip(map(value_name, range(1, 11)), effects_of_removal(settings.rules), strict=True)
-        )
+        by_value = enumerate(effects_of_removal(settings.rules), start=1)
+        effects = {value_name(value): effect for value, effect in by_value}
         rows = [[name, f"{100 * effect:+.4f}"] for name, effect in effects.items()]
-        return {"effects_of_removal": effects}, Rows(
-            ["card removed", "change in edge, points"], rows
-        )
+        headings = ["card removed", "change in edge, points"]
+        return {"effects_of_removal": effects}, Rows(headings, rows)
     with terminal.progress("solving") as progress:
         best = ceiling(seed=seed, progress=progress, **settings.keywords())
     rows = [["flat-bet edge, %", f"{best.flat_edge * 100:+.3f}"], ["SCORE", f"{best.score:.1f}"]]
-    answer = {name: estimate.to_json() for name, estimate in vars(best).items()}
-    return answer, Rows(["perfect play and bets", "± one standard error"], rows)
+    return vars(best), Rows(["perfect play and bets", "± one standard error"], rows)

@@ -6,7 +6,7 @@ from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.training.recipe import SHIPPED
-from blackjack_train.training.sweep import AcrossSeeds, sweep
+from blackjack_train.training.sweep import sweep
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -14,12 +14,8 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--recipes", "--recipe", **flags.several(f"{', '.join(SHIPPED)}, or .toml files"))
     add("--seeds", **flags.several("the training seeds (default: 0 1 2)", "N"))
     add("--steps", type=flags.whole, help="scale each recipe to this many steps")
-    add(
-        "--out",
-        metavar="DIR",
-        default="runs/sweep",
-        help="where runs are kept; finished ones are not redone (default: runs/sweep)",
-    )
+    meaning = "where runs are kept; finished ones are not redone (default: runs/sweep)"
+    add("--out", metavar="DIR", default="runs/sweep", help=meaning)
     flags.add_simulation(parser)
     flags.add_json(parser)
     flags.add_table(parser, flags.LEARNING, many=True)
@@ -46,14 +42,7 @@ def run(options: Namespace) -> None:
         )
     settings |= options.table
     if options.json:
-        records = [
-            {
-                name: cell._asdict() if isinstance(cell, AcrossSeeds) else cell
-                for name, cell in row._asdict().items()
-            }
-            for row in rows
-        ]
-        terminal.show_json({"settings": settings, "results": records})
+        terminal.show_json({"settings": settings, "results": rows})
         return
     given = " ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
     terminal.say(

@@ -8,13 +8,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from blackjack_agents.simulation.estimate import Estimate
 from blackjack_train.text import printable
 
 LOG_SECONDS = 15
@@ -43,8 +43,19 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], words:
     print()
 
 
-def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+def show_json(value: object) -> None:
+    print(json.dumps(_plain(value), indent=2, allow_nan=False))
+
+
+def _plain(value: object) -> object:
+    """With estimates and named tuples as dicts."""
+    if isinstance(value, Estimate):
+        return value.to_json()
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def free_path(name: str, overwrite: bool) -> Path:

@@ -19,12 +19,8 @@ from blackjack_train.training.run import Run
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: quick)")
-    add(
-        "--set",
-        action="append",
-        metavar="KEY=VALUE",
-        help="change the recipe, as in player.batch=4096",
-    )
+    meaning = "change the recipe, as in player.batch=4096"
+    add("--set", action="append", metavar="KEY=VALUE", help=meaning)
     add("--steps", type=flags.whole, help="scale the recipe to this many steps in all")
     add("--seed", type=flags.whole, help="(default: 0)")
     add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
@@ -50,14 +46,8 @@ def run(options: Namespace) -> None:
     # A trial of a few steps gets a short look too.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
     with terminal.progress("comparing") as progress:
-        comparison = compare(
-            [agent, "hilo"],
-            rounds,
-            planned.seed,
-            estimator=options.estimator,
-            workers=workers,
-            progress=progress,
-        )
+        plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
+        comparison = compare([agent, "hilo"], rounds, planned.seed, **plan)
     if options.json:
         terminal.show_json(
             {"out": str(planned.folder), **planned.describe(), **comparison.to_json()}
@@ -80,15 +70,10 @@ def _start(options: Namespace) -> Run:
 
 
 def _reopen(options: Namespace) -> Run:
-    fixed = [
-        name
-        for name in ("recipe", "set", "steps", "seed", "out")
-        if getattr(options, name) is not None
-    ]
-    if name := next(iter([*fixed, *options.table]), None):
-        raise ValueError(
-            f"--resume takes its settings from the run; leave out --{name.replace('_', '-')}"
-        )
+    fixed = ("recipe", "set", "steps", "seed", "out")
+    if given := [*(name for name in fixed if getattr(options, name) is not None), *options.table]:
+        flag = given[0].replace("_", "-")
+        raise ValueError(f"--resume takes its settings from the run; leave out --{flag}")
     return Run.open(Path(options.resume))
 
 

@@ -35,13 +35,8 @@ def verdict(comparison: Comparison) -> str:
     )
     best = comparison[order[0]]
     low, high = best.win_rate.interval
-    standing = (
-        "beats the house"
-        if low > 0
-        else "loses to the house"
-        if high < 0
-        else "cannot be told from breaking even"
-    )
+    unsure = "cannot be told from breaking even"
+    standing = "beats the house" if low > 0 else "loses to the house" if high < 0 else unsure
     sentence = f"{best.agent} {standing}, with a SCORE of {best.score:.1f}"
     if len(order) == 1:
         return sentence + "."

@@ -23,6 +23,7 @@ from blackjack_train.training.run import CurvePoint
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 GREY = "#777777"
+_BESIDE: dict[str, Any] = {"textcoords": "offset points"}
 
 
 def colour(place: int) -> str:
@@ -67,9 +68,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     axes.bar_label(bars, [f"{value:,.1f}" if value > 0 else "" for value in values], padding=4)
     for height, value in enumerate(values):
         if value <= 0:
-            axes.annotate(
-                f"{value:,.1f}", (0, height), (4, 0), textcoords="offset points", va="center"
-            )
+            axes.annotate(f"{value:,.1f}", (0, height), (4, 0), va="center", **_BESIDE)
     axes.grid(False, axis="y")
     axes.axvline(0, color=GREY, linewidth=0.8)
     best = max(values.max() + errors.max(), ceiling.value if ceiling else 0)
@@ -77,13 +76,8 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
         axes.set_xlim(max(min(values.min() * 1.1, 0), -best / 2), best * 1.2)
     if ceiling:
         axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.8)
-        axes.annotate(
-            f"perfect:\n{ceiling.value:.1f}",
-            (ceiling.value, 0),
-            (5, 0),
-            textcoords="offset points",
-            color=GREY,
-        )
+        label = f"perfect:\n{ceiling.value:.1f}"
+        axes.annotate(label, (ceiling.value, 0), (5, 0), color=GREY, **_BESIDE)
     return figure
 
 
@@ -126,18 +120,11 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
     figure, axes = _axes("millions of steps", title)
     for stage, marker in (("player", "o"), ("bettor", "s")):
         if own := [point._asdict() for point in points if point.stage == stage]:
-            steps, values, errors = (
-                np.array([one[key] for one in own])
-                for key in ("steps", figure_name, f"{figure_name}_se")
-            )
+            keys = "steps", figure_name, f"{figure_name}_se"
+            steps, values, errors = np.array([[one[key] for key in keys] for one in own]).T
             style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
-            axes.errorbar(
-                steps / 1e6,
-                scale * values,
-                scale * Z_95 * errors,
-                label=f"training the {stage}",
-                **style,
-            )
+            label = f"training the {stage}"
+            axes.errorbar(steps / 1e6, scale * values, scale * Z_95 * errors, label=label, **style)
     axes.legend(frameon=False)
     return figure
 
@@ -147,28 +134,15 @@ def strategy_chart(title: str, chart: Chart, bets: Mapping[int, float]) -> Figur
     panels = figure.subplot_mosaic(
         [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
     )
-    figure.suptitle(
-        _label(title) if len(title) <= 28 else printable(title).replace("$", r"\$"),
-        fontweight="bold",
-    )
+    figure.suptitle(printable(title).replace("$", r"\$"), fontweight="bold")
     figure.supxlabel(LEGEND, fontsize=9)
     for kind in ("hard", "soft", "pair"):
         axes, hands = panels[kind], [name for name in HANDS if name.startswith(kind)]
         for y, hand in enumerate(hands):
             for x, cell in enumerate(chart[HANDS[hand], UPCARDS]):
-                axes.add_patch(
-                    Rectangle(
-                        (x - 0.5, y - 0.5), 1, 1, facecolor=colour_of(cell), edgecolor="white"
-                    )
-                )
-                axes.text(
-                    x,
-                    y,
-                    code_of(cell),
-                    ha="center",
-                    va="center",
-                    fontsize=9 if len(code_of(cell)) < 3 else 6,
-                )
+                code, fill = code_of(cell), colour_of(cell)
+                axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="w"))
+                axes.text(x, y, code, ha="center", va="center", fontsize=9 if len(code) < 3 else 6)
         axes.set(xlim=(-0.5, 9.5), ylim=(len(hands) - 0.5, -0.5), frame_on=False)
         axes.set_xticks(range(10), [value_name(upcard) for upcard in UPCARDS])
         axes.set_yticks(range(len(hands)), hands)

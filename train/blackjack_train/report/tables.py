@@ -1,5 +1,6 @@
 """Results as rows of text, for the terminal, the report and the docs alike."""
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from blackjack_agents.evaluation.money import Stakes
@@ -23,54 +24,49 @@ class Rows(NamedTuple):
     """How many columns hold text, before the figures."""
 
 
-def _rows(records: list[dict[str, object]], words: int = 1) -> Rows:
+def _rows(found: Iterable[Mapping[str, object]], words: int = 1) -> Rows:
+    records = list(found)
     headings = list(records[0]) if records else []
     return Rows(headings, [[str(cell) for cell in record.values()] for record in records], words)
 
 
 def leaderboard(results: list[Result]) -> Rows:
-    return _rows(
-        [
-            {
-                "agent": result.agent,
-                "sees": describe_sight(result.settings),
-                "SCORE": f"{result.score:.1f}",
-                "edge, %": f"{result.edge * 100:+.3f}",
-                "win per 100": f"{result.win_rate * 100:+.3f}",
-            }
-            for result in results
-        ],
-        words=2,
+    records = (
+        {
+            "agent": result.agent,
+            "sees": describe_sight(result.settings),
+            "SCORE": f"{result.score:.1f}",
+            "edge, %": f"{result.edge * 100:+.3f}",
+            "win per 100": f"{result.win_rate * 100:+.3f}",
+        }
+        for result in results
     )
+    return _rows(records, words=2)
 
 
 def details(results: list[Result]) -> Rows:
     return _rows(
-        [
-            {
-                "agent": result.agent,
-                "SD": f"{result.sd_estimate:.3f}",
-                "average bet": f"{result.average_bet:.2f}",
-                "N0": f"{result.n0:,.0f}",
-                "illegal actions": f"{result.illegal_actions:,}",
-            }
-            for result in results
-        ]
+        {
+            "agent": result.agent,
+            "SD": f"{result.sd_estimate:.3f}",
+            "average bet": f"{result.average_bet:.2f}",
+            "N0": f"{result.n0:,.0f}",
+            "illegal actions": f"{result.illegal_actions:,}",
+        }
+        for result in results
     )
 
 
 def differences(comparison: Comparison) -> Rows:
     return _rows(
-        [
-            {
-                f"against {one.baseline}": one.agent,
-                "SCORE ratio": f"{one.score_ratio:.3f}",
-                "SCORE": f"{one.score:+.1f}",
-                "edge, points": f"{one.edge * 100:+.3f}",
-                "win per 100": f"{one.win_rate * 100:+.3f}",
-            }
-            for one in comparison.differences
-        ]
+        {
+            f"against {one.baseline}": one.agent,
+            "SCORE ratio": f"{one.score_ratio:.3f}",
+            "SCORE": f"{one.score:+.1f}",
+            "edge, points": f"{one.edge * 100:+.3f}",
+            "win per 100": f"{one.win_rate * 100:+.3f}",
+        }
+        for one in comparison.differences
     )
 
 
@@ -79,37 +75,33 @@ def in_money(results: list[Result], stakes: Stakes) -> Rows:
 
 
 def by_count(result: Result) -> Rows:
-    return _rows(
-        [
-            {
-                "count": f"{row.count:+}",
-                "frequency, %": f"{row.frequency * 100:.2f}",
-                "edge, %": f"{row.edge * 100:+.2f}",
-                "average bet": f"{row.average_bet:.1f}",
-            }
-            for row in result.by_count
-            if row.frequency.value >= RARE_COUNT
-        ],
-        words=0,
+    records = (
+        {
+            "count": f"{row.count:+}",
+            "frequency, %": f"{row.frequency * 100:.2f}",
+            "edge, %": f"{row.edge * 100:+.2f}",
+            "average bet": f"{row.average_bet:.1f}",
+        }
+        for row in result.by_count
+        if row.frequency.value >= RARE_COUNT
     )
+    return _rows(records, words=0)
 
 
 def mistakes(regret: Regret) -> Rows:
-    return _rows(
-        [
-            {
-                "hand": one.hand,
-                "upcard": one.upcard,
-                "played": one.played,
-                "best": one.best,
-                "times": one.times,
-                "mean count": f"{one.mean_count:+.1f}",
-                "cost per 100": f"{one.cost * 100:.4f}",
-            }
-            for one in regret.mistakes[:10]
-        ],
-        words=4,
+    records = (
+        {
+            "hand": one.hand,
+            "upcard": one.upcard,
+            "played": one.played,
+            "best": one.best,
+            "times": one.times,
+            "mean count": f"{one.mean_count:+.1f}",
+            "cost per 100": f"{one.cost * 100:.4f}",
+        }
+        for one in regret.mistakes[:10]
     )
+    return _rows(records, words=4)
 
 
 def indices(plays: list[IndexPlay]) -> Rows:
@@ -142,16 +134,14 @@ def regret_in_words(regret: Regret) -> str:
 
 
 def sweep(rows: list[SweepRow]) -> Rows:
-    return _rows(
-        [
-            {
-                "recipe": row.recipe,
-                "table": row.table,
-                "SCORE": row.score.text(".1f"),
-                "edge, %": row.edge.text("+.3f", 100),
-                "SCORE over hilo's": row.score_ratio.text(".2f"),
-            }
-            for row in rows
-        ],
-        words=2,
+    records = (
+        {
+            "recipe": row.recipe,
+            "table": row.table,
+            "SCORE": row.score.text(".1f"),
+            "edge, %": row.edge.text("+.3f", 100),
+            "SCORE over hilo's": row.score_ratio.text(".2f"),
+        }
+        for row in rows
     )
+    return _rows(records, words=2)

@@ -91,6 +91,5 @@ def _risk_aversion(settings: Settings) -> float:
     The price that maximises SCORE depends on how beatable the table is. Hi-Lo gauges that.
     """
     gauge = hilo(Settings(rules=settings.rules, bets=settings.bets))
-    return float(
-        f"{max(best_ramp(gauge).risk_aversion, LEAST_RISK_AVERSION / settings.bets[-1]):.3g}"
-    )
+    least = LEAST_RISK_AVERSION / settings.bets[-1]
+    return float(f"{max(best_ramp(gauge).risk_aversion, least):.3g}")

@@ -179,11 +179,8 @@ class RecurrentBettor(PPOBettor):
     def build(self) -> None:
         size, *others = self.stage.layers
         policy = {"net_arch": {"pi": others, "vf": [32]}, "lstm_hidden_size": size}
-        self._build(
-            RecurrentPPO,
-            "MlpLstmPolicy",
-            policy | {"shared_lstm": True, "enable_critic_lstm": False},
-        )
+        shared = {"shared_lstm": True, "enable_critic_lstm": False}
+        self._build(RecurrentPPO, "MlpLstmPolicy", policy | shared)
 
         # The cells only add up what the input weights let in, and forget slowly. With free biases
         # and feedback they saturate before a count has paid, and the bet sinks to the minimum.

@@ -14,27 +14,14 @@ from typing import Any, NamedTuple
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on, read_text, write_atomically
 from blackjack_env.game.settings import Settings
-from blackjack_train.training.recipe import Recipe
+from blackjack_train.text import as_csv
+from blackjack_train.training.recipe import ALGORITHMS, Recipe
 
 FORMAT = "blackjack-env run"
 VERSION = 1
-PACKAGES = (
-    "blackjack-env",
-    "gymnasium",
-    "numba",
-    "numpy",
-    "sb3-contrib",
-    "stable-baselines3",
-    "torch",
-)
-_OUR_FILES = (
-    "agent.npz",
-    "curve.csv",
-    "checkpoints/player.pt",
-    "checkpoints/bettor.pt",
-    "tensorboard/events.*",
-    "run.json",
-)
+LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_CHECKPOINTS = tuple(f"checkpoints/{stage}.pt" for stage in ALGORITHMS)
+_OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
 
 
 class CurvePoint(NamedTuple):
@@ -73,7 +60,7 @@ class Run:
         for pattern in _OUR_FILES:
             for path in self.folder.glob(pattern):
                 path.unlink()
-        versions = {name: metadata.version(name) for name in PACKAGES}
+        versions = {name: metadata.version(name) for name in ("blackjack-env", *LIBRARIES)}
         about = {"format": FORMAT, "version": VERSION, **self.describe()}
         about["versions"] = versions | {"python": platform.python_version()}
         write_atomically(self.folder / "run.json", json.dumps(about, indent=2))
@@ -91,10 +78,8 @@ class Run:
                     raise ValueError(
                         f"format version {about['version']} is newer; upgrade blackjack-env"
                     )
-                recipe, settings = (
-                    Recipe.of(about["recipe"]),
-                    Settings().changed(**about["settings"]),
-                )
+                recipe = Recipe.of(about["recipe"])
+                settings = Settings().changed(**about["settings"])
                 return cls(folder, recipe, settings, checks.whole_number("seed", about["seed"], 0))
             except (KeyError, TypeError, json.JSONDecodeError) as error:
                 raise ValueError(
@@ -130,9 +115,7 @@ class Run:
             raise ValueError(f"{path} is damaged; delete it to go on without it") from None
 
     def write_curve(self, points: list[CurvePoint]) -> None:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([CurvePoint._fields, *points])
-        write_atomically(self.folder / "curve.csv", text.getvalue())
+        write_atomically(self.folder / "curve.csv", as_csv([CurvePoint._fields, *points]))
 
 
 def new_folder(parent: Path = Path("runs")) -> Path:

@@ -50,12 +50,9 @@ class AcrossSeeds(NamedTuple):
         low, high = self.interval
         if self.value is None:
             return "n/a"
-        interval = (
-            ""
-            if low is None or high is None
-            else f" ({low * scale:{style}} to {high * scale:{style}})"
-        )
-        return f"{self.value * scale:{style}}{interval}"
+        if low is None or high is None:
+            return f"{self.value * scale:{style}}"
+        return f"{self.value * scale:{style}} ({low * scale:{style}} to {high * scale:{style}})"
 
 
 class SweepRow(NamedTuple):
@@ -146,17 +143,13 @@ def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> di
 
 def _summary(recipe: str, table: str, runs: list[Run]) -> SweepRow:
     measured = [json.loads(_result_path(run).read_text()) for run in runs]
-    return SweepRow(
-        recipe,
-        table,
-        [run.seed for run in runs],
-        score=AcrossSeeds.of([one["results"][0]["score"]["value"] for one in measured]),
-        edge=AcrossSeeds.of([one["results"][0]["edge"]["value"] for one in measured]),
-        score_ratio=AcrossSeeds.of(
-            [one["differences"][0]["score_ratio"]["value"] for one in measured]
-        ),
-        runs=[str(run.folder) for run in runs],
-    )
+
+    def mean(part: str, figure: str) -> AcrossSeeds:
+        return AcrossSeeds.of([one[part][0][figure]["value"] for one in measured])
+
+    means = mean("results", "score"), mean("results", "edge"), mean("differences", "score_ratio")
+    seeds, folders = [run.seed for run in runs], [str(run.folder) for run in runs]
+    return SweepRow(recipe, table, seeds, *means, folders)
 
 
 def _csv(rows: list[SweepRow]) -> str:

@@ -15,17 +15,7 @@ from blackjack_agents.formats.strategy_files.vocabulary import (
     usual_fallback,
 )
 from blackjack_env.game import chart as charts
-from blackjack_env.game.chart import (
-    HAND_NAMES,
-    UPCARDS,
-    Chart,
-    code_of,
-    hard,
-    pair,
-    soft,
-    unsplit,
-    value_name,
-)
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, code_of, pair, unsplit, value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND
 
@@ -36,7 +26,8 @@ COLUMNS = {
 }
 
 # Rows that published charts leave out, as nobody doubts them.
-_OBVIOUS = {hard(4): STAND | HIT, soft(12): STAND | HIT, hard(21): STAND, soft(21): STAND}
+_OBVIOUS = {charts.HANDS[hand]: STAND | HIT for hand in ("hard 4", "soft 12")}
+_OBVIOUS |= {charts.HANDS[hand]: STAND for hand in ("hard 21", "soft 21")}
 
 
 class _Entry(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files.charts import COLUMNS, read_chart, upcard_in
 from blackjack_agents.formats.strategy_files.sheets import Cell, headed_table, read_sheets
-from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, hand_rows
+from blackjack_agents.formats.strategy_files.vocabulary import action_in, hand_rows
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.counter import Counter
@@ -83,12 +83,7 @@ def _index_plays(line: dict[str, Cell]) -> list[IndexPlay]:
     hand, index = line["hand"], line["index"]
     with blamed_on(f"{index.source}, {index.place}"):
         count = _count(index.text, "an index")
-    for cell in (line["at or above"], line["below"]):
-        if cell.text not in ACTION_NAMES:
-            raise cell.error(
-                f"is not an action; use {', '.join(one.name.lower() for one in Action)}"
-            )
-    above, below = ACTION_NAMES[line["at or above"].text], ACTION_NAMES[line["below"].text]
+    above, below = action_in(line["at or above"]), action_in(line["below"])
     if hand.text == "insurance":
         if {above, below} != {Action.INSURE, Action.DECLINE}:
             raise hand.error("needs the actions insure and decline")

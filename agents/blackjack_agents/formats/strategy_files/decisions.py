@@ -8,7 +8,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, headed_table
 from blackjack_agents.formats.strategy_files.vocabulary import (
-    ACTION_NAMES,
+    action_in,
     card_value,
     number_range,
 )
@@ -55,11 +55,8 @@ class DecisionTable(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         def feature(column: str) -> Column:
             values = getattr(sight, column.replace(" ", "_"))
-            return (
-                np.where(values == ACE, 11, values)
-                if column == "upcard"
-                else np.floor(1.0 * values)
-            )
+            ace_high = np.where(values == ACE, 11, values) if column == "upcard" else values
+            return np.asarray(np.floor(1.0 * ace_high))
 
         features = {column: feature(column) for case in self.cases for column in case.conditions}
         actions = np.where(legal[:, Action.DECLINE], Action.DECLINE, Action.STAND)
@@ -98,15 +95,12 @@ def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent | 
 
 
 def _case(line: dict[str, Cell]) -> Case:
-    if line["action"].text not in ACTION_NAMES:
-        raise line["action"].error(
-            f"is not an action; use {', '.join(one.name.lower() for one in Action)}"
-        )
+    action = action_in(line["action"])
     columns = [column for column in COLUMNS if column in line and column != "action"]
     conditions = {
         column: _ends(column, line[column]) for column in columns if line[column].text not in _ANY
     }
-    return Case(conditions, ACTION_NAMES[line["action"].text])
+    return Case(conditions, action)
 
 
 def _ends(column: str, cell: Cell) -> tuple[float, float]:
@@ -117,11 +111,8 @@ def _ends(column: str, cell: Cell) -> tuple[float, float]:
     text = cell.text
     if column == "upcard":
         values = [card_value(part.strip()) for part in text.split("-")]
-        text = (
-            "-".join(str(11 if value == ACE else value) for value in values)
-            if all(values)
-            else text
-        )
+        if all(values):
+            text = "-".join(str(11 if value == ACE else value) for value in values)
     ends = number_range(text)
     if ends is None or ends[0] > ends[1]:
         raise cell.error(f"does not fit {column}; use such as 12, 12-16, 17+, <9 or any")

@@ -40,6 +40,12 @@ ACTION_NAMES = {name: action for action, names in _ACTIONS.items() for name in n
 _TWO_LETTERS = {f"{first}{second}": f"{first}/{second}" for first in "drup" for second in "hsdp"}
 
 
+def action_in(cell: Cell) -> Action:
+    if cell.text not in ACTION_NAMES:
+        raise cell.error(f"is not an action; use {', '.join(one.name.lower() for one in Action)}")
+    return ACTION_NAMES[cell.text]
+
+
 def card_value(text: str) -> int | None:
     return _VALUES.get(re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text))
 
