@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import os
 import tomllib
 import uuid
@@ -41,7 +42,8 @@ def read_text(path: Path) -> str:
     """Text in any usual encoding, with every kind of line end turned into a newline."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=1).best()
+    # A chart is no prose, so no reading is turned down for looking unlike a language.
+    match = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf).best()
     if match is None:
         raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -267,7 +267,7 @@ class OneTable(Tables):
 
     def bet(self, place: int, action: int) -> float:
         """Returns the amount, which is the smallest if the action is illegal."""
-        return single_moves.bet(self._records, self._games, place, action)
+        return float(single_moves.bet(self._records, self._games, place, action))
 
     def deal(self) -> None:
         single_moves.act(self._records, self._games, DEAL)

@@ -16,6 +16,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNEL = Path(__file__).parent
 
+# To learn whether BLAS is there, numba imports scipy.linalg: a fifth of our start. It is there.
+with contextlib.suppress(ImportError, AttributeError):
+    from numba.np import linalg
+
+    _ensure_blas, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+    try:
+        import numba.np.arraymath
+    finally:
+        linalg.ensure_blas = _ensure_blas
+
 
 @functools.cache
 def source_digest(folder: Path = KERNEL) -> str:

@@ -91,3 +91,8 @@ def test_rules_from_a_file(tmp_path):
         path.write_text(text)
         with pytest.raises(ValueError, match=f"table.toml.*{message}"):
             Rules.of(path)
+
+
+def test_rules_pasted_from_a_web_page(tmp_path):
+    (tmp_path / "table.toml").write_text("decks\xa0=\xa02\n", encoding="utf-8")
+    assert Rules.of(tmp_path / "table.toml") == Rules(decks=2)

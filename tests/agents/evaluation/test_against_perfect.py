@@ -1,9 +1,6 @@
 import pytest
 
-from blackjack_agents import (
-    ceiling,
-    regret,
-)
+from blackjack_agents import ceiling, regret
 from blackjack_env import Action
 
 
@@ -21,3 +18,9 @@ def test_the_ceiling():
     assert best.flat_edge.value == pytest.approx(-0.0011, abs=3 * best.flat_edge.se + 0.0001)
     assert best.score.value == pytest.approx(52, abs=3 * best.score.se + 1)
     assert best.score.se < 2
+
+
+def test_regret_is_in_units_at_the_agent_s_bets():
+    lost = regret("dealer", 200, bets=[5])
+    assert lost.total.value == pytest.approx(5 * lost.flat.value)
+    assert lost.flat.value > 0

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from blackjack_agents import compare, evaluate, load
+from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.tally import tally
 from blackjack_env import Action
+from blackjack_env.kernel.codes import LOWEST_COUNT
 from tests.helpers import BET_ONE, FULL
 
 
@@ -236,3 +238,19 @@ def test_the_best_ramp_for_any_player():
 def test_bad_arguments(keywords, message):
     with pytest.raises(ValueError, match=message):
         evaluate("hilo", **keywords)
+
+
+def test_a_count_s_frequency_has_the_error_of_a_ratio_over_shoes():
+    log, _ = play_block(load("hilo"), 20_000, 0, 0, "luck-adjusted")
+    rounds = np.bincount(log["shoe"] - 1)
+    for row in evaluate("hilo", 20_000).by_count[5:-5]:
+        times = np.bincount(log["shoe"] - 1, log["count"].astype(int) + LOWEST_COUNT == row.count)
+        residuals = times - rounds * times.sum() / rounds.sum()
+        error = residuals.std(ddof=1) * np.sqrt(len(rounds)) / rounds.sum()
+        assert row.frequency.se == pytest.approx(error, rel=1e-4)
+
+
+def test_an_hour_s_swing_grows_with_the_root_of_its_rounds():
+    result = evaluate("basic", 20_000)
+    swing = Stakes(unit=25, rounds_per_hour=64).figures(result)["sd_per_hour"]
+    assert swing.value == pytest.approx(25 * 8 * result.sd)

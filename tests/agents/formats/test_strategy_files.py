@@ -189,3 +189,25 @@ def test_a_counter_file():
     assert [bets[count] for count in range(-1, 6)] == [1, 1, 2, 4, 8, 12, 12]
     with pytest.raises(ValueError, match="set bets to 1,2,4,8,12"):
         load(CHARTS / "counter.toml", bets=[1, 2])
+
+
+def test_a_bare_double_or_surrender_falls_back_as_usual(tmp_path):
+    assert plays_basic(read(tmp_path, re.sub(",([DR])[hs]", r",\1", PLAIN)))
+
+
+@pytest.mark.parametrize(("condition", "last_hit"), [("<17", 16), ("<=17", 17), ("16 or less", 16)])
+def test_the_ends_of_a_range(tmp_path, condition, last_hit):
+    agent = read(tmp_path, f"total,soft,action\n{condition},any,hit\nany,any,stand")
+    plays = [Dealt(f"T 9 {total - 10} 5").choice_of(agent) for total in (last_hit, last_hit + 1)]
+    assert plays == ["hit", "stand"]
+
+
+def test_a_hidden_sheet_is_no_part_of_a_chart(tmp_path):
+    book = openpyxl.Workbook()
+    draft = book.create_sheet("draft")
+    draft.sheet_state = "hidden"
+    for row in ROWS:
+        book.active.append(row)
+        draft.append([cell.replace("Rh", "H") for cell in row])
+    book.save(tmp_path / "chart.xlsx")
+    assert plays_basic(load(tmp_path / "chart.xlsx"))

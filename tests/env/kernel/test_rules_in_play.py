@@ -19,6 +19,7 @@ JACKS = {"natural": "black-jack"}
         ({"blackjack_pays": 1.2}, "A 7 T 7", "", 1.2, 4),
         ({}, "7 T 7 A 7", "", -1, 4),
         ({}, "A T T A", "", 0, 4),
+        ({"hole_card": "none"}, "A T A T T A", "split", -2, 6),
         ({}, "7 9 7 T 7", "hit", 1, 5),
         ({}, "T 6 6 T T T", "hit", -1, 5),
         ({}, "6 6 5 5 T T", "double", 0, 6),

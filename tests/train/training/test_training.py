@@ -39,8 +39,8 @@ def stop_at(limit):
 def test_a_short_run_learns_to_beat_the_house(tmp_path):
     small_batches = {"batch": 512, "tables": 512}
     recipe = {
-        "player": small_batches | {"steps": 600_000, "layers": [64, 64]},
-        "bettor": small_batches | {"steps": 150_000},
+        "player": small_batches | {"steps": 800_000, "layers": [64, 64]},
+        "bettor": small_batches | {"steps": 300_000},
     }
     agent = train(recipe, tmp_path, observation="count")
     assert evaluate(agent, 500_000).score.value > 5
