@@ -5,8 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: run test lint wheel-check oldest-gymnasium
 
-run: .venv/installed  ## train an agent and compare it with the Hi-Lo counter
-	$(BIN)/blackjack-rl train $(ARGS)
+run: .venv/installed  ## train an agent on wins and losses alone, and compare it with two counters
+	$(BIN)/blackjack-rl train --recipe dqn-count $(ARGS)
 
 test: lint  ## lint, type-check and test
 	$(BIN)/pytest -n 2 $(ARGS)

@@ -13,7 +13,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -24,6 +24,7 @@ from blackjack_agents import evaluate, load, round_value, solve
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_train.training.api import plan
 from blackjack_train.training.learners import PPOPlayer
+from blackjack_train.training.recipe import NetworkRecipe
 
 FULL = "CountingBlackjack-v0"
 TABLES = 1024
@@ -137,7 +138,9 @@ def peak_bytes(work: Callable[[], object]) -> int:
 def environment_share() -> float:
     """Of the time that the quick recipe's player spends learning."""
     run = plan("quick", "unused", 0, None, {})
-    model = PPOPlayer(run.recipe.player, run.settings, 0, TrainedAgent("", run.settings)).model
+    model = PPOPlayer(
+        cast(NetworkRecipe, run.recipe).player, run.settings, 0, TrainedAgent("", run.settings)
+    ).model
     inside = 0.0
 
     def timed(method: Any) -> Any:

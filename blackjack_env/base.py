@@ -13,7 +13,8 @@ from blackjack_env._support import checks
 from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
 from blackjack_env.engine.delegated_play import DelegatedTables
-from blackjack_env.engine.tables import Tables
+from blackjack_env.engine.layouts import observation_space
+from blackjack_env.engine.tables import V1_SHOES, Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
@@ -26,6 +27,7 @@ class OnTables:
     """The settings, spaces and pictures of an environment with `size` tables."""
 
     job: ClassVar[Job] = Job.BET_AND_PLAY
+    version: ClassVar[int] = 0
     render_mode: str | None
 
     def _open(self, size: int, render_mode: str | None, keywords: dict[str, Any]) -> None:
@@ -33,26 +35,28 @@ class OnTables:
             checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
         player = keywords.pop("player", None) if self.job == Job.BET else None
+        if self.version and keywords.get("observation") == "cards":
+            keywords.setdefault("episode", "shoe")
         self.settings = Settings().changed(**keywords)
         self.rules = self.settings.rules
         self.bets = self.settings.bets
         if self.job == Job.PLAY and self.settings.bankroll:
             checks.number("a trip's bankroll", self.settings.bankroll, 1)
         self.tables = (
-            Tables(self.settings, size, self.job)
+            Tables(self.settings, size, self.job, version=self.version)
             if player is None
-            else DelegatedTables(self.settings, size, player)
+            else DelegatedTables(self.settings, size, player, self.version)
         )
         self._seeded = False
         self._short_lived_seeds = 0
 
     def decode(self, observation_: ArrayLike, /) -> dict[str, Any]:
         """An observation, or a batch of them, as a dict in natural units."""
-        return observation.decode(observation_, self.settings)
+        return observation.decode(observation_, self.settings, self.version)
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """For one table."""
-        observations = observation.observation_space(self.settings)
+        observations = observation_space(self.settings, self.version)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -67,7 +71,8 @@ class OnTables:
     ) -> None:
         """Start new shoes, from entropy if there is no seed."""
         one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
-        self.tables.seed(int(random.integers(2**63)) if seed is None else seed)
+        seed = int(random.integers(2**63)) if seed is None else seed
+        self.tables.seed(seed, offset=V1_SHOES * self.version)
         self._seeded = True
         if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
             self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0

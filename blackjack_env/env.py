@@ -1,4 +1,4 @@
-"""The three Gymnasium environments."""
+"""The three Gymnasium environments, in each version."""
 
 import operator
 from typing import Any
@@ -38,7 +38,8 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
     The fields of `Settings` and of `Rules`, and `render_mode`. See docs/environment.md.
 
     ## Versions
-    v0: the first.
+    v1: the observation holds all of the round that still matters, its space is the same at every
+    table, and `info` always has the same keys. v0: the first.
 
     >>> env = BlackjackEnv()
     >>> _ = env.reset(options={"cards": "T 9 Q 8"})
@@ -72,6 +73,8 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             "running_count": running_count,
             "true_count": true_count,
         }
+        if self.version:
+            info |= {"illegal_action": False, "payout": 0.0, "round_over": False}
         if self.render_mode == "human":
             self.render()
         return observation.copy(), info
@@ -94,6 +97,8 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             "true_count": true,
             "illegal_action": illegal,
         }
+        if self.version:
+            info["payout"], info["round_over"] = payout, over
         if over:
             info["payout"] = payout
             self._playing = not (terminated or truncated)
@@ -119,3 +124,15 @@ class BlackjackBetEnv(BlackjackEnv):
     """Only the bet: from -1 for the smallest to 1 for the largest. `player=` plays the cards."""
 
     job = Job.BET
+
+
+class BlackjackEnvV1(BlackjackEnv):
+    version = 1
+
+
+class BlackjackPlayEnvV1(BlackjackPlayEnv):
+    version = 1
+
+
+class BlackjackBetEnvV1(BlackjackBetEnv):
+    version = 1

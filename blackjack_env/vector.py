@@ -63,9 +63,9 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         self.tables.reset(which, stack)
         if self.render_mode == "human":
             self.render()
-        return self.tables.observations.copy(), self._info(
-            self._everywhere() if which is None else which
-        )
+        present = self._everywhere() if which is None else which
+        info = self._info(present) | (self._outcome(present) if self.version else {})
+        return self.tables.observations.copy(), info
 
     def step(
         self, actions: Any
@@ -77,12 +77,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         self.tables.step(self.checked_actions(actions))
         rewards = last.reward.copy()
         terminated, truncated = last.terminated.copy(), last.truncated.copy()
-        outcome = {
-            "illegal_action": last.illegal.copy(),
-            "_illegal_action": self._everywhere(),
-            "payout": last.payout.copy(),
-            "_payout": last.round_over.copy(),
-        }
+        outcome = self._outcome(self._everywhere())
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             self._reset_in_step(terminated | truncated, outcome)
         if self.render_mode == "human":
@@ -102,9 +97,9 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         if not ended.any():
             return
         final_info = self._info(ended) | {name: column.copy() for name, column in outcome.items()}
-        for name in ("illegal_action", "payout"):
-            for key in (name, f"_{name}"):
-                final_info[key][~ended] = outcome[key][ended] = 0
+        for key, column in outcome.items():
+            final_info[key][~ended] = 0
+            column[ended] = bool(self.version) and key.startswith("_")  # as after a reset
         final_obs = np.full(self.num_envs, None, object)
         final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
         outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}
@@ -120,6 +115,19 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             "true_count": self.tables.outcome.true_count.copy(),
             "_true_count": present.copy(),
         }
+
+    def _outcome(self, present: Flags) -> dict[str, Any]:
+        last = self.tables.outcome
+        paid = present if self.version else last.round_over
+        outcome = {
+            "illegal_action": last.illegal.copy(),
+            "_illegal_action": present.copy(),
+            "payout": last.payout.copy(),
+            "_payout": paid.copy(),
+        }
+        if self.version:
+            outcome |= {"round_over": last.round_over.copy(), "_round_over": present.copy()}
+        return outcome
 
     def _everywhere(self) -> Flags:
         return np.ones(self.num_envs, bool)
@@ -141,3 +149,15 @@ class BlackjackPlayVectorEnv(BlackjackVectorEnv):
 
 class BlackjackBetVectorEnv(BlackjackVectorEnv):
     job = Job.BET
+
+
+class BlackjackVectorEnvV1(BlackjackVectorEnv):
+    version = 1
+
+
+class BlackjackPlayVectorEnvV1(BlackjackPlayVectorEnv):
+    version = 1
+
+
+class BlackjackBetVectorEnvV1(BlackjackBetVectorEnv):
+    version = 1

@@ -18,7 +18,7 @@ SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "tra
 ORDER = {
     "blackjack_env": "_support kernel game engine events render table wrappers base env vector",
     "blackjack_agents": "indices agent simulation solver players formats loading evaluation",
-    "blackjack_train": "text dqn vec_env training report cli __main__",
+    "blackjack_train": "text dqn table_policy table_dqn vec_env training report cli __main__",
 }
 """Each folder or module may import only those before it."""
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]

@@ -26,6 +26,7 @@ class Agent(DeclaredPolicy):
     name: str
     settings: Settings
     """The table that it was made for, and the observation that it needs."""
+    env_version: int = 0
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
 
@@ -57,6 +58,7 @@ class Agent(DeclaredPolicy):
                 f"{self.name} needs observation={self.settings.observation!r}, not {sight.kind!r}; "
                 "make the environment with **agent.env_keywords"
             )
+        sight = sight.in_version(self.env_version, self.settings)
         masks = self._masks(sight, action_masks)
         starts = np.zeros(len(masks), bool)
         starts[:] = False if episode_start is None else episode_start

@@ -12,8 +12,8 @@ from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
 class DelegatedTables(Tables):
     """Takes the bets, and has `player` play the cards from a view of the same tables."""
 
-    def __init__(self, settings: Settings, size: int, player: Policy) -> None:
-        super().__init__(settings, size, Job.BET)
+    def __init__(self, settings: Settings, size: int, player: Policy, version: int) -> None:
+        super().__init__(settings, size, Job.BET, version=version)
         guest = declared("player", player)
         # The player makes no bets here, so it need not fit this table's.
         its_bets = guest.env_keywords.get("bets", settings.bets)
@@ -21,7 +21,8 @@ class DelegatedTables(Tables):
         strategy = self._player.strategy
         view = as_seen_by(self._player, settings).changed(illegal="fallback")
         job = Job.BET_AND_PLAY if strategy is None else Job.BET
-        self._inner = Tables(view, self, job, strategy, viewer=1)
+        its_version = version if guest.env_version is None else guest.env_version
+        self._inner = Tables(view, self, job, strategy, viewer=1, version=its_version)
 
     def _run_kernel(self) -> None:
         inner, phases = self._inner, self.phases

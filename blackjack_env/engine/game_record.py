@@ -1,21 +1,24 @@
 """Settings, translated into the record that the kernel reads."""
 
 import math
+from typing import cast
 
 from numpy.typing import ArrayLike
 
+from blackjack_env.engine.layouts import observation_space, rescaling
 from blackjack_env.engine.luck_values import luck_values
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Episode, Job, Rounding, View
+from blackjack_env.kernel.features import V1_EXTENT
 from blackjack_env.kernel.records import Records, allocate
 from blackjack_env.kernel.state import VALUES, Game, Strategy
 
 
 def new_game(
-    settings: Settings, job: Job, strategy: Records[Strategy] | None = None
+    settings: Settings, job: Job, version: int, strategy: Records[Strategy] | None = None
 ) -> Records[Game]:
     """An array of one `Game`. The default `strategy` is basic."""
     games = allocate(Game)
@@ -31,6 +34,7 @@ def new_game(
 
     game.job = job
     game.observation = View[settings.observation.upper()]
+    _write_version(game, settings, version)
     game.episode = Episode[settings.episode.upper()]
     game.bankroll = settings.bankroll or math.inf
     game.max_rounds = settings.max_rounds or 0
@@ -58,6 +62,14 @@ def new_strategy(charts: Chart, bets: ArrayLike) -> Records[Strategy]:
 def set_seats(game: Game, seats: int) -> None:
     """The agent has the last, and so acts after the other players."""
     game.seats, game.agent = seats, seats - 1
+
+
+def _write_version(game: Game, settings: Settings, version: int) -> None:
+    game.version, game.most_shown = version, cast(float, V1_EXTENT.shown) if version else math.inf
+    if version:
+        factors, space = rescaling(settings, settings.observation), observation_space(settings, 1)
+        game.round_features, game.rescale[: len(factors)] = len(factors), factors
+        game.lowest[: len(space.low)], game.highest[: len(space.high)] = space.low, space.high
 
 
 def _write_rules(game: Game, rules: Rules) -> None:

@@ -8,6 +8,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from blackjack_env._support import checks
+from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Strategy
@@ -21,7 +23,7 @@ Ramp = Mapping[int, float]
 
 
 class Policy(Protocol):
-    """Anything with stable-baselines3's `predict`. It may state its `env_keywords` too."""
+    """Anything with stable-baselines3's `predict`. It may state `env_keywords` and more."""
 
     def predict(self, *arguments: Any, **keywords: Any) -> Prediction: ...
 
@@ -29,6 +31,8 @@ class Policy(Protocol):
 class DeclaredPolicy(ABC):
     """All that a table or the evaluator asks of an agent. The defaults claim nothing."""
 
+    env_version: int | None = None
+    """The version of the environments whose observations it needs, if it says."""
     has_memory = False
     """Whether it needs an episode to last a shoe."""
     ramp: Ramp | None = None
@@ -70,7 +74,7 @@ class Guest(DeclaredPolicy):
     _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
 
     def __init__(self, policy: Policy) -> None:
-        self.policy = policy
+        self.policy, self.env_version = policy, stated_version(policy)
         parameters = inspect.signature(policy.predict).parameters
         open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
         self._taken = [name for name in self._KEYWORDS if open_ended or name in parameters]
@@ -98,6 +102,14 @@ def declared(name: str, policy: Policy) -> DeclaredPolicy:
 
 def stated_keywords(policy: object) -> dict[str, Any]:
     return dict(getattr(policy, "env_keywords", {}))
+
+
+def stated_version(policy: object) -> int | None:
+    """Its `env_version`, or else that of its observation space."""
+    shape = getattr(getattr(policy, "observation_space", None), "shape", None)
+    layout = BY_WIDTH.get(shape[0]) if shape else None
+    version = getattr(policy, "env_version", layout.version if layout else None)
+    return None if version is None else checks.one_of("env_version", version, VERSIONS)
 
 
 def as_seen_by(policy: object, settings: Settings) -> Settings:

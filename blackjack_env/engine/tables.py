@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env._support import checks
 from blackjack_env.engine.game_record import new_game, set_seats
-from blackjack_env.engine.observation import Flags, Integers, Observations, width
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.engine.observation import Flags, Integers, Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.views import HandView, Outcome, SeatView, TableView
 from blackjack_env.game.cards import Card
@@ -36,6 +37,8 @@ STATE_VERSION = 1
 
 SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
+V1_SHOES = 2**61
+"""Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
 
 
 def hashed(seed: int, *purpose: int) -> int:
@@ -52,7 +55,7 @@ class Tables:
     """`reset` and `step` refill `observations`, `masks` and `outcome`, a row for each table.
 
     `tables` is how many, or other Tables. Then these are the same tables and shoes, as one more
-    `viewer` meets them, who may have another observation, count or job.
+    `viewer` meets them, who may have another observation, count, job or `version`.
     """
 
     def __init__(
@@ -62,17 +65,18 @@ class Tables:
         job: Job = Job.BET_AND_PLAY,
         strategy: Records[Strategy] | None = None,
         viewer: int = 0,
+        version: int = 0,
     ) -> None:
         self.settings = settings
         self.choices = FIRST_BET if job == Job.PLAY else settings.actions
         self._records: Records[state.Table] = (
             tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
         )
-        self._games = new_game(settings, job, strategy)
+        self._games = new_game(settings, job, version, strategy)
         self._games[0].viewer = viewer
         self._actions = np.zeros(len(self), np.int64)
         self._reports = allocate(Report, len(self))
-        self.observations = np.zeros((len(self), width(settings)), np.float32)
+        self.observations = np.zeros((len(self), Layout.of(settings, version).width), np.float32)
         self.masks = np.zeros((len(self), self.choices), np.int8)
         self._make_views()
 
@@ -90,7 +94,9 @@ class Tables:
         self.first = self.observations[0], self.masks[0]
         """These spare the single environment an indexing at each step."""
 
-    def seed(self, seed: int | Sequence[int], first_shoes: ArrayLike | None = None) -> None:
+    def seed(
+        self, seed: int | Sequence[int], first_shoes: ArrayLike | None = None, offset: int = 0
+    ) -> None:
         """Clear the tables. One seed for all gives each its own shoes; a list seeds each alone."""
         alone = isinstance(seed, Sequence)
         keys = [hashed(one) for one in seed] if isinstance(seed, Sequence) else [hashed(seed)]
@@ -98,7 +104,7 @@ class Tables:
         self._records.view(np.uint8)[:] = 0
         shoes, seats = self._records["shoe"], self._records["seats"]
         shoes["seed"], shoes["finished"] = np.array(keys, np.uint64), True
-        shoes["number"] = numbers if first_shoes is None else first_shoes
+        shoes["number"] = np.add(offset, numbers if first_shoes is None else first_shoes)
         seats["bet"], seats["money"] = 1, np.inf  # other players keep these
 
     def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
@@ -189,6 +195,11 @@ class Tables:
     @property
     def phases(self) -> Integers:
         return self._records["phase"]
+
+    @property
+    def bets(self) -> NDArray[np.float64]:
+        """The agent's, in the round under way."""
+        return self._records["seats"]["bet"][:, self._games[0].agent]
 
     @property
     def shoe_numbers(self) -> Integers:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES, MAX_HANDS
+from blackjack_env.kernel.codes import FIRST_BET, MAX_HANDS
 
 KINDS = ("basic", "count", "composition", "cards")
 COUNTED = ("count", "composition")
@@ -23,7 +23,7 @@ class Extent(NamedTuple):
     bet: float
     running_count: float
     true_count: float
-    cards: float
+    shown: ArrayLike
     bankroll: float
 
 
@@ -53,6 +53,8 @@ class Feature(NamedTuple):
     """Before scaling."""
     kinds: tuple[str, ...]
     """The kinds of observation that have it."""
+    since: int
+    """The first version that has it."""
 
 
 FEATURES: dict[str, Feature] = {}
@@ -66,15 +68,20 @@ def _feature(
     bounds: Bounds = lambda most: (0, 1),
     kinds: tuple[str, ...] = KINDS,
     columns: range = range(1),
+    since: int = 0,
 ) -> Slot:
-    """Its place is after the features that its kinds already have. With no kinds, it is last."""
-    at = sum(one.slot.size for one in FEATURES.values() if kinds[0] in one.kinds) if kinds else -1
+    """Its place is after the features that its kinds already have. With no kinds, it is last.
+
+    Places in -v1 count from the end of -v0's features.
+    """
+    before = [one for one in FEATURES.values() if one.since == since]
+    at = sum(one.slot.size for one in before if kinds[0] in one.kinds) if kinds else -1
     slot = Slot(at, len(columns), columns.start, float(scale))
-    FEATURES[name] = Feature(meaning, form, slot, bounds, kinds)
+    FEATURES[name] = Feature(meaning, form, slot, bounds, kinds, since)
     return slot
 
 
-_VALUES = range(1, 11)
+_VALUES, _OTHERS = range(1, 11), range(MAX_HANDS - 1)
 
 # fmt: off
 LEGAL = _feature("legal", "a flag for each `Action`", columns=range(FIRST_BET))
@@ -98,7 +105,24 @@ TRUE_COUNT = _feature("true_count", "the running count for each unseen deck", "r
 SHARES = _feature("shares", "each value's share of the unseen cards, A to T", "share", 32,
                   lambda most: (-1, 1), ("composition",), _VALUES)
 SHOWN = _feature("shown", "cards shown since the last observation, A to T", "whole", 1 / 2,
-                 lambda most: (0, most.cards * FULL_SHARES), ("cards",), _VALUES)
+                 lambda most: (0, most.shown), ("cards",), _VALUES)
+INSURED = _feature("insured", "insurance has been taken", since=1)
+STAKED = _feature("staked", "all that is at stake, in bets", "real", 1 / 8,
+                  lambda most: (0, 2 * MAX_HANDS + 0.5), since=1)
+RESULT = _feature("result", "what the round pays, in bets, once it is settled", "real", 1 / 8,
+                  lambda most: (-12, 12), since=1)
+OTHER_TOTALS = _feature("other_totals", "the seat's other hands, in order; 0 where there is none",
+                        "whole", 1 / 32, lambda most: (0, BUST_TOTAL), KINDS, _OTHERS, since=1)
+OTHER_STAKES = _feature("other_stakes", "their stakes, in bets", "whole", 1 / 2,
+                        lambda most: (0, 2), KINDS, _OTHERS, since=1)
+OTHER_BUST = _feature("other_bust", "which of them are bust", columns=_OTHERS, since=1)
+OTHER_WAITING = _feature("other_waiting", "which are one card, yet to be played",
+                         columns=_OTHERS, since=1)
 BANKROLL = _feature("bankroll", "on a trip: the money left, over the money at its start", "real", 1,
                     lambda most: (-1e-6, most.bankroll), kinds=())
 # fmt: on
+
+V1_EXTENT = Extent(bet=1, running_count=160, true_count=40, shown=20, bankroll=10)
+"""The same at every table. Counts and money are clipped to it, and more cards are shown later."""
+V1_SCALES = {"bet": 1.0, "shares": 8.0}
+"""These keep every bound within ten. In -v1, `bet` is a share of the table's largest."""

@@ -18,7 +18,7 @@ from blackjack_env.kernel.codes import (
 )
 from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.features import Slot
-from blackjack_env.kernel.hands import is_pair, is_soft
+from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
 from blackjack_env.kernel.state import Game, Seat, Shoe, Table
@@ -60,6 +60,13 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
         _observe_shoe(table.shoe, game, observation)
     if game.episode == Episode.TRIP:
         _put(observation, features.BANKROLL, seat.money / game.bankroll)
+    if game.version:
+        for index in range(np.uint32(features.BET.at), game.round_features):
+            scaled = observation[index] * game.rescale[index]
+            observation[index] = min(max(scaled, game.lowest[index]), game.highest[index])
+        observation[-1] = min(observation[-1], game.highest[len(observation) - 1])
+        if table.phase != Phase.BET:
+            _observe_round(table, seat, observation[game.round_features :])
 
 
 @inline
@@ -76,13 +83,28 @@ def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
 
 
 @inline
+def _observe_round(table: Table, seat: Seat, observation: Observations) -> None:
+    """The rest of what decides the round's payout."""
+    _put(observation, features.INSURED, seat.insured)
+    _put(observation, features.STAKED, seat.staked)
+    _put(observation, features.RESULT, seat.result if table.phase > Phase.PLAY else 0.0)
+    for other in range(seat.hands_held - 1):
+        hand = seat.hands[other + (other >= seat.current)]
+        _put(observation, features.OTHER_TOTALS, min(hand.total, features.BUST_TOTAL), other)
+        _put(observation, features.OTHER_STAKES, hand.stake, other)
+        _put(observation, features.OTHER_BUST, is_bust(hand), other)
+        _put(observation, features.OTHER_WAITING, hand.length == 1, other)
+
+
+@inline
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
     _put(observation, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
     if game.observation == View.CARDS:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
-            _put(observation, features.SHOWN, gone - shoe.reported[game.viewer, value], value)
-            shoe.reported[game.viewer, value] = gone
+            news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
+            _put(observation, features.SHOWN, news, value)
+            shoe.reported[game.viewer, value] += int(news)
         return
     _put(observation, features.RUNNING_COUNT, shoe.running_count)
     _put(observation, features.TRUE_COUNT, true_count(shoe, game))

@@ -15,9 +15,11 @@ from blackjack_env.kernel.records import Index, Small
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Singles = NDArray[np.float32]
 Shorts = NDArray[np.int16]
 
 VALUES = 12
+MAX_WIDTH = 96
 MAX_CARDS = DECK * MAX_DECKS
 
 
@@ -139,6 +141,12 @@ class Game(Protocol):
     job: int
     observation: int
     viewer: Index
+    version: int
+    most_shown: float
+    round_features: Index  # where -v1's begin
+    rescale: Annotated[Singles, MAX_WIDTH]  # from -v0's scale to -v1's, by column
+    lowest: Annotated[Singles, MAX_WIDTH]
+    highest: Annotated[Singles, MAX_WIDTH]
     episode: int
     bankroll: float
     max_rounds: int

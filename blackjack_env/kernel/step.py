@@ -31,11 +31,11 @@ def step(
     game = games[0]
     for index in range(len(tables)):
         table, action, report = tables[index], actions[index], reports[index]
+        if action == SKIP:
+            continue
         coming = tables[min(index + 2, len(tables) - 1)]
         prefetch(coming, _HOT_TABLE_BYTES)
         prefetch(coming.seats[game.agent], _HOT_SEAT_BYTES)
-        if action == SKIP:
-            continue
         if action != LOOK:
             _advance(table, game, action, report)
         report.running_count = table.shoe.running_count

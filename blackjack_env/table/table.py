@@ -55,7 +55,8 @@ class _Eyes:
     ) -> None:
         self.agent = agent
         self._own = declared("agent", agent).seeded(hashed(seed, viewer)).seated(settings)
-        self._table = OneTable(as_seen_by(self._own, settings), table, viewer=viewer)
+        view, version = as_seen_by(self._own, settings), self._own.env_version or 0
+        self._table = OneTable(view, table, viewer=viewer, version=version)
         self.forget()
 
     def forget(self) -> None:

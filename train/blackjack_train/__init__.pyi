@@ -1,5 +1,7 @@
 # The public names. Each is imported when it is first used.
 from .dqn import MaskedDQN as MaskedDQN
+from .table_dqn import TableDQN as TableDQN
+from .table_policy import TablePolicy as TablePolicy
 from .training.api import resume as resume
 from .training.api import train as train
 from .training.sweep import sweep as sweep

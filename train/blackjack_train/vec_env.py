@@ -9,28 +9,34 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from blackjack_env._support import checks
+from blackjack_env.engine.observation import Flags
 from blackjack_env.vector import BlackjackVectorEnv
 
-ENV_IDS = ("CountingBlackjack-v0", "CountingBlackjackPlay-v0", "CountingBlackjackBet-v0")
+ENV_IDS = [
+    f"CountingBlackjack{job}-v{version}" for version in (1, 0) for job in ("", "Play", "Bet")
+]
 
 
-def make_vec_env(env_id: str, n_envs: int, seed: int | None = None, **keywords: Any) -> VecEnv:
-    """`n_envs` tables of one of the registered environments, with any environment keywords."""
+def make_vec_env(
+    env_id: str, n_envs: int, seed: int | None = None, *, infos: bool = True, **keywords: Any
+) -> VecEnv:
+    """`n_envs` tables of one of the registered environments, with any environment keywords.
+
+    With `infos=False`, only a table whose episode has ended gets an info, which is much faster.
+    """
     env_id = checks.one_of("env_id", str(env_id).removeprefix("blackjack_env:"), ENV_IDS)
-    env = BlackjackVecEnv(cast(BlackjackVectorEnv, gym.make_vec(env_id, n_envs, **keywords)))
+    vector = cast(BlackjackVectorEnv, gym.make_vec(env_id, n_envs, **keywords))
+    env = BlackjackVecEnv(vector, checks.flag("infos", infos))
     if seed is not None:
         env.seed(checks.whole_number("seed", seed, 0))
     return env
 
 
 class BlackjackVecEnv(VecEnv):
-    """Only a round's end or an illegal action fills a table's info. The rest share an empty dict.
+    """Masks come from `env_method("action_masks")`."""
 
-    Masks come from `env_method("action_masks")`.
-    """
-
-    def __init__(self, vector: BlackjackVectorEnv) -> None:
-        self.vector = vector
+    def __init__(self, vector: BlackjackVectorEnv, infos: bool = True) -> None:
+        self.vector, self._gives_infos = vector, infos
         super().__init__(
             vector.num_envs, vector.single_observation_space, vector.single_action_space
         )
@@ -53,30 +59,50 @@ class BlackjackVecEnv(VecEnv):
             tables.reset(dones)
         return tables.observations.copy(), rewards, dones, infos
 
-    def _infos(self, dones: NDArray[np.bool_]) -> list[dict[str, Any]]:
-        last = self.vector.tables.outcome
+    def _infos(self, dones: Flags) -> list[dict[str, Any]]:
+        """Tables with nothing to tell share an empty dict."""
+        tables, last = self.vector.tables, self.vector.tables.outcome
         infos: list[dict[str, Any]] = [{}] * self.num_envs
 
-        def facts(flags: NDArray[np.bool_], *columns: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
-            values = (column[flags].tolist() for column in (last.payout, last.illegal, *columns))
-            return zip(np.flatnonzero(flags).tolist(), *values, strict=True)
+        def facts(flags: Flags, *more: Flags) -> Iterator[tuple[Any, ...]]:
+            which, columns = np.flatnonzero(flags), (last.payout, last.illegal, *more)
+            return zip(which.tolist(), *(column[which].tolist() for column in columns), strict=True)
 
-        going_on = (last.round_over | last.illegal) & ~dones
-        for index, payout, illegal, over in facts(going_on, last.round_over):
-            infos[index] = (
-                {"payout": payout, "illegal_action": illegal} if over else {"illegal_action": True}
-            )
-        endings = self.vector.tables.observations.compress(dones, 0)
-        for (index, payout, illegal, cut), seen in zip(
-            facts(dones, last.truncated), endings, strict=True
-        ):
+        if self._gives_infos and self.vector.version:
+            infos = self._whole_infos()
+        elif self._gives_infos:
+            going_on = (last.round_over | last.illegal) & ~dones
+            for index, payout, illegal, over in facts(going_on, last.round_over):
+                infos[index] = ({"payout": payout} if over else {}) | {"illegal_action": illegal}
+        endings = zip(
+            facts(dones, last.truncated), tables.observations.compress(dones, 0), strict=True
+        )
+        for (index, payout, illegal, cut), seen in endings:
             infos[index] = {
                 "payout": payout,
                 "illegal_action": illegal,
                 "terminal_observation": seen,
                 "TimeLimit.truncated": cut,
+                **infos[index],
             }
         return infos
+
+    def _whole_infos(self) -> list[dict[str, Any]]:
+        """As the single -v1 environment gives them."""
+        last = self.vector.tables.outcome
+        columns = last.running_count, last.true_count, last.illegal, last.payout, last.round_over
+        rows = zip(self.vector.tables.masks.copy(), *(one.tolist() for one in columns), strict=True)
+        return [
+            {
+                "action_mask": mask,
+                "running_count": running,
+                "true_count": true,
+                "illegal_action": illegal,
+                "payout": payout,
+                "round_over": over,
+            }
+            for mask, running, true, illegal, payout, over in rows
+        ]
 
     def close(self) -> None:
         self.vector.close()

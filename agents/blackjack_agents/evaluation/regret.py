@@ -121,7 +121,7 @@ def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip
                 played=played.name.lower(),
                 best=best.name.lower(),
                 true_count=math.floor(tables.outcome.true_count[index]),
-                bet=float(one.bet[0]),
+                bet=float(tables.bets[index]),
                 loss=values[best] - values[played],
             )
 

@@ -11,33 +11,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_agents.players.hand_table import Reader
 from blackjack_agents.players.networks import Memory, Perceptron
+from blackjack_agents.players.table_agent import TableAgent
 from blackjack_agents.players.trained import TrainedAgent
+from blackjack_env._support import checks
 from blackjack_env._support.files import MEGABYTE, blamed_on, read_archive, write_atomically
-from blackjack_env.engine.observation import WIDTHS
+from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
 
 FORMAT = "blackjack-env agent"
-VERSION = 1
+VERSION = 2
 SIZE_LIMIT = 50 * MEGABYTE
 UNPACKED_LIMIT = 200 * MEGABYTE
+_TABLE_PARTS = ("cells", "quadratic", "levels")
 
 
 def save_agent(agent: TrainedAgent, path: Path) -> None:
-    about = {
+    about: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "settings": {name: agent.settings.keywords()[name] for name in agent.env_keywords},
         "training": agent.training,
     }
-    about["settings"].pop("episode", None)  # type: ignore[attr-defined]
-    arrays: dict[str, Any] = {"about": np.array(json.dumps(about))}
+    about["settings"].pop("episode", None)
+    arrays: dict[str, Any] = {}
+    if isinstance(agent, TableAgent):
+        about["table"] = {"slope": agent.reader.slope, "curved": agent.reader.curved}
+        arrays |= {f"table.{part}": getattr(agent, part) for part in _TABLE_PARTS}
     arrays |= agent.player.arrays("player") if agent.player else {}
     arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
     arrays |= agent.memory.arrays() if agent.memory else {}
     packed = io.BytesIO()
-    np.savez_compressed(packed, **arrays)
+    np.savez_compressed(packed, about=np.array(json.dumps(about)), **arrays)
     write_atomically(path, packed.getvalue())
 
 
@@ -79,12 +86,17 @@ def _array(archive: zipfile.ZipFile, member: str) -> NDArray[np.generic]:
 def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> TrainedAgent:
     if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("damaged: weights must be finite float32 numbers")
+    settings = Settings().changed(**about["settings"])
+    if "table" in about:
+        slope = checks.number("its slope", about["table"]["slope"], 0, 10)
+        reader = Reader(settings, slope, checks.flag("curved", about["table"]["curved"]))
+        cells, quadratic, levels = (arrays[f"table.{part}"] for part in _TABLE_PARTS)
+        return TableAgent(name, reader, cells, quadratic, levels, about["training"])
     if any(array.ndim != (1 if key.endswith("biases") else 2) for key, array in arrays.items()):
         raise ValueError("damaged: weights must be matrices, and biases vectors")
-    settings = Settings().changed(**about["settings"])
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))
     memory = Memory.from_arrays(arrays)
-    blank = np.zeros((1, WIDTHS[settings.observation]), np.float32)
+    blank = np.zeros((1, Layout(settings.observation).width), np.float32)
     try:
         fits = player is None or player(blank).shape in ((1, FIRST_BET), (1, settings.actions))
         if memory:

@@ -13,8 +13,9 @@ from gymnasium import spaces
 from blackjack_agents.agent import Agent
 from blackjack_agents.players.baselines import basic
 from blackjack_env.engine.actions import nearest_bets, spread
-from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight, kind_of
-from blackjack_env.engine.policy import Guest, Policy, Prediction, State, as_seen_by
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import Guest, Policy, Prediction, State, as_seen_by, stated_version
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
@@ -25,7 +26,7 @@ class FunctionAgent(Agent):
 
     def __init__(self, name: str, settings: Settings, function: Callable[..., int]) -> None:
         super().__init__(name, as_seen_by(function, settings))
-        self.function = function
+        self.function, self.env_version = function, stated_version(function) or 0
         try:
             inspect.signature(function).bind("observation", "mask")
         except TypeError:
@@ -51,11 +52,13 @@ class ModelAgent(Agent):
     def __init__(self, name: str, settings: Settings, model: Policy) -> None:
         settings = as_seen_by(model, settings)
         if shape := getattr(getattr(model, "observation_space", None), "shape", None):
-            settings = settings.changed(observation=kind_of(shape[0]))
-            if shape[0] != WIDTHS[settings.observation]:
+            layout = Layout.with_width(shape[0])
+            settings = settings.changed(observation=layout.kind)
+            if layout.trip:
                 raise ValueError(f"{name} was trained on trips, and evaluation has no bankroll")
         super().__init__(name, settings)
         self._model = Guest(model)
+        self.env_version = self._model.env_version or 0
         actions = getattr(model, "action_space", None)
         choices = getattr(actions, "n", settings.actions)
         self._only_bets, self._only_plays = isinstance(actions, spaces.Box), choices == FIRST_BET

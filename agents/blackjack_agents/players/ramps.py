@@ -103,7 +103,7 @@ class Ramped(Agent):
     def __init__(self, player: Agent, ramp: Ramp, settings: Settings) -> None:
         super().__init__(player.name, settings)
         self.player, self.ramp = player, ramp
-        self.affordable_rounds = player.affordable_rounds
+        self.affordable_rounds, self.env_version = player.affordable_rounds, player.env_version
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return np.asarray(self.player.predict(sight.rows, action_masks=legal)[0])

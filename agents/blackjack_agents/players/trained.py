@@ -9,7 +9,8 @@ import numpy as np
 from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.networks import Array, Memory, Perceptron, best_legal
-from blackjack_env.engine.observation import WIDTHS, Flags, Integers, Sight
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
@@ -40,7 +41,7 @@ class TrainedAgent(Agent):
         self.has_memory = memory is not None
         self._trained_at = settings
         self._basic = basic(settings)
-        self._width = WIDTHS[settings.observation]
+        self._width = Layout(settings.observation).width
         self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
 
     def fits(self, observation: str) -> bool:

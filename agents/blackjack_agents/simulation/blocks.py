@@ -49,7 +49,7 @@ def play_block(
     log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
         shoes = min(TABLES, math.ceil((rounds - played) / per_shoe))
-        tables = Tables(settings, shoes)
+        tables = Tables(settings, shoes, version=agent.env_version)
         tables.seed(seed, first + np.arange(shoes))
         more, illegal = _play_a_shoe_each(agent, tables, watcher)
         kept = min(len(more), rounds - played)

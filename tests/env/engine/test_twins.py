@@ -11,7 +11,8 @@ from blackjack_agents.players.chart import count_indexes
 from blackjack_agents.solver.hands import Upcard
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
 from blackjack_env.engine import luck_values
-from blackjack_env.engine.observation import encode, features_of
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.engine.observation import encode
 from blackjack_env.engine.tables import STATE_VERSION, OneTable, Tables
 from blackjack_env.engine.views import Outcome
 from blackjack_env.game.chart import HAND_NAMES
@@ -79,7 +80,7 @@ def test_an_agent_with_no_mask_works_out_the_kernel_s():
 @pytest.mark.parametrize("kind", ["basic", "count", "composition", "cards"])
 def test_encoding_what_is_read_gives_what_the_kernel_wrote(kind):
     for tables, sight in situations(5, observation=kind, episode="trip", bankroll=50):
-        read = {name: getattr(sight, name)[0] for name in features_of(tables.settings)}
+        read = {name: getattr(sight, name)[0] for name in Layout.of(tables.settings).features}
         assert encode(tables.settings, **read) == pytest.approx(sight.rows[0], abs=1e-6)
 
 

@@ -12,14 +12,14 @@ from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.evaluate import show
 from blackjack_train.text import printable
 from blackjack_train.training import api
-from blackjack_train.training.recipe import SHIPPED
+from blackjack_train.training.recipe import SHIPPED, TableRecipe
 from blackjack_train.training.run import Run
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: quick)")
-    meaning = "change the recipe, as in player.batch=4096"
+    add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: dqn-shaped)")
+    meaning = "change the recipe (quick, if none is named), as in player.batch=4096"
     add("--set", action="append", metavar="KEY=VALUE", help=meaning)
     add("--steps", type=flags.whole, help="scale the recipe to this many steps in all")
     add("--seed", type=flags.whole, help="(default: 0)")
@@ -45,9 +45,10 @@ def run(options: Namespace) -> None:
 
     # A trial of a few steps gets a short look too.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
+    rivals = ["hilo", "counter"] if isinstance(planned.recipe, TableRecipe) else ["hilo"]
     with terminal.progress("comparing") as progress:
         plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
-        comparison = compare([agent, "hilo"], rounds, planned.seed, **plan)
+        comparison = compare([agent, *rivals], rounds, planned.seed, **plan)
     if options.json:
         terminal.show_json(
             {"out": str(planned.folder), **planned.describe(), **comparison.to_json()}
@@ -61,9 +62,8 @@ def run(options: Namespace) -> None:
 
 def _start(options: Namespace) -> Run:
     changes = _changes(options.set or [])
-    recipe = options.recipe or "quick"
     planned = api.plan(
-        recipe, options.out, options.seed or 0, options.steps, options.table, changes
+        options.recipe, options.out, options.seed or 0, options.steps, options.table, changes
     )
     planned.create(options.overwrite)
     return planned

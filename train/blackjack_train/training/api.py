@@ -1,4 +1,4 @@
-"""Training an agent: first a player, then a bettor, from reward alone."""
+"""Training an agent by a recipe."""
 
 import os
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from blackjack_agents.players.ramps import best_ramp
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env.game.settings import Settings
-from blackjack_train.training.recipe import Recipe, RecipeLike
+from blackjack_train.training.recipe import NetworkRecipe, Recipe, RecipeLike
 from blackjack_train.training.run import Run, new_folder
 
 Progress = Callable[[int, int], None]
@@ -22,7 +22,7 @@ LEAST_RISK_AVERSION = 0.003
 
 
 def train(
-    recipe: RecipeLike = "quick",
+    recipe: RecipeLike | None = None,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     *,
@@ -35,6 +35,7 @@ def train(
 
     Args:
         recipe: a shipped recipe's name, a TOML file, or a dict of changes to a `base` recipe.
+            By default, the table of hands that suits the observation and the reward.
         out: the run's folder; by default a new one under `runs/`.
         steps: shorten or lengthen the recipe to this many steps in all.
         overwrite: replace a run that is already in `out`.
@@ -50,7 +51,7 @@ def resume(folder: str | os.PathLike[str], *, progress: Progress | None = None) 
 
 
 def plan(
-    recipe: RecipeLike,
+    recipe: RecipeLike | None,
     out: str | os.PathLike[str] | None,
     seed: int,
     steps: int | None,
@@ -59,8 +60,10 @@ def plan(
 ) -> Run:
     """Check everything before anything is written."""
     seed = checks.whole_number("seed", seed, 0)
-    if recipe == "quick" and keywords.get("observation") == "cards":
+    if recipe in (None, "quick") and keywords.get("observation") == "cards":
         recipe = "memory"
+    if recipe is None:
+        recipe = _default_recipe(keywords, changes)
     shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
     chosen = Recipe.of(recipe).changed((changes or {}) | shared)
     if steps is not None:
@@ -68,8 +71,12 @@ def plan(
     settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)
     if settings.episode != "round":
         raise ValueError("a recipe chooses its own episodes; leave episode out")
-    bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
-    if bets and "risk_aversion" not in keywords:
+    if not isinstance(chosen, NetworkRecipe):
+        if settings.risk_aversion:
+            raise ValueError("a table of hands prices its own risk; leave risk_aversion out")
+    elif "risk_aversion" not in keywords and (
+        "bettor" in chosen.stages or chosen.player.algorithm == "joint"
+    ):
         settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
     return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
 
@@ -83,6 +90,15 @@ def finish(run: Run, progress: Progress | None) -> TrainedAgent:
         agent.training = run.describe()
         save_agent(agent, run.agent_path)
     return read_agent(run.agent_path, str(run.folder))
+
+
+def _default_recipe(keywords: dict[str, Any], changes: dict[str, Any] | None) -> str:
+    """Changes with no recipe are to `quick`, which also is the one that takes a risk aversion."""
+    if changes or "risk_aversion" in keywords:
+        return "quick"
+    if keywords.get("reward") != "payout":
+        return "dqn-shaped"
+    return "dqn-count" if keywords.get("observation") == "count" else "dqn-composition"
 
 
 def _risk_aversion(settings: Settings) -> float:

@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,8 +15,9 @@ from blackjack_agents.players.networks import Array, Memory, Perceptron
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_train.dqn import MaskedDQN
+from blackjack_train.table_dqn import TableDQN
 from blackjack_train.training import projections
-from blackjack_train.training.recipe import Stage
+from blackjack_train.training.recipe import Stage, TableStage
 from blackjack_train.vec_env import make_vec_env
 
 VALUE_LAYERS = [64, 64]
@@ -27,6 +28,44 @@ class Learner(ABC):
     """One stage of training: a model, its tables, and the way from it to a NumPy agent."""
 
     model: Any
+    curve_rounds_per_step: float
+
+    @abstractmethod
+    def schedule(self) -> None:
+        """Set what changes over the stage, before each rollout."""
+
+    @abstractmethod
+    def agent(self) -> TrainedAgent: ...
+
+
+class TableLearner(Learner):
+    curve_rounds_per_step = 1 / 200
+
+    def __init__(
+        self, stage: TableStage, settings: Settings, seed: int, before: TrainedAgent
+    ) -> None:
+        keywords = settings.changed(episode="shoe").keywords()  # so that tables seldom need a reset
+        self.name = before.name
+        self.model = TableDQN(
+            "TablePolicy",
+            make_vec_env("CountingBlackjack-v1", stage.tables, infos=False, **keywords),
+            stage.learning_rate,
+            slope=stage.slope,
+            curved=stage.curved,
+            exploration=stage.exploration,
+            average_from=stage.average_from,
+            seed=seed,
+        )
+
+    def schedule(self) -> None:
+        """The model keeps its own."""
+
+    def agent(self) -> TrainedAgent:
+        return cast(TrainedAgent, self.model.agent(self.name))
+
+
+class NetworkLearner(Learner):
+    curve_rounds_per_step = 1 / 40
 
     def __init__(self, stage: Stage, settings: Settings, seed: int, before: TrainedAgent) -> None:
         self.stage, self.settings, self.seed, self.before = stage, settings, seed, before
@@ -88,7 +127,7 @@ def _array(tensor: torch.Tensor) -> Array:
     return np.array(tensor.detach().numpy(), np.float32)
 
 
-class PPOPlayer(Learner):
+class PPOPlayer(NetworkLearner):
     """Exploration is the entropy bonus."""
 
     env_id = "CountingBlackjackPlay-v0"
@@ -117,7 +156,7 @@ class JointPlayer(PPOPlayer):
     projection = staticmethod(projections.joint_inputs)
 
 
-class DQNPlayer(Learner):
+class DQNPlayer(NetworkLearner):
     """Exploration is the chance of a random legal play."""
 
     def build(self) -> None:
@@ -140,7 +179,7 @@ class DQNPlayer(Learner):
         return {"player": self._perceptron(self.model.q_net.q_net)}
 
 
-class PPOBettor(Learner):
+class PPOBettor(NetworkLearner):
     """Exploration is the bet's standard deviation, as a share of the spread."""
 
     def build(self) -> None:
@@ -201,7 +240,8 @@ class RecurrentBettor(PPOBettor):
         return {"memory": memory, "bettor": self._in_units(head)}
 
 
-LEARNERS: dict[tuple[str, str], type[Learner]] = {
+LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
+    ("player", "table"): TableLearner,
     ("player", "ppo"): PPOPlayer,
     ("player", "dqn"): DQNPlayer,
     ("player", "joint"): JointPlayer,

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from blackjack_agents.players.networks import Array
-from blackjack_env.engine.observation import width
+from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FULL_SHARES
@@ -46,7 +46,7 @@ def bettor_inputs(settings: Settings) -> Array:
     """Only the shoe. Of cards shown, how many more there were of each value than usual."""
     if settings.observation != "cards":
         return _selecting(_shoe_scales(settings))
-    matrix = np.zeros((width(settings), 11), np.float32)
+    matrix = np.zeros((Layout.of(settings).width, 11), np.float32)
     matrix[features.SHOWN.columns, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
     matrix[[features.DEPTH.at, features.BETTING.at], 10] = (
         1,
@@ -61,7 +61,7 @@ def _swing(settings: Settings) -> float:
 
 
 def _shoe_scales(settings: Settings) -> Array:
-    scales = np.zeros(width(settings), np.float32)
+    scales = np.zeros(Layout.of(settings).width, np.float32)
     if settings.observation != "basic":
         scales[features.DEPTH.at] = 1
     if settings.shows_count:

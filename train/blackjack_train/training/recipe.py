@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,13 +57,37 @@ class Stage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class TableStage:
+    """The training of one `TableDQN`, whose arguments the last five are."""
+
+    algorithm: str
+    steps: int
+    tables: int
+    learning_rate: float
+    slope: float
+    curved: bool
+    exploration: float
+    average_from: float
+
+    @classmethod
+    def checked(cls, name: str, fields: Mapping[str, Any]) -> "TableStage":
+        checks.known_names(f"{name} setting", fields, [one.name for one in dataclasses.fields(cls)])
+        shares = ("learning_rate", "slope", "exploration", "average_from")
+        return cls(
+            algorithm=checks.one_of(f"{name}.algorithm", fields["algorithm"], ["table"]),
+            steps=checks.whole_number(f"{name}.steps", fields["steps"], 1, 10**12),
+            tables=checks.whole_number(f"{name}.tables", fields["tables"], 2, 16_384),
+            curved=checks.flag(f"{name}.curved", fields["curved"]),
+            **{key: checks.number(f"{name}.{key}", fields[key], 0, 1, "(]") for key in shares},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(ABC):
+    """Each kind of recipe has a shipped one that gives every value. Others list their changes."""
+
     observation: str
     reward: str
-    caution: float
-    """Multiplies the risk aversion that is derived from the table."""
-    player: Stage
-    bettor: Stage
 
     @classmethod
     def of(cls, recipe: "RecipeLike") -> "Recipe":
@@ -71,8 +96,8 @@ class Recipe:
             return recipe
         if isinstance(recipe, Mapping):
             return cls.of(_base(recipe)).changed(recipe)
-        if recipe == "quick":
-            return cls._checked(read_toml(FOLDER / "quick.toml"))
+        if isinstance(recipe, str) and recipe in _WHOLE:
+            return _WHOLE[recipe].checked(read_toml(FOLDER / f"{recipe}.toml"))
         if isinstance(recipe, os.PathLike) or str(recipe).lower().endswith(".toml"):
             path = Path(recipe)
         else:
@@ -92,10 +117,39 @@ class Recipe:
             fields[name] = (
                 {**fields[name], **changes[name]} if name in ALGORITHMS else changes[name]
             )
-        return self._checked(fields)
+        return self.checked(fields)
 
     @classmethod
-    def _checked(cls, fields: Mapping[str, Any]) -> "Recipe":
+    @abstractmethod
+    def checked(cls, fields: Mapping[str, Any]) -> "Recipe": ...
+
+    @property
+    @abstractmethod
+    def stages(self) -> Mapping[str, Stage | TableStage]:
+        """Those that run, in order."""
+
+    @property
+    def steps(self) -> int:
+        return sum(stage.steps for stage in self.stages.values())
+
+    def lasting(self, steps: int) -> "Recipe":
+        """This recipe with its stages scaled to this many steps in all."""
+        scale = checks.whole_number("steps", steps, 1) / self.steps
+        scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}
+        return self.changed({name: {"steps": length} for name, length in scaled.items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkRecipe(Recipe):
+    """A network that plays the cards, and then one that bets."""
+
+    caution: float
+    """Multiplies the risk aversion that is derived from the table."""
+    player: Stage
+    bettor: Stage
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any]) -> "Recipe":
         recipe = cls(
             observation=checks.one_of("observation", fields["observation"], CHOICES["observation"]),
             reward=checks.one_of("reward", fields["reward"], CHOICES["reward"]),
@@ -115,24 +169,39 @@ class Recipe:
 
     @property
     def stages(self) -> dict[str, Stage]:
-        """Those that run, in order. A bettor needs something to see, and a job to do."""
+        """A bettor needs something to see, and a job to do."""
         idle = self.observation == "basic" or self.player.algorithm == "joint"
         stages = {"player": self.player} | ({} if idle else {"bettor": self.bettor})
         return {name: stage for name, stage in stages.items() if stage.algorithm != "none"}
 
+
+@dataclass(frozen=True, kw_only=True)
+class TableRecipe(Recipe):
+    """One table of hands, which bets and plays."""
+
+    player: TableStage
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any]) -> "Recipe":
+        if fields["observation"] == "cards":
+            raise ValueError("a table of hands keeps no count of its own; see the recipe 'memory'")
+        return cls(
+            observation=checks.one_of("observation", fields["observation"], CHOICES["observation"]),
+            reward=checks.one_of("reward", fields["reward"], CHOICES["reward"]),
+            player=TableStage.checked("player", fields["player"]),
+        )
+
     @property
-    def steps(self) -> int:
-        return sum(stage.steps for stage in self.stages.values())
+    def stages(self) -> dict[str, TableStage]:
+        return {"player": self.player}
 
-    def lasting(self, steps: int) -> "Recipe":
-        """This recipe with its stages scaled to this many steps in all."""
-        scale = checks.whole_number("steps", steps, 1) / self.steps
-        scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}
-        return self.changed({name: {"steps": length} for name, length in scaled.items()})
 
+_WHOLE: dict[str, type[Recipe]] = {"quick": NetworkRecipe, "dqn-shaped": TableRecipe}
 
 RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str]
 
 
 def _base(fields: Mapping[str, Any]) -> str:
-    return checks.one_of("base", fields.get("base", "quick"), SHIPPED)
+    player = fields.get("player")
+    table = isinstance(player, Mapping) and player.get("algorithm") == "table"
+    return checks.one_of("base", fields.get("base", "dqn-shaped" if table else "quick"), SHIPPED)

@@ -18,7 +18,7 @@ from blackjack_train.text import as_csv
 from blackjack_train.training.recipe import ALGORITHMS, Recipe
 
 FORMAT = "blackjack-env run"
-VERSION = 1
+VERSION = 2
 LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _CHECKPOINTS = tuple(f"checkpoints/{stage}.pt" for stage in ALGORITHMS)
 _OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")

@@ -21,7 +21,6 @@ from blackjack_train.training.run import CurvePoint, Run
 CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 8
 """For each stage."""
-CURVE_ROUNDS_PER_STEP = 1 / 40
 
 # Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
@@ -75,7 +74,7 @@ class _Coach(BaseCallback):
     ) -> None:
         super().__init__()
         self.run, self.name, self.learner, self.progress = run, name, learner, progress
-        self.steps_before, self.steps = steps_before, learner.stage.steps
+        self.steps_before, self.steps = steps_before, run.recipe.stages[name].steps
         self.curve = [point for point in run.read_curve() if point.steps <= self._steps_in_all()]
         self.saved = time.monotonic()
         self.started = self.saved - (self.curve[-1].seconds if self.curve else 0)
@@ -106,7 +105,7 @@ class _Coach(BaseCallback):
             self.progress(self._steps_in_all(), self.run.recipe.steps)
 
     def _measure(self) -> None:
-        rounds = min(max(round(self.steps * CURVE_ROUNDS_PER_STEP), 2_000), 1_000_000)
+        rounds = min(max(round(self.steps * self.learner.curve_rounds_per_step), 2_000), 1_000_000)
         result = evaluate(
             self.learner.agent(), rounds, hashed(self.run.seed, 0, _PURPOSES["curve"])
         )

@@ -1,0 +1,70 @@
+"""The agent that a table of hands makes: it plays its best line, and bets by the round's value."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from blackjack_agents.agent import Amounts
+from blackjack_agents.players.hand_table import Reader, play_values, round_values
+from blackjack_agents.players.networks import Array, best_legal
+from blackjack_agents.players.ramps import best_bets
+from blackjack_agents.players.trained import TrainedAgent
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.game.settings import Settings
+
+LEVELS = np.linspace(-0.25, 0.25, 1001)
+"""Values of a round. An agent keeps how often its training met each."""
+
+
+class TableAgent(TrainedAgent):
+    """It bets `value / (2 * price)`, at the price of risk that gives its own values the best SCORE.
+
+    The price follows from the table's bets, so one agent serves any spread and any money.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        reader: Reader,
+        cells: Array,
+        quadratic: Array,
+        levels: Array,
+        training: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(name, reader.settings, training=training)
+        self.reader, self.cells, self.quadratic, self.levels = reader, cells, quadratic, levels
+        shapes = reader.shapes
+        if [cells.shape, quadratic.shape, levels.shape] != [shapes[0], shapes[-1], LEVELS.shape]:
+            raise ValueError(f"its table does not fit observation={self.settings.observation!r}")
+        self.price = self._price()
+
+    def play_values(self, sight: Sight) -> Array:
+        """By Action. Only the differences between a row's legal plays mean anything."""
+        values = np.zeros((len(sight.rows), self.cells.shape[1]), np.float32)
+        play_values(*self.reader(sight.rows), self.cells, values)
+        return values
+
+    def round_values(self, sight: Sight) -> Array:
+        """What it expects a bet of 1 to win."""
+        values = np.zeros(len(sight.rows), np.float32)
+        round_values(*self.reader(sight.rows), self.quadratic, values)
+        return values
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return best_legal(self.play_values(sight), legal)
+
+    def bet(self, sight: Sight) -> Amounts | None:
+        return self.round_values(sight) / (2 * self.price) if self.price else None
+
+    def seated(self, table: Settings) -> Self:
+        agent = super().seated(table)
+        if table.bets != self.settings.bets:
+            agent.price = agent._price()
+        return agent
+
+    def _price(self) -> float:
+        """0 if no shoe seems to win. A constant mean square result would only rescale it."""
+        met = self.levels > 0
+        chances = self.levels[met] / self.levels[met].sum(dtype=float)
+        return best_bets(chances, LEVELS[met], np.ones(met.sum()), self.settings.bets)[1]
