@@ -1,48 +1,58 @@
-"""Writes docs/results.md and the README's pictures: `python -m benchmarks.results`.
+"""Writes docs/results.md and its pictures: `python -m benchmarks.results`. It takes some hours."""
 
-It takes about an hour on two cores. Finished sections and runs are kept under runs/, and are not
-redone until they are deleted.
-"""
-
-import argparse
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks.ablations import ROUNDS, SEEDS, ablations, other_tables
+from benchmarks import learning
+from benchmarks.measuring import (
+    SEED,
+    SEEDS,
+    Record,
+    beside_counters,
+    kept,
+    markdown,
+    shown,
+    trained,
+)
 from blackjack_agents import (
     Estimate,
-    ceiling,
     compare,
     effects_of_removal,
     evaluate,
     index_plays,
     load,
+    share_of_perfect,
 )
 from blackjack_agents.evaluation.probing import flips
-from blackjack_agents.loading import SHIPPED
 from blackjack_agents.players.counter import hilo_indices
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
 from blackjack_env._support.files import write_atomically
+from blackjack_env.engine.observation import encode
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
-from blackjack_train.report import plots, tables
+from blackjack_train.report import plots
 
 DOCS = Path("docs")
-SEED = 2026
-"""Its shoes played no part in training or in choosing any agent."""
+TABLES = ("dqn-shaped", "dqn-composition", "dqn-count")
+OTHERS = ("ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
+WEAK = ("soft-hard", "dealer", "random")
+ROUNDS, FEW_ROUNDS = 100_000_000, 5_000_000
+SOLVED = {"dqn-shaped": 100_000, "dqn-composition": 40_000}
+"""Decisions, for the share of perfect."""
 
 INTRODUCTION = f"""# Results
 
-Made by `python -m benchmarks.results`. The table is the default one, with bets of 1 to 12, unless
-a row says otherwise. ± is one standard error over shoes. The shoes (seed {SEED}) played no part in
-training or in choosing any agent. [Evaluation](evaluation.md) defines the figures.
+Made by `python -m benchmarks.results`, on an Intel Xeon virtual machine at 2.0 GHz with both its
+cores busy. The table is the default one, with bets of 1 to 12, unless a row says otherwise. ± is
+one standard error over shoes. The shoes (seed {SEED}) played no part in training, in tuning or in
+choosing any agent. [Evaluation](evaluation.md) defines the figures.
 
 | An agent that sees | is given |
 |---|---|
@@ -50,104 +60,115 @@ training or in choosing any agent. [Evaluation](evaluation.md) defines the figur
 | `cards` | those, the shoe's depth and each card as it falls; it must keep its own count |
 | `count` | its hand, the upcard, the shoe's depth and the exact Hi-Lo count: what `hilo` is given |
 | `composition` | those, and the unseen share of every rank, which is more than a person can track |
-"""
+
+An agent that learned from **payouts** had wins and losses alone. One that learned from the
+**shaped** reward had [a solver's help](luck.md). `hilo` is the counter of the books, with 22
+indices. `counter` has every index that the solver finds, and is the stronger baseline."""
 
 
-def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> str:
-    ruler = ["---" if place < words else "--:" for place in range(len(headings))]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (headings, ruler, *rows))
+@kept
+def measured(names: tuple[str, ...], rounds: int) -> list[Record]:
+    return beside_counters(names, rounds)
 
 
-def leaderboard(workers: int) -> str:
-    names = ["ppo-composition", "ppo-count", "counter", "hilo", "ppo-memory", "basic", "ppo-basic"]
-    strong = compare(names, 100_000_000, SEED, workers=workers)
-    weak = compare(["soft-hard", "dealer", "random"], 5_000_000, SEED, workers=workers)
-    best = ceiling(seed=SEED, states=3000, rounds=100_000_000)
-    write_atomically(DOCS / "scores.png", plots.png(plots.scores(strong[:6], best.score)))
-
-    results, hilo = [*strong, *weak], names.index("hilo")
-    board, more = tables.leaderboard(results), tables.details(results)
-    ratios = [
-        f"{strong.difference(at, hilo).score_ratio:.3f}" if at < 5 and at != hilo else ""
-        for at in range(len(results))
-    ]
-    rows = [
-        [f"`{one[0]}`", *one[1:3], ratio, *one[3:], *other[1:4]]
-        for one, other, ratio in zip(board.rows, more.rows, ratios, strict=True)
-    ]
-    headings = [*board.headings[:3], "over `hilo`'s", *board.headings[3:], *more.headings[1:4]]
-    top = strong[0].score
-    share = top.value / best.score.value
-    share_error = share * np.hypot(top.se / top.value, best.score.se / best.score.value)
-    gap = strong.difference(names.index("ppo-basic"), names.index("basic")).edge
-    return f"""## Leaderboard
-
-{strong[0].rounds:,} rounds each on the same shoes; {weak[0].rounds:,} for the last three.
-
-{markdown(headings, rows, 2)}
-
-**The ceiling**, perfect play with perfect bets, is a SCORE of {best.score:.1f}
-and a flat-bet edge of {best.flat_edge * 100:+.3f} %. `ppo-composition` reaches
-{100 * share:.0f} ± {100 * share_error:.0f} % of it. The ceiling stands for `optimal`,
-which is too slow to simulate this precisely. `ppo-basic`'s edge less `basic`'s
-is {gap * 100:+.4f} points."""
+@kept
+def share(name: str, decisions: int) -> tuple[float, float]:
+    found = share_of_perfect(name, decisions, SEED)
+    return found.value, found.se
 
 
-def on_payouts(workers: int) -> str:
-    results = compare(SHIPPED, 10_000_000, SEED + 1, estimator="payout", workers=workers)
+def _about(name: str) -> list[str]:
+    agent = load(name)
+    reward = getattr(agent, "training", {}).get("settings", {}).get("reward")
+    source = {"payout": "payouts", "luck-adjusted": "shaped", None: ""}[reward]
+    return [f"`{name}`", agent.settings.observation, source]
+
+
+def leaderboard() -> str:
+    records = (
+        measured(TABLES, ROUNDS) + measured(OTHERS, ROUNDS)[:-2] + measured(WEAK, FEW_ROUNDS)[:-2]
+    )
+    records.sort(key=lambda record: -record["score"][0])
     rows = [
         [
-            f"`{one.agent}`",
-            f"{one.score:.1f}",
-            f"{one.edge * 100:+.2f}",
-            f"{abs(one.win_rate.value) / one.win_rate.se:.0f}",
+            *_about(one["agent"]),
+            shown(one["score"], ".1f"),
+            shown(one["over hilo"]) if one["score"][0] > 0 and one["agent"] != "hilo" else "",
+            shown(one["edge"], "+.3f"),
+            shown(one["sd"]),
+            f"{one['bet']:.2f}",
         ]
-        for one in results
+        for one in records
     ]
+    scores = {one["agent"]: Estimate(*one["score"]) for one in records}
+    shares = {name: Estimate(*share(name, decisions)) for name, decisions in SOLVED.items()}
+    ceilings = {name: _quotient(scores[name], shares[name]) for name in SOLVED}
+    perfect = [
+        [f"`{name}`", f"{SOLVED[name]:,}", f"{shares[name] * 100:.2f}", f"{ceilings[name]:.1f}"]
+        for name in SOLVED
+    ]
+    bars: Any = [
+        SimpleNamespace(agent=name, score=one) for name, one in scores.items() if one.value > 0
+    ]
+    write_atomically(DOCS / "scores.png", plots.png(plots.scores(bars, ceilings[TABLES[0]])))
+    headings = [
+        "agent",
+        "sees",
+        "learned from",
+        "SCORE",
+        "over `hilo`'s",
+        "edge, %",
+        "SD",
+        "average bet",
+    ]
+    return f"""## Leaderboard
+
+{ROUNDS:,} rounds each on the same shoes; {FEW_ROUNDS:,} for the last three.
+
+{markdown(headings, rows, 3)}
+
+## The ceiling
+
+Perfect play with perfect bets has a SCORE of **{ceilings[TABLES[0]]:.1f}**. That is the best
+agent's SCORE over its [share of perfect](evaluation.md#share-of-perfect). The next gives a check.
+
+{markdown(["agent", "decisions solved", "share of perfect, %", "ceiling"], perfect)}"""
+
+
+def _quotient(top: Estimate, bottom: Estimate) -> Estimate:
+    value = top.value / bottom.value
+    return Estimate(value, value * float(np.hypot(top.se / top.value, bottom.se / bottom.value)))
+
+
+@kept
+def paid(names: tuple[str, ...], rounds: int) -> list[list[str]]:
+    return [
+        [f"`{one.agent}`", f"{rounds / 1e6:g}M", f"{one.score:.1f}", f"{one.edge * 100:+.2f}"]
+        for one in compare(names, rounds, SEED + 1, estimator="payout")
+    ]
+
+
+def on_payouts() -> str:
+    networks = ("ppo-composition", "ppo-count", "ppo-memory", "ppo-basic")
+    rows = paid((*TABLES, "counter", "hilo"), 30_000_000) + paid(networks, 10_000_000)
     return f"""## On plain payouts
 
-With no luck adjustment, on {results[0].rounds:,} rounds from seed {SEED + 1}.
+The same agents, measured with no luck adjustment, on shoes from seed {SEED + 1}.
 
-{markdown(["agent", "SCORE", "edge, %", "standard errors from zero"], rows)}"""
-
-
-def what_matters(workers: int) -> str:
-    headings, rows, words = tables.sweep(ablations(workers=workers))
-    return f"""## Ablations
-
-The quick recipe, which sees `composition`, with one thing changed and nothing retuned. Each row is
-the mean of training seeds {", ".join(map(str, SEEDS))}, with the 95% interval across them.
-Each run is measured beside `hilo` on {ROUNDS:,} rounds of its own seed. With the count hidden there
-is nothing to bet on, and with a shuffle every round nothing to count.
-
-{markdown(headings, rows, words)}"""
+{markdown(["agent", "rounds", "SCORE", "edge, %"], rows)}"""
 
 
-def elsewhere(workers: int) -> str:
-    rows = []
-    for row in other_tables(workers=workers):
-        measured = json.loads(Path(row.runs[0], "result.json").read_text())
-        figures = [result["score"] for result in measured["results"]]
-        ours, hilo, ratio = (
-            Estimate(figure["value"], figure["se"])
-            for figure in (*figures, measured["differences"][0]["score_ratio"])
-        )
-        rows.append([row.table, f"{ours:.1f}", f"{hilo:.1f}", f"{ratio:.2f}"])
-    return f"""## At other tables
-
-One run of the quick recipe at each, with nothing retuned, measured as above.
-
-{markdown(["table", "SCORE", "`hilo`'s", "ratio"], rows)}"""
-
-
-def learned_indices(workers: int) -> str:
+def learned_indices() -> str:
     def by_play(plays: Iterable[Any]) -> dict[Any, list[str]]:
         found: dict[Any, list[str]] = {}
         for hand, upcard, count, above, _ in plays:
             found.setdefault((hand, upcard, above), []).append(f"{count:+}")
         return found
 
-    sources = [by_play(plays) for plays in (index_plays(), flips(load("ppo-count")))]
+    learners = ("dqn-count", "ppo-count")
+    sources = [
+        by_play(plays) for plays in (index_plays(), *(flips(load(name)) for name in learners))
+    ]
     rows = [
         [
             hand,
@@ -158,16 +179,44 @@ def learned_indices(workers: int) -> str:
         ]
         for hand, upcard, count, above, _ in hilo_indices(Rules())
     ]
-    headings = ["hand", "upcard", "play, from the index up", "published", "solver", "`ppo-count`"]
-    return f"""## The indices that `ppo-count` learned
+    headings = ["hand", "upcard", "play, from the index up", "published", "solver"]
+    headings += [f"`{name}`" for name in learners]
+    return f"""## The indices that they learned
 
-Beside Don Schlesinger's Illustrious 18 and Fab 4. The agent is questioned with two-card hands at
+Beside Don Schlesinger's Illustrious 18 and Fab 4. An agent is questioned with two-card hands at
 each floored true count, with surrender masked for the rows about other plays.
 
 {markdown(headings, rows, 3)}"""
 
 
-def invented_count(workers: int) -> str:
+def learned_weights() -> str:
+    def effects(source: str) -> Any:
+        agent: Any = load(source)
+        shoes = agent.settings.rules.full_shoe - np.eye(10)
+        rows = [encode(agent.settings, betting=1, shares=shoe / shoe.sum()) for shoe in shoes]
+        return 100 * agent.round_values(Sight(np.array(rows)))
+
+    seeds = np.array([effects(trained("dqn-composition", seed)["folder"]) for seed in SEEDS])
+    seeds -= (seeds @ FULL_SHARES)[:, None]
+    exact = 100 * np.array(effects_of_removal())
+    weights = {"the solver": exact, **{f"`{name}`": effects(name) for name in TABLES[:2]}}
+    weights["its recipe, over three seeds"] = seeds.mean(axis=0)
+    rows = [
+        [name, *(f"{one:+.3f}" for one in row - row @ FULL_SHARES)] for name, row in weights.items()
+    ]
+    rows.append(
+        ["± across them", *(f"{one:.3f}" for one in seeds.std(axis=0, ddof=1) / np.sqrt(3))]
+    )
+    return f"""## The effects of removal that they learned
+
+How the value of a round moves, in percentage points, when one card leaves a full shoe. Each row is
+centred on zero. The agents' figures are slopes fitted over whole shoes, and they include insurance.
+
+{markdown(["", *"A23456789T"], rows)}"""
+
+
+@kept
+def invented_count() -> str:
     agent, seen, bets = load("ppo-memory"), [], []
 
     def watch(tables: Any, active: Any, actions: Any) -> None:
@@ -205,7 +254,7 @@ def invented_count(workers: int) -> str:
         for name, row in weights.items()
     ]
     error = np.std(fits, axis=0, ddof=1).max() / np.sqrt(len(fits))
-    ramped = evaluate("basic", 100_000_000, SEED, best_ramp=True, workers=workers)
+    ramped = evaluate("basic", 100_000_000, SEED, best_ramp=True)
     return f"""## The count that `ppo-memory` invented
 
 Its implied weight for each rank comes from a regression of its bets on the cards gone from the
@@ -238,20 +287,8 @@ def animation() -> None:
     )
 
 
-SECTIONS = (leaderboard, on_payouts, what_matters, elsewhere, learned_indices, invented_count)
-
-
-def kept(section: Callable[[int], str], workers: int) -> str:
-    path = Path("runs", "results", f"{section.__name__}.md")
-    if not path.exists():
-        write_atomically(path, section(workers))
-    return path.read_text()
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=2)
-    workers = parser.parse_args().workers
-    sections = [INTRODUCTION.strip(), *(kept(section, workers) for section in SECTIONS)]
-    write_atomically(DOCS / "results.md", "\n\n".join(sections) + "\n")
+    sections = [leaderboard(), on_payouts(), learning.recipes(), learning.elsewhere()]
+    sections += [learning.what_matters(), learned_indices(), learned_weights(), invented_count()]
+    write_atomically(DOCS / "results.md", "\n\n".join([INTRODUCTION, *sections]) + "\n")
     animation()

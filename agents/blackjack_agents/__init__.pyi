@@ -8,6 +8,7 @@ from .evaluation.regret import Regret as Regret
 from .evaluation.regret import regret as regret
 from .evaluation.results import Comparison as Comparison
 from .evaluation.results import Result as Result
+from .evaluation.share import share_of_perfect as share_of_perfect
 from .indices import IndexPlay as IndexPlay
 from .loading import load as load
 from .players.trained import TrainedAgent as TrainedAgent

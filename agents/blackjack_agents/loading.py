@@ -15,7 +15,10 @@ from blackjack_env._support import checks
 from blackjack_env.game.settings import COUNTING, Settings
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
-SHIPPED = ("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory")
+SHIPPED = (
+    *("dqn-count", "dqn-composition", "dqn-shaped"),
+    *("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory"),
+)
 
 
 def _optimal(settings: Settings) -> Agent:

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -12,12 +12,15 @@ from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Strategy
+from blackjack_env.kernel.state import Round, Strategy
+from blackjack_env.kernel.step import Arrays
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""
 Prediction = tuple[NDArray[Any], State]
 """The actions, and the state to pass to the next call."""
+CompiledLoop = Callable[[Arrays, Records[Round]], None]
+"""Fills a log by acting on one table's observations, through the kernel's `step_and_log`."""
 Ramp = Mapping[int, float]
 """The bet from each count up. Below the first, the smallest allowed bet."""
 
@@ -46,6 +49,11 @@ class DeclaredPolicy(ABC):
     @property
     def strategy(self) -> Records[Strategy] | None:
         """A lookup table that acts just as `predict` does, if the kernel can play it by itself."""
+        return None
+
+    @property
+    def compiled_loop(self) -> CompiledLoop | None:
+        """The same for an agent that is no lookup by count, but is compiled."""
         return None
 
     @abstractmethod

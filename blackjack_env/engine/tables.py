@@ -11,6 +11,7 @@ from blackjack_env._support import checks
 from blackjack_env.engine.game_record import new_game, set_seats
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Observations
+from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.views import HandView, Outcome, SeatView, TableView
 from blackjack_env.game.cards import Card
@@ -186,6 +187,13 @@ class Tables:
         log = as_records(Round, np.empty(rounds, dtype_of(Round)))
         no_rows = np.zeros((0, 10), np.int16)
         step.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
+        return log
+
+    def played_by(self, loop: CompiledLoop, rounds: int) -> Records[Round]:
+        """The rounds that a compiled agent plays at the only table."""
+        log, seen = allocate(Round, rounds), (self.observations, self.masks)
+        self.reset()
+        loop(step.Arrays(self._records, self._games, self._actions, *seen, self._reports), log)
         return log
 
     def saved(self) -> list[Bytes]:

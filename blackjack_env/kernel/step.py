@@ -1,6 +1,7 @@
 """Rounds as reinforcement learning sees them: steps, rewards and episodes, for many tables."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from blackjack_env.kernel.codes import DEAL, LOOK, RESET, SKIP, Episode, Job, Phase
 from blackjack_env.kernel.compiler import entry, inline
@@ -161,3 +162,25 @@ def simulate(
         seat.bet = game.strategy.bets[table.count_at_bet]
         play_on(table, game, DEAL)
         _write_line(table, game, log[index])
+
+
+class Arrays(NamedTuple):
+    """The arguments of `step`, for compiled code that drives it."""
+
+    tables: Sequence[Table]
+    games: Sequence[Game]
+    actions: Integers
+    observations: Observations
+    masks: Masks
+    reports: Sequence[Report]
+
+
+@inline
+def step_and_log(arrays: Arrays, action: int, line: Round) -> bool:
+    """Act at the only table. If that ends a round, write it down and say so."""
+    tables, games, actions, observations, masks, reports = arrays
+    actions[0] = action
+    step(tables, games, actions, observations, masks, reports)
+    if reports[0].round_over:
+        _write_line(tables[0], games[0], line)
+    return reports[0].round_over

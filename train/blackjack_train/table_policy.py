@@ -99,9 +99,8 @@ class TablePolicy(DQNPolicy):
 
     def note_levels(self, situations: Situations, weight: float) -> None:
         """Count the average's values of these shoes, by which bets are priced."""
-        values = np.zeros(len(situations.keys), np.float32)
-        hand_table.round_values(*situations, self.average.round.numpy(), values)
-        values = values[situations.keys[:, hand_table.LEGAL] == 0]
+        betting = situations.keys[:, hand_table.LEGAL] == 0
+        values = self.average(situations).numpy()[betting, FIRST_BET]
         places = np.rint(np.interp(np.nan_to_num(values), LEVELS, range(len(LEVELS)))).astype(int)
         self.levels.lerp_(
             torch.bincount(torch.from_numpy(places), None, len(LEVELS)).float(), weight

@@ -62,7 +62,7 @@ def ceiling(
         nonlocal solved
         worths = []
         for shoe in shoes:
-            worths.append(_exact(settings.rules, shoe.astype(float)))
+            worths.append(exact_worth(settings.rules, shoe.astype(float)))
             solved += 1
             if progress:
                 progress(solved, states)
@@ -140,7 +140,7 @@ def _features(shoes: Shorts, effects: Floats) -> Floats:
     return np.column_stack([np.ones(len(shoes)), linear, *curves])
 
 
-def _exact(rules: Rules, shoe: Floats) -> float:
+def exact_worth(rules: Rules, shoe: Floats) -> float:
     """Where the shoe could run dry, a quarter of a deck stands in for the discards."""
     while math.isnan(worth := round_worth(rules, shoe, insure=True)):
         shoe = shoe + 13 * FULL_SHARES

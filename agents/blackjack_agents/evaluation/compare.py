@@ -80,7 +80,7 @@ def compare(
         )
 
     job = functools.partial(_tally_block, seated, seed, estimator)
-    threads = all(agent.strategy is not None for agent in seated)
+    threads = all(agent.strategy is not None or agent.compiled_loop for agent in seated)
     total = None
     workers = min(workers, math.ceil(rounds / BLOCK))
     tallies = in_order(job, _blocks(rounds), workers, scheduler, threads)

@@ -65,6 +65,18 @@ class Weights(NamedTuple):
     """The round's value at a bet of 1, as a quadratic in the terms that are not products."""
 
 
+class Guide(NamedTuple):
+    """How `read` finds its way in one layout of observation."""
+
+    round_at: int
+    """The column of -v1's features, or 0 in -v0."""
+    measures_at: int
+    measures: int
+    """The first column, and the number, of those that measure the shoe."""
+    scales: Array
+    """Of the thinness and of the measures; then the measures' shift, and its part in thinness."""
+
+
 @dataclass(frozen=True)
 class Reader:
     """Turns observations of either version into Situations, for an agent trained at `settings`."""
@@ -84,37 +96,43 @@ class Reader:
         return [(CELLS, FIRST_BET, terms), (EXTRAS, plain), (CELLS, LEGAL_SETS), (plain, plain)]
 
     def __call__(self, rows: Observations) -> Situations:
-        layout, decks = Layout.with_width(rows.shape[1]), self.settings.rules.decks
-        if layout.kind != self.settings.observation:
-            raise ValueError(
-                f"observation must be {self.settings.observation!r}, not {layout.kind!r}"
-            )
-        (*_, terms), (_, plain), *_ = self.shapes
-        read = Situations(
-            np.zeros((len(rows), KEYS), np.uint32), np.zeros((len(rows), terms), real)
-        )
-        round_at = layout.features["insured"].slot.at if layout.version else 0
-        _read_keys(rows, round_at, read.keys)
-        read.terms[:, 0] = 1
-        if layout.kind != "basic":
-            # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
-            swing, system = self.slope * math.sqrt(decks / 6), self.settings.count_system
-            if layout.kind == "composition":
-                slot, gain, shift = layout.features["shares"].slot, 32 * swing, (0.0, 0.0)
-            else:  # an unbalanced count is shifted so that a neutral shoe is 0
-                slot, gain = layout.features["true_count"].slot, swing / (4 * system.level)
-                shift = gain * system.imbalance, -gain * system.pivot / decks
-            scales = np.array([self.slope, gain / slot.scale, *shift], real)
-            _read_terms(
-                rows[:, slot.columns], rows[:, features.DEPTH.at], scales, plain, read.terms
-            )
-        return read
+        situations = self.blank(len(rows))
+        read(rows, self.guide(Layout.with_width(rows.shape[1])), *situations)
+        return situations
+
+    def blank(self, size: int) -> Situations:
+        terms = self.shapes[0][-1]
+        return Situations(np.zeros((size, KEYS), np.uint32), np.zeros((size, terms), real))
+
+    def guide(self, layout: Layout) -> Guide:
+        settings, placed = self.settings, layout.features
+        if layout.kind != settings.observation:
+            raise ValueError(f"observation must be {settings.observation!r}, not {layout.kind!r}")
+        round_at = placed["insured"].slot.at if layout.version else 0
+        # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
+        swing, system = self.slope * math.sqrt(settings.rules.decks / 6), settings.count_system
+        if layout.kind == "basic":
+            return Guide(round_at, 0, 0, np.zeros(4, real))
+        if layout.kind == "composition":
+            slot, gain, shifts = placed["shares"].slot, 32 * swing, (0.0, 0.0)
+        else:  # an unbalanced count is shifted so that a neutral shoe is 0
+            slot, gain = placed["true_count"].slot, swing / (4 * system.level)
+            shifts = gain * system.imbalance, -gain * system.pivot / settings.rules.decks
+        scales = np.array([self.slope, gain / slot.scale, *shifts], real)
+        return Guide(round_at, slot.at, slot.size, scales)
+
+
+@fast
+def read(rows: Observations, guide: Guide, keys: Keys, terms: Array) -> None:
+    _read_keys(rows, guide.round_at, keys)
+    _read_terms(rows, guide, terms)
 
 
 @fast
 def _read_keys(rows: Observations, round_at: int, keys: Keys) -> None:
     for at in range(len(rows)):
         seen, key = rows[at], keys[at]
+        key[LEGAL] = 0
         if seen[features.BETTING.at]:
             continue
         legal, total, upcard = 0, real(0), real(0)
@@ -151,16 +169,29 @@ def _read_extras(seen: Observations, up: int, extras: Keys) -> None:
 
 
 @fast
-def _read_terms(measures: Array, depths: Array, scales: Array, plain: int, terms: Array) -> None:
-    slope, gain, shift, thin_shift = scales[0], scales[1], scales[2], scales[3]
+def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
+    slope, gain, shift, thin_shift = (
+        guide.scales[0],
+        guide.scales[1],
+        guide.scales[2],
+        guide.scales[3],
+    )
     for at in range(len(terms)):
-        thinness = real(1) / max(real(1) - depths[at], real(0.05))
+        terms[at, 0] = 1
+        if not guide.measures:
+            continue
+        measures, plain, products = (
+            rows[at, guide.measures_at :],
+            terms[at, 2:],
+            terms[at, 2 + guide.measures :],
+        )
+        thinness = real(1) / max(real(1) - rows[at, features.DEPTH.at], real(0.05))
         terms[at, 1] = slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
-        for place in range(measures.shape[1]):
-            terms[at, 2 + place] = gain * measures[at, place] + shift + thin_shift * thinness
-        last = real(0.3) * terms[at, plain - 1]
-        for place in range(terms.shape[1] - plain):
-            terms[at, np.uint32(plain + place)] = last * terms[at, 2 + place]
+        for place in range(guide.measures):
+            plain[place] = gain * measures[place] + shift + thin_shift * thinness
+        last = real(0.3) * plain[guide.measures - 1]
+        for place in range(len(products)):
+            products[place] = last * plain[place]
 
 
 @compiler(fastmath=True, _nrt=False, no_cpython_wrapper=True, forceinline=True)

@@ -1,17 +1,32 @@
 """The agent that a table of hands makes: it plays its best line, and bets by the round's value."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from blackjack_agents.agent import Amounts
-from blackjack_agents.players.hand_table import Reader, play_values, round_values
+from blackjack_agents.players.hand_table import (
+    LEGAL,
+    Guide,
+    Keys,
+    Reader,
+    play_values,
+    read,
+    round_values,
+)
 from blackjack_agents.players.networks import Array, best_legal
 from blackjack_agents.players.ramps import best_bets
 from blackjack_agents.players.trained import TrainedAgent
+from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.kernel.compiler import entry
+from blackjack_env.kernel.state import Floats, Round
+from blackjack_env.kernel.step import Arrays, step_and_log
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """Values of a round. An agent keeps how often its training met each."""
@@ -57,6 +72,18 @@ class TableAgent(TrainedAgent):
     def bet(self, sight: Sight) -> Amounts | None:
         return self.round_values(sight) / (2 * self.price) if self.price else None
 
+    @property
+    def compiled_loop(self) -> CompiledLoop:
+        bets = np.array(self.settings.bets, float)
+        rises = self.price * (bets[1:] + bets[:-1])  # where the nearest bet changes
+        if not self.price:
+            rises = np.where(bets[:-1] == 0, -np.inf, np.inf)
+        guide, scratch = self.reader.guide(Layout(self.settings.observation)), self.reader.blank(1)
+        values = np.zeros((1, FIRST_BET), np.float32)
+        return functools.partial(
+            _play_rounds, guide, *scratch, values, self.cells, self.quadratic, rises
+        )
+
     def seated(self, table: Settings) -> Self:
         agent = super().seated(table)
         if table.bets != self.settings.bets:
@@ -68,3 +95,34 @@ class TableAgent(TrainedAgent):
         met = self.levels > 0
         chances = self.levels[met] / self.levels[met].sum(dtype=float)
         return best_bets(chances, LEVELS[met], np.ones(met.sum()), self.settings.bets)[1]
+
+
+@entry
+def _play_rounds(
+    guide: Guide,
+    keys: Keys,
+    terms: Array,
+    values: Array,
+    cells: Array,
+    quadratic: Array,
+    rises: Floats,
+    arrays: Arrays,
+    log: Sequence[Round],
+) -> None:
+    """`play` and `bet` at one table, which stays in the processor's cache."""
+    played = 0
+    while played < len(log):
+        read(arrays.observations, guide, keys, terms)
+        if keys[0, LEGAL]:
+            values[0] = -np.inf
+            play_values(keys, terms, cells, values)
+            action = 0
+            for play in range(1, FIRST_BET):
+                action = play if values[0, play] > values[0, action] else action
+        else:
+            round_values(keys, terms, quadratic, values[0])
+            action = FIRST_BET
+            for rise in rises:
+                action += 1 if values[0, 0] > rise else 0
+        if step_and_log(arrays, action, log[played]):
+            played += 1

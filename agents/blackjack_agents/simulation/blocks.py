@@ -42,6 +42,10 @@ def play_block(
         tables = Tables(settings, 1, Job.BET, strategy)
         tables.seed(seed, first)
         return tables.simulate(rounds), np.zeros(0, np.int64)
+    if (loop := agent.compiled_loop) and watcher is None:
+        tables = Tables(settings, 1)
+        tables.seed(seed, first)
+        return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
     agent = agent.seeded(hashed(seed, block))
     rules = settings.rules

@@ -8,6 +8,7 @@ from blackjack_agents.evaluation.compare import compare
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.share import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.loading import seat_together
 from blackjack_agents.players.ramps import with_best_ramp
 from blackjack_env._support import checks
@@ -20,7 +21,8 @@ from blackjack_train.text import as_csv, describe_table
 def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
     add_measuring(parser, agents)
     flags.add_flag(parser, "--by-count", "also show frequency, edge and bet at each count")
-    meaning = "also show the ten costliest mistakes in so many rounds (default: 20k)"
+    meaning = "also show the ten costliest mistakes in so many rounds, and the share of perfect"
+    meaning += " (default: 20k)"
     parser.add_argument(
         "--mistakes", type=flags.whole, nargs="?", const=20_000, metavar="ROUNDS", help=meaning
     )
@@ -59,6 +61,8 @@ def run(options: Namespace) -> None:
     csv = options.csv and terminal.free_path(options.csv, options.overwrite)
     agents, comparison = measure(options)
     regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
+    solved = min(options.mistakes or 0, MOST_DECISIONS)
+    shares = [share_of_perfect(one, solved, options.seed) for one in agents if solved]
     if csv:
         write_atomically(csv, _csv(comparison))
     if options.json:
@@ -68,6 +72,7 @@ def run(options: Namespace) -> None:
                 result["money"] = vars(stakes) | stakes.figures(comparison[place])
             if regrets:
                 result["regret"] = vars(regrets[place])
+                result["share_of_perfect"] = shares[place]
         only = options.command == "evaluate"
         terminal.show_json(everything["results"][0] if only else everything)
         return
@@ -78,8 +83,9 @@ def run(options: Namespace) -> None:
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
         terminal.show_table(*tables.by_count(result))
-    for one in regrets:
+    for one, share in zip(regrets, shares, strict=True):
         terminal.say(tables.regret_in_words(one))
+        terminal.say(tables.share_in_words(share))
         if one.mistakes:
             terminal.show_table(*tables.mistakes(one))
 

@@ -12,9 +12,9 @@ from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.game.settings import CHOICES, COUNTING
 
 AGENT_HELP = (
-    "random, dealer, soft-hard, basic, hilo, counter, optimal, ppo-basic, ppo-count, "
-    "ppo-composition, ppo-memory; a chart, decision table, counter, saved agent or run's folder; "
-    "or module:attribute"
+    "random, dealer, soft-hard, basic, hilo, counter, optimal, dqn-count, dqn-composition, "
+    "dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; a chart, decision table, "
+    "counter, saved agent or run's folder; or module:attribute"
 )
 SEEING = ("bets", "observation", *COUNTING, "illegal")
 LEARNING = ("bets", "observation", *COUNTING, "reward", "risk_aversion")

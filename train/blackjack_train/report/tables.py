@@ -1,5 +1,6 @@
 """Results as rows of text, for the terminal, the report and the docs alike."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.indices import IndexPlay
+from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import LOWEST_COUNT
@@ -131,6 +133,12 @@ def regret_in_words(regret: Regret) -> str:
         f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} per 100 rounds, "
         f"or {regret.flat * 100:.3f} points of flat-bet edge ({regret.rounds:,} rounds solved)."
     )
+
+
+def share_in_words(share: Estimate) -> str:
+    if math.isnan(share.value):
+        return "It has no share of perfect: it never bets, or even perfection was not seen to win."
+    return f"Its SCORE is {share * 100:.1f} % of that of perfect play and bets."
 
 
 def sweep(rows: list[SweepRow]) -> Rows:

@@ -44,11 +44,11 @@ class TableLearner(Learner):
     def __init__(
         self, stage: TableStage, settings: Settings, seed: int, before: TrainedAgent
     ) -> None:
-        keywords = settings.changed(episode="shoe").keywords()  # so that tables seldom need a reset
+        endless = settings.changed(episode="trip", bankroll=1e15, max_rounds=10**12)  # so no resets
         self.name = before.name
         self.model = TableDQN(
             "TablePolicy",
-            make_vec_env("CountingBlackjack-v1", stage.tables, infos=False, **keywords),
+            make_vec_env("CountingBlackjack-v1", stage.tables, infos=False, **endless.keywords()),
             stage.learning_rate,
             slope=stage.slope,
             curved=stage.curved,

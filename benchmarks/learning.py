@@ -1,0 +1,147 @@
+"""The sections of docs/results.md on how the table of hands learns."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import ablations
+from benchmarks.measuring import SEEDS, Record, beside_counters, kept, markdown, shown, trained
+from blackjack_agents import Estimate, load
+from blackjack_env._support.files import write_atomically
+from blackjack_train.report import plots
+from blackjack_train.training.recipe import Recipe
+from blackjack_train.training.run import Run
+
+RUNS: list[tuple[str, Record, int]] = [
+    ("dqn-count", {}, 20_000_000),
+    ("dqn-composition", {}, 40_000_000),
+    ("dqn-shaped", {}, 40_000_000),
+    ("dqn-shaped", {"steps": 8_000_000}, 40_000_000),
+]
+"""A recipe, a change to it, and the rounds that bring a ratio's error to 0.005."""
+ELSEWHERE: dict[str, Record] = {
+    "`downtown`": {"rules": "downtown"},
+    "`european`": {"rules": "european"},
+    "bets of 1 to 4": {"bets": [1, 2, 3, 4]},
+    "a shuffle every round": {"penetration": 0},
+}
+
+
+@kept
+def over_seeds(recipe: str, rounds: int, **changes: Any) -> list[Record]:
+    return beside_counters([trained(recipe, seed, **changes)["folder"] for seed in SEEDS], rounds)
+
+
+def recipes() -> str:
+    quick, rows = trained("quick", 0)["seconds"], []
+    for recipe, changes, rounds in RUNS:
+        *ours, counter, _ = over_seeds(recipe, rounds, **changes)
+        runs = [trained(recipe, seed, **changes) for seed in SEEDS]
+        steps = changes.get("steps") or Recipe.of(recipe).steps
+        most = {key: max(run[key] for run in runs) for key in ("seconds", "megabytes")}
+        cost = f"{steps / 1e6:g}M", f"{most['seconds'] / quick:.2f}", f"{most['megabytes']:.0f}"
+        ratios = (shown(one["over hilo"]) for one in (*ours, counter))
+        rows.append([f"`{recipe}`", *cost, *ratios, f"{rounds / 1e6:g}M"])
+    headings = ["recipe", "steps", "time, T", "MB", *(f"seed {one}" for one in SEEDS), "`counter`"]
+    write_atomically(Path("docs", "curves.png"), plots.png(_curves(counter, _)))
+    return f"""## The recipes, over seeds
+
+SCORE over `hilo`'s on the same shoes. Time and peak memory are the worst of the three runs. T is
+the CPU time of the `quick` recipe, which was {quick:.0f} s.
+
+{markdown([*headings, "rounds"], rows)}
+
+![Learning curves of the three recipes](curves.png)
+
+Each point is the agent as it stood, on shoes that it does not train on, with one standard error."""
+
+
+def _curves(counter: Record, hilo: Record) -> Figure:
+    figure = Figure((9, 3.2), layout="constrained")
+    for axes, (recipe, *_) in zip(figure.subplots(1, 3, sharey=True), RUNS, strict=False):
+        for place, seed in enumerate(SEEDS):
+            curve = Run.open(Path(trained(recipe, seed)["folder"])).read_curve()
+            points = np.array([(one.steps / 1e6, one.score, one.score_se) for one in curve]).T
+            axes.errorbar(*points, color=plots.colour(place), marker=".", label=f"seed {seed}")
+        for rival, style in ((counter, "--"), (hilo, ":")):
+            axes.axhline(rival["score"][0], color=plots.GREY, linestyle=style, label=rival["agent"])
+        axes.set(title=recipe, xlabel="millions of steps", xlim=(0, None), ylim=(0, 62))
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].set_ylabel("SCORE")
+    figure.axes[2].legend(frameon=False, ncols=2, loc="lower right")
+    return figure
+
+
+@kept
+def at_table(**table: Any) -> list[Record]:
+    """Training is the same for any bets, so other bets need no run of their own."""
+    rules = {name: value for name, value in table.items() if name != "bets"}
+    folders = [trained(name, SEEDS[0], **rules)["folder"] for name in ("dqn-shaped", "dqn-count")]
+    rounds = 1_000_000 if "penetration" in table else 15_000_000
+    return beside_counters([load(folder, **table) for folder in folders], rounds)
+
+
+def elsewhere() -> str:
+    rows = []
+    for name, table in ELSEWHERE.items():
+        *ours, counter, hilo = at_table(**table)
+        wins = counter["score"][0] > 0
+        cells = [
+            shown(one["over counter"]) if wins else f"average bet {one['bet']:.3f}" for one in ours
+        ]
+        rows.append([name, shown(hilo["score"], ".1f"), shown(counter["score"], ".1f"), *cells])
+    headings = [
+        "table",
+        "`hilo`'s SCORE",
+        "`counter`'s",
+        "`dqn-shaped` over `counter`",
+        "`dqn-count`",
+    ]
+    return f"""## At other tables
+
+One run of each recipe at each table (seed {SEEDS[0]}), with nothing retuned.
+
+{markdown(headings, rows)}"""
+
+
+def what_matters() -> str:
+    def mean(records: list[Record], key: str) -> Estimate:
+        values = [record[key] for record in records]
+        return Estimate(statistics.fmean(values), statistics.stdev(values) / len(values) ** 0.5)
+
+    ours = [ablations.table(seed, 1) for seed in SEEDS]
+    learners = {
+        "`TableDQN`": ours,
+        "the same on -v0": [ablations.table(seed, 0) for seed in SEEDS],
+        "its last weights, not their average": [one["last"] for one in ours],
+        "a plain 64 x 64 network in the table's place": [
+            ablations.rival("plain", s) for s in SEEDS
+        ],
+        "stock `MaskablePPO`": [ablations.rival("MaskablePPO", seed) for seed in SEEDS],
+        "stock `DQN`, which has no mask": [ablations.rival("DQN", seed) for seed in SEEDS],
+    }
+    rows = [
+        [
+            name,
+            f"{mean(runs, 'steps').value / 1e6:.0f}M",
+            f"{mean(runs, 'score'):.1f}",
+            f"{mean(runs, 'edge'):+.2f}",
+        ]
+        for name, runs in learners.items()
+    ]
+    *_, counter, hilo = over_seeds(RUNS[0][0], RUNS[0][2])
+    rows += [
+        [f"`{one['agent']}`", "", shown(one["score"], ".1f"), shown(one["edge"], "+.2f")]
+        for one in (counter, hilo)
+    ]
+    return f"""## Ablations
+
+Each learner sees `count`, is paid payouts on -v1, and has the same CPU time: about
+{mean(ours, "seconds").value:.0f} s. A row is the mean of three seeds, each measured on
+{ablations.ROUNDS:,} rounds, with the standard error across them. The networks' settings, in
+[ablations.py](../benchmarks/ablations.py), are usual ones and were not tuned.
+
+{markdown(["learner", "steps", "SCORE", "edge, %"], rows)}"""
