@@ -50,7 +50,7 @@ class _PlainNetwork(torch.nn.Module):
 
 
 class _PlainAgent(TableAgent):
-    env_version, compiled_loop = 1, None  # type: ignore[assignment]
+    env_version = 1
     network: Any
 
     def play_values(self, sight: Sight) -> Array:

@@ -99,7 +99,8 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         final_info = self._info(ended) | {name: column.copy() for name, column in outcome.items()}
         for key, column in outcome.items():
             final_info[key][~ended] = 0
-            column[ended] = bool(self.version) and key.startswith("_")  # as after a reset
+            if not (self.version and key.startswith("_")):  # a -v1 reset has every key too
+                column[ended] = 0
         final_obs = np.full(self.num_envs, None, object)
         final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
         outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}

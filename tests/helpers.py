@@ -12,14 +12,15 @@ from blackjack_env import Action, Rules
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "tests" / "reference"
 FULL, PLAY, BET = IDS = [f"CountingBlackjack{job}-v0" for job in ("", "Play", "Bet")]
+FULL_V1, PLAY_V1, BET_V1 = IDS_V1 = [env_id.replace("-v0", "-v1") for env_id in IDS]
 BET_ONE = len(Action)
 
 
 class Dealt:
     """A round at a bet of 1 from stacked cards: player, upcard, player, hole card, draws."""
 
-    def __init__(self, cards, shoe=None, **keywords):
-        self.env = gym.make(FULL, **keywords)
+    def __init__(self, cards, shoe=None, env_id=FULL, **keywords):
+        self.env = gym.make(env_id, **keywords)
         options = {"cards": cards} | ({"shoe": shoe} if shoe else {})
         self.env.reset(seed=0, options=options)
         self.rewards = []

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import pytest
 
-from blackjack_env.kernel.features import FEATURES, KINDS
+from blackjack_env.kernel.features import FEATURES, KINDS, V1_SCALES
 from blackjack_train.cli.parser import parse
 from tests.helpers import ROOT, python
 
@@ -77,11 +77,12 @@ def test_the_architecture_page_shows_every_folder():
 
 def test_the_manual_s_features_are_the_table_s():
     lines = []
-    for name, (meaning, form, slot, _, kinds) in FEATURES.items():
-        last = f" to {slot.at + slot.size - 1}" * (slot.size > 1)
-        held_by = "all" if kinds in (KINDS, ()) else ", ".join(kinds)
+    for name, (meaning, form, slot, _, kinds, since) in FEATURES.items():
+        places = f"{'+' * since}{slot.at}" + f" to {slot.at + slot.size - 1}" * (slot.size > 1)
+        held_by = ("all" if kinds in (KINDS, ()) else ", ".join(kinds)) + ", in -v1" * since
         scale = f", times {Fraction(slot.scale)}" * (slot.scale != 1)
-        lines.append(f"| `{name}` | {held_by} | {slot.at}{last} | {form}{scale} | {meaning} |\n")
+        scale += f"; in -v1, {V1_SCALES[name]:g}" if name in V1_SCALES else ""
+        lines.append(f"| `{name}` | {held_by} | {places} | {form}{scale} | {meaning} |\n")
     assert "".join(lines) in (ROOT / "docs" / "environment.md").read_text(), "".join(lines)
 
 

@@ -25,6 +25,7 @@ def test_the_ppo_scripts(tmp_path):
 @pytest.mark.parametrize(
     ("script", "steps"),
     [
+        ("train/train_table.py", 4_000_000),
         ("train/train_dqn.py", 500_000),
         ("examples/q_learning.py", 60_000),
         ("examples/torchrl_dqn.py", 5000),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Policy, as_seen_by, declared
+from blackjack_env.engine.policy import Guest, Policy, as_seen_by, declared
 from blackjack_env.engine.tables import Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
@@ -17,8 +17,8 @@ class DelegatedTables(Tables):
         guest = declared("player", player)
         # The player makes no bets here, so it need not fit this table's.
         its_bets = guest.env_keywords.get("bets", settings.bets)
-        self._player = guest.seated(settings.changed(bets=its_bets))
-        strategy = self._player.strategy
+        seated = guest.seated(settings.changed(bets=its_bets))
+        self._player, strategy = Guest(seated), seated.strategy
         view = as_seen_by(self._player, settings).changed(illegal="fallback")
         job = Job.BET_AND_PLAY if strategy is None else Job.BET
         its_version = version if guest.env_version is None else guest.env_version

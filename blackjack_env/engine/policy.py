@@ -91,6 +91,12 @@ class Guest(DeclaredPolicy):
     def env_keywords(self) -> dict[str, Any]:
         return stated_keywords(self.policy)
 
+    def seated(self, table: Settings) -> Self:
+        return type(self)(self.policy.seated(table)) if hasattr(self.policy, "seated") else self
+
+    def seeded(self, seed: int) -> Self:
+        return type(self)(self.policy.seeded(seed)) if hasattr(self.policy, "seeded") else self
+
     def predict(self, observation: ArrayLike, *arguments: Any, **keywords: Any) -> Prediction:
         given = dict(zip(self._KEYWORDS, arguments, strict=False), **keywords)
         taken = {name: given[name] for name in self._taken if name in given}

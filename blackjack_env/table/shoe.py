@@ -9,7 +9,7 @@ from blackjack_env.game.settings import Settings
 
 
 class Shoe:
-    """Several decks, shuffled. With a seed, it deals the cards that the environment would.
+    """Several decks, shuffled. With a seed, it deals the cards that a -v0 environment would.
 
     >>> shoe = Shoe(decks=2, seed=1)
     >>> card = shoe.deal()

@@ -13,7 +13,7 @@ from blackjack_env import events
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Policy, as_seen_by, declared
+from blackjack_env.engine.policy import Guest, Policy, as_seen_by, declared
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import OneTable, fresh_seed, hashed
 from blackjack_env.engine.views import SeatView, TableView
@@ -54,7 +54,7 @@ class _Eyes:
         self, agent: Policy, table: OneTable, settings: Settings, viewer: int, seed: int
     ) -> None:
         self.agent = agent
-        self._own = declared("agent", agent).seeded(hashed(seed, viewer)).seated(settings)
+        self._own = Guest(agent).seeded(hashed(seed, viewer)).seated(settings)
         view, version = as_seen_by(self._own, settings), self._own.env_version or 0
         self._table = OneTable(view, table, viewer=viewer, version=version)
         self.forget()

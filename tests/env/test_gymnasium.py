@@ -13,7 +13,19 @@ from gymnasium.vector import AutoresetMode
 
 from blackjack_agents import load
 from blackjack_env import DiscreteState, MaskInObservation
-from tests.helpers import BET, BET_ONE, FULL, IDS, PLAY, ROOT, python
+from tests.helpers import (
+    BET,
+    BET_ONE,
+    BET_V1,
+    FULL,
+    FULL_V1,
+    IDS,
+    IDS_V1,
+    PLAY,
+    PLAY_V1,
+    ROOT,
+    python,
+)
 
 TRIP = {"episode": "trip", "bankroll": 15, "max_rounds": 6}
 
@@ -48,7 +60,7 @@ def fingerprint(env_id):
     return hashlib.sha256(json.dumps(rounded).encode()).hexdigest()[:16]
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", IDS + IDS_V1)
 @pytest.mark.parametrize(
     "keywords",
     [
@@ -60,14 +72,23 @@ def fingerprint(env_id):
 )
 def test_check_env_has_nothing_to_say(env_id, keywords):
     with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", ".*-v0 is out of date")
         check_env(gym.make(env_id, **keywords).unwrapped)
 
 
+@pytest.mark.parametrize(
+    ("env_id", "recorded"),
+    [(FULL_V1, "f9772f04d7dc50e1"), (PLAY_V1, "adc79e0b701299cf"), (BET_V1, "86b23fab0c5b390e")],
+)
+def test_v1_deals_observes_and_rewards_as_recorded(env_id, recorded):
+    assert fingerprint(env_id) == recorded
+
+
 def test_the_kernel_gives_the_same_results_uncompiled():
-    script = "from tests.env.test_gymnasium import *; print(fingerprint(FULL))"
+    script = "from tests.env.test_gymnasium import *; print(fingerprint(FULL_V1))"
     assert python(
         "-c", script, cwd=ROOT, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}
-    ).strip() == fingerprint(FULL)
+    ).strip() == fingerprint(FULL_V1)
 
 
 def test_the_properties_hold_with_bounds_checking():
@@ -82,7 +103,7 @@ def test_the_properties_hold_with_bounds_checking():
     )
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", IDS + IDS_V1)
 def test_reseeding_a_used_environment_matches_a_new_one(env_id):
     used = gym.make(env_id, decks=1, observation="cards")
     assert (
@@ -134,13 +155,13 @@ def assert_same_infos(ours, theirs):
         present = theirs[f"_{key}"]
         if key == "final_info":
             assert_same_infos(ours[key], theirs[key])
-        elif key != "illegal_action":
+        elif key != "illegal_action" or "round_over" in theirs:
             assert np.array_equal(ours[f"_{key}"], present)
         if key != "final_info":
             assert np.array_equal(np.stack(ours[key][present]), np.stack(theirs[key][present]))
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", IDS + IDS_V1)
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     "keywords", [{"observation": "cards"}, {"reward": "luck-adjusted", "decks": 1, **TRIP}]

@@ -29,13 +29,15 @@ class MaskedDQNPolicy(DQNPolicy):
 
 
 class MaskedDQN(DQN):
-    """stable-baselines3's `DQN` for `CountingBlackjackPlay-v0`. Each table explores by itself."""
+    """stable-baselines3's `DQN` for the play environment. Each table explores by itself."""
 
     policy_aliases = {"MlpPolicy": MaskedDQNPolicy}  # noqa: RUF012
 
     def _setup_model(self) -> None:
         if getattr(self.action_space, "n", None) != FIRST_BET:
-            raise ValueError("MaskedDQN plays the cards: train it on CountingBlackjackPlay-v0")
+            raise ValueError(
+                "MaskedDQN plays the cards: train it on CountingBlackjackPlay-v1 or -v0"
+            )
         super()._setup_model()
 
     def _sample_action(

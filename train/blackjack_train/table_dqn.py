@@ -22,7 +22,7 @@ from blackjack_agents.players.table_agent import TableAgent
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH
 from blackjack_env.engine.observation import Integers
-from blackjack_env.game.settings import Settings
+from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.kernel.state import Floats
 from blackjack_train.table_policy import TablePolicy
@@ -33,6 +33,15 @@ LEVEL_STEPS = 12
 """And between looks at what the shoes are worth."""
 WIDE_STEPS = 300
 """Exploration starts ten times wider, and narrows over this many."""
+_PASSED_ON = (
+    "seed",
+    "verbose",
+    "tensorboard_log",
+    "stats_window_size",
+    "device",
+    "_init_setup_model",
+)
+"""Of `DQN`'s other arguments. The rest would have no effect."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +94,7 @@ class TableDQN(DQN):
         policy_kwargs: dict[str, Any] | None = None,
         **keywords: Any,
     ) -> None:
+        checks.known_names("TableDQN argument", keywords, _PASSED_ON)
         self.exploration = checks.number("exploration", exploration, 0, ends="(]")
         self.average_from = checks.number("average_from", average_from, 0, 1)
         shape = {
@@ -112,6 +122,11 @@ class TableDQN(DQN):
         """What it has learned, as an agent that evaluates fast and can sit at any table's bets."""
         return self.policy.agent(name)
 
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        """For `gym.make`: the table that it was made at, and what it needs to see."""
+        return self.agent().env_keywords
+
     def _setup_model(self) -> None:
         if "table" not in self.policy_kwargs:  # a loaded model has it
             table = _table_of(self.env).changed(episode="round", bankroll=None, max_rounds=None)
@@ -120,7 +135,13 @@ class TableDQN(DQN):
         super()._setup_model()
 
     def _setup_learn(self, *arguments: Any, **keywords: Any) -> tuple[int, Any]:
-        self._table = _table_of(self.env)
+        self._table, own = _table_of(self.env), self.policy.reader.settings
+        for name in ("rules", "bets", *PERCEPTION):  # the spaces are alike at every table
+            if getattr(self._table, name) != getattr(own, name):
+                raise ValueError(
+                    f"this TableDQN was made with {name}={getattr(own, name)!r}; make its "
+                    "environment with **model.env_keywords, or start a new model"
+                )
         return super()._setup_learn(*arguments, **keywords)
 
     def collect_rollouts(

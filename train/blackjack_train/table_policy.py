@@ -120,6 +120,6 @@ class TablePolicy(DQNPolicy):
         return torch.from_numpy(self._agent.predict(observation.numpy())[0])
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        table, slope, curved = vars(self.reader).values()
-        own = {"table": table.keywords(), "slope": slope, "curved": curved}
+        reader = self.reader
+        own = {"table": reader.settings.keywords(), "slope": reader.slope, "curved": reader.curved}
         return super()._get_constructor_parameters() | own

@@ -35,6 +35,8 @@ FEWEST_BETS = 20
 FIRST_PRICE = 0.012
 """Of risk, times the largest bet: where the search starts."""
 
+Progress = Callable[[int, int], None]
+
 
 class _Sample:
     """Some of a long stream of rows, each drawn with a chance that follows its weight.
@@ -103,7 +105,12 @@ class _Watcher:
 
 
 def share_of_perfect(
-    agent: Any, decisions: int = 20_000, seed: int = 0, **keywords: Any
+    agent: Any,
+    decisions: int = 20_000,
+    seed: int = 0,
+    *,
+    progress: Progress = lambda done, total: None,
+    **keywords: Any,
 ) -> Estimate:
     """From this many of its decisions, and a bet for each 160, all solved exactly.
 
@@ -133,12 +140,12 @@ def share_of_perfect(
     plays = np.outer(_play_losses(watcher, settings) / watcher.rounds, (1, 0))
     known = own(total.sums) + plays.sum(axis=0)
     mean_square = total.sums[tally.PAYOUT_SQUARED] / squared_bets
-    bets = _best_changes_of_bet(watcher, settings, known, mean_square)
+    bets = _best_changes_of_bet(watcher, settings, known, mean_square, progress)
 
     def share(agent_: Floats, gains: Floats) -> float:
         return _score(agent_) / _score(agent_ + gains)
 
-    if not (known + bets.sum(axis=0))[0] > 0:
+    if not np.all(known + bets.sum(axis=0) > 0):
         return Estimate(math.nan, math.nan)
     gains = plays.sum(axis=0) + bets.sum(axis=0)
     played = from_sums(
@@ -165,13 +172,16 @@ def _play_losses(watcher: _Watcher, settings: Settings) -> Floats:
 
 
 def _best_changes_of_bet(
-    watcher: _Watcher, settings: Settings, known: Floats, mean_square: float
+    watcher: _Watcher, settings: Settings, known: Floats, mean_square: float, progress: Progress
 ) -> Floats:
     """Perfect bets are `value / (2 * price)`, at the price that gives the best SCORE."""
     if len(settings.bets) == 1:
         return np.zeros((0, 2))
     stands_for, shoes, made = watcher.bets.drawn()
-    values = np.array([exact_worth(settings.rules, shoe) for shoe in shoes])
+    values = np.zeros(len(shoes))
+    for at, shoe in enumerate(shoes):
+        values[at] = exact_worth(settings.rules, shoe)
+        progress(at + 1, len(shoes))
 
     def changes(price: float) -> Floats:
         best = nearest_amounts(values / (2 * price), settings.bets)

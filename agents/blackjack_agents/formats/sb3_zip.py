@@ -24,7 +24,7 @@ def read_model(path: Path, trust: bool) -> Policy:
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"{path} is not a stable-baselines3 model") from None
     algorithms = {
-        "table_dqn": "blackjack_train:TableDQN",
+        "table_policy": "blackjack_train:TableDQN",
         "maskable": "sb3_contrib:MaskablePPO",
         "recurrent": "sb3_contrib:RecurrentPPO",
         "qrdqn": "sb3_contrib:QRDQN",

@@ -73,8 +73,12 @@ class Guide(NamedTuple):
     measures_at: int
     measures: int
     """The first column, and the number, of those that measure the shoe."""
-    scales: Array
-    """Of the thinness and of the measures; then the measures' shift, and its part in thinness."""
+    slope: np.float32 = real(0)
+    gain: np.float32 = real(0)
+    """The scales of the shoe's thinness and of its measures."""
+    shift: np.float32 = real(0)
+    thin_shift: np.float32 = real(0)
+    """Added to each measure: the second, times the thinness."""
 
 
 @dataclass(frozen=True)
@@ -112,14 +116,15 @@ class Reader:
         # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
         swing, system = self.slope * math.sqrt(settings.rules.decks / 6), settings.count_system
         if layout.kind == "basic":
-            return Guide(round_at, 0, 0, np.zeros(4, real))
+            return Guide(round_at, 0, 0)
         if layout.kind == "composition":
             slot, gain, shifts = placed["shares"].slot, 32 * swing, (0.0, 0.0)
         else:  # an unbalanced count is shifted so that a neutral shoe is 0
             slot, gain = placed["true_count"].slot, swing / (4 * system.level)
             shifts = gain * system.imbalance, -gain * system.pivot / settings.rules.decks
-        scales = np.array([self.slope, gain / slot.scale, *shifts], real)
-        return Guide(round_at, slot.at, slot.size, scales)
+        return Guide(
+            round_at, slot.at, slot.size, *map(real, (self.slope, gain / slot.scale, *shifts))
+        )
 
 
 @fast
@@ -170,12 +175,6 @@ def _read_extras(seen: Observations, up: int, extras: Keys) -> None:
 
 @fast
 def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
-    slope, gain, shift, thin_shift = (
-        guide.scales[0],
-        guide.scales[1],
-        guide.scales[2],
-        guide.scales[3],
-    )
     for at in range(len(terms)):
         terms[at, 0] = 1
         if not guide.measures:
@@ -186,9 +185,9 @@ def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
             terms[at, 2 + guide.measures :],
         )
         thinness = real(1) / max(real(1) - rows[at, features.DEPTH.at], real(0.05))
-        terms[at, 1] = slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
+        terms[at, 1] = guide.slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
         for place in range(guide.measures):
-            plain[place] = gain * measures[place] + shift + thin_shift * thinness
+            plain[place] = guide.gain * measures[place] + guide.shift + guide.thin_shift * thinness
         last = real(0.3) * plain[guide.measures - 1]
         for place in range(len(products)):
             products[place] = last * plain[place]

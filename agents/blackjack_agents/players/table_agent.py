@@ -73,7 +73,9 @@ class TableAgent(TrainedAgent):
         return self.round_values(sight) / (2 * self.price) if self.price else None
 
     @property
-    def compiled_loop(self) -> CompiledLoop:
+    def compiled_loop(self) -> CompiledLoop | None:
+        if type(self) is not TableAgent:  # a subclass may choose otherwise
+            return None
         bets = np.array(self.settings.bets, float)
         rises = self.price * (bets[1:] + bets[:-1])  # where the nearest bet changes
         if not self.price:

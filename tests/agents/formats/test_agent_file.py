@@ -29,7 +29,15 @@ def altered(tmp_path, about=None, **arrays):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("ppo-count", 1.0), ("ppo-composition", 1.35), ("ppo-memory", 0.55)]
+    ("name", "least"),
+    [
+        ("ppo-count", 1.0),
+        ("ppo-composition", 1.35),
+        ("ppo-memory", 0.55),
+        ("dqn-count", 1.0),
+        ("dqn-composition", 1.4),
+        ("dqn-shaped", 1.4),
+    ],
 )
 def test_shipped_agents_against_hilo(name, least):
     comparison = compare(["hilo", name], 1_000_000, seed=1)
@@ -74,7 +82,7 @@ def test_another_table_warns_and_another_observation_is_an_error():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"about": {"version": 2}}, "format version 2.*upgrade"),
+        ({"about": {"version": 3}}, "format version 3.*upgrade"),
         ({"about": {"format": "other"}}, "not an agent"),
         ({"about": {"settings": {"observation": "basic"}}}, "do not fit"),
         ({"player.1.biases": None}, "damaged"),

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from blackjack_env import COUNT_SYSTEMS, Action, Card, Player, Rules, Shoe, Table, events
 from blackjack_env.kernel.codes import Phase
-from tests.helpers import BET_ONE, FULL, PLAY
+from tests.helpers import BET_ONE, FULL, FULL_V1, PLAY, PLAY_V1
 
 rules = st.builds(
     Rules,
@@ -82,7 +82,7 @@ def cards_shown(event):
 
 
 @quick
-@given(st.sampled_from([FULL, PLAY]), keywords, episodes, seeds)
+@given(st.sampled_from([FULL, PLAY, FULL_V1, PLAY_V1]), keywords, episodes, seeds)
 def test_every_state_is_sound(env_id, keywords, episode, seed):
     env = gym.make(env_id, **keywords, **episode)
     shoe = env.tables._records[0].shoe
@@ -141,13 +141,13 @@ def test_the_count_and_the_money_follow_the_events(rules, count, seed):
 
 
 @quick
-@given(keywords, seeds)
-def test_the_hole_card_changes_nothing_until_it_is_turned(keywords, seed):
+@given(st.sampled_from([FULL, FULL_V1]), keywords, seeds)
+def test_the_hole_card_changes_nothing_until_it_is_turned(env_id, keywords, seed):
     keywords["rules"] = Rules.of(keywords["rules"], decks=6, burn_cards=0, hole_card="peek")
     cards = list(Shoe(seed=seed))[:90]
     hole = 2 * keywords["rules"].other_players + 3
     envs = [
-        gym.make(FULL, render_mode="rgb_array" if seed % 8 == 0 else "ansi", **keywords)
+        gym.make(env_id, render_mode="rgb_array" if seed % 8 == 0 else "ansi", **keywords)
         for _ in "ab"
     ]
     for env, card in zip(envs, ("5h", "9s"), strict=True):

@@ -6,8 +6,8 @@ import pickle
 import gymnasium as gym
 import pytest
 
-from blackjack_agents import load
-from blackjack_env import Deck, Hand, Player, Shoe, Table
+from blackjack_agents import Agent, load
+from blackjack_env import Deck, Hand, Player, Settings, Shoe, Table
 from tests.helpers import BET, FULL, PLAY
 
 
@@ -129,3 +129,25 @@ def test_a_trained_agent_warns_wherever_it_is_seated():
 def test_bad_seating(names, message):
     with pytest.raises(ValueError, match=message):
         Table([Player(name) for name in names])
+
+
+def test_a_policy_s_own_seeding_and_a_terse_predict_are_honoured():
+    class Terse(Agent):
+        def play(self, sight, legal):
+            return legal.argmax(axis=1)
+
+        def predict(self, observation, **keywords):
+            return super().predict(observation, **keywords)
+
+    class Proxy:
+        def __init__(self, inner):
+            self.predict, self.seeded = inner.predict, inner.seeded
+
+    def game():
+        players = [
+            Player("A", agent=Proxy(load("random"))),
+            Player("B", agent=Terse("b", Settings())),
+        ]
+        return list(Table(players, seed=1).narrate(10))
+
+    assert game() == game()

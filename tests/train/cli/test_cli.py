@@ -56,7 +56,7 @@ def test_compare_keeps_the_order_given(run):
 
 
 def test_evaluate_in_words(run):
-    printed = run("evaluate hilo --rounds 20k --by-count --mistakes 1000 --unit 10")
+    printed = run("evaluate hilo --rounds 20k --by-count --mistakes 1000 --unit 10 --max-hands 1")
     for part in (
         "decks=6",
         "seed=0",
@@ -65,6 +65,7 @@ def test_evaluate_in_words(run):
         "frequency",
         "cost per 100",
         "12 from +3",
+        "of perfect play and bets",
     ):
         assert part in printed
 
@@ -179,3 +180,15 @@ def test_names_stay_text(run, tmp_path):
     assert "&lt;b&gt;x" in page
     assert "<b>" not in page
     assert "[red]x bets 1" in run("play --rounds 1 --seat [red]x=basic")
+
+
+def test_the_table_of_hands_is_shown_beside_both_counters(run):
+    printed = run("train --recipe dqn-count --steps 20k --rounds 20k --json")
+    assert [one["agent"] for one in printed["results"]] == [printed["out"], "hilo", "counter"]
+    assert printed["settings"]["reward"] == "payout"
+
+
+def test_the_share_of_perfect(run):
+    printed = run("evaluate hilo --rounds 20k --mistakes 1000 --decks 1 --max-hands 1 --json")
+    assert 0.2 < printed["share_of_perfect"]["value"] < 1
+    assert printed["share_of_perfect"]["se"] > 0

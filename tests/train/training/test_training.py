@@ -20,6 +20,7 @@ from tests.helpers import BET, PLAY
 
 SMALL = {"tables": 64, "rollout": 8, "batch": 256, "steps": 4096}
 TINY = {"player": SMALL | {"layers": [16]}, "bettor": SMALL}
+TINY_TABLE = {"base": "dqn-count", "player": {"tables": 64, "steps": 4096}}
 TINY_MEMORY = {"base": "memory", "bettor": SMALL}
 
 
@@ -58,7 +59,7 @@ def test_a_seed_decides_the_agent(tmp_path):
     assert not np.array_equal(*(weights(tmp_path / name)["player.0.weights"] for name in "ac"))
 
 
-@pytest.mark.parametrize("recipe", [TINY, TINY_MEMORY])
+@pytest.mark.parametrize("recipe", [TINY, TINY_MEMORY, TINY_TABLE])
 def test_a_resumed_run_gives_the_very_same_agent(recipe, tmp_path, monkeypatch):
     monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
     train(recipe, tmp_path / "whole")
@@ -183,9 +184,39 @@ def test_shipped_recipes_are_valid(name):
         ({"player": 3}, "player must be a table"),
         ({"bettor": {"algorithm": "dqn"}}, "bettor.algorithm must be one of"),
         ({"observation": "cards"}, "go together"),
+        ({"base": "dqn-count", "observation": "cards"}, "see the recipe 'memory'"),
+        ({"base": "dqn-count", "player": {"batch": 5}}, "unknown player setting 'batch'"),
+        ({"base": "dqn-count", "player": {"slope": 0}}, "player.slope must be"),
     ],
 )
 def test_bad_recipes_write_nothing(recipe, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         train(recipe, tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "changes", "expected"),
+    [
+        ({}, None, "dqn-shaped"),
+        ({"reward": "payout"}, None, "dqn-composition"),
+        ({"reward": "payout", "observation": "count"}, None, "dqn-count"),
+        ({"observation": "cards"}, None, "memory"),
+        ({"risk_aversion": 0.002}, None, "quick"),
+        ({}, {"player": {"batch": 2048}}, "quick"),
+    ],
+)
+def test_with_no_recipe_named(keywords, changes, expected, tmp_path):
+    assert plan(None, tmp_path, 0, None, keywords, changes).recipe == Recipe.of(expected)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"observation": "basic", "bets": [5]},
+        {"observation": "count", "count": "ko", "true_count": "floor", "bets": [0, 1, 4]},
+        {"decks": 1, "penetration": 0.98, "other_players": 6, "surrender": "early"},
+    ],
+)
+def test_the_default_recipe_trains_at_any_table(table, tmp_path):
+    assert evaluate(train(None, tmp_path, steps=9000, **table), 2000).illegal_actions == 0

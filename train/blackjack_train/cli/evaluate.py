@@ -22,7 +22,7 @@ def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
     add_measuring(parser, agents)
     flags.add_flag(parser, "--by-count", "also show frequency, edge and bet at each count")
     meaning = "also show the ten costliest mistakes in so many rounds, and the share of perfect"
-    meaning += " (default: 20k)"
+    meaning += " (default: 20k, which takes about a minute)"
     parser.add_argument(
         "--mistakes", type=flags.whole, nargs="?", const=20_000, metavar="ROUNDS", help=meaning
     )
@@ -62,7 +62,10 @@ def run(options: Namespace) -> None:
     agents, comparison = measure(options)
     regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
     solved = min(options.mistakes or 0, MOST_DECISIONS)
-    shares = [share_of_perfect(one, solved, options.seed) for one in agents if solved]
+    shares = []
+    for agent in agents if solved else ():
+        with terminal.progress("solving bets") as progress:
+            shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
     if csv:
         write_atomically(csv, _csv(comparison))
     if options.json:

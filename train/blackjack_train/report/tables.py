@@ -137,7 +137,7 @@ def regret_in_words(regret: Regret) -> str:
 
 def share_in_words(share: Estimate) -> str:
     if math.isnan(share.value):
-        return "It has no share of perfect: it never bets, or even perfection was not seen to win."
+        return "No share of perfect: it never bets, nothing wins here, or too little was solved."
     return f"Its SCORE is {share * 100:.1f} % of that of perfect play and bets."
 
 
