@@ -73,7 +73,12 @@ def shoe_of(**counts):
     ("ids", "shoes", "opening", "rules"),
     [
         ((FULL, FULL_V1), [shoe_of(A=1, nine=5, T=6)], [10, 1, 9], {}),
-        ((FULL, FULL_V1), [shoe_of(five=2, eight=2, nine=3, T=8)], [8, 10, 8], {}),
+        (
+            (FULL, FULL_V1),
+            [shoe_of(eight=2, nine=3, T=8), shoe_of(eight=2, nine=4, T=7)],
+            [8, 10, 8],
+            {},
+        ),
         ((FULL, FULL_V1), [shoe_of(A=2, two=2, eight=3, T=10)], [8, 10, 8], {"hole_card": "none"}),
         ((PLAY, PLAY_V1), [shoe_of(A=3, nine=2, T=5), shoe_of(A=2, nine=3, T=5)], [1, 10, 10], {}),
     ],

@@ -20,7 +20,7 @@ from blackjack_env.kernel.codes import DECLINE, FIRST_BET, MAX_HANDS, SURRENDER,
 from blackjack_env.kernel.compiler import compiler
 
 Keys = NDArray[np.uint32]
-fast = compiler(fastmath=True, _nrt=False)
+fast = compiler(fastmath=True, _nrt=False, forceinline=True)
 real = np.float32
 
 HANDS = 28
@@ -193,7 +193,7 @@ def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
             products[place] = last * plain[place]
 
 
-@compiler(fastmath=True, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+@fast
 def _dot(line: Array, terms: Array) -> np.float32:
     total = real(0)
     for place in range(len(line)):
@@ -201,7 +201,7 @@ def _dot(line: Array, terms: Array) -> np.float32:
     return total
 
 
-@compiler(fastmath=True, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+@fast
 def _nudge(line: Array, terms: Array, amount: np.float32) -> None:
     for place in range(len(line)):
         line[place] += amount * terms[place]
