@@ -106,7 +106,7 @@ def table(seed: int, version: int) -> Record:
     """With its averaged weights, and with its last."""
     env = _tables(TABLES, version)
     with warnings.catch_warnings(action="ignore"):  # about -v0
-        model, started = TableDQN("TablePolicy", env, seed=seed), time.process_time()
+        model, started = TableDQN("TablePolicy", env, slope=0.3, seed=seed), time.process_time()
         model.learn(STEPS)
     seconds, averaged = time.process_time() - started, model.agent()
     model.policy.update_average(afresh=True)

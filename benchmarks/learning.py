@@ -8,7 +8,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks import ablations
-from benchmarks.measuring import SEEDS, Record, beside_counters, kept, markdown, shown, trained
+from benchmarks.measuring import (
+    SEEDS,
+    SEEDS_OF,
+    Record,
+    beside_counters,
+    kept,
+    markdown,
+    shown,
+    trained,
+)
 from blackjack_agents import Estimate, load
 from blackjack_env._support.files import write_atomically
 from blackjack_train.report import plots
@@ -32,20 +41,22 @@ ELSEWHERE: dict[str, Record] = {
 
 @kept
 def over_seeds(recipe: str, rounds: int, **changes: Any) -> list[Record]:
-    return beside_counters([trained(recipe, seed, **changes)["folder"] for seed in SEEDS], rounds)
+    return beside_counters(
+        [trained(recipe, seed, **changes)["folder"] for seed in SEEDS_OF[recipe]], rounds
+    )
 
 
 def recipes() -> str:
     quick, rows = trained("quick", 0)["seconds"], []
     for recipe, changes, rounds in RUNS:
         *ours, counter, _ = over_seeds(recipe, rounds, **changes)
-        runs = [trained(recipe, seed, **changes) for seed in SEEDS]
+        runs = [trained(recipe, seed, **changes) for seed in SEEDS_OF[recipe]]
         steps = changes.get("steps") or Recipe.of(recipe).steps
         most = {key: max(run[key] for run in runs) for key in ("seconds", "megabytes")}
         cost = f"{steps / 1e6:g}M", f"{most['seconds'] / quick:.2f}", f"{most['megabytes']:.0f}"
         ratios = (shown(one["over hilo"]) for one in (*ours, counter))
         rows.append([f"`{recipe}`", *cost, *ratios, f"{rounds / 1e6:g}M"])
-    headings = ["recipe", "steps", "time, T", "MB", *(f"seed {one}" for one in SEEDS), "`counter`"]
+    headings = ["recipe", "steps", "time, T", "MB", "first seed", "second", "third", "`counter`"]
     write_atomically(Path("docs", "curves.png"), plots.png(_curves(counter, _)))
     return f"""## The recipes, over seeds
 
@@ -56,16 +67,17 @@ the CPU time of the `quick` recipe, which was {quick:.0f} s.
 
 ![Learning curves of the three recipes](curves.png)
 
-Each point is the agent as it stood, on shoes that it does not train on, with one standard error."""
+Each line is a seed.
+A point is the agent as it stood, on shoes that it does not train on, ± one error."""
 
 
 def _curves(counter: Record, hilo: Record) -> Figure:
     figure = Figure((9, 3.2), layout="constrained")
     for axes, (recipe, *_) in zip(figure.subplots(1, 3, sharey=True), RUNS, strict=False):
-        for place, seed in enumerate(SEEDS):
+        for place, seed in enumerate(SEEDS_OF[recipe]):
             curve = Run.open(Path(trained(recipe, seed)["folder"])).read_curve()
             points = np.array([(one.steps / 1e6, one.score, one.score_se) for one in curve]).T
-            axes.errorbar(*points, color=plots.colour(place), marker=".", label=f"seed {seed}")
+            axes.errorbar(*points, color=plots.colour(place), marker=".")
         for rival, style in ((counter, "--"), (hilo, ":")):
             axes.axhline(rival["score"][0], color=plots.GREY, linestyle=style, label=rival["agent"])
         axes.set(title=recipe, xlabel="millions of steps", xlim=(0, None), ylim=(0, 62))
@@ -79,7 +91,9 @@ def _curves(counter: Record, hilo: Record) -> Figure:
 def at_table(**table: Any) -> list[Record]:
     """Training is the same for any bets, so other bets need no run of their own."""
     rules = {name: value for name, value in table.items() if name != "bets"}
-    folders = [trained(name, SEEDS[0], **rules)["folder"] for name in ("dqn-shaped", "dqn-count")]
+    folders = [
+        trained(name, SEEDS_OF[name][0], **rules)["folder"] for name in ("dqn-shaped", "dqn-count")
+    ]
     rounds = 1_000_000 if "penetration" in table else 15_000_000
     return beside_counters([load(folder, **table) for folder in folders], rounds)
 
@@ -102,7 +116,7 @@ def elsewhere() -> str:
     ]
     return f"""## At other tables
 
-One run of each recipe at each table (seed {SEEDS[0]}), with nothing retuned.
+One run of each recipe at each table, with nothing retuned.
 
 {markdown(headings, rows)}"""
 

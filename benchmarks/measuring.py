@@ -20,7 +20,8 @@ FOLDER = Path("runs", "results")
 SEED = 2026
 """Its shoes played no part in training, in tuning or in choosing any agent."""
 SEEDS = (11, 12, 13)
-"""For training. None played a part in tuning."""
+SEEDS_OF = {"dqn-count": (21, 22, 23), "dqn-composition": SEEDS, "dqn-shaped": SEEDS}
+"""For training. None played a part in tuning its recipe."""
 
 Record = dict[str, Any]
 Arguments = ParamSpec("Arguments")

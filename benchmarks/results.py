@@ -150,7 +150,7 @@ def paid(names: tuple[str, ...], rounds: int) -> list[list[str]]:
 
 def on_payouts() -> str:
     networks = ("ppo-composition", "ppo-count", "ppo-memory", "ppo-basic")
-    rows = paid((*TABLES, "counter", "hilo"), 30_000_000) + paid(networks, 10_000_000)
+    rows = paid((*TABLES, "counter", "hilo"), 20_000_000) + paid(networks, 10_000_000)
     return f"""## On plain payouts
 
 The same agents, measured with no luck adjustment, on shoes from seed {SEED + 1}.
