@@ -27,8 +27,8 @@ from blackjack_train.training.run import Run
 RUNS: list[tuple[str, Record, int]] = [
     ("dqn-count", {}, 20_000_000),
     ("dqn-composition", {}, 40_000_000),
-    ("dqn-shaped", {}, 40_000_000),
-    ("dqn-shaped", {"steps": 8_000_000}, 40_000_000),
+    ("dqn-shaped", {}, 48_000_000),
+    ("dqn-shaped", {"steps": 8_000_000}, 48_000_000),
 ]
 """A recipe, a change to it, and the rounds that bring a ratio's error to 0.005."""
 ELSEWHERE: dict[str, Record] = {

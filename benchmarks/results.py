@@ -44,7 +44,7 @@ TABLES = ("dqn-shaped", "dqn-composition", "dqn-count")
 OTHERS = ("ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
 WEAK = ("soft-hard", "dealer", "random")
 ROUNDS, FEW_ROUNDS = 100_000_000, 5_000_000
-SOLVED = {"dqn-shaped": 100_000, "dqn-composition": 40_000}
+SOLVED = {"dqn-shaped": 100_000, "dqn-composition": 20_000}
 """Decisions, for the share of perfect."""
 
 INTRODUCTION = f"""# Results
@@ -268,9 +268,9 @@ It plays basic strategy, so its fair rival is `basic` with the best Hi-Lo ramp, 
 
 
 def animation() -> None:
-    """A few rounds of ppo-composition, from its first large bet early in a shoe."""
-    agent = load("ppo-composition")
-    env = gym.make("CountingBlackjack-v0", render_mode="rgb_array", **agent.env_keywords)
+    """A few rounds of dqn-composition, from its first large bet early in a shoe."""
+    agent = load("dqn-composition")
+    env = gym.make("CountingBlackjack-v1", render_mode="rgb_array", **agent.env_keywords)
     observation, _ = env.reset(seed=SEED)
     frames: list[Image.Image] = []
     while True:

@@ -75,7 +75,7 @@ def shoe_of(**counts):
         ((FULL, FULL_V1), [shoe_of(A=1, nine=5, T=6)], [10, 1, 9], {}),
         (
             (FULL, FULL_V1),
-            [shoe_of(eight=2, nine=3, T=8), shoe_of(eight=2, nine=4, T=7)],
+            [shoe_of(eight=3, nine=3, T=8), shoe_of(eight=3, nine=4, T=7)],
             [8, 10, 8],
             {},
         ),

@@ -30,11 +30,11 @@ def test_the_best_agent_is_within_a_percent_or_so():
 
 
 def test_a_counter_s_share_is_its_score_over_the_ceiling(monkeypatch):
-    monkeypatch.setattr(share, "DECISIONS_PER_BET", 40)
-    found = share_of_perfect("counter", 8000, **GAME)
+    monkeypatch.setattr(share, "DECISIONS_PER_BET", 20)
+    found = share_of_perfect("hilo", 8000, **GAME)
     own, best = (
-        evaluate("counter", 2_000_000, **GAME).score,
-        ceiling(states=150, rounds=1_000_000, **GAME).score,
+        evaluate("hilo", 2_000_000, **GAME).score,
+        ceiling(states=210, rounds=3_000_000, **GAME).score,
     )
     ratio = own.value / best.value
     error = math.hypot(found.se, ratio * own.se / own.value, ratio * best.se / best.value)

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from blackjack_agents import evaluate, load
+from blackjack_agents import compare, evaluate, load
 from blackjack_agents.loading import SHIPPED_FOLDER
 from blackjack_agents.players.table_agent import LEVELS, TableAgent
 from blackjack_agents.simulation.blocks import play_block
@@ -47,7 +47,8 @@ def test_one_agent_serves_any_money_and_any_spread():
     usual = evaluate("dqn-count", 100_000)
     in_dollars = evaluate("dqn-count", 100_000, bets=[15 * bet for bet in usual.settings.bets])
     assert in_dollars.score.value == pytest.approx(usual.score.value)
-    assert load("dqn-count", bets=(1, 2, 4)).price > 2 * load("dqn-count").price
+    narrow = compare(["hilo", "dqn-count"], 500_000, bets=(1, 2, 4))
+    assert narrow.difference(1).score_ratio.value > 1
 
 
 @pytest.mark.parametrize("bets", [(1, 5), (0, 1, 5)])
