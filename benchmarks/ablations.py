@@ -21,7 +21,7 @@ from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_train import TableDQN, TablePolicy, make_vec_env
 from blackjack_train.table_policy import FORBIDDEN
 
-STEPS = 30_000_000
+STEPS = 20_000_000
 ROUNDS = 1_000_000
 TABLES = 8192
 

@@ -25,7 +25,7 @@ from blackjack_train.training.recipe import Recipe
 from blackjack_train.training.run import Run
 
 RUNS: list[tuple[str, Record, int]] = [
-    ("dqn-count", {}, 20_000_000),
+    ("dqn-count", {}, 14_000_000),
     ("dqn-composition", {}, 40_000_000),
     ("dqn-shaped", {}, 48_000_000),
     ("dqn-shaped", {"steps": 8_000_000}, 48_000_000),
@@ -94,7 +94,7 @@ def at_table(**table: Any) -> list[Record]:
     folders = [
         trained(name, SEEDS_OF[name][0], **rules)["folder"] for name in ("dqn-shaped", "dqn-count")
     ]
-    rounds = 1_000_000 if "penetration" in table else 15_000_000
+    rounds = 1_000_000 if "penetration" in table else 10_000_000
     return beside_counters([load(folder, **table) for folder in folders], rounds)
 
 

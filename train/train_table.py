@@ -1,4 +1,4 @@
-"""Teach one model to bet and to play, from wins and losses alone. It takes about two minutes.
+"""Teach one model to bet and to play, from wins and losses alone. It takes two or three minutes.
 
 python train/train_table.py
 blackjack-rl compare table.zip hilo --trust
@@ -11,7 +11,7 @@ from blackjack_agents import compare
 from blackjack_train import TableDQN, make_vec_env
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=120_000_000)
+parser.add_argument("--steps", type=int, default=160_000_000)
 parser.add_argument("--out", type=Path, default="table.zip")
 options = parser.parse_args()
 if options.out.exists():
