@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from matplotlib.figure import Figure
 
 from benchmarks import ablations
@@ -19,6 +20,7 @@ from benchmarks.measuring import (
     trained,
 )
 from blackjack_agents import Estimate, load
+from blackjack_agents.players.table_agent import TableAgent
 from blackjack_env._support.files import write_atomically
 from blackjack_train.report import plots
 from blackjack_train.training.recipe import Recipe
@@ -30,7 +32,7 @@ RUNS: list[tuple[str, Record, int]] = [
     ("dqn-shaped", {}, 48_000_000),
     ("dqn-shaped", {"steps": 8_000_000}, 48_000_000),
 ]
-"""A recipe, a change to it, and the rounds that bring a ratio's error to 0.005."""
+"""A recipe, a change to it, and the rounds that bring a ratio's error to about 0.005."""
 ELSEWHERE: dict[str, Record] = {
     "`downtown`": {"rules": "downtown"},
     "`european`": {"rules": "european"},
@@ -121,6 +123,19 @@ One run of each recipe at each table, with nothing retuned.
 {markdown(headings, rows)}"""
 
 
+@kept
+def with_last_weights(rounds: int) -> list[Record]:
+    """Each full run of dqn-count: its agent, and then the last weights in its checkpoint."""
+    agents = []
+    for seed in SEEDS_OF["dqn-count"]:
+        folder = Path(trained("dqn-count", seed)["folder"])
+        averaged: Any = load(folder)
+        saved = torch.load(Run.open(folder).checkpoint_path("player"), weights_only=True)["policy"]
+        last = saved["q_net.cells"].numpy(), saved["q_net.round"].numpy()
+        agents += [averaged, TableAgent("last", averaged.reader, *last, averaged.levels)]
+    return beside_counters(agents, rounds)
+
+
 def what_matters() -> str:
     def mean(records: list[Record], key: str) -> Estimate:
         values = [record[key] for record in records]
@@ -151,6 +166,8 @@ def what_matters() -> str:
         [f"`{one['agent']}`", "", shown(one["score"], ".1f"), shown(one["edge"], "+.2f")]
         for one in (counter, hilo)
     ]
+    *full, best, _ = ({"ratio": one["over hilo"][0]} for one in with_last_weights(2_000_000))
+    averaged, last = mean(full[::2], "ratio"), mean(full[1::2], "ratio")
     return f"""## Ablations
 
 Each learner sees `count`, is paid payouts on -v1, and has the same CPU time: about
@@ -158,4 +175,8 @@ Each learner sees `count`, is paid payouts on -v1, and has the same CPU time: ab
 {ablations.ROUNDS:,} rounds, with the standard error across them. The networks' settings, in
 [ablations.py](../benchmarks/ablations.py), are usual ones and were not tuned.
 
-{markdown(["learner", "steps", "SCORE", "edge, %"], rows)}"""
+{markdown(["learner", "steps", "SCORE", "edge, %"], rows)}
+
+A run this short is still improving, and the average lags. At `dqn-count`'s full length, SCORE over
+`hilo`'s is {averaged:.3f} for the average and {last:.3f} for the last weights, where `counter` has
+{best["ratio"]:.3f} (three seeds, two million rounds)."""

@@ -145,6 +145,7 @@ def test_the_count_and_the_money_follow_the_events(rules, count, seed):
 def test_the_hole_card_changes_nothing_until_it_is_turned(env_id, keywords, seed):
     keywords["rules"] = Rules.of(keywords["rules"], decks=6, burn_cards=0, hole_card="peek")
     cards = list(Shoe(seed=seed))[:90]
+    keywords["episode"] = "round"
     hole = 2 * keywords["rules"].other_players + 3
     envs = [
         gym.make(env_id, render_mode="rgb_array" if seed % 8 == 0 else "ansi", **keywords)
