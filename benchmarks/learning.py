@@ -172,7 +172,8 @@ def what_matters() -> str:
 
 Each learner sees `count`, is paid payouts on -v1, and has the same CPU time: about
 {mean(ours, "seconds").value:.0f} s. A row is the mean of three seeds, each measured on
-{ablations.ROUNDS:,} rounds, with the standard error across them. The networks' settings, in
+{ablations.ROUNDS:,} rounds, with the standard error across them. They share their shoes, whose own
+error of about one point of SCORE that leaves out. The networks' settings, in
 [ablations.py](../benchmarks/ablations.py), are usual ones and were not tuned.
 
 {markdown(["learner", "steps", "SCORE", "edge, %"], rows)}
