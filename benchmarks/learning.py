@@ -82,7 +82,7 @@ def _curves(counter: Record, hilo: Record) -> Figure:
             axes.errorbar(*points, color=plots.colour(place), marker=".")
         for rival, style in ((counter, "--"), (hilo, ":")):
             axes.axhline(rival["score"][0], color=plots.GREY, linestyle=style, label=rival["agent"])
-        axes.set(title=recipe, xlabel="millions of steps", xlim=(0, None), ylim=(0, 62))
+        axes.set(title=recipe, xlabel="millions of steps", xlim=(0, None), ylim=(0, 68))
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("SCORE")
     figure.axes[2].legend(frameon=False, ncols=2, loc="lower right")

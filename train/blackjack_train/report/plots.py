@@ -75,7 +75,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     if best > 0:  # a bad loser would squash the rest
         axes.set_xlim(max(min(values.min() * 1.1, 0), -best / 2), best * 1.2)
     if ceiling:
-        axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.8)
+        axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.55)
         label = f"perfect:\n{ceiling.value:.1f}"
         axes.annotate(label, (ceiling.value, 0), (5, 0), color=GREY, **_BESIDE)
     return figure
