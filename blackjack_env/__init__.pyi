@@ -14,5 +14,6 @@ from .table.shoe import Deck as Deck
 from .table.shoe import Shoe as Shoe
 from .table.table import Player as Player
 from .table.table import Table as Table
+from .tasks import TASKS as TASKS
 from .wrappers import DiscreteState as DiscreteState
 from .wrappers import MaskInObservation as MaskInObservation

@@ -1,5 +1,6 @@
 """What the single and the vector environments have in common."""
 
+import functools
 import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -14,7 +15,9 @@ from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
 from blackjack_env.engine.delegated_play import DelegatedTables
 from blackjack_env.engine.layouts import observation_space
+from blackjack_env.engine.marks import Mark, id_of
 from blackjack_env.engine.tables import V1_SHOES, Tables
+from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
@@ -34,21 +37,40 @@ class OnTables:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
-        player = keywords.pop("player", None) if self.job == Job.BET else None
+        self.player = keywords.pop("player", None) if self.job == Job.BET else None
         if self.version and keywords.get("observation") == "cards":
             keywords.setdefault("episode", "shoe")
-        self.settings = Settings().changed(**keywords)
-        self.rules = self.settings.rules
-        self.bets = self.settings.bets
-        if self.job == Job.PLAY and self.settings.bankroll:
-            checks.number("a trip's bankroll", self.settings.bankroll, 1)
+        settings = Settings().changed(**keywords)
+        if self.job == Job.PLAY and settings.bankroll:
+            checks.number("a trip's bankroll", settings.bankroll, 1)
         self.tables = (
-            Tables(self.settings, size, self.job, version=self.version)
-            if player is None
-            else DelegatedTables(self.settings, size, player, self.version)
+            Tables(settings, size, self.job, version=self.version)
+            if self.player is None
+            else DelegatedTables(settings, size, self.player, self.version)
         )
-        self._seeded = False
+        self._seeded, self.seeded_with = False, -1
         self._short_lived_seeds = 0
+
+    @property
+    def settings(self) -> Settings:
+        return self.tables.settings
+
+    @property
+    def rules(self) -> Rules:
+        return self.settings.rules
+
+    @property
+    def bets(self) -> tuple[float, ...]:
+        return self.settings.bets
+
+    def shuffle_unseen(self, seed: int | None = None) -> None:
+        """Deal the hole card and the rest of this shoe afresh, true to all that has been seen.
+
+        The observation stays as it is, and so do later shoes. For search, call it on a deep copy.
+        """
+        self._require_reset()
+        seed = seed if seed is None else checks.whole_number("seed", seed, 0)
+        self.tables.shuffle_unseen(np.random.default_rng(seed))
 
     def decode(self, observation_: ArrayLike, /) -> dict[str, Any]:
         """An observation, or a batch of them, as a dict in natural units."""
@@ -57,6 +79,8 @@ class OnTables:
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """For one table."""
         observations = observation_space(self.settings, self.version)
+        env_id = id_of(self.job, self.version)
+        Mark(env_id, self.settings.keywords(), self.player is not None).put_on(observations)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -67,19 +91,24 @@ class OnTables:
         return checked_actions(actions, len(self.tables), self.tables.choices)
 
     def _seed(
-        self, seed: int | Sequence[int] | None, random: np.random.Generator, stacked: bool
+        self,
+        seed: int | Sequence[int] | None,
+        random: np.random.Generator,
+        stacked: bool,
+        which: observation.Flags | None = None,
     ) -> None:
         """Start new shoes, from entropy if there is no seed."""
         one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
         seed = int(random.integers(2**63)) if seed is None else seed
-        self.tables.seed(seed, offset=V1_SHOES * self.version)
-        self._seeded = True
+        self.tables.seed(seed, offset=V1_SHOES * self.version, which=which)
+        self._seeded, self.seeded_with = True, seed if isinstance(seed, int) else -1
         if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
             self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0
             if self._short_lived_seeds == RESEEDS_BEFORE_WARNING:
                 warnings.warn(
                     "reset(seed=...) starts a new shoe, so the count never moves when it is "
-                    "called round after round. Seed once, then call reset() with no seed.",
+                    "called round after round. Seed once, then call reset() with no seed; or "
+                    "use episode='shoe'.",
                     stacklevel=3,
                 )
 
@@ -95,3 +124,13 @@ class OnTables:
         counts = self.tables.outcome.running_count[index], self.tables.outcome.true_count[index]
         scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], counts)
         return draw(scene, self.render_mode)
+
+
+def _refuse_change(env: OnTables, value: object, name: str) -> None:
+    keyword = "**keywords" if name == "settings" else f"{name}=..."
+    raise AttributeError(f"{name} is fixed; make a new environment with gym.make(id, {keyword})")
+
+
+for _name in ("settings", "rules", "bets", *RULE_NAMES):
+    _getter = getattr(OnTables, _name, property()).fget
+    setattr(OnTables, _name, property(_getter, functools.partial(_refuse_change, name=_name)))

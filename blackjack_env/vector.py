@@ -1,5 +1,6 @@
 """The native vector environments: any number of tables in one call to the kernel."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,19 +12,23 @@ from numpy.typing import NDArray
 
 from blackjack_env._support import checks
 from blackjack_env.base import OnTables
-from blackjack_env.engine.observation import Flags, Observations
+from blackjack_env.engine.observation import Flags, Integers, Observations
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.kernel.codes import Job, Phase
+from blackjack_env.engine.tables import fresh_seed
+from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
 
 MAX_TABLES = 1_000_000
+
+Seeds = int | Sequence[int | None] | NDArray[np.int64] | None
 
 
 class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
     """`BlackjackEnv` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
 
     With one seed, the first table deals as the single environment does and the others get shoes of
-    their own. With a list of seeds, each deals as the single environment does with its seed.
+    their own. With a list of seeds, each deals as the single environment does with its seed, and
+    a None leaves a table its shoe. `max_episode_steps` truncates as Gymnasium's `TimeLimit` does.
     """
 
     def __init__(
@@ -32,6 +37,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
         self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_TABLES)
@@ -47,20 +53,19 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         self.single_observation_space, self.single_action_space = self._spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        if max_episode_steps is not None:
+            checks.whole_number("max_episode_steps", max_episode_steps, 1)
+        self._most_steps = max_episode_steps or math.inf
+        self._steps = np.zeros(self.num_envs, np.int64)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         options = dict(options or {})
-        which = self._checked_reset_mask(options.pop("reset_mask", None), seed)
+        which = self._checked_reset_mask(options.pop("reset_mask", None))
         stack = Stack.from_options(options, self.rules)
-        if isinstance(seed, Sequence) and len(seed) != self.num_envs:
-            raise ValueError(f"seed must be one number or {self.num_envs}; got {len(seed)}")
-        if seed is not None and not isinstance(seed, Sequence):
-            super().reset(seed=checks.whole_number("seed", seed, 0))
-        if seed is not None or not self._seeded:
-            self._seed(seed, self.np_random, stacked=stack is not None)
-        self.tables.reset(which, stack)
+        self._seed_some(seed, stack is not None, which)
+        self.reset_tables(which, stack)
         if self.render_mode == "human":
             self.render()
         present = self._everywhere() if which is None else which
@@ -70,11 +75,10 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
     def step(
         self, actions: Any
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
-        self._require_reset()
         last = self.tables.outcome
-        if self.autoreset_mode == AutoresetMode.DISABLED and Phase.OVER in self.tables.phases:
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._ended().any():
             raise ResetNeeded("an episode has ended: call reset(options={'reset_mask': ended})")
-        self.tables.step(self.checked_actions(actions))
+        self.step_tables(self.checked_actions(actions))
         rewards = last.reward.copy()
         terminated, truncated = last.terminated.copy(), last.truncated.copy()
         outcome = self._outcome(self._everywhere())
@@ -84,6 +88,22 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             self.render()
         info = self._info(self._everywhere()) | outcome
         return self.tables.observations.copy(), rewards, terminated, truncated, info
+
+    def step_tables(self, actions: Integers) -> None:
+        """`step`, for checked actions, with the results left in `tables`."""
+        self._require_reset()
+        if self._most_steps == math.inf:
+            self.tables.step(actions)
+            return
+        ended = self._ended()
+        self.tables.step(np.where(ended, RESET, actions))
+        self._steps = np.where(ended, 0, self._steps + 1)
+        self.tables.outcome.truncated[self._steps >= self._most_steps] = True
+
+    def reset_tables(self, which: Flags | None, stack: Stack | None = None) -> None:
+        self.tables.reset(which, stack)
+        if self._most_steps < math.inf:
+            self._steps[slice(None) if which is None else which] = 0
 
     def action_masks(self) -> Flags:
         return np.asarray(self.tables.masks > 0)
@@ -105,7 +125,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
         outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}
         outcome |= {"final_info": final_info, "_final_info": ended.copy()}
-        self.tables.reset(ended)
+        self.reset_tables(ended)
 
     def _info(self, present: Flags) -> dict[str, Any]:
         return {
@@ -130,17 +150,32 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             outcome |= {"round_over": last.round_over.copy(), "_round_over": present.copy()}
         return outcome
 
+    def _ended(self) -> Flags:
+        return np.asarray((self.tables.phases == Phase.OVER) | (self._steps >= self._most_steps))
+
+    def _seed_some(self, seed: Seeds, stacked: bool, which: Flags | None) -> None:
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"seed must be one number or {self.num_envs}; got {len(seed)}")
+            given = np.array([one is not None or not self._seeded for one in seed])
+            seeds = [fresh_seed() if one is None else one for one in seed]
+            self._seed(seeds, self.np_random, stacked, given if which is None else given & which)
+        elif seed is not None or not self._seeded:
+            seed = None if seed is None else checks.whole_number("seed", seed, 0)
+            super().reset(seed=seed)
+            self._seed(seed, self.np_random, stacked, which)
+
     def _everywhere(self) -> Flags:
         return np.ones(self.num_envs, bool)
 
-    def _checked_reset_mask(self, mask: Any, seed: object) -> Flags | None:
+    def _checked_reset_mask(self, mask: Any) -> Flags | None:
         if mask is None:
             return None
         which = np.asarray(mask)
         if which.shape != (self.num_envs,) or which.dtype != bool:
             raise ValueError(f"reset_mask must be {self.num_envs} booleans; got {mask!r}")
-        if not which.all() and (seed is not None or not self._seeded):
-            raise ValueError("the first reset, and any with a seed, must reset every table")
+        if not which.all() and not self._seeded:
+            raise ValueError("the first reset must reset every table")
         return which
 
 

@@ -1,15 +1,19 @@
-"""Wrappers for other reinforcement-learning code."""
+"""Wrappers for other reinforcement-learning code. Each takes a single or a vector environment."""
 
 import math
-from typing import Any, SupportsFloat
+from typing import Any, Protocol, SupportsFloat, cast
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
 from blackjack_env._support import checks
 from blackjack_env.engine.observation import Observations, Sight
 from blackjack_env.kernel.codes import Action
+
+AnyEnv = gym.Env[Any, Any] | VectorEnv[Any, Any, Any]
 
 MASK_CONVENTIONS: dict[str, tuple[str, str, Any]] = {
     "rllib": ("observations", "action_mask", np.float32),
@@ -19,34 +23,99 @@ MASK_CONVENTIONS: dict[str, tuple[str, str, Any]] = {
 }
 
 
+class _Translator(Protocol):
+    """Gives observations another form, a batch at a time."""
+
+    space: spaces.Space[Any]
+
+    def __call__(self, rows: Any, masks: Any) -> Any: ...
+
+
+class _WithMask:
+    def __init__(self, env: AnyEnv, library: str = "pettingzoo") -> None:
+        *self._keys, self._dtype = MASK_CONVENTIONS[
+            checks.one_of("library", library, MASK_CONVENTIONS)
+        ]
+        observations, actions = (
+            (env.single_observation_space, env.single_action_space)
+            if isinstance(env, VectorEnv)
+            else (env.observation_space, env.action_space)
+        )
+        if not isinstance(actions, spaces.Discrete):
+            raise ValueError("a mask needs discrete actions, and the betting environment has none")
+        mask = spaces.Box(0, 1, (int(actions.n),), self._dtype)
+        self.space: spaces.Space[Any] = spaces.Dict(
+            dict(zip(self._keys, (observations, mask), strict=True))
+        )
+
+    def __call__(self, rows: Any, masks: Any) -> dict[str, Any]:
+        return dict(zip(self._keys, (rows, masks.astype(self._dtype)), strict=True))
+
+
+class _StateNumber:
+    def __init__(self, env: AnyEnv, max_count: int = 4) -> None:
+        settings = cast(Any, env.unwrapped).settings
+        self._limit = checks.whole_number("max_count", max_count, 0, 64) * settings.shows_count
+        self._balanced = settings.count_system.balanced
+        self.shape = (2 * self._limit + 1, DiscreteState.KINDS, 2, 23, 11)
+        self.space: spaces.Space[Any] = spaces.Discrete(math.prod(self.shape))
+
+    def __call__(self, rows: Observations, masks: object = None) -> Any:
+        sight, limit = Sight(np.atleast_2d(rows)), self._limit
+        legal = sight.legal
+        count = np.floor(sight.count(self._balanced)).astype(int) if limit else 0
+        play = 3 + (sight.cards == 2) + legal[:, Action.SPLIT]
+        kind = np.where(legal[:, Action.DECLINE], 1 + legal[:, Action.SURRENDER], play)
+        state = count + limit, kind * ~sight.betting, sight.soft, sight.total, sight.upcard
+        numbers = np.ravel_multi_index(state, self.shape, mode="clip")
+        return numbers if rows.ndim > 1 else int(numbers[0])
+
+
+class _OnVector(VectorWrapper):
+    """Either wrapper below, as it is given to a vector environment."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], translate: _Translator) -> None:
+        super().__init__(env)
+        self._translate, self.shape = translate, getattr(translate, "shape", None)
+        self.single_observation_space = translate.space
+        self.observation_space = batch_space(translate.space, self.num_envs)
+
+    def reset(self, **keywords: Any) -> tuple[Any, dict[str, Any]]:
+        rows, info = self.env.reset(**keywords)
+        return self._translate(rows, info["action_mask"]), info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        rows, rewards, terminated, truncated, info = self.env.step(actions)
+        for at in np.flatnonzero(info.get("_final_obs", ())):
+            mask = info["final_info"]["action_mask"][at]
+            info["final_obs"][at] = self._translate(info["final_obs"][at], mask)
+        return self._translate(rows, info["action_mask"]), rewards, terminated, truncated, info
+
+
 class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """A Dict observation that holds the action mask, under the keys that `library` looks for."""
+
+    def __new__(cls, env: AnyEnv | None = None, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(env, VectorEnv):
+            return _OnVector(env, _WithMask(env, *arguments, **keywords))
+        return super().__new__(cls)
 
     def __init__(self, env: gym.Env[Any, Any], library: str = "pettingzoo") -> None:
         gym.utils.RecordConstructorArgs.__init__(self, library=library)
         gym.Wrapper.__init__(self, env)
-        convention = MASK_CONVENTIONS[checks.one_of("library", library, MASK_CONVENTIONS)]
-        self._observation_key, self._mask_key, self._dtype = convention
-        if not isinstance(env.action_space, spaces.Discrete):
-            raise ValueError("a mask needs discrete actions, and the betting environment has none")
-        mask = spaces.Box(0, 1, (int(env.action_space.n),), self._dtype)
-        self.observation_space = spaces.Dict(
-            {self._observation_key: env.observation_space, self._mask_key: mask}
-        )
+        self._with_mask = _WithMask(env, library)
+        self.observation_space = self._with_mask.space
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._with_mask(observation, info), info
+        return self._with_mask(observation, info["action_mask"]), info
 
     def step(self, action: Any) -> tuple[dict[str, Any], SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._with_mask(observation, info), reward, terminated, truncated, info
-
-    def _with_mask(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
-        mask = info["action_mask"].astype(self._dtype)
-        return {self._observation_key: observation, self._mask_key: mask}
+        observation = self._with_mask(observation, info["action_mask"])
+        return observation, reward, terminated, truncated, info
 
 
 class DiscreteState(
@@ -61,25 +130,18 @@ class DiscreteState(
     # Bet; insurance; early surrender; a later play; a two-card play; one that may split.
     KINDS = 6
 
+    def __new__(cls, env: AnyEnv | None = None, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(env, VectorEnv):
+            return _OnVector(env, _StateNumber(env, *arguments, **keywords))
+        return super().__new__(cls)
+
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, max_count=max_count)
         gym.ObservationWrapper.__init__(self, env)
-        settings = env.get_wrapper_attr("settings")
-        self._max_count = checks.whole_number("max_count", max_count, 0, 64) * settings.shows_count
-        self._balanced = settings.count_system.balanced
-        self.shape = (2 * self._max_count + 1, self.KINDS, 2, 23, 11)
+        self._number = _StateNumber(env, max_count)
+        self.shape = self._number.shape
         """Give this to `np.unravel_index` to take a state apart."""
-        self.observation_space = spaces.Discrete(math.prod(self.shape))
+        self.observation_space = self._number.space
 
     def observation(self, observation: Observations) -> int:
-        sight = Sight(observation[None])
-        legal, limit = sight.legal[0], self._max_count
-        count = min(max(math.floor(sight.count(self._balanced)[0]), -limit), limit) if limit else 0
-        if sight.betting[0]:
-            kind = 0
-        elif legal[Action.DECLINE]:
-            kind = 1 + int(legal[Action.SURRENDER])
-        else:
-            kind = 3 + int(sight.cards[0] == 2) + int(legal[Action.SPLIT])
-        state = count + limit, kind, int(sight.soft[0]), sight.total[0], sight.upcard[0]
-        return int(np.ravel_multi_index(state, self.shape))
+        return int(self._number(observation))

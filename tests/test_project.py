@@ -16,9 +16,12 @@ from tests.helpers import ROOT, python
 
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
-    "blackjack_env": "_support kernel game engine events render table wrappers base env vector",
-    "blackjack_agents": "indices agent simulation solver players formats loading evaluation",
-    "blackjack_train": "text dqn table_policy table_dqn vec_env training report cli __main__",
+    "blackjack_env": """
+        _support kernel game engine events render table wrappers base env vector tasks""",
+    "blackjack_agents": """
+        indices agent simulation solver players guests formats visitors loading evaluation""",
+    "blackjack_train": """
+        text dqn table_policy table_dqn vec_env callback training report cli __main__""",
 }
 """Each folder or module may import only those before it."""
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]

@@ -2,19 +2,26 @@
 
 import copy
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.engine.actions import nearest_bets
+from blackjack_env.engine.actions import checked_plays, nearest_bets
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import DeclaredPolicy, Prediction, State
 from blackjack_env.game.settings import PERCEPTION, Settings
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.kernel.features import FEATURES
+from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.state import Round
 
 Amounts = NDArray[np.floating[Any]]
+Block = tuple[Records[Round], Integers]
+"""A log of rounds, and the illegal actions in each."""
+OwnLoop = Callable[[Settings, int, Integers], Block]
+"""Plays a shoe or a trip at a table, from each of a seed's numbered shoes."""
 
 
 class Agent(DeclaredPolicy):
@@ -29,6 +36,10 @@ class Agent(DeclaredPolicy):
     env_version: int = 0
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
+    job = Job.BET_AND_PLAY
+    """What it was trained to do."""
+    seeds_met: frozenset[int] = frozenset()
+    """Those whose shoes it met in training."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
@@ -70,7 +81,10 @@ class Agent(DeclaredPolicy):
         actions = np.zeros(len(masks), np.int64)
         betting = sight.betting
         if len(rows := np.flatnonzero(~betting)):
-            actions[rows] = self.play(sight.only(rows), masks.take(rows, 0)[:, :FIRST_BET])
+            plays = self.play(sight.only(rows), masks.take(rows, 0)[:, :FIRST_BET])
+            actions[rows] = checked_plays(
+                plays, len(rows), max(masks.shape[1], self.settings.actions)
+            )
         if len(rows := np.flatnonzero(betting)):
             bettors = sight.only(rows)
             actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks.take(rows, 0))
@@ -97,6 +111,15 @@ class Agent(DeclaredPolicy):
         if not masks[:, -1].all():
             actions = np.minimum(actions, FIRST_BET - 1 + masks[:, FIRST_BET:].sum(axis=1))
         return actions
+
+    @property
+    def members(self) -> tuple["Agent", ...]:
+        """Itself; or one agent that bets and another that plays, each with a view of its own."""
+        return (self,)
+
+    def own_loop(self, player: "Agent | None" = None) -> OwnLoop | None:
+        """How it is measured, if it must play in environments of its own."""
+        return None
 
     def fits(self, observation: str) -> bool:
         """Whether this kind of observation holds all that the agent reads."""

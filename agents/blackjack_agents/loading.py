@@ -1,16 +1,20 @@
 """Finding the agent that a name, a path or an object stands for, and seating it at a table."""
 
+import functools
 import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.agent_file import read_agent
-from blackjack_agents.formats.sb3_zip import read_model
-from blackjack_agents.players import adapters, baselines, counter
+from blackjack_agents.formats.sb3_zip import zoo_model
+from blackjack_agents.players import baselines, bold, counter
+from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.team import Team
+from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
 from blackjack_env._support import checks
 from blackjack_env.game.settings import COUNTING, Settings
 
@@ -35,8 +39,13 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "hilo": counter.hilo,
     "counter": counter.counter,
     "optimal": _optimal,
+    "bold-basic-count": functools.partial(bold.bold_basic, "bold-basic-count", "count"),
+    "bold-basic-composition": functools.partial(
+        bold.bold_basic, "bold-basic-composition", "composition"
+    ),
 }
-NAMES = (*BUILT_IN, *SHIPPED)
+BOLD_LEARNERS = {"bold-count": "dqn-count", "bold-composition": "dqn-shaped"}
+NAMES = (*BUILT_IN, *SHIPPED, *BOLD_LEARNERS)
 
 
 def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keywords: Any) -> Agent:
@@ -44,7 +53,14 @@ def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keyword
 
     It may be a name; a chart, decision table, counter, saved agent or run's folder;
     "module:attribute"; an object with `predict`; or a function of observation and mask.
-    A stable-baselines3 `.zip` needs `trust=True`. A saved agent's table defaults to its own.
+    A stable-baselines3 `.zip` needs `trust=True`. A trained agent's table defaults to its own.
+
+    Other keywords:
+        player: an agent to play the cards, in place of this one.
+        wrap: for someone else's policy, a function that wraps one environment as in training.
+        normalizer: its `VecNormalize`, or that one's file; False says that it had none.
+        env_id: the environment that it trained in, where that cannot be told.
+        deterministic: False draws its actions at random, as in training.
 
     >>> load("hilo", rules="european").env_keywords["observation"]
     'count'
@@ -56,64 +72,83 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     """Agents at one table: the keywords, over the table of the first agent that has its own."""
     if isinstance(sources, str) or not sources:
         raise ValueError(f"agents must be a list of one or more, such as ['hilo']; got {sources!r}")
-    Settings().changed(**keywords)
-    if keywords.get("episode") == "trip":
+    keywords = {name: value for name, value in keywords.items() if name != "rules" or value}
+    handling, player = Handling.taken_from(keywords), keywords.pop("player", None)
+    asked = Settings().changed(**keywords)
+    if asked.episode == "trip":
         raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
-    ready = [_ready_made(source) for source in sources]
-    own = next((agent.settings for agent in ready if agent), Settings())
+    found = [_find(source, asked, handling, trust) for source in sources]
+    if handling.is_needed and not any(isinstance(one, Visitor) for one in found):
+        raise ValueError(
+            "wrap, normalizer and env_id are for a model or a function; leave them out"
+        )
+    own = next((one.settings for one in found if one and one.settings), Settings())
     table = Settings(rules=own.rules, bets=own.bets).changed(**keywords)
-    agents = [
-        agent or _make(source, table, trust) for agent, source in zip(ready, sources, strict=True)
-    ]
-    return [_seat(agent, table, keywords) for agent in agents]
+
+    def seat(source: Any, one: Agent | Visitor | None) -> Agent:
+        agent = (
+            one.agent(table, keywords) if isinstance(one, Visitor) else one or _make(source, table)
+        )
+        partner = player or (one.origin.player if isinstance(one, Visitor) else None)
+        if partner is True:
+            raise ValueError(
+                f"{agent.name} was trained with a player of its own; pass it as player="
+            )
+        agent = _seat(agent, table, keywords)
+        if partner is None:
+            return agent
+        return Team(agent, load(partner, table.rules, bets=table.bets, trust=trust))
+
+    return [seat(source, one) for source, one in zip(sources, found, strict=True)]
 
 
-def _ready_made(source: Any) -> Agent | None:
-    """The agent, if it comes with a table of its own."""
-    if isinstance(source, Agent):
-        return source
-    if not isinstance(source, str | os.PathLike) or source in BUILT_IN:
-        return None
-    if source in SHIPPED:
-        return read_agent(SHIPPED_FOLDER / f"{source}.npz", str(source))
-    path = Path(source)
-    if (path / "run.json").exists() and not (path / "agent.npz").exists():
-        raise ValueError(f"the run in {path} has not finished; go on with train --resume {path}")
-    if (path / "agent.npz").exists():
-        return read_agent(path / "agent.npz", str(source))
-    return read_agent(path, str(source)) if path.suffix.lower() == ".npz" else None
-
-
-def _make(source: Any, table: Settings, trust: bool) -> Agent:
+def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agent | Visitor | None:
+    """None for one that is made to suit the table."""
     if not isinstance(source, str | os.PathLike):
-        return _adapt(getattr(source, "__name__", type(source).__name__), source, table)
+        name = getattr(source, "__name__", type(source).__name__)
+    elif source in BUILT_IN:
+        return None
+    elif source in BOLD_LEARNERS:
+        return bold.bold_learner(
+            str(source), cast(TableAgent, _shipped(BOLD_LEARNERS[str(source)]))
+        )
+    elif source in SHIPPED:
+        return _shipped(str(source))
+    elif re.fullmatch(r"\w[\w.]*:[\w.]+", name := str(source)) and not Path(source).exists():
+        source = import_attribute(name)
+    else:
+        return _find_file(Path(source), name, handling, trust)
+    if isinstance(source, type):
+        source = instance_of(source, table)
+    return source if isinstance(source, Agent) else Visitor.of(name, source, handling, trust)
+
+
+def _shipped(name: str) -> Agent:
+    return read_agent(SHIPPED_FOLDER / f"{name}.npz", name)
+
+
+def _find_file(path: Path, name: str, handling: Handling, trust: bool) -> Agent | Visitor | None:
+    if (path / "agent.npz").exists():
+        return read_agent(path / "agent.npz", name)
+    if (path / "run.json").exists():
+        raise ValueError(f"the run in {path} has not finished; go on with train --resume {path}")
+    path = zoo_model(path) or path
+    if path.suffix.lower() == ".zip":
+        return Visitor.of(name, path, handling, trust)
+    return read_agent(path, name) if path.suffix.lower() == ".npz" else None
+
+
+def _make(source: Any, table: Settings) -> Agent:
     name, path = str(source), Path(source)
     if source in BUILT_IN:
         return BUILT_IN[name](table)
-    if path.suffix.lower() == ".zip":
-        return _adapt(name, read_model(path, trust), table)
     if path.exists():
         from blackjack_agents.formats.strategy_files import read_strategy
 
         return read_strategy(path, name, table)
-    if re.fullmatch(r"\w[\w.]*:[\w.]+", name):
-        return _adapt(name, adapters.import_attribute(name), table)
     raise ValueError(
         f"{name!r} is neither a file nor an agent{checks.hint(name, NAMES)}; "
         f"the agents are {', '.join(NAMES)}"
-    )
-
-
-def _adapt(name: str, policy: Any, table: Settings) -> Agent:
-    if isinstance(policy, Agent):
-        return policy
-    name = policy.name if isinstance(getattr(policy, "name", None), str) else name
-    if hasattr(policy, "predict"):
-        return adapters.ModelAgent(name, table, policy)
-    if callable(policy):
-        return adapters.FunctionAgent(name, table, policy)
-    raise ValueError(
-        f"{name} is no agent: it must have predict, or be a function(observation, mask)"
     )
 
 
@@ -125,7 +160,7 @@ def _seat(agent: Agent, table: Settings, keywords: dict[str, Any]) -> Agent:
         )
     for name in (name for name in COUNTING if name in keywords):
         if (own := getattr(agent.settings, name)) != getattr(table, name):
-            warnings.warn(f"{agent.name} keeps its own {name}, {own!r}", stacklevel=4)
+            warnings.warn(f"{agent.name} keeps its own {name}, {own!r}", stacklevel=5)
     agent = agent.seated(table)
     agent.settings = agent.settings.changed(illegal=table.illegal)
     return agent

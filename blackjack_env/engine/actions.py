@@ -9,6 +9,8 @@ from blackjack_env.kernel.codes import FIRST_BET
 def nearest_bets(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.int64]:
     """The action that makes the allowed bet nearest to each amount."""
     allowed = np.array(bets)
+    if np.isnan(amounts).any():
+        raise ValueError("a bet is NaN; have the policy's weights diverged?")
     return np.asarray(FIRST_BET + np.searchsorted((allowed[1:] + allowed[:-1]) / 2, amounts))
 
 
@@ -37,6 +39,16 @@ def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.i
         wrong = given[whole.view(np.uint64) >= choices][0]
         raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
     return whole
+
+
+def checked_plays(plays: ArrayLike, size: int, choices: int) -> NDArray[np.int64]:
+    """`checked_actions`, which also takes flags and whole numbers that are held as floats."""
+    given = np.asarray(plays)
+    if given.dtype.kind in "bf":
+        if len(broken := given[~np.isfinite(given) | (given != np.trunc(given.astype(float)))]):
+            raise ValueError(f"a play must be a whole number, as in Action; got {broken[0]:g}")
+        given = given.astype(np.int64)
+    return checked_actions(given if given.ndim else np.full(size, given), size, choices)
 
 
 def checked_bets(actions: ArrayLike, size: int, bets: tuple[float, ...]) -> NDArray[np.int64]:

@@ -1,10 +1,13 @@
 """The betting environment's tables, where one step is a whole round."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.policy import Guest, Policy, as_seen_by, declared
-from blackjack_env.engine.tables import Tables
+from blackjack_env.engine.tables import Tables, hashed
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
 
@@ -19,10 +22,16 @@ class DelegatedTables(Tables):
         its_bets = guest.env_keywords.get("bets", settings.bets)
         seated = guest.seated(settings.changed(bets=its_bets))
         self._player, strategy = Guest(seated), seated.strategy
-        view = as_seen_by(self._player, settings).changed(illegal="fallback")
+        view = as_seen_by(seated, settings).changed(illegal="fallback")
         job = Job.BET_AND_PLAY if strategy is None else Job.BET
         its_version = version if guest.env_version is None else guest.env_version
         self._inner = Tables(view, self, job, strategy, viewer=1, version=its_version)
+
+    def seed(self, seed: int | Sequence[int], *arguments: Any, **keywords: Any) -> None:
+        super().seed(seed, *arguments, **keywords)
+        self._player = self._player.seeded(
+            hashed(seed[0] if isinstance(seed, Sequence) else seed, 5)
+        )
 
     def _run_kernel(self) -> None:
         inner, phases = self._inner, self.phases

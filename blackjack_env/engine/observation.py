@@ -38,6 +38,10 @@ class Sight:
     def kind(self) -> str:
         return self._layout.kind
 
+    @property
+    def on_a_trip(self) -> bool:
+        return self._layout.trip
+
     def in_version(self, version: int, settings: Settings) -> "Sight":
         """The same situations at this table, as that version shows them. What -v0 hides is 0."""
         layout = self._layout
@@ -48,6 +52,20 @@ class Sight:
         rows[:, : len(factors)] = self.rows[:, : len(factors)] * factors
         if layout.trip:
             rows[:, -1] = self.rows[:, -1]
+        return Sight(rows)
+
+    def narrowed(self, kind: str, trip: bool = False) -> "Sight":
+        """The same situations with fewer features."""
+        have, wanted = self._layout.features, self._layout._replace(kind=kind, trip=trip).features
+        if len(have) == len(wanted):
+            return self
+        return Sight(np.hstack([self.rows[:, have[name].slot.columns] for name in wanted]))
+
+    def with_bets(self, amounts: ArrayLike, settings: Settings) -> "Sight":
+        """The same hands, as that table would show them with these amounts bet."""
+        slot, rows = self._layout.features["bet"].slot, self.rows.copy()
+        scale = slot.scale / (top_bet(settings) if self._layout.version else 1)
+        rows[:, slot.at] = np.multiply(amounts, scale) * (rows[:, slot.at] > 0)
         return Sight(rows)
 
     def unseen(self, cards: int) -> Integers:

@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
+from blackjack_env.engine.marks import ENV_IDS, Mark
+from blackjack_env.engine.observation import Sight
 from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Round, Strategy
 from blackjack_env.kernel.step import Arrays
@@ -85,6 +88,7 @@ class Guest(DeclaredPolicy):
         self.policy, self.env_version = policy, stated_version(policy)
         parameters = inspect.signature(policy.predict).parameters
         open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
+        self._trained_in = Mark.on(getattr(policy, "observation_space", None))
         self._taken = [name for name in self._KEYWORDS if open_ended or name in parameters]
 
     @property
@@ -98,6 +102,14 @@ class Guest(DeclaredPolicy):
         return type(self)(self.policy.seeded(seed)) if hasattr(self.policy, "seeded") else self
 
     def predict(self, observation: ArrayLike, *arguments: Any, **keywords: Any) -> Prediction:
+        if self._trained_in and ENV_IDS[self._trained_in.env_id][0] == Job.PLAY:
+            observation = (
+                Sight(np.asarray(observation)).with_bets(1, self._trained_in.settings).rows
+            )
+        return self.ask(observation, *arguments, **keywords)
+
+    def ask(self, observation: Any, *arguments: Any, **keywords: Any) -> Prediction:
+        """`predict`, with the observation just as it is given."""
         given = dict(zip(self._KEYWORDS, arguments, strict=False), **keywords)
         taken = {name: given[name] for name in self._taken if name in given}
         answer = self.policy.predict(observation, **taken)
@@ -111,11 +123,32 @@ def declared(name: str, policy: Policy) -> DeclaredPolicy:
             f"{name} must have a predict method, as blackjack_agents.load('hilo') has; "
             f"got {policy!r}"
         )
-    return policy if isinstance(policy, DeclaredPolicy) else Guest(policy)
+    if isinstance(policy, DeclaredPolicy):
+        return policy
+    if normalises(policy):
+        raise ValueError(
+            f"{name} was trained on normalised observations; pass blackjack_agents.load(model), "
+            "which applies its normaliser"
+        )
+    return Guest(policy)
+
+
+def normalises(model: object) -> bool:
+    """Whether a stable-baselines3 model seems to have been trained under `VecNormalize`.
+
+    It keeps its last observation, and a plain one always has a flag that is exactly 1.
+    """
+    original, last = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
+    if last is None:  # loading with an environment clears it; off-policy, both are always kept
+        return original is not None and hasattr(model, "n_steps")
+    parts = last.values() if isinstance(last, dict) else [last]
+    return original is not None and not all(np.any(part == 1) for part in parts if part.ndim > 1)
 
 
 def stated_keywords(policy: object) -> dict[str, Any]:
-    return dict(getattr(policy, "env_keywords", {}))
+    """Its `env_keywords`, or else those that its observation space is marked with."""
+    mark = Mark.on(getattr(policy, "observation_space", None))
+    return dict(getattr(policy, "env_keywords", mark.keywords if mark else {}))
 
 
 def stated_version(policy: object) -> int | None:

@@ -26,6 +26,8 @@ class Stack:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any] | None, rules: Rules) -> "Stack | None":
+        # Minari hands its own option on to the environment.
+        options = {key: value for key, value in (options or {}).items() if key != "minari_autoseed"}
         if not options:
             return None
         checks.known_names("reset option", options, ("cards", "shoe"))

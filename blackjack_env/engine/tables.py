@@ -19,9 +19,11 @@ from blackjack_env.game.hand import Hand
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import single_moves, state, step
 from blackjack_env.kernel.codes import (
+    CARD_VALUES,
     DEAL,
     DECK,
     FIRST_BET,
+    LOOK,
     RESET,
     SKIP,
     Action,
@@ -31,7 +33,7 @@ from blackjack_env.kernel.codes import (
 )
 from blackjack_env.kernel.observe import Masks
 from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
-from blackjack_env.kernel.state import Bytes, Game, Report, Round, Shorts, Strategy
+from blackjack_env.kernel.state import VALUES, Bytes, Game, Report, Round, Shorts, Strategy
 
 STATE_VERSION = 1
 """Of what `Tables.saved` gives. Raise it when the records' layout or meaning changes."""
@@ -96,17 +98,29 @@ class Tables:
         """These spare the single environment an indexing at each step."""
 
     def seed(
-        self, seed: int | Sequence[int], first_shoes: ArrayLike | None = None, offset: int = 0
+        self,
+        seed: int | Sequence[int],
+        first_shoes: ArrayLike | None = None,
+        offset: int = 0,
+        which: Flags | None = None,
     ) -> None:
-        """Clear the tables. One seed for all gives each its own shoes; a list seeds each alone."""
+        """Clear the tables, or those flagged.
+
+        One seed for all gives each its own shoes; a list seeds each alone.
+        """
         alone = isinstance(seed, Sequence)
         keys = [hashed(one) for one in seed] if isinstance(seed, Sequence) else [hashed(seed)]
         numbers = 0 if alone else SHOES_APART * np.arange(len(self))
-        self._records.view(np.uint8)[:] = 0
+        cleared = slice(None) if which is None else which
+        self._records.view(np.uint8).reshape(len(self), -1)[cleared] = 0
         shoes, seats = self._records["shoe"], self._records["seats"]
-        shoes["seed"], shoes["finished"] = np.array(keys, np.uint64), True
-        shoes["number"] = np.add(offset, numbers if first_shoes is None else first_shoes)
-        seats["bet"], seats["money"] = 1, np.inf  # other players keep these
+        for column, values in (
+            (shoes["seed"], np.array(keys, np.uint64)),
+            (shoes["number"], np.add(offset, numbers if first_shoes is None else first_shoes)),
+        ):
+            column[cleared] = np.broadcast_to(values, len(self))[cleared]
+        shoes["finished"][cleared] = True
+        seats["bet"][cleared], seats["money"][cleared] = 1, np.inf  # other players keep these
 
     def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
         """Start an episode at every table, or at those flagged."""
@@ -157,6 +171,48 @@ class Tables:
     def recount(self) -> None:
         """Switch the running counts to this viewer's system."""
         single_moves.recount(self._records, self._games)
+
+    def look_over(self, owner: "Tables") -> None:
+        """As one more viewer of `owner`'s tables, refill `observations` and `masks`."""
+        recounts = self.settings.count != owner.settings.count
+        if recounts:
+            self.recount()
+        self._actions.fill(LOOK)
+        self._run_kernel()
+        if recounts:
+            owner.recount()
+
+    def copy_for(self, settings: Settings, version: int) -> "Tables":
+        """A copy of the tables as they stand, seen by a newcomer who is told of every card gone."""
+        copy = Tables(settings, len(self), Job(self._games[0].job), viewer=1, version=version)
+        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        copy._records["shoe"]["reported"] = 0
+        copy.recount()
+        copy.look_over(copy)
+        return copy
+
+    def shuffle_unseen(self, random: np.random.Generator) -> None:
+        """Deal every card that nobody has seen afresh: the hole card, the shoe and the burnt."""
+        for table in self._records:
+            shoe, cards = table.shoe, table.shoe.cards[: table.shoe.length]
+            face_down = [
+                place
+                for card in np.flatnonzero(shoe.face_down)
+                for place in np.flatnonzero(cards == card)[: shoe.face_down[card]]
+            ]
+            places = [*face_down, *range(shoe.dealt, shoe.length)]
+            if table.hole_down:
+                places.append(shoe.round_start + 2 * self._games[0].seats + 1)
+            unseen = random.permutation(cards[places])
+            if table.hole_down:
+                hole = random.choice(np.flatnonzero(CARD_VALUES[unseen] != table.ruled_out))
+                table.hole = unseen[hole]
+                unseen = np.append(random.permutation(np.delete(unseen, hole)), table.hole)
+            cards[places] = unseen
+            buried = np.bincount(CARD_VALUES[unseen[: int(shoe.buried_size)]], minlength=VALUES)
+            shoe.pool[:], shoe.buried[:] = shoe.pool + shoe.buried - buried, buried
+            shoe.face_down[:] = np.bincount(unseen[: len(face_down)], minlength=DECK)
+            shoe.shuffled, shoe.random = shoe.length, random.integers(2**64, dtype=np.uint64)
 
     def arrange(self, stack: Stack, index: int = 0) -> None:
         """Start a new shoe at one table, in the stack's order."""

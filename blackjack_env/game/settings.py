@@ -1,6 +1,7 @@
 """The keywords that every environment takes, checked once."""
 
 import dataclasses
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -67,6 +68,15 @@ class Settings:
         changed_rules = Rules.of(self.rules if base is None else base, **rules)
         return dataclasses.replace(self, rules=changed_rules, **keywords)
 
+    def lasting(self, episode: str) -> "Settings":
+        """With episodes of a round or a shoe, and so with no bankroll."""
+        return self.changed(episode=episode, bankroll=None, max_rounds=None)
+
+    def bets_like(self, other: "Settings") -> bool:
+        """Whether the two have one spread, perhaps in different money."""
+        scaled = [bet * other.bets[-1] / self.bets[-1] for bet in self.bets]
+        return len(scaled) == len(other.bets) and all(map(math.isclose, scaled, other.bets))
+
     def keywords(self) -> dict[str, Any]:
         """The environment keywords that give these settings, ready for JSON."""
         return dataclasses.asdict(self)
@@ -90,6 +100,7 @@ class Settings:
 
 
 KEYWORDS = (*(setting.name for setting in dataclasses.fields(Settings)), *RULE_NAMES)
+TABLE_KEYWORDS = {"rules", "bets", *RULE_NAMES}
 
 
 def _checked_bets(given: object) -> tuple[float, ...]:

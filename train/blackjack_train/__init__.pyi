@@ -1,4 +1,5 @@
 # The public names. Each is imported when it is first used.
+from .callback import BenchmarkCallback as BenchmarkCallback
 from .dqn import MaskedDQN as MaskedDQN
 from .table_dqn import TableDQN as TableDQN
 from .table_policy import TablePolicy as TablePolicy

@@ -7,7 +7,7 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from blackjack_env.engine.observation import Integers
+from blackjack_env.engine.observation import Integers, Observations
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
 
@@ -40,13 +40,27 @@ class MaskedDQN(DQN):
             )
         super()._setup_model()
 
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Integers, Any]:
+        """Unless `deterministic`, a random legal play at the exploration rate."""
+        if deterministic:
+            return self.policy.predict(observation, state, episode_start, deterministic)
+        return self._explore(np.asarray(observation), self.exploration_rate), state
+
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[Integers, Integers]:
-        observations: Any = self._last_obs
-        legal = observations[:, _LEGAL]
-        guesses = ((1 + np.random.random(legal.shape)) * legal).argmax(axis=1)
         rate = 1 if self.num_timesteps < learning_starts else self.exploration_rate
-        best, _ = self.policy.predict(observations, deterministic=True)
-        actions = np.where(np.random.random(n_envs) < rate, guesses, best)
+        actions = self._explore(np.asarray(self._last_obs), rate)
         return actions, actions
+
+    def _explore(self, observations: Observations, rate: float) -> Integers:
+        legal = observations[..., _LEGAL]
+        guesses = ((1 + np.random.random(legal.shape)) * legal).argmax(axis=-1)
+        best, _ = self.policy.predict(observations, deterministic=True)
+        return np.where(np.random.random(best.shape) < rate, guesses, best)

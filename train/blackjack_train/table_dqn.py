@@ -129,7 +129,7 @@ class TableDQN(DQN):
 
     def _setup_model(self) -> None:
         if "table" not in self.policy_kwargs:  # a loaded model has it
-            table = _table_of(self.env).changed(episode="round", bankroll=None, max_rounds=None)
+            table = _table_of(self.env).lasting("round")
             self.policy_kwargs["table"] = table.keywords()
         self.batch_size, self.target_update_interval = self.n_envs, TARGET_STEPS * self.n_envs
         super()._setup_model()

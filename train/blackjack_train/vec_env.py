@@ -1,6 +1,8 @@
 """The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
 
-from collections.abc import Iterator, Sequence
+import time
+import types
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import gymnasium as gym
@@ -9,24 +11,31 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from blackjack_env._support import checks
-from blackjack_env.engine.observation import Flags
+from blackjack_env.engine.marks import checked_id
+from blackjack_env.engine.observation import Flags, Integers
+from blackjack_env.engine.stacking import Stack
 from blackjack_env.vector import BlackjackVectorEnv
 
-ENV_IDS = [
-    f"CountingBlackjack{job}-v{version}" for version in (1, 0) for job in ("", "Play", "Bet")
-]
+_NOTHING = cast(dict[str, Any], types.MappingProxyType({}))
+_OF_ONE_TABLE = ("observation_space", "action_space")
 
 
 def make_vec_env(
-    env_id: str, n_envs: int, seed: int | None = None, *, infos: bool = True, **keywords: Any
+    env_id: str,
+    n_envs: int,
+    seed: int | None = None,
+    *,
+    infos: bool = True,
+    env_kwargs: Mapping[str, Any] | None = None,
+    **keywords: Any,
 ) -> VecEnv:
     """`n_envs` tables of one of the registered environments, with any environment keywords.
 
-    With `infos=False`, only a table whose episode has ended gets an info, which is much faster.
+    With `infos=False`, only a table whose episode has ended gets an info, and no episode
+    statistics are kept, which is much faster. The other tables share one that is read-only.
     """
-    env_id = checks.one_of("env_id", str(env_id).removeprefix("blackjack_env:"), ENV_IDS)
-    vector = cast(BlackjackVectorEnv, gym.make_vec(env_id, n_envs, **keywords))
-    env = BlackjackVecEnv(vector, checks.flag("infos", infos))
+    vector = gym.make_vec(checked_id(env_id), n_envs, **{**(env_kwargs or {}), **keywords})
+    env = BlackjackVecEnv(cast(BlackjackVectorEnv, vector), checks.flag("infos", infos))
     if seed is not None:
         env.seed(checks.whole_number("seed", seed, 0))
     return env
@@ -40,44 +49,56 @@ class BlackjackVecEnv(VecEnv):
         super().__init__(
             vector.num_envs, vector.single_observation_space, vector.single_action_space
         )
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+        self._started = time.time()
 
     def reset(self) -> NDArray[np.float32]:
-        observations, _ = self.vector.reset(seed=self._seeds[0], options=self._options[0])
+        stacks = [Stack.from_options(options, self.vector.rules) for options in self._options]
+        self.vector.reset(seed=self._seeds[0])
+        for index, stack in enumerate(stacks):
+            if stack:
+                self.vector.reset_tables(np.arange(self.num_envs) == index, stack)
         self._reset_seeds()
         self._reset_options()
-        return observations
+        self._returns[:], self._lengths[:] = 0, 0
+        self._note_resets(np.ones(self.num_envs, bool))
+        return self.vector.tables.observations.copy()
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = self.vector.checked_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         tables, last = self.vector.tables, self.vector.tables.outcome
-        tables.step(self._actions)
+        self.vector.step_tables(self._actions)
+        if self.render_mode == "human":
+            self.vector.render()
         rewards, dones = last.reward.astype(np.float32), last.terminated | last.truncated
         infos = self._infos(dones)
         if dones.any():
-            tables.reset(dones)
+            self.vector.reset_tables(dones)
+            self._note_resets(dones)
         return tables.observations.copy(), rewards, dones, infos
 
+    def _note_resets(self, which: Flags) -> None:
+        if self._gives_infos:
+            indexes = np.flatnonzero(which)
+            for index, info in zip(indexes.tolist(), self._whole_infos(indexes), strict=True):
+                self.reset_infos[index] = info
+
     def _infos(self, dones: Flags) -> list[dict[str, Any]]:
-        """Tables with nothing to tell share an empty dict."""
         tables, last = self.vector.tables, self.vector.tables.outcome
-        infos: list[dict[str, Any]] = [{}] * self.num_envs
-
-        def facts(flags: Flags, *more: Flags) -> Iterator[tuple[Any, ...]]:
-            which, columns = np.flatnonzero(flags), (last.payout, last.illegal, *more)
-            return zip(which.tolist(), *(column[which].tolist() for column in columns), strict=True)
-
-        if self._gives_infos and self.vector.version:
-            infos = self._whole_infos()
-        elif self._gives_infos:
-            going_on = (last.round_over | last.illegal) & ~dones
-            for index, payout, illegal, over in facts(going_on, last.round_over):
-                infos[index] = ({"payout": payout} if over else {}) | {"illegal_action": illegal}
-        endings = zip(
-            facts(dones, last.truncated), tables.observations.compress(dones, 0), strict=True
-        )
-        for (index, payout, illegal, cut), seen in endings:
+        ended = np.flatnonzero(dones)
+        infos = [_NOTHING] * self.num_envs
+        if self._gives_infos:
+            infos = self._whole_infos(slice(None))
+            self._add_episodes(infos, ended)
+        facts = last.payout, last.illegal, last.truncated & ~last.terminated
+        for index, seen, payout, illegal, cut in zip(
+            ended.tolist(),
+            tables.observations[ended],
+            *(column[ended].tolist() for column in facts),
+            strict=True,
+        ):
             infos[index] = {
                 "payout": payout,
                 "illegal_action": illegal,
@@ -87,12 +108,23 @@ class BlackjackVecEnv(VecEnv):
             }
         return infos
 
-    def _whole_infos(self) -> list[dict[str, Any]]:
-        """As the single -v1 environment gives them."""
+    def _add_episodes(self, infos: list[dict[str, Any]], ended: Integers) -> None:
+        """As `VecMonitor` does, for `rollout/ep_rew_mean`."""
+        self._returns += self.vector.tables.outcome.reward
+        self._lengths += 1
+        seconds = time.time() - self._started
+        totals = ended.tolist(), self._returns[ended].tolist(), self._lengths[ended].tolist()
+        for index, total, length in zip(*totals, strict=True):
+            infos[index]["episode"] = {"r": total, "l": length, "t": seconds}
+        self._returns[ended], self._lengths[ended] = 0, 0
+
+    def _whole_infos(self, which: Integers | slice) -> list[dict[str, Any]]:
+        """As the single environment gives them."""
         last = self.vector.tables.outcome
         columns = last.running_count, last.true_count, last.illegal, last.payout, last.round_over
-        rows = zip(self.vector.tables.masks.copy(), *(one.tolist() for one in columns), strict=True)
-        return [
+        masks = self.vector.tables.masks[which].copy()
+        rows = zip(masks, *(column[which].tolist() for column in columns), strict=True)
+        infos = [
             {
                 "action_mask": mask,
                 "running_count": running,
@@ -103,6 +135,10 @@ class BlackjackVecEnv(VecEnv):
             }
             for mask, running, true, illegal, payout, over in rows
         ]
+        for info in () if self.vector.version else infos:
+            if not info.pop("round_over"):
+                del info["payout"]
+        return infos
 
     def close(self) -> None:
         self.vector.close()
@@ -111,7 +147,8 @@ class BlackjackVecEnv(VecEnv):
         return cast(Sequence[NDArray[np.uint8]], self.vector.render())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.vector, attr_name)] * self._count(indices)
+        owner = self if attr_name in _OF_ONE_TABLE else self.vector
+        return [getattr(owner, attr_name)] * self._count(indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"cannot set {attr_name}: pass settings to make_vec_env instead")

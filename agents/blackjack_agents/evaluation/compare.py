@@ -3,17 +3,19 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, Block
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
 from blackjack_agents.players.ramps import with_best_ramp
-from blackjack_agents.simulation.blocks import BLOCK, play_block
+from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block
 from blackjack_agents.simulation.estimate import Z_95
+from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.tally import Tally, tally
 from blackjack_agents.simulation.workers import in_order
 from blackjack_env._support import checks
@@ -21,6 +23,8 @@ from blackjack_env._support import checks
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13
 ESTIMATORS = ("luck-adjusted", "payout")
+FRESH_SEEDS = 2**32
+"""Added to a seed whose shoes an agent met in training."""
 
 
 def evaluate(agent: Any, rounds: int | None = None, seed: int = 0, **keywords: Any) -> Result:
@@ -43,7 +47,7 @@ def compare(
     workers: int = 1,
     scheduler: str | None = None,
     trust: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     **environment_keywords: Any,
 ) -> Comparison:
     """Measure agents on the same shoes.
@@ -57,7 +61,10 @@ def compare(
         best_ramp: replace each agent's bets with the best ramp for its play.
         workers: cores to use. `scheduler` is the address of a Dask cluster to use instead.
         trust: allow stable-baselines3 `.zip` files, which can run code as they load.
-        progress: called with the rounds played and the rounds expected.
+        progress: called with the rounds played and the rounds expected. Without it, a policy that
+            plays through wrappers, and so slowly, gets a bar on standard error.
+        environment_keywords: the table; and `wrap`, `normalizer`, `deterministic`, `env_id` and
+            `player`, as for `load`.
     """
     estimator = estimator or environment_keywords.get("reward") or ESTIMATORS[0]
     check_plan(rounds, estimator, workers)
@@ -67,6 +74,8 @@ def compare(
     seated = seat_together(agents, trust, environment_keywords)
     usual = min(DEFAULT_ROUNDS, *(agent.affordable_rounds for agent in seated))
     rounds = int(rounds or (MOST_ROUNDS if precision else usual))
+    if any(seed in agent.seeds_met for agent in seated):
+        seed += FRESH_SEEDS
     if best_ramp:
         seated = [with_best_ramp(agent) for agent in seated]
     ramps = [agent.ramp for agent in seated]  # fitted once, before any worker
@@ -79,13 +88,18 @@ def compare(
             )
         )
 
-    job = functools.partial(_tally_block, seated, seed, estimator)
     threads = all(agent.strategy is not None or agent.compiled_loop for agent in seated)
     total = None
     workers = min(workers, math.ceil(rounds / BLOCK))
-    tallies = in_order(job, _blocks(rounds), workers, scheduler, threads)
-    with _math_libraries().limit(limits=1), contextlib.closing(tallies):
-        for block in tallies:
+    with contextlib.ExitStack() as stack:
+        if progress is None and any(agent.own_loop() for agent in seated):
+            progress = stack.enter_context(progress_bar("playing"))
+        here = workers == 1 and scheduler is None and not precision
+        within = progress and here and functools.partial(_tell, progress, rounds)
+        job = functools.partial(_tally_block, seated, seed, estimator, within or None)
+        tallies = in_order(job, blocks_of(rounds), workers, scheduler, threads)
+        stack.enter_context(_one_thread())
+        for block in stack.enter_context(contextlib.closing(tallies)):
             total = block if total is None else total + block
             results = results_of(total)
             played, expected = results[0].rounds, rounds
@@ -111,17 +125,36 @@ def _edge_error(result: Result) -> float:
     return result.edge.se if result.edge.se > 0 else 0.0
 
 
-def _blocks(rounds: int) -> Iterator[tuple[int, int]]:
-    for block, start in enumerate(range(0, rounds, BLOCK)):
-        yield block, min(BLOCK, rounds - start)
+def _tell(progress: Progress, rounds: int, played: int) -> None:
+    if played < rounds:  # the end is told once its block has been added up
+        progress(played, rounds)
 
 
-@functools.cache
-def _math_libraries() -> ThreadpoolController:
+@functools.lru_cache(maxsize=1)
+def _math_libraries(modules: int) -> ThreadpoolController:
+    """Found afresh whenever more has been imported, since that may have loaded another."""
     return ThreadpoolController()
 
 
-def _tally_block(agents: list[Agent], seed: int, estimator: str, job: tuple[int, int]) -> Tally:
+def _one_thread() -> Any:
+    return _math_libraries(len(sys.modules)).limit(limits=1)
+
+
+def _tally_block(
+    agents: list[Agent],
+    seed: int,
+    estimator: str,
+    progress: Callable[[int], None] | None,
+    job: tuple[int, int],
+) -> Tally:
     block, rounds = job
-    with _math_libraries().limit(limits=1):  # a worker is one core, and sums in one order
-        return tally([play_block(agent, rounds, seed, block, estimator) for agent in agents])
+
+    def play(place: int) -> Block:
+        def tell(played: int) -> None:
+            if progress and agents[place].own_loop():
+                progress(block * BLOCK + (place * rounds + played) // len(agents))
+
+        return play_block(agents[place], rounds, seed, block, estimator, progress=tell)
+
+    with _one_thread():  # a worker is one core, and sums in one order
+        return tally([play(place) for place in range(len(agents))])

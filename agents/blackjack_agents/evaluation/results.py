@@ -14,6 +14,7 @@ from blackjack_agents.simulation.tally import Tally
 from blackjack_env._support import checks
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import plural, table_in_words
 from blackjack_env.kernel.state import Floats
 
 
@@ -170,9 +171,11 @@ class Result:
         }
 
     def __repr__(self) -> str:
+        illegal = f", with {plural(self.illegal_actions, 'illegal action')}"
         return (
             f"{self.agent}: SCORE {self.score:.1f}, edge {self.edge * 100:+.3f} %, "
             f"win {self.win_rate:+.4f} a round, SD {self.sd:.2f}, over {self.rounds:,} rounds"
+            f"{illegal if self.illegal_actions else ''} ({table_in_words(self.settings)})"
         )
 
     def _own(self, sums: Floats) -> Floats:

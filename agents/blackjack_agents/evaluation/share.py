@@ -16,8 +16,9 @@ from blackjack_agents.evaluation.results import score
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation import tally
-from blackjack_agents.simulation.blocks import BLOCK, play_block
+from blackjack_agents.simulation.blocks import blocks_of, play_block
 from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.progress import Progress
 from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Integers, Sight
@@ -34,8 +35,6 @@ DECISIONS_PER_BET = 160
 FEWEST_BETS = 20
 FIRST_PRICE = 0.012
 """Of risk, times the largest bet: where the search starts."""
-
-Progress = Callable[[int, int], None]
 
 
 class _Sample:
@@ -124,8 +123,8 @@ def share_of_perfect(
     )
     rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
     watcher, tallies, squared_bets = _Watcher(settings, decisions, seed), [], 0.0
-    for block, start in enumerate(range(0, rounds, BLOCK)):
-        log = play_block(player, min(BLOCK, rounds - start), seed, block, "luck-adjusted", watcher)
+    for block, size in blocks_of(rounds):
+        log = play_block(player, size, seed, block, "luck-adjusted", watcher)
         tallies.append(tally.tally([log]))
         squared_bets += np.sum(log[0]["bet"] ** 2)
     total = sum(tallies[1:], tallies[0])

@@ -62,7 +62,16 @@ class ChartAgent(Agent):
         self._check_ramp()
 
     @property
-    def strategy(self) -> Records[Strategy]:
+    def goes_by_chart(self) -> bool:
+        """False if a subclass makes any choice in a way of its own."""
+        choices = ("predict", "choose", "play", "bet", "bet_actions")
+        own = {name: getattr(getattr(self, name), "__func__", None) for name in choices}
+        return all(own[name] is getattr(ChartAgent, name) for name in choices)
+
+    @property
+    def strategy(self) -> Records[Strategy] | None:
+        if not self.goes_by_chart:
+            return None
         flat = self.settings.smallest_bet
         return new_strategy(
             self.charts, flat if self.ramp is None else bets_by_count(self.ramp, self.settings)

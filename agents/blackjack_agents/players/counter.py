@@ -6,7 +6,7 @@ from typing import Self
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramps import best_ramp
+from blackjack_agents.players.ramps import chart_ramp
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.rules import Rules
@@ -52,7 +52,7 @@ class Counter(ChartAgent):
 
     @functools.cached_property
     def ramp(self) -> Ramp | None:  # type: ignore[override]
-        return best_ramp(self).bets if len(self.settings.bets) > 1 else None
+        return chart_ramp(self).bets if len(self.settings.bets) > 1 else None
 
     def seated(self, table: Settings) -> Self:
         agent = super().seated(table)

@@ -1,12 +1,14 @@
 """The bet for each count that gives the best SCORE."""
 
 import contextlib
+import copy
 import dataclasses
 import hashlib
 import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import platformdirs
@@ -14,13 +16,13 @@ import platformdirs
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
-from blackjack_agents.simulation.blocks import BLOCK, play_block
+from blackjack_agents.simulation.blocks import blocks_of, play_block
 from blackjack_env._support.files import write_atomically
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Flags, Integers, Sight
-from blackjack_env.engine.policy import Ramp
+from blackjack_env.engine.policy import Prediction, Ramp, State
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import COUNTS
+from blackjack_env.kernel.codes import COUNTS, LOWEST_COUNT
 from blackjack_env.kernel.compiler import source_digest
 from blackjack_env.kernel.state import Floats
 
@@ -59,9 +61,14 @@ def best_bets(
 
 
 def best_ramp(agent: Agent) -> FittedRamp:
-    """The best ramp for the agent's play at its table, by its count. A chart's is cached."""
-    if not isinstance(agent, ChartAgent):
-        return _fit(agent, min(PREDICT_ROUNDS, agent.affordable_rounds))
+    """The best ramp for the agent's play at its table, by its count."""
+    if isinstance(agent, ChartAgent) and agent.goes_by_chart:
+        return chart_ramp(agent)
+    return _fit(agent, min(PREDICT_ROUNDS, agent.affordable_rounds))
+
+
+def chart_ramp(agent: ChartAgent) -> FittedRamp:
+    """The best for its chart and indices, from the cache if it is there."""
     flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
     identity = repr(agent.settings) + source_digest(Path(__file__).parent)
     key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).hexdigest()
@@ -80,8 +87,8 @@ def best_ramp(agent: Agent) -> FittedRamp:
 
 def _fit(agent: Agent, rounds: int) -> FittedRamp:
     sums = np.zeros((3, COUNTS))
-    for block in range(rounds // BLOCK):
-        log, _ = play_block(agent, BLOCK, 0, FITTING_BLOCKS + block, "luck-adjusted")
+    for block, size in blocks_of(rounds):
+        log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
         counts = log["count"].copy()
         for row, weights in enumerate((None, log["result"] - log["luck"], log["result"] ** 2)):
             sums[row] += np.bincount(counts, weights, COUNTS)
@@ -104,9 +111,23 @@ class Ramped(Agent):
         super().__init__(player.name, settings)
         self.player, self.ramp = player, ramp
         self.affordable_rounds, self.env_version = player.affordable_rounds, player.env_version
+        self.has_memory, self.seeds_met = player.has_memory, player.seeds_met
+
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
+        """The player is asked for bets too, so that its memory misses no step."""
+        actions, state = self.player.predict(sight.rows, state, starts, True, masks)
+        if len(rows := np.flatnonzero(sight.betting)):
+            bettors, actions = sight.only(rows), actions.copy()
+            actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks[rows])
+        return actions, state
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        return np.asarray(self.player.predict(sight.rows, action_masks=legal)[0])
+        return self.player.play(sight, legal)
+
+    def seeded(self, seed: int) -> Self:
+        agent = copy.copy(self)
+        agent.player = self.player.seeded(seed)
+        return agent
 
     def bet(self, sight: Sight) -> Floats:
         return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
@@ -114,10 +135,12 @@ class Ramped(Agent):
 
 def with_best_ramp(agent: Agent) -> Agent:
     """The agent's play, with its bets replaced by the best ramp."""
-    if isinstance(agent, ChartAgent):
+    if isinstance(agent, ChartAgent) and agent.goes_by_chart:
         ramp = best_ramp(agent).bets
         return ChartAgent(agent.name, agent.settings, agent.chart, agent.indices, ramp)
-    if agent.has_memory or not (agent.fits("count") or agent.fits("composition")):
+    if not (agent.fits("count") or agent.fits("composition")):
         raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
     seeing = "count" if agent.fits("count") else "composition"
-    return Ramped(agent, best_ramp(agent).bets, agent.settings.changed(observation=seeing))
+    settings = agent.settings.changed(observation=seeing)
+    flat = Ramped(agent, {LOWEST_COUNT: settings.smallest_bet}, settings)
+    return Ramped(agent, best_ramp(flat).bets, settings)

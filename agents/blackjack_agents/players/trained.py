@@ -50,6 +50,8 @@ class TrainedAgent(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         if self.player is None:
             return self._basic.play(sight, legal)
+        if self._joint and self._unit != 1:
+            sight = sight.with_bets(sight.bet / self._unit, self._trained_at)
         return best_legal(self.player(sight.rows[:, : self._width]), legal)
 
     def bet(self, sight: Sight) -> Amounts | None:
@@ -58,7 +60,7 @@ class TrainedAgent(Agent):
             return np.asarray(
                 np.take(self.settings.bets, self.player(rows)[:, FIRST_BET:].argmax(1))
             )
-        return self.bettor(rows)[:, 0] if self.bettor and not self.memory else None
+        return self._unit * self.bettor(rows)[:, 0] if self.bettor and not self.memory else None
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         actions, _ = super().choose(sight, masks, None, starts)
@@ -75,13 +77,18 @@ class TrainedAgent(Agent):
             inputs: Array = sight.rows[rows, : self._width]
             inputs[:, features.SHOWN.columns], waiting[rows] = waiting[rows], 0
             hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
-            amounts = self.bettor(hidden[rows])[:, 0]
+            amounts = self._unit * self.bettor(hidden[rows])[:, 0]
             actions[rows] = self.bet_actions(amounts, Sight(inputs), masks[rows])
         return actions, state
 
+    @property
+    def _unit(self) -> float:
+        """The money, at this table, in a bet of 1 in training."""
+        return self.settings.smallest_bet / self._trained_at.smallest_bet
+
     def seated(self, table: Settings) -> Self:
         own = self._trained_at
-        other_bets = table.bets != own.bets and (self.bettor or self._joint)
+        other_bets = not table.bets_like(own) and (self.bettor or self._joint)
         if other_bets and self._joint:
             raise ValueError(f"{self.name} has one output for each of bets={own.bets}; use those")
         moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)

@@ -1,41 +1,55 @@
 """Playing many rounds and logging them, in the kernel or through `predict`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, Block
 from blackjack_env._support.files import blamed_on
+from blackjack_env._support.randomness import borrowed_generators
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.observation import Integers
+from blackjack_env.engine.observation import Flags, Integers
+from blackjack_env.engine.policy import State, as_seen_by
 from blackjack_env.engine.tables import SHOES_APART, Tables, hashed
-from blackjack_env.kernel.codes import SKIP, Job
-from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import SKIP, Job, Phase
+from blackjack_env.kernel.records import allocate, as_records, dtype_of
 from blackjack_env.kernel.state import Round
 
 BLOCK = 250_000
 """Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""
 TABLES = 2048
 """Shoes in play at once: enough to keep NumPy busy, and few enough to stay in cache."""
+OWN_LOOP_ROUNDS = 10_000
+"""Played at a time by an agent in environments of its own."""
 
-Block = tuple[Records[Round], Integers]
-"""A log of rounds, and the illegal actions in each."""
 Watcher = Callable[[Tables, Integers, Integers], None]
 """Called before each step with the tables, those that are about to act, and every action."""
 
 
-def play_block(
-    agent: Agent, rounds: int, seed: int, block: int, estimator: str, watcher: Watcher | None = None
-) -> Block:
-    """A block's first rounds.
+def blocks_of(rounds: int) -> Iterator[tuple[int, int]]:
+    """Each block's number and rounds."""
+    for block, start in enumerate(range(0, rounds, BLOCK)):
+        yield block, min(BLOCK, rounds - start)
 
-    Block `b` deals the shoes of table `b` in a vector environment with this seed.
+
+def play_block(
+    agent: Agent,
+    rounds: int,
+    seed: int,
+    block: int,
+    estimator: str,
+    watcher: Watcher | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Block:
+    """A block's first rounds. `progress` hears how many have been played.
+
+    Block `b` deals the shoes of table `b` in a -v0 vector environment with this seed.
     """
-    settings = agent.settings.changed(
-        reward=estimator, episode="shoe", bankroll=None, max_rounds=None
-    )
+    settings = agent.settings.lasting("shoe").changed(reward=estimator)
     first = block * SHOES_APART
     strategy = agent.strategy
     if strategy is not None and watcher is None:
@@ -47,37 +61,73 @@ def play_block(
         tables.seed(seed, first)
         return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
-    agent = agent.seeded(hashed(seed, block))
-    rules = settings.rules
+    agent, rules = agent.seeded(hashed(seed, block)), settings.rules
     per_shoe = max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
+    at_once = math.ceil(OWN_LOOP_ROUNDS / per_shoe) if agent.own_loop() and not watcher else TABLES
     log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
-        shoes = min(TABLES, math.ceil((rounds - played) / per_shoe))
-        tables = Tables(settings, shoes, version=agent.env_version)
-        tables.seed(seed, first + np.arange(shoes))
-        more, illegal = _play_a_shoe_each(agent, tables, watcher)
+        shoes = first + np.arange(min(at_once, math.ceil((rounds - played) / per_shoe)))
+        more, illegal = play_each(agent, settings, seed, shoes, watcher)
+        more["shoe"] = more["shoe"] + first + 1  # as the kernel numbers them
         kept = min(len(more), rounds - played)
         log[played : played + kept], illegals[played : played + kept] = more[:kept], illegal[:kept]
         played += kept
-        first += shoes
+        first += len(shoes)
+        if progress:
+            progress(played)
     return log, illegals
 
 
-def _play_a_shoe_each(agent: Agent, tables: Tables, watcher: Watcher | None) -> Block:
+def play_each(
+    agent: Agent,
+    settings: Settings,
+    seed: int,
+    first_shoes: Integers,
+    watcher: Watcher | None = None,
+) -> Block:
+    """A shoe or a trip from each of these shoes. The log numbers them from 0."""
+    with borrowed_generators(hashed(seed, int(first_shoes[0]), 6)), blamed_on(agent.name):
+        if (loop := agent.own_loop()) and watcher is None:
+            return loop(settings, seed, first_shoes)
+        bettor, *others = agent.members
+        tables = Tables(settings, len(first_shoes), version=bettor.env_version)
+        tables.seed(seed, first_shoes)
+        players = [
+            _Seat(one, Tables(as_seen_by(one, settings), tables, viewer=1, version=one.env_version))
+            for one in others
+        ]
+        return _play(_Seat(bettor, tables), players, watcher)
+
+
+@dataclass
+class _Seat:
+    agent: Agent
+    tables: Tables
+    state: State = None
+
+    def choose(self, active: Integers, starts: Flags) -> Integers:
+        """For the active tables. A state has a place for each, so then all stay in the batch."""
+        everyone = self.state is not None or len(active) == len(starts)
+        batch: list[Any] = [self.tables.observations, starts, self.tables.masks]
+        observations, new, masks = batch if everyone else [one.take(active, 0) for one in batch]
+        chosen, self.state = self.agent.predict(observations, self.state, new, True, masks)
+        chosen = checked_actions(chosen, len(masks), self.tables.choices)
+        return chosen[active] if len(chosen) > len(active) else chosen
+
+
+def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
+    tables = seat.tables
     tables.reset()
     size, outcome = len(tables), tables.outcome
     active, playing, illegal = np.arange(size), np.ones(size, bool), np.zeros(size, np.int64)
-    actions, starts, state = np.zeros(size, np.int64), np.ones(size, bool), None
+    actions, starts = np.zeros(size, np.int64), np.ones(size, bool)
     logs, illegals, places = [], [], []
     while len(active):
-        # A state has a place for each table, so then the finished ones stay in the batch.
-        everyone = state is not None or len(active) == size
-        batch: list[Any] = [tables.observations, starts, tables.masks]
-        observations, new, masks = batch if everyone else [one.take(active, 0) for one in batch]
-        chosen, state = agent.predict(observations, state, new, True, masks)
-        with blamed_on(agent.name):
-            chosen = checked_actions(chosen, len(masks), tables.choices)
-        actions[slice(None) if everyone else active] = chosen
+        actions[active] = seat.choose(active, starts)
+        for player in players:
+            player.tables.look_over(tables)
+            betting = tables.phases[active] == Phase.BET
+            actions[active] = np.where(betting, actions[active], player.choose(active, starts))
         actions[~playing], starts[:] = SKIP, False
         if watcher:
             watcher(tables, active, actions)
@@ -89,8 +139,10 @@ def _play_a_shoe_each(agent: Agent, tables: Tables, watcher: Watcher | None) -> 
         illegals.append(illegal[over])
         places.append(over)
         illegal[over] = 0
-        playing &= ~outcome.terminated
+        playing &= ~(outcome.terminated | outcome.truncated)
         active = np.flatnonzero(playing)
-    by_shoe = np.argsort(np.concatenate(places).astype(np.int16), kind="stable")
-    log = np.concatenate(logs).view(dtype_of(Round)).take(by_shoe)
-    return as_records(Round, log), np.concatenate(illegals)[by_shoe]
+    episodes = np.concatenate(places)
+    order = np.argsort(episodes.astype(np.int16), kind="stable")
+    log = as_records(Round, np.concatenate(logs).view(dtype_of(Round)).take(order))
+    log["shoe"] = episodes[order]
+    return log, np.concatenate(illegals)[order]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blackjack_agents.simulation.blocks import Block
+from blackjack_agents.agent import Block
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.state import Floats, Round

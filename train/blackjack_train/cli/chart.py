@@ -26,7 +26,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--at-count", type=flags.whole, metavar="N", help=meaning)
     add("--out", metavar="FILE", help="also write the chart as .png or .csv")
     flags.add_flag(parser, "--overwrite", "replace the file in --out")
-    flags.add_trust(parser)
+    flags.add_handling(parser)
     flags.add_json(parser)
     flags.add_table(parser, flags.SEEING[:-1])
 
@@ -35,7 +35,7 @@ def run(options: Namespace) -> None:
     out = options.out and terminal.free_path(options.out, options.overwrite)
     if out:
         checks.one_of("the ending of --out", out.suffix.lower(), (".png", ".csv"))
-    agent = load(options.agent, trust=options.trust, **options.table)
+    agent = load(options.agent, trust=options.trust, **options.table | flags.handling(options))
     count = probing.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)

@@ -11,6 +11,7 @@ from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.evaluation.share import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.loading import seat_together
 from blackjack_agents.players.ramps import with_best_ramp
+from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import flags, terminal
@@ -35,7 +36,7 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     parser.add_argument("agents", nargs=agents, metavar="AGENT", help=flags.AGENT_HELP)
     flags.add_seed(parser)
     flags.add_simulation(parser)
-    flags.add_trust(parser)
+    flags.add_handling(parser)
     meaning = "run until each edge is known to this, at 95%%"
     parser.add_argument("--precision", type=flags.real, metavar="POINTS", help=meaning)
     flags.add_flag(
@@ -64,7 +65,7 @@ def run(options: Namespace) -> None:
     solved = min(options.mistakes or 0, MOST_DECISIONS)
     shares = []
     for agent in agents if solved else ():
-        with terminal.progress("solving bets") as progress:
+        with progress_bar("solving bets") as progress:
             shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
     if csv:
         write_atomically(csv, _csv(comparison))
@@ -100,10 +101,10 @@ def stakes_of(options: Namespace) -> Stakes | None:
 
 
 def measure(options: Namespace) -> tuple[list[Agent], Comparison]:
-    agents = seat_together(options.agents, options.trust, options.table)
+    agents = seat_together(options.agents, options.trust, options.table | flags.handling(options))
     if options.best_ramp:
         agents = [with_best_ramp(agent) for agent in agents]
-    with terminal.progress("playing") as progress:
+    with progress_bar("playing") as progress:
         return agents, compare(
             agents,
             options.rounds,

@@ -96,6 +96,19 @@ def several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
     return {"nargs": "+", "action": "extend", "metavar": metavar, "help": meaning}
 
 
+def names(given: list[str] | None, *usual: str) -> list[str]:
+    """Those of a flag that takes `several`, which may be separated by spaces or by commas."""
+    return ",".join(given or usual).split(",")
+
+
+def add_seeds(parser: ArgumentParser) -> None:
+    parser.add_argument("--seeds", **several("the training seeds (default: 0 1 2)", "N"))
+
+
+def seeds(options: argparse.Namespace) -> list[Any]:
+    return [int(seed) if seed.isdecimal() else seed for seed in names(options.seeds, "0,1,2")]
+
+
 def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole, default=0, help="(default: 0)")
 
@@ -105,9 +118,13 @@ def add_simulation(parser: ArgumentParser, cluster: bool = True) -> None:
     add("--rounds", type=whole, help="rounds to measure each agent on (default: 10M)")
     meaning = "the first needs about a hundredth of the rounds for the same precision"
     add("--estimator", default="luck-adjusted", metavar=estimators, help=meaning)
-    add("--workers", type=whole, help="cores to use (default: all)")
+    add_workers(parser, cluster)
+
+
+def add_workers(parser: ArgumentParser, cluster: bool = True) -> None:
+    parser.add_argument("--workers", type=whole, help="cores to use (default: all)")
     if cluster:
-        add("--scheduler", metavar="ADDRESS", help="use a Dask cluster instead")
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="use a Dask cluster instead")
 
 
 def add_flag(parser: ArgumentParser, name: str, meaning: str) -> None:
@@ -119,4 +136,24 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_trust(parser: ArgumentParser) -> None:
-    add_flag(parser, "--trust", "load stable-baselines3 .zip files, which can run code")
+    add_flag(parser, "--trust", "load stable-baselines3 files, which can run code")
+
+
+def add_handling(parser: ArgumentParser) -> None:
+    """`handling` gives these as keywords for `load`."""
+    add_trust(parser)
+    add = parser.add_argument_group("your own policy").add_argument
+    add("--normalizer", "--normaliser", metavar="FILE", help="its saved VecNormalize, or 'none'")
+    add("--wrap", metavar="MODULE:FUNCTION", help="wraps one environment as in its training")
+    add("--env-id", metavar="ID", help="the environment that it trained in, if it cannot say")
+    add("--episode", metavar="round|shoe", default=argparse.SUPPRESS, help="and its episodes")
+    add("--player", metavar="AGENT", help="plays the cards, so that only its bets count")
+    meaning = "without this, its actions are drawn at random (default: true)"
+    add("--deterministic", action=argparse.BooleanOptionalAction, help=meaning)
+
+
+def handling(options: argparse.Namespace) -> dict[str, Any]:
+    keywords = {
+        name: getattr(options, name) for name in ("wrap", "env_id", "player", "deterministic")
+    }
+    return keywords | {"normalizer": False if options.normalizer == "none" else options.normalizer}

@@ -19,6 +19,7 @@ COMMANDS = {
     "chart": "show an agent's play as a strategy chart",
     "report": "write a self-contained HTML report on some agents",
     "sweep": "train and measure over seeds, recipes and tables",
+    "benchmark": "train learners on the standard tasks, and score them",
 }
 
 

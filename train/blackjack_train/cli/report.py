@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import terminal
 from blackjack_train.cli.evaluate import add_measuring, measure, stakes_of
@@ -22,7 +23,7 @@ def run(options: Namespace) -> None:
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--out must name an .html file; got {options.out!r}")
     agents, comparison = measure(options)
-    with terminal.progress("looking closer") as progress:
+    with progress_bar("looking closer") as progress:
         write_atomically(out, page(agents, comparison, stakes, progress))
     terminal.say(verdict(comparison))
     terminal.say(f"The report is in {out}.")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from blackjack_agents.evaluation.ceiling import ceiling
+from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env.game.chart import value_name
@@ -83,7 +84,7 @@ def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str
         rows = [[name, f"{100 * effect:+.4f}"] for name, effect in effects.items()]
         headings = ["card removed", "change in edge, points"]
         return {"effects_of_removal": effects}, Rows(headings, rows)
-    with terminal.progress("solving") as progress:
+    with progress_bar("solving") as progress:
         best = ceiling(seed=seed, progress=progress, **settings.keywords())
     rows = [["flat-bet edge, %", f"{best.flat_edge * 100:+.3f}"], ["SCORE", f"{best.score:.1f}"]]
     return vars(best), Rows(["perfect play and bets", "± one standard error"], rows)

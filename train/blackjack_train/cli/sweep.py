@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
+from blackjack_agents.simulation.progress import progress_bar
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.training.recipe import SHIPPED
@@ -12,7 +13,7 @@ from blackjack_train.training.sweep import sweep
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--recipes", "--recipe", **flags.several(f"{', '.join(SHIPPED)}, or .toml files"))
-    add("--seeds", **flags.several("the training seeds (default: 0 1 2)", "N"))
+    flags.add_seeds(parser)
     add("--steps", type=flags.whole, help="scale each recipe to this many steps")
     meaning = "where runs are kept; finished ones are not redone (default: runs/sweep)"
     add("--out", metavar="DIR", default="runs/sweep", help=meaning)
@@ -22,17 +23,17 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    seeds = [int(seed) if seed.isdecimal() else seed for seed in _listed(options.seeds, "0,1,2")]
+    seeds = flags.seeds(options)
     settings = {
         "steps": options.steps,
         "rounds": options.rounds or DEFAULT_ROUNDS,
         "estimator": options.estimator,
     }
-    with terminal.progress("sweeping") as progress:
+    with progress_bar("sweeping") as progress:
         rows = sweep(
-            {name: name for name in _listed(options.recipes, "quick")},
-            {name: name for name in _listed(options.tables, "default")},
-            seeds,  # type: ignore[arg-type]
+            {name: name for name in flags.names(options.recipes, "quick")},
+            {name: name for name in flags.names(options.tables, "default")},
+            seeds,
             options.out,
             workers=terminal.cores(options.workers),
             scheduler=options.scheduler,
@@ -50,8 +51,3 @@ def run(options: Namespace) -> None:
     )
     terminal.show_table(*tables.sweep(rows))
     terminal.say(f"The runs, their settings and sweep.csv are in {options.out}.")
-
-
-def _listed(given: list[str] | None, default: str) -> list[str]:
-    """Names may be separated by spaces or by commas."""
-    return ",".join(given or [default]).split(",")

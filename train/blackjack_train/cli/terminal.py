@@ -1,12 +1,10 @@
-"""Results on standard output, and progress on standard error."""
+"""Results on standard output."""
 
-import contextlib
 import json
 import os
 import shutil
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rich import box
@@ -16,8 +14,6 @@ from rich.text import Text
 
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_train.text import printable
-
-LOG_SECONDS = 15
 
 
 def console() -> Console:
@@ -71,32 +67,3 @@ def cores(asked: int | None) -> int:
     if asked is not None:
         return asked
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextlib.contextmanager
-def progress(doing: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar with the time left on a terminal; elsewhere, a line now and then."""
-    if not sys.stderr.isatty():
-        yield _Log(doing)
-        return
-    from rich import progress as bars
-
-    columns = doing, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn(), "left"
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(doing, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-class _Log:
-    def __init__(self, doing: str) -> None:
-        self.doing = doing
-        self.first: tuple[float, int] | None = None
-        self.told = time.monotonic()
-
-    def __call__(self, done: int, total: int) -> None:
-        now = time.monotonic()
-        started, before = self.first = self.first or (now, done)
-        if now - self.told >= LOG_SECONDS and done > before:
-            self.told = now
-            minutes, seconds = divmod(round((now - started) * (total - done) / (done - before)), 60)
-            print(f"{self.doing}: {done / total:.0%}, {minutes}:{seconds:02} left", file=sys.stderr)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.simulation.progress import progress_bar
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.evaluate import show
 from blackjack_train.text import printable
@@ -37,7 +38,7 @@ def run(options: Namespace) -> None:
     planned = _reopen(options) if options.resume else _start(options)
     print(f"Training in {printable(planned.folder)}", file=sys.stderr)
     try:
-        with terminal.progress("training") as progress:
+        with progress_bar("training") as progress:
             agent = api.finish(planned, progress)
     except KeyboardInterrupt:
         command = f"blackjack-rl train --resume {shlex.quote(str(planned.folder))}"
@@ -46,7 +47,7 @@ def run(options: Namespace) -> None:
     # A trial of a few steps gets a short look too.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
     rivals = ["hilo", "counter"] if isinstance(planned.recipe, TableRecipe) else ["hilo"]
-    with terminal.progress("comparing") as progress:
+    with progress_bar("comparing") as progress:
         plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
         comparison = compare([agent, *rivals], rounds, planned.seed, **plan)
     if options.json:

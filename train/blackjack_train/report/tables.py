@@ -13,7 +13,8 @@ from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_train.text import describe_sight
-from blackjack_train.training.sweep import SweepRow
+from blackjack_train.training.benchmark import Standing
+from blackjack_train.training.sweep import AcrossSeeds, SweepRow
 
 RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""
@@ -153,3 +154,21 @@ def sweep(rows: list[SweepRow]) -> Rows:
         for row in rows
     )
     return _rows(records, words=2)
+
+
+def standings(found: list[Standing], tasks: list[str]) -> Rows:
+    def cell(mean: AcrossSeeds | None) -> str:
+        if mean is None:
+            return ""
+        return f"{mean.value:.2f}" + ("" if mean.se is None else f" ± {mean.se:.2f}")
+
+    return _rows(
+        {
+            "learner": one.learner,
+            **{task: cell(one.tasks.get(task)) for task in tasks},
+            "IQM": f"{one.iqm:.2f}",
+            "95% interval": "{:.2f} to {:.2f}".format(*one.interval) if one.interval else "n/a",
+            "CPU minutes": f"{one.cpu_seconds / 60:.0f}",
+        }
+        for one in found
+    )

@@ -98,7 +98,9 @@ class NetworkLearner(Learner):
         """The arguments that every algorithm takes."""
         self.matrix = matrix
         return {
-            "env": make_vec_env(env_id, self.stage.tables, **self.settings.keywords() | changes),
+            "env": make_vec_env(
+                env_id, self.stage.tables, infos=False, **self.settings.keywords() | changes
+            ),
             "learning_rate": LinearSchedule(self.stage.learning_rate, 0, 1),
             "batch_size": self.stage.batch,
             "seed": self.seed,

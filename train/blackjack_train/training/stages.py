@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.players.trained import TrainedAgent
+from blackjack_env._support.randomness import borrowed_generators
 from blackjack_env.engine.tables import hashed
 from blackjack_train.training import checkpoint
 from blackjack_train.training.learners import LEARNERS, Learner
@@ -25,14 +26,14 @@ CURVE_POINTS = 8
 # Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
 
-_ONE_AT_A_TIME = threading.Lock()
+_ONE_AT_A_TIME = threading.RLock()
 """Training draws from global random generators, and a Dask worker may have several threads."""
 
 
 def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
     agent = TrainedAgent(str(run.folder), run.settings)
     steps_before = 0
-    with _ONE_AT_A_TIME, _one_core():
+    with one_training_at_a_time():
         for name, stage in run.recipe.stages.items():
             seed = hashed(run.seed, 0, _PURPOSES[name]) % 2**31
             learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
@@ -50,15 +51,15 @@ def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> Trained
 
 
 @contextlib.contextmanager
-def _one_core() -> Iterator[None]:
-    """One thread sums in one order, so a seed always gives the same agent."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
+def one_training_at_a_time() -> Iterator[None]:
+    """And on one thread, which sums in one order, so that a seed always gives the same agent."""
+    with _ONE_AT_A_TIME, borrowed_generators(), threadpool_limits(1):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
             yield
-    finally:
-        torch.set_num_threads(threads)
+        finally:
+            torch.set_num_threads(threads)
 
 
 class _Coach(BaseCallback):

@@ -1,26 +1,25 @@
 """Training and measuring over seeds, recipes and tables, here or on a Dask cluster."""
 
 import dataclasses
-import hashlib
+import functools
 import itertools
 import json
 import math
 import os
-import re
 import statistics
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.players.trained import TrainedAgent
 from blackjack_agents.simulation.estimate import finite
-from blackjack_agents.simulation.workers import executor
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
 from blackjack_train.text import as_csv
 from blackjack_train.training import api
+from blackjack_train.training.jobs import RESULT, check_seeds, folder_name, run_jobs
 from blackjack_train.training.recipe import RecipeLike
 from blackjack_train.training.run import Run
 
@@ -85,8 +84,7 @@ def sweep(
     Each run is kept under `out`. One that is already there with the same settings is not redone.
     """
     check_plan(rounds, estimator, workers)
-    if not seeds or len(set(seeds)) < len(seeds):
-        raise ValueError(f"seeds must be one or more different whole numbers; got {list(seeds)}")
+    check_seeds(seeds)
     measuring = rounds or DEFAULT_ROUNDS, estimator
     grid: dict[tuple[str, str], list[Run]] = {}
     for recipe, table in itertools.product(recipes, tables):
@@ -96,53 +94,42 @@ def sweep(
         ]
         grid[recipe, table] = [_placed(run, f"{recipe}-{table}", measuring) for run in runs]
 
-    everything = [run for runs in grid.values() for run in runs]
-    waiting = [run for run in everything if not _result_path(run).exists()]
-    if waiting:
-        with executor(workers, scheduler, threads=False) as (pool, _):
-            jobs = {
-                pool.submit(_train_and_measure, run, *measuring, scheduler is None): run
-                for run in waiting
-            }
-            for done, job in enumerate(as_completed(jobs), start=1):
-                for name, content in ({} if job.exception() else job.result()).items():
-                    write_atomically(jobs[job].folder / name, content)
-                if progress:
-                    progress(done, len(waiting))
-            for job in jobs:
-                job.result()  # a failure is raised once the other jobs are safe
-
-    rows = [_summary(*names, runs) for names, runs in grid.items()]
+    jobs = {
+        run.folder: functools.partial(_train_and_measure, run, *measuring, scheduler is None)
+        for runs in grid.values()
+        for run in runs
+    }
+    results = run_jobs(jobs, workers, scheduler, progress)
+    rows = [_summary(*names, runs, results) for names, runs in grid.items()]
     write_atomically(Path(out, "sweep.csv"), _csv(rows))
     return rows
 
 
 def _placed(run: Run, name: str, measuring: tuple[int, str]) -> Run:
     """In a folder whose name depends on everything that decides its result."""
-    digest = hashlib.sha256(json.dumps([run.describe(), measuring]).encode()).hexdigest()[:8]
-    plain = re.sub(r"[^\w-]+", "_", name)[-60:]
-    return dataclasses.replace(run, folder=run.folder / f"{plain}-seed{run.seed}-{digest}")
+    name = folder_name(name, run.seed, [run.describe(), measuring])
+    return dataclasses.replace(run, folder=run.folder / name)
 
 
-def _result_path(run: Run) -> Path:
-    return run.folder / "result.json"
-
-
-def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> dict[str, bytes]:
-    """The run's files, to travel back as bytes. The result is last: it marks a finished job."""
+def train_as_job(run: Run, local: bool) -> tuple[TrainedAgent, dict[str, bytes]]:
+    """The agent and the run's files. On a cluster, it trains in a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         here = run if local else dataclasses.replace(run, folder=Path(scratch))
         if not (here.folder / "run.json").exists():  # otherwise it goes on from its checkpoint
             here.create(overwrite=False)
         agent = api.finish(here, None)
         agent.name = run.folder.name
-        comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)
-        files = {name: (here.folder / name).read_bytes() for name in _KEPT}
-    return files | {"result.json": json.dumps(comparison.to_json()).encode()}
+        return agent, {name: (here.folder / name).read_bytes() for name in _KEPT}
 
 
-def _summary(recipe: str, table: str, runs: list[Run]) -> SweepRow:
-    measured = [json.loads(_result_path(run).read_text()) for run in runs]
+def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> dict[str, bytes]:
+    agent, files = train_as_job(run, local)
+    comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)
+    return files | {RESULT: json.dumps(comparison.to_json()).encode()}
+
+
+def _summary(recipe: str, table: str, runs: list[Run], results: dict[Path, Any]) -> SweepRow:
+    measured = [results[run.folder] for run in runs]
 
     def mean(part: str, figure: str) -> AcrossSeeds:
         return AcrossSeeds.of([one[part][0][figure]["value"] for one in measured])

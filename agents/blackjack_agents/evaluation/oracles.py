@@ -1,0 +1,108 @@
+"""Asking the solver, or any agent, about an environment as it stands. Neither changes it."""
+
+import functools
+import warnings
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.ceiling import exact_worth
+from blackjack_agents.loading import NAMES, load
+from blackjack_agents.players.optimal import solve_each
+from blackjack_env.base import OnTables
+from blackjack_env.engine.observation import Sight
+from blackjack_env.engine.policy import as_seen_by
+from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.kernel.codes import FIRST_BET, Job, Phase
+
+Values = dict[str, float]
+
+
+def action_values(env: Any, *, bets: bool = False) -> Values | list[Values]:
+    """The exact value of each legal play, in bets, by its name; a list for a vector environment.
+
+    The values are `solve`'s, for the hand in play and the cards that nobody has seen. Where a bet
+    is next there are none, unless `bets` asks for those such as "bet 2", which are in units and
+    take a thousand times as long.
+
+    >>> import gymnasium as gym
+    >>> env = gym.make("CountingBlackjackPlay-v1")
+    >>> _ = env.reset(options={"cards": "T T 6 7"})
+    >>> round(action_values(env)["hit"], 4)
+    -0.5347
+    """
+    bases, many = _bases(env)
+    values = [one for base in bases for one in _values(base, bets)]
+    return values if many else values[0]
+
+
+def advice(env: Any, agent: Any, **keywords: Any) -> Any:
+    """The action that an agent would take now, whatever the environment's own observation.
+
+    It is an action of the unwrapped environment; for a vector environment, a batch of them.
+    `agent` and the keywords are as for `load`.
+    """
+    bases, many = _bases(env)
+    actions = np.concatenate([_advice(base, agent, keywords) for base in bases])
+    return actions if many else actions[0] if actions.ndim > 1 else int(actions[0])
+
+
+def _bases(env: Any) -> tuple[list[OnTables], bool]:
+    """The environments at the heart of any wrappers, and whether `env` is a vector."""
+    heart = getattr(env, "unwrapped", env)
+    bases = [one.unwrapped for one in getattr(heart, "envs", ())] or [
+        getattr(heart, "vector", heart)
+    ]
+    if not all(isinstance(base, OnTables) for base in bases):
+        raise ValueError(f"env must be a blackjack environment in this process; got {env!r}")
+    if not all(base.tables.observations.any() for base in bases):
+        raise ResetNeeded("call reset() first")
+    return bases, hasattr(heart, "num_envs")
+
+
+def _values(base: OnTables, bets: bool) -> list[Values]:
+    tables, rules = base.tables, base.rules
+    phases, unseen, values = tables.phases, tables.unseen, [Values() for _ in range(len(tables))]
+    deciding = np.flatnonzero((phases > Phase.BET) & (phases < Phase.NOTHING_TO_DECIDE))
+    sight = Sight(tables.observations[deciding])
+    solved = solve_each(rules, sight, sight.legal, unseen[deciding])
+    for index, worths in zip(deciding, solved, strict=True):
+        values[index] = {action.name.lower(): worth for action, worth in worths.items()}
+    for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE):
+        values[index] = {"stand": tables.view(int(index)).seats[-1].result}
+    for index in np.flatnonzero((phases == Phase.BET) & bets):
+        worth, allowed = exact_worth(rules, unseen[index]), tables.masks[index, FIRST_BET:] > 0
+        values[index] = {
+            f"bet {bet:g}": bet * worth for bet in np.array(base.bets)[allowed].tolist()
+        }
+    return values
+
+
+def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
+    named = isinstance(source, str) and source in NAMES and not keywords
+    agent = _named(source, base.settings) if named else _seated(source, base.settings, **keywords)
+    if agent.has_memory:
+        raise ValueError(
+            f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
+        )
+    settings = as_seen_by(agent, base.settings)
+    tables = base.tables.copy_for(settings, agent.env_version)
+    actions, _ = agent.predict(tables.observations, action_masks=tables.masks)
+    if base.job != Job.BET:
+        return actions
+    low, high = base.bets[0], base.bets[-1]
+    amounts = np.take(base.bets, actions - FIRST_BET)
+    return (2 * (amounts - low) / (high - low or 1) - 1).astype(np.float32)[:, None]
+
+
+def _seated(source: Any, table: Settings, **keywords: Any) -> Agent:
+    """An agent that can count any way counts as the environment does."""
+    own = {name: getattr(table, name) for name in ("rules", "bets", *COUNTING)}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* keeps its own ")
+        return load(source, **own | keywords)
+
+
+_named = functools.lru_cache(maxsize=16)(_seated)

@@ -1,0 +1,87 @@
+"""Measuring a policy at one of the `TASKS`."""
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
+from blackjack_agents.guests.model import ModelAgent
+from blackjack_agents.loading import load
+from blackjack_agents.players.team import Team
+from blackjack_agents.simulation.blocks import TABLES, play_each
+from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_env._support import checks
+from blackjack_env.engine.marks import ENV_IDS
+from blackjack_env.engine.tables import hashed
+from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_env.kernel.codes import Job
+from blackjack_env.tasks import TASKS, Task
+
+TASK_ROUNDS = 1_000_000
+
+
+class TaskScore(NamedTuple):
+    win: Estimate
+    """Units a round. A trip that ends in ruin wins nothing in the rounds that it had left."""
+    score: Estimate
+    """0 at the task's floor or under it, and 1 at its ceiling."""
+    illegal_actions: int
+
+
+def task_named(task: str | Task) -> Task:
+    return task if isinstance(task, Task) else TASKS[checks.one_of("task", task, TASKS)]
+
+
+def score_on_task(
+    agent: Any, task: str | Task, rounds: int | None = None, seed: int = 0, **keywords: Any
+) -> TaskScore:
+    """Only the task's job counts: in others, basic strategy plays the cards, or the bet is 1.
+
+    `agent` and the keywords are as for `load`. By default it plays a million rounds.
+    """
+    task = task_named(task)
+    settings = Settings().changed(**task.keywords)
+    if settings.episode != "trip":
+        keywords.setdefault("episode", settings.episode)
+    player = _doing_the_job(load(agent, settings.rules, bets=settings.bets, **keywords), task)
+    usual = min(TASK_ROUNDS, player.affordable_rounds)
+    rounds = checks.whole_number("rounds", usual if rounds is None else rounds, 1, MOST_ROUNDS)
+    if settings.episode == "trip":
+        win, illegal = _over_trips(player, settings, rounds, seed)
+    else:
+        result = evaluate(player, rounds, seed)
+        win, illegal = result.win_rate, result.illegal_actions
+    score = Estimate(task.score(win.value), win.se / (task.ceiling - task.floor))
+    return TaskScore(win, score.bounded_by(win, task.score), illegal)
+
+
+def _doing_the_job(agent: Agent, task: Task) -> Agent:
+    job, table = ENV_IDS[task.id][0], Settings().changed(**task.keywords)
+    learner = agent.members[0]
+    if isinstance(learner, ModelAgent) and learner.settings.observation != "basic":
+        for name in PERCEPTION:
+            if (own := getattr(learner.settings, name)) != getattr(table, name):
+                warnings.warn(f"{agent.name} has {name}={own!r}, unlike {task.name}", stacklevel=3)
+    if job == Job.BET_AND_PLAY or job == learner.job == Job.PLAY:
+        return agent
+    basic = load("basic", table.rules, bets=table.bets)
+    return Team(basic, agent) if job == Job.PLAY else Team(agent, basic)
+
+
+def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[Estimate, int]:
+    """Luck has a mean of zero however a trip ends, so it is taken out here too."""
+    length, wins, illegal = task.max_rounds or 1, [], 0
+    trip = {"episode": "trip", "bankroll": task.bankroll, "max_rounds": length}
+    for member in (agent, *agent.members):
+        member.settings = member.settings.changed(**trip)
+    settings, trips = agent.settings.changed(reward="luck-adjusted"), math.ceil(rounds / length)
+    for first in range(0, trips, TABLES):
+        shoes = length * np.arange(first, min(first + TABLES, trips))  # no trip can reach the next
+        log, illegals = play_each(agent.seeded(hashed(seed, first)), settings, seed, shoes)
+        wins.append(np.bincount(log["shoe"], log["bet"] * (log["result"] - log["luck"])))
+        illegal += int(illegals.sum())
+    rows = np.concatenate(wins)[:, None] / length
+    return from_sums(lambda sums: sums[0] / trips, rows.sum(0), rows.T @ rows, trips), illegal

@@ -1,0 +1,1 @@
+"""Other people's policies, given just what they were given in training."""

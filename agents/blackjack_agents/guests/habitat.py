@@ -1,0 +1,186 @@
+"""The environment in which a policy is measured: the one that it knew, or else a refusal."""
+
+import itertools
+import pickle
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from blackjack_agents.guests.layers import Env, Layers, Normalizer, Wrap, outline
+from blackjack_agents.guests.origin import Origin
+from blackjack_env.engine.layouts import Layout, observation_space
+from blackjack_env.engine.marks import ENV_IDS, id_of
+from blackjack_env.engine.policy import stated_version
+from blackjack_env.game.settings import COUNTING, TABLE_KEYWORDS, Settings
+from blackjack_env.game.wording import table_in_words
+from blackjack_env.kernel.codes import FIRST_BET, Job
+from blackjack_env.kernel.features import KINDS
+
+_PASS_WRAP = "pass wrap=, a function that wraps one environment as in training (--wrap)"
+_BOUNDS_VARY = ("bet", "running_count", "true_count", "shown", "bankroll")
+
+
+@dataclass(frozen=True)
+class Habitat:
+    env_id: str
+    settings: Settings
+    layers: Layers
+
+    @property
+    def job(self) -> Job:
+        return ENV_IDS[self.env_id][0]
+
+    @property
+    def version(self) -> int:
+        return ENV_IDS[self.env_id][1]
+
+    def bare(self, **changes: Any) -> Env:
+        return gym.make(gym.spec(self.env_id), **self.settings.keywords() | changes)
+
+
+def habitat_of(
+    policy: Any, origin: Origin, table: Settings, given: dict[str, Any], wrap: Wrap | None
+) -> Habitat:
+    """The user's keywords, which are `given` and lead to `table`, fill the gaps in `origin`."""
+    if origin.lacks_normalizer:
+        raise ValueError(
+            "it seems to have been trained under VecNormalize, whose statistics a model does not "
+            "hold; pass normalizer=, the object or its file (--normalizer), or False if it had none"
+        )
+    if origin.lost and not wrap:
+        raise ValueError(f"it was trained through {origin.lost}; {_PASS_WRAP}")
+    episode = {"episode": given["episode"]} if "episode" in given else {}
+    settings = table.changed(**origin.keywords | episode)
+    has_spaces = hasattr(policy, "observation_space")
+
+    if origin.env_id and ("observation" in origin.keywords or not has_spaces):
+        candidates = [(origin.env_id, settings.observation)]
+    elif not has_spaces:
+        job = _job_of(getattr(policy, "action_space", None))
+        candidates = [(id_of(job, stated_version(policy) or 0), settings.observation)]
+    else:
+        stated = "observation" in origin.keywords | given
+        kinds = [settings.observation] if stated else list(KINDS)
+        candidates = list(itertools.product([origin.env_id] if origin.env_id else ENV_IDS, kinds))
+
+    def at(env_id: str, kind: str) -> Habitat:
+        known = "episode" in origin.keywords | given
+        whole_shoes = not wrap or (kind == "cards" and ENV_IDS[env_id][1])
+        lasting = settings.episode if known else "shoe" if whole_shoes else "round"
+        return Habitat(env_id, settings.changed(observation=kind, episode=lasting), Layers())
+
+    habitat = _only_fit(policy, [at(*one) for one in candidates], origin, wrap)
+    last = getattr(policy, "_last_obs", None)
+    if isinstance(last, np.ndarray) and not habitat.layers.wraps and not (last == 1).any():
+        raise ValueError(f"its observations were rescaled in training; {_PASS_WRAP}")
+    if has_spaces and "observation" not in origin.keywords:
+        _check_unmarked(policy, habitat, given, bool(wrap))
+    return habitat
+
+
+def _job_of(actions: object) -> Job:
+    if isinstance(actions, spaces.Box):
+        return Job.BET
+    return Job.PLAY if outline(actions) == FIRST_BET else Job.BET_AND_PLAY
+
+
+def _only_fit(policy: Any, bare: list[Habitat], origin: Origin, wrap: Wrap | None) -> Habitat:
+    """The one whose spaces are the policy's. Several will do if it could not tell them apart."""
+    fits, errors = [], []
+    for habitat in bare:
+        try:
+            fits.append(_fitted(policy, habitat, origin, wrap))
+        except Exception as error:  # a user's wrapper may fail anyhow where it does not belong
+            errors.append(error)
+    if not fits:
+        raise min(errors, key=lambda error: getattr(error, "distance", 1))
+    if len(fits) > 1 and len({_trace(habitat) for habitat in fits}) > 1:
+        listed = " and ".join(f"{one.env_id} with {one.settings.observation!r}" for one in fits[:2])
+        raise ValueError(f"it fits both {listed}; pass the env_id= and observation= of training")
+    return fits[0]
+
+
+class _MisfitError(ValueError):
+    def __init__(self, message: str, distance: int = 0) -> None:
+        super().__init__(message)
+        self.distance = distance
+
+
+def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) -> Habitat:
+    """With its layers. Those of the `VecEnv` go on where they fit, unless `wrap` did their work."""
+    inner = wrap or origin.wrappers
+    wraps, bare = [inner] if inner else [], habitat.bare()
+    wanted = outline(getattr(policy, "observation_space", None))
+
+    def shown() -> object:
+        return outline(Layers(tuple(wraps))(bare).observation_space)
+
+    for layer in origin.outer:
+        if not isinstance(layer, Normalizer):
+            wraps += [] if wrap and shown() == wanted else [layer]
+        elif layer.outline in (shown(), outline(bare.observation_space)):
+            wraps.insert(len(wraps) if layer.outline == shown() else 0, layer)
+        else:
+            raise _MisfitError(
+                f"its normaliser is for observations of {layer.outline}; {_PASS_WRAP}", 2
+            )
+    env = Layers(tuple(wraps))(bare)
+    if wanted is not None and outline(env.observation_space) != wanted:
+        mend = "check wrap=, observation= and env_id=" if wrap else _PASS_WRAP
+        raise _MisfitError(f"it takes observations of {wanted}, which it would not get; {mend}", 3)
+    actions = outline(getattr(policy, "action_space", env.action_space))
+    if actions != outline(env.action_space):
+        raise _MisfitError(
+            f"it has {actions} actions, but this table has {outline(env.action_space)}; set bets "
+            f"to those it was trained with, or {_PASS_WRAP}",
+            0 if habitat.job == Job.BET_AND_PLAY else 2,
+        )
+    habitat = replace(habitat, layers=Layers(tuple(wraps)))
+    if wrap:
+        _trace(habitat)  # a wrapper's space may promise what it cannot give
+    return habitat
+
+
+def _trace(habitat: Habitat) -> bytes:
+    """What it shows over the first few rounds of one shoe."""
+    env: Any = habitat.layers(habitat.bare(illegal="fallback"))
+    env.action_space.seed(0)
+    env.reset(seed=0)
+    env.unwrapped.tables.seed(0)
+    seen = [env.reset()[0]]
+    for _ in range(60):
+        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        seen.append(env.reset()[0] if terminated or truncated else observation)
+    space = env.observation_space
+    if isinstance(space, spaces.Box) and np.shape(seen[0]) != space.shape:
+        raise _MisfitError(f"wrap gives observations of {np.shape(seen[0])}, not {space.shape}", 2)
+    return pickle.dumps(seen)
+
+
+def _check_unmarked(policy: Any, habitat: Habitat, given: dict[str, Any], wrapped: bool) -> None:
+    """A model that does not say where it was trained has only its space's bounds to go by."""
+    settings, told = habitat.settings, given.keys() & {*TABLE_KEYWORDS, *COUNTING}
+    own, usual = policy.observation_space, observation_space(settings, habitat.version)
+    differ = np.zeros(1, bool)
+    if not wrapped and "observation" not in given:
+        differ = (own.low != usual.low) | (own.high != usual.high)
+        features = Layout.of(settings, habitat.version).features
+        fixed = (one for name, one in features.items() if name not in _BOUNDS_VARY)
+        if any(differ[one.slot.columns].any() for one in fixed):
+            raise ValueError(f"its observations are not the environment's own; {_PASS_WRAP}")
+    if differ.any() and not told:
+        raise ValueError(
+            "it was trained at another table, and does not say which; pass that table's rules, "
+            "bets and count"
+        )
+    if differ.any() or not told:
+        warnings.warn(
+            f"the model does not say where it was trained, so it is taken to be {habitat.env_id} "
+            f"({table_in_words(settings)}) with count={settings.count!r} and "
+            f"episode={settings.episode!r}; if not, pass its keywords",
+            stacklevel=2,
+        )

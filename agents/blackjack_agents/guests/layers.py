@@ -1,0 +1,137 @@
+"""What lay between the environment and a model in training, in a form that can be put on again."""
+
+import copy
+import io
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, cast
+
+import cloudpickle
+import gymnasium as gym
+from gymnasium import spaces, wrappers
+
+Env = gym.Env[Any, Any]
+Wrap = Callable[[Env], Env]
+
+UNSEEN_WRAPPERS = {
+    *("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder", "RecordEpisodeStatistics"),
+    *("OrderEnforcing", "PassiveEnvChecker", "RecordVideo", "RenderCollection", "HumanRendering"),
+    *("TimeLimit", "NormalizeReward", "TransformReward", "ClipReward"),
+}
+"""These change nothing that a policy sees or does."""
+_OF_ITS_ENV = ("venv", "class_attributes", "returns", "old_obs", "old_reward")
+
+
+def chain(env: Env) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
+    """Its wrappers, from the outside in."""
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+
+
+def outline(space: object) -> object:
+    """A space without its bounds."""
+    if isinstance(space, spaces.Dict):
+        return {key: outline(part) for key, part in space.items()}
+    return int(space.n) if isinstance(space, spaces.Discrete) else getattr(space, "shape", None)
+
+
+class CopiedWrappers:
+    """A live environment's wrappers as they stand, to go round another.
+
+    Whatever in them refers to the old environment, even from a lambda, then refers to the new.
+    """
+
+    def __init__(self, env: Env) -> None:
+        base: Any = env.unwrapped
+
+        class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+            def persistent_id(self, part: object) -> str | None:
+                return "env" if part is base else "tables" if part is base.tables else None
+
+            def reducer_override(self, part: object) -> object:
+                if isinstance(part, gym.Wrapper) and type(part).__name__ in UNSEEN_WRAPPERS:
+                    return _itself, (part.env,)
+                return super().reducer_override(part)
+
+        file = io.BytesIO()
+        try:
+            Pickler(file).dump(env)
+        except (pickle.PicklingError, TypeError) as error:
+            raise ValueError(f"its wrappers cannot be copied ({error}); pass wrap=") from None
+        self._pickled = file.getvalue()
+
+    def __call__(self, env: Env) -> Env:
+        parts = {"env": env, "tables": cast(Any, env.unwrapped).tables}
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: str) -> object:
+                return parts[name]
+
+        return cast(Env, Unpickler(io.BytesIO(self._pickled)).load())
+
+
+def _itself(env: Env) -> Env:
+    return env
+
+
+class Normalizer:
+    """A `VecNormalize`'s statistics, frozen."""
+
+    def __init__(self, vec_normalize: Any) -> None:
+        # Without its environment, the object itself can be neither copied nor pickled.
+        kept = {key: part for key, part in vars(vec_normalize).items() if key not in _OF_ITS_ENV}
+        self._kind, self._state = type(vec_normalize), copy.deepcopy(kept)
+        self.outline = outline(vec_normalize.observation_space)
+
+    def apply(self, observations: Any) -> Any:
+        frozen: Any = object.__new__(self._kind)
+        vars(frozen).update(self._state)
+        return frozen.normalize_obs(observations)
+
+    def __call__(self, env: Env) -> Env:
+        return wrappers.TransformObservation(env, self.apply, None)
+
+
+@dataclass(frozen=True)
+class FrameStack:
+    """As `VecFrameStack` stacks flat observations."""
+
+    frames: int
+
+    def __call__(self, env: Env) -> Env:
+        stacked: Env = wrappers.FrameStackObservation(env, self.frames, padding_type="zero")
+        return wrappers.FlattenObservation(stacked)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Innermost first."""
+
+    wraps: tuple[Wrap, ...] = ()
+
+    def __call__(self, env: Env) -> Env:
+        for wrap in self.wraps:
+            env = wrap(env)
+            if not isinstance(env, gym.Env):
+                raise ValueError(f"wrap must return a Gymnasium environment; got {env!r}")
+        for wrapper in chain(env):
+            if isinstance(wrapper, wrappers.NormalizeObservation):
+                if wrapper.obs_rms.count < 1:
+                    raise ValueError(
+                        "a new NormalizeObservation has no statistics; in wrap, set its obs_rms "
+                        "to those of training"
+                    )
+                wrapper.update_running_mean = False
+        return env
+
+    @property
+    def need_an_environment(self) -> bool:
+        return not all(isinstance(wrap, Normalizer) for wrap in self.wraps)
+
+    def normalize(self, observations: Any) -> Any:
+        """All that they do, if they need no environment."""
+        for wrap in self.wraps:
+            observations = cast(Normalizer, wrap).apply(observations)
+        return observations

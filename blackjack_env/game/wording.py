@@ -1,0 +1,50 @@
+"""A table in players' words."""
+
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
+
+_SURRENDERS = {
+    "late": "late surrender",
+    "early": "early surrender",
+    "early-ten": "early surrender against a ten",
+}
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def table_in_words(settings: Settings) -> str:
+    """The rules that a player would ask about, any others that are unusual, and the bets.
+
+    >>> table_in_words(Settings().changed(rules="downtown"))
+    '2 decks, H17, DAS, 65% dealt, bets 1 to 12'
+    """
+    low, high = (f"{bet:,.10g}" for bet in (settings.smallest_bet, settings.bets[-1]))
+    bets = f"bets {low}" if low == high else f"bets {low} to {high}"
+    return f"{rules_in_words(settings.rules)}, {bets}{' or none' * (settings.bets[0] == 0)}"
+
+
+def rules_in_words(rules: Rules) -> str:
+    pays = {1.2: "6:5", 1.4: "7:5"}.get(rules.blackjack_pays, f"{rules.blackjack_pays:g}:1")
+    doubles = {"any": "", "none": "no doubling"}.get(rules.double_on, f"double {rules.double_on}")
+    splits = {1: "no splitting", 4: ""}.get(rules.max_hands, f"split to {rules.max_hands} hands")
+    phrases = [
+        plural(rules.decks, "deck"),
+        "H17" if rules.hit_soft_17 else "S17",
+        rules.blackjack_pays != 1.5 and f"blackjack pays {pays}",
+        rules.natural != "any" and "blackjack needs a black jack",
+        doubles,
+        splits,
+        rules.max_hands > 1 and ("DAS" if rules.double_after_split else "no DAS"),
+        rules.resplit_aces and "resplit aces",
+        rules.hit_split_aces and "hit split aces",
+        _SURRENDERS.get(rules.surrender),
+        rules.hole_card == "none" and "no hole card",
+        not rules.show_hole_card and "hole card not always shown",
+        not rules.insurance and "no insurance",
+        rules.burn_cards and f"{plural(rules.burn_cards, 'card')} burnt",
+        rules.other_players and plural(rules.other_players, "other player"),
+        f"{100 * rules.penetration:.3g}% dealt" if rules.penetration else "shuffled every round",
+    ]
+    return ", ".join(str(phrase) for phrase in phrases if phrase)

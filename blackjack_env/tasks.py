@@ -1,0 +1,117 @@
+"""Named tasks for comparing learners. A released task never changes; a new one gets a new name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Landmark(NamedTuple):
+    """What an agent wins at a task, in units a round, by `python -m benchmarks.tasks`."""
+
+    agent: str
+    win: float
+    se: float
+
+
+@dataclass(frozen=True)
+class Task:
+    """`gym.make(task.id, **task.keywords)` is its environment. The aim is to win the most."""
+
+    name: str
+    tests: str
+    id: str
+    keywords: Mapping[str, Any]
+    steps: int
+    """The budget for training."""
+    lowest: Landmark
+    basic: Landmark
+    highest: Landmark
+    exact: bool = False
+    """Whether the ceiling is the true optimum. Otherwise it is the best that is known."""
+
+    @property
+    def floor(self) -> float:
+        return self.lowest.win
+
+    @property
+    def ceiling(self) -> float:
+        return self.highest.win
+
+    def score(self, win: float) -> float:
+        """0 at the floor or under it, and 1 at the ceiling."""
+        return max(win - self.floor, 0) / (self.ceiling - self.floor)
+
+
+_FULL, _PLAY, _BET = (f"CountingBlackjack{job}-v1" for job in ("", "Play", "Bet"))
+_BETS = (1, 12)  # to win the most, no bet between them is ever the best
+_STEPS = 5_000_000
+
+# LANDMARKS
+_DEALER = Landmark("dealer", -0.05686, 0.00005)
+_BASIC = Landmark("basic", -0.00359, 0.00001)
+
+_TASKS = (
+    Task(
+        "play-v1",
+        "playing the cards, from a fresh shoe",
+        _PLAY,
+        {"observation": "composition", "penetration": 0},
+        _STEPS,
+        Landmark("dealer", -0.0567, 0),
+        Landmark("basic", -0.0033, 0),
+        Landmark("optimal", -0.0033, 0),
+        exact=True,
+    ),
+    Task(
+        "bet-v1",
+        "betting on a count",
+        _BET,
+        {"observation": "count", "bets": _BETS},
+        _STEPS,
+        _BASIC,
+        _BASIC,
+        Landmark("bold-basic-count", 0.03, 0),
+    ),
+    Task(
+        "count-v1",
+        "betting and playing on a count",
+        _FULL,
+        {"observation": "count", "bets": _BETS},
+        _STEPS,
+        _DEALER,
+        _BASIC,
+        Landmark("bold-count", 0.04, 0),
+    ),
+    Task(
+        "composition-v1",
+        "betting and playing on the share of every rank",
+        _FULL,
+        {"observation": "composition", "bets": _BETS},
+        _STEPS,
+        _DEALER,
+        _BASIC,
+        Landmark("bold-composition", 0.05, 0),
+    ),
+    Task(
+        "memory-v1",
+        "betting from memory, with only the cards shown",
+        _BET,
+        {"observation": "cards", "episode": "shoe", "bets": _BETS},
+        _STEPS,
+        _BASIC,
+        _BASIC,
+        Landmark("bold-basic-composition", 0.035, 0),
+    ),
+    Task(
+        "bankroll-v1",
+        "betting money that can be lost",
+        _BET,
+        {"observation": "count", "episode": "trip", "bankroll": 100, "max_rounds": 1000},
+        _STEPS,
+        Landmark("basic", -0.0036, 0),
+        Landmark("basic", -0.0036, 0),
+        Landmark("bold-basic-count", 0.02, 0),
+    ),
+)
+
+TASKS: Mapping[str, Task] = {task.name: task for task in _TASKS}

@@ -1,0 +1,161 @@
+"""Measuring any stable-baselines3 model truly while it learns."""
+
+import copy
+import io
+import math
+import os
+import pickle
+import time
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.evaluation.results import Result
+from blackjack_agents.loading import load
+from blackjack_env._support import checks
+from blackjack_env._support.files import write_atomically
+from blackjack_env.kernel.codes import Job
+
+POINTS = 8
+"""Measurements in a run, if there is time for them."""
+TRIAL_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 4_000, 8_000, 2_000_000
+
+
+class BenchmarkCallback(BaseCallback):
+    """Logs edge and SCORE with their errors, and a baseline's, under `benchmark/`.
+
+    Each measurement is luck-adjusted and on the same shoes, so that much of its noise is shared
+    with the others. The best model is the one whose SCORE has the highest lower bound; its edge,
+    if it only plays the cards. The last measurement is at the end of training.
+
+    Args:
+        baseline: anything that `load` takes. It bets flat beside a model that only plays cards.
+        eval_freq: steps, over all tables, between measurements. By default there are up to eight.
+        rounds: in each. By default, as many as `time_share` allows.
+        time_share: of training, which sets whichever of those two is not given.
+        best_model_save_path: a folder for `best_model.zip`, and for its normaliser if it has one.
+        overwrite: replace a best model that is already there.
+        keywords: as for `evaluate`, such as `wrap` and `seed`.
+    """
+
+    def __init__(
+        self,
+        baseline: Any = "hilo",
+        *,
+        eval_freq: int | None = None,
+        rounds: int | None = None,
+        time_share: float = 0.07,
+        best_model_save_path: str | os.PathLike[str] | None = None,
+        overwrite: bool = False,
+        verbose: int = 0,
+        **keywords: Any,
+    ) -> None:
+        super().__init__(verbose)
+        for name, value in (("eval_freq", eval_freq), ("rounds", rounds)):
+            if value is not None:
+                checks.whole_number(name, value, 1)
+        self._baseline, self._eval_freq, self._rounds = baseline, eval_freq, rounds
+        self._time_share = checks.number("time_share", time_share, 0, 1, "(]")
+        self._seed, self._keywords = keywords.pop("seed", 0), keywords
+        self._path = Path(best_model_save_path, "best_model.zip") if best_model_save_path else None
+        if self._path and self._path.exists() and not overwrite:
+            raise ValueError(f"{self._path} exists; choose another folder, or pass overwrite=True")
+        self.results: list[tuple[int, Result]] = []
+        """Each measurement, after the steps that had been taken."""
+        self.best: Result | None = None
+        self.best_parameters: dict[str, Any] | None = None
+        """For `model.set_parameters`."""
+        self.seconds = 0.0
+        """Spent on measuring."""
+        self._baseline_result: Result | None = None
+        self._best_figure, self._last_cost = -math.inf, 0.0
+
+    def _on_training_start(self) -> None:
+        self._started, self._first_step = time.monotonic() - self.seconds, self.model.num_timesteps
+        self._spent_before, self._steps = (
+            self.seconds,
+            self.model._total_timesteps - self._first_step,
+        )
+        self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
+        begun = time.monotonic()
+        evaluate(self._agent(), 10, progress=_quiet)  # any refusal comes before the training does
+        self.seconds += time.monotonic() - begun
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps >= self._due and (self._eval_freq or self._has_time()):
+            self._due = self.num_timesteps + (self._eval_freq or self._steps // POINTS)
+            self._measure()
+        return True
+
+    def _on_training_end(self) -> None:
+        self._measure()
+
+    def _allowance(self) -> float:
+        """The seconds that measuring may take in the whole of this `learn`."""
+        trained = time.monotonic() - self._started - self.seconds
+        done = max(self.model.num_timesteps - self._first_step, 1)
+        return self._time_share * trained * max(self._steps / done, 1)
+
+    def _has_time(self) -> bool:
+        """For a measurement now and one at the end, without running ahead of the training."""
+        done = (self.num_timesteps - self._first_step) / self._steps
+        spent = self.seconds - self._spent_before
+        return spent + (1 + done) * self._last_cost <= done * self._allowance()
+
+    def _agent(self) -> Agent:
+        return load(self.model, **self._keywords)
+
+    def _measure(self) -> None:
+        allowance, begun, agent = self._allowance(), time.monotonic(), self._agent()
+        if self._rounds is None:
+            evaluate(agent, TRIAL_ROUNDS, progress=_quiet)
+            points = self._steps / self._eval_freq if self._eval_freq else POINTS
+            rounds = TRIAL_ROUNDS * allowance / (points + 1) / (time.monotonic() - begun)
+            self._rounds = int(min(max(round(rounds, -3), FEWEST_ROUNDS), MOST_ROUNDS))
+        playing = time.monotonic()
+        result = evaluate(agent, self._rounds, self._seed, progress=_quiet)
+        self._last_cost = time.monotonic() - playing
+        if self._baseline_result is None:
+            table = result.settings
+            bets = (table.smallest_bet,) if agent.job == Job.PLAY else table.bets
+            self._baseline_result = evaluate(
+                self._baseline, self._rounds, result.seed, rules=table.rules, bets=bets
+            )
+        self.results.append((self.model.num_timesteps, result))
+        figure, _ = (result.edge if agent.job == Job.PLAY else result.score).interval
+        if self.best is None or figure > self._best_figure:
+            self.best, self._best_figure = result, figure
+            self._keep_model()
+        self._log(result, self._baseline_result)
+        self.seconds += time.monotonic() - begun
+
+    def _keep_model(self) -> None:
+        self.best_parameters = copy.deepcopy(self.model.get_parameters())
+        if self._path:
+            normalizer = self._path.with_suffix("") / "vecnormalize.pkl"  # where `load` looks
+            if statistics := self.model.get_vec_normalize_env():
+                write_atomically(normalizer, pickle.dumps(statistics))
+            else:
+                normalizer.unlink(missing_ok=True)
+            packed = io.BytesIO()
+            self.model.save(packed)
+            write_atomically(self._path, packed.getvalue())
+
+    def _log(self, result: Result, baseline: Result) -> None:
+        for prefix, one in (("", result), ("baseline_", baseline)):
+            for name, figure in (("edge", one.edge), ("score", one.score)):
+                self.logger.record(f"benchmark/{prefix}{name}", figure.value)
+                self.logger.record(f"benchmark/{prefix}{name}_se", figure.se)
+        self.logger.record("benchmark/illegal_actions", result.illegal_actions)
+        self.logger.record("benchmark/rounds", result.rounds)
+        self.logger.record("time/total_timesteps", self.model.num_timesteps, exclude="tensorboard")
+        self.logger.dump(self.model.num_timesteps)
+        if self.verbose:
+            print(result)
+
+
+def _quiet(done: int, total: int) -> None:
+    """No bar of ours among the model's own output."""
