@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint wheel-check oldest-gymnasium
+.PHONY: run test lint wheel-check oldest-gymnasium examples
 
 run: .venv/installed  ## train an agent on wins and losses alone, and compare it with two counters
 	$(BIN)/blackjack-rl train --recipe dqn-count $(ARGS)
@@ -22,6 +22,32 @@ wheel-check: .venv/installed-dev  ## build a wheel, and train briefly from it ou
 oldest-gymnasium: .venv/installed-dev  ## the tests again, on the oldest supported Gymnasium
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
 	PYTHONPATH=$(abspath .venv/oldest) $(BIN)/pytest -n 2 $(ARGS)
+
+# These libraries are large and want different versions of things, so each gets an environment.
+EXAMPLES := $(abspath examples/libraries)
+LIBRARIES ?= zoo tianshou rllib minari
+NEEDS_zoo := rl-zoo3==2.9.2
+NEEDS_tianshou := tianshou==2.1.0 'pandas<3'
+NEEDS_rllib := 'ray[rllib]==2.61.0'
+NEEDS_minari := 'minari[create,hdf5]==0.5.4'
+RUN_zoo = $$bin/python -m rl_zoo3.train --algo ppo --env CountingBlackjackPlay-v1 --seed 1 \
+	--gym-packages blackjack_env --conf-file $(EXAMPLES)/zoo_ppo.yml --eval-freq -1 --verbose 0 \
+	&& $$bin/blackjack-rl compare logs/ppo/CountingBlackjackPlay-v1_1 basic --trust --rounds 200k
+RUN_tianshou = $$bin/python $(EXAMPLES)/tianshou_dqn.py
+RUN_rllib = RAY_USAGE_STATS_ENABLED=0 $$bin/python $(EXAMPLES)/rllib_ppo.py
+RUN_minari = MINARI_DATASETS_PATH=$$PWD $$bin/python $(EXAMPLES)/minari_dataset.py
+
+examples: $(LIBRARIES:%=example-%)  ## run the examples for other libraries, each in a scratch folder
+
+example-%: .venv/examples/%/installed
+	bin=$(abspath $(<D))/bin && scratch=$$(mktemp -d) && trap 'rm -r $$scratch' EXIT \
+	&& cd $$scratch && $(RUN_$*)
+
+.PRECIOUS: .venv/examples/%/installed
+.venv/examples/%/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet $(shell grep ^torch== constraints.txt) -e . $(NEEDS_$*)
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

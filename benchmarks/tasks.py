@@ -9,7 +9,7 @@ SEED = 2028
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=20_000_000)
+    parser.add_argument("--rounds", type=int, default=10_000_000)
     rounds = parser.parse_args().rounds
     for task in TASKS.values():
         for mark in dict.fromkeys((task.lowest, task.basic, task.highest)):

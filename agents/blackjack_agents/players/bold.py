@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DECK, FULL_SHARES
 from blackjack_env.kernel.state import Floats
 
-DARING = 8
-"""On a trip: the bet, over the edge times the money left. Kelly's would be 0.75."""
+DARING = 16
+"""On a trip: the bet, over the edge times the money left. It beat half and twice as much."""
 
 
 class Bold(Agent):
@@ -34,6 +35,11 @@ class Bold(Agent):
         if not (sight.on_a_trip and self.settings.bankroll):
             return np.where(self.edge(sight) > 0, self.settings.bets[-1], 0.0)
         return np.asarray(DARING * self.edge(sight) * sight.bankroll * self.settings.bankroll)
+
+    def seated(self, table: Settings) -> Self:
+        agent = super().seated(table)
+        agent.player = self.player.seated(table)
+        return agent
 
 
 def bold_learner(name: str, agent: TableAgent) -> Agent:

@@ -1,0 +1,56 @@
+"""How fast other people's models are measured, and what `BenchmarkCallback` costs them.
+
+Run it on a quiet machine. Times are CPU seconds on one core.
+"""
+
+import time
+from typing import Any
+
+import gymnasium as gym
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+
+from blackjack_agents import evaluate
+from blackjack_env import MaskInObservation
+from blackjack_train import BenchmarkCallback, make_vec_env
+
+FULL = "CountingBlackjack-v1"
+
+
+def rounds_a_second(policy: Any, rounds: int, **keywords: Any) -> float:
+    evaluate(policy, 1000, **keywords)
+    started = time.process_time()
+    evaluate(policy, rounds, progress=lambda *_: None, **keywords)
+    return rounds / (time.process_time() - started)
+
+
+def callback_share(model: Any, steps: int) -> str:
+    callback, started = BenchmarkCallback(), time.monotonic()
+    model.learn(steps, callback)
+    trained = time.monotonic() - started - callback.seconds
+    rounds = callback.results[0][1].rounds
+    plan = f"{len(callback.results)} of {rounds:,} rounds in {trained:.0f} s"
+    return f"{callback.seconds / trained:.1%} ({plan})"
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    evaluate("hilo", 1)  # its ramp is fitted once on a machine
+    stock = MaskablePPO("MlpPolicy", make_vec_env(FULL, 64), n_steps=64, batch_size=512, seed=0)
+    plain = PPO("MlpPolicy", gym.make(FULL), seed=0)
+    wrapped = PPO("MultiInputPolicy", MaskInObservation(gym.make(FULL)), seed=0)
+    shares = callback_share(stock, 300_000), callback_share(plain, 40_000)
+    through = rounds_a_second(wrapped.policy, 50_000, wrap=MaskInObservation)
+    rows = [
+        (
+            "Stock 64 x 64 `MaskablePPO`",
+            f"{rounds_a_second(stock, 10**6):,.0f} rounds/s",
+            "100,000",
+        ),
+        ("A model with `wrap=`", f"{through:,.0f} rounds/s", "5,000"),
+        ("`BenchmarkCallback`, 64 tables", shares[0], "10%"),
+        ("The same, one table", shares[1], "10%"),
+    ]
+    print("| What | Measured | Target |\n|---|---|---|")
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
