@@ -49,8 +49,16 @@ example-%: .venv/examples/%/installed
 	$(@D)/bin/python -m pip install --quiet $(shell grep ^torch== constraints.txt) -e . $(NEEDS_$*)
 	touch $@
 
+# A .venv that another Python made is replaced, if it never got installed or PYTHON is given.
+VERSION_OF = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+OTHER_PYTHON := $(filter-out $(call VERSION_OF,$(BIN)/python),$(call VERSION_OF,$(PYTHON)))
+ifneq ($(and $(OTHER_PYTHON),$(filter-out file,$(origin PYTHON))),)
+.PHONY: .venv/installed
+endif
+
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(if $(OTHER_PYTHON),--clear) .venv
 	$(INSTALL) -e .
 	touch $@
 

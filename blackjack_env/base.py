@@ -19,6 +19,7 @@ from blackjack_env.engine.marks import Mark, id_of
 from blackjack_env.engine.tables import V1_SHOES, Tables
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
@@ -121,8 +122,9 @@ class OnTables:
             return None
         self._require_reset()
         others = [f"Seat {at + 1}" for at in range(self.rules.other_players)]
-        counts = self.tables.outcome.running_count[index], self.tables.outcome.true_count[index]
-        scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], counts)
+        last = self.tables.outcome
+        count = counts_in_words(last.running_count[index], last.true_count[index], self.settings)
+        scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], count)
         return draw(scene, self.render_mode)
 
 

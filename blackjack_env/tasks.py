@@ -46,9 +46,9 @@ _FULL, _PLAY, _BET = (f"CountingBlackjack{job}-v1" for job in ("", "Play", "Bet"
 _BETS = (1, 12)  # to win the most, no bet between them is ever the best
 _STEPS = 5_000_000
 
-# LANDMARKS
-_DEALER = Landmark("dealer", -0.05686, 0.00005)
-_BASIC = Landmark("basic", -0.00359, 0.00001)
+_DEALER = Landmark("dealer", -0.05682, 0.00004)
+_BASIC = Landmark("basic", -0.00355, 0.00003)
+_BASIC_ON_TRIPS = Landmark("basic", -0.00357, 0.00003)
 
 _TASKS = (
     Task(
@@ -57,9 +57,9 @@ _TASKS = (
         _PLAY,
         {"observation": "composition", "penetration": 0},
         _STEPS,
-        Landmark("dealer", -0.0567, 0),
-        Landmark("basic", -0.0033, 0),
-        Landmark("optimal", -0.0033, 0),
+        Landmark("dealer", -0.05678, 0.00003),
+        Landmark("basic", -0.003335, 0.000003),
+        Landmark("optimal", -0.003303, 0),
         exact=True,
     ),
     Task(
@@ -70,7 +70,7 @@ _TASKS = (
         _STEPS,
         _BASIC,
         _BASIC,
-        Landmark("bold-basic-count", 0.03, 0),
+        Landmark("bold-basic-count", 0.0314, 0.0002),
     ),
     Task(
         "count-v1",
@@ -80,7 +80,7 @@ _TASKS = (
         _STEPS,
         _DEALER,
         _BASIC,
-        Landmark("bold-count", 0.04, 0),
+        Landmark("bold-count", 0.0390, 0.0002),
     ),
     Task(
         "composition-v1",
@@ -90,7 +90,7 @@ _TASKS = (
         _STEPS,
         _DEALER,
         _BASIC,
-        Landmark("bold-composition", 0.05, 0),
+        Landmark("bold-composition", 0.0487, 0.0002),
     ),
     Task(
         "memory-v1",
@@ -100,7 +100,7 @@ _TASKS = (
         _STEPS,
         _BASIC,
         _BASIC,
-        Landmark("bold-basic-composition", 0.035, 0),
+        Landmark("bold-basic-composition", 0.0333, 0.0002),
     ),
     Task(
         "bankroll-v1",
@@ -108,9 +108,9 @@ _TASKS = (
         _BET,
         {"observation": "count", "episode": "trip", "bankroll": 100, "max_rounds": 1000},
         _STEPS,
-        Landmark("basic", -0.0036, 0),
-        Landmark("basic", -0.0036, 0),
-        Landmark("bold-basic-count", 0.02, 0),
+        _BASIC_ON_TRIPS,
+        _BASIC_ON_TRIPS,
+        Landmark("bold-basic-count", 0.0169, 0.0002),
     ),
 )
 

@@ -77,6 +77,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     asked = Settings().changed(**keywords)
     if asked.episode == "trip":
         raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
+    sources = [_spelt(source) for source in sources]
     found = [_find(source, asked, handling, trust) for source in sources]
     if handling.is_needed and not any(isinstance(one, Visitor) for one in found):
         raise ValueError(
@@ -100,6 +101,14 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         return Team(agent, load(partner, table.rules, bets=table.bets, trust=trust))
 
     return [seat(source, one) for source, one in zip(sources, found, strict=True)]
+
+
+def _spelt(source: Any) -> Any:
+    """Such as "Hi-Lo" names an agent, unless it names a file."""
+    if not isinstance(source, str) or os.path.lexists(source):
+        return source
+    names = {name.replace("-", ""): name for name in NAMES}
+    return names.get(checks.squeezed(source).replace("-", ""), source)
 
 
 def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agent | Visitor | None:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ Choice = TypeVar("Choice")
 def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         span = f"{low} or more" if high == math.inf else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be a whole number, {span}; got {value!r}")
+        raise ValueError(f"{name} must be a whole number, {span}; got {shown(value)}")
     return int(value)
 
 
@@ -28,7 +29,9 @@ def number(name: str, value: object, low: float, high: float = math.inf, ends: s
     span = f"{'at least' if ends[0] == '[' else 'above'} {low:g}"
     if high != math.inf:
         span += f" and {'at most' if ends[1] == ']' else 'below'} {high:g}"
-    raise ValueError(f"{name} must be a number, {span}; got {value!r}")
+    percent = high == 1 and isinstance(value, int | float) and 1 < value < 100
+    mend = f" (did you mean {value}%?)" if percent else ""
+    raise ValueError(f"{name} must be a number, {span}; got {shown(value)}{mend}")
 
 
 def flag(name: str, value: object) -> bool:
@@ -40,10 +43,22 @@ def flag(name: str, value: object) -> bool:
 def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
     if isinstance(value, str | Real) and not isinstance(value, bool):
         for choice in choices:
-            if choice == value:
+            if choice == value or (isinstance(choice, str) and squeezed(choice) == squeezed(value)):
                 return choice
     listed = ", ".join(map(repr, choices))
-    raise ValueError(f"{name} must be one of {listed}; got {value!r}{hint(value, choices)}")
+    raise ValueError(f"{name} must be one of {listed}; got {shown(value)}{hint(value, choices)}")
+
+
+def squeezed(name: object) -> str:
+    """Without the capitals and spaces that a name may be typed with."""
+    return re.sub(r"[\s_]+", "-", name.strip().lower()) if isinstance(name, str) else ""
+
+
+def shown(value: object) -> str:
+    """Its repr, cut to a length that fits in a message."""
+    huge = isinstance(value, int) and abs(value) > 10**40
+    text = "a number of over 40 digits" if huge else repr(value)
+    return text if len(text) < 200 else f"{text[:200]}..."
 
 
 def known_names(kind: str, names: Iterable[Any], known: Collection[str]) -> None:
@@ -62,7 +77,11 @@ def listed(name: str, value: object, example: str) -> list[Any]:
 
 def hint(value: object, choices: Iterable[object]) -> str:
     """A suggestion for a misspelling, or nothing."""
-    close = difflib.get_close_matches(str(value).lower(), [str(choice) for choice in choices], 1)
-    if not close or not isinstance(value, str):
+    if not isinstance(value, str):
+        return ""
+    close = difflib.get_close_matches(
+        str(value).lower()[:100], [str(choice) for choice in choices], 1
+    )
+    if not close:
         return ""
     return " (without quotes?)" if close[0] == value else f" (did you mean {close[0]!r}?)"

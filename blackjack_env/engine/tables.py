@@ -1,8 +1,10 @@
 """Tables that share one game. Outside the kernel, only this module knows a table's record."""
 
+import functools
 import secrets
-from collections.abc import Sequence
-from typing import Any
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +37,8 @@ from blackjack_env.kernel.observe import Masks
 from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import VALUES, Bytes, Game, Report, Round, Shorts, Strategy
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
 STATE_VERSION = 1
 """Of what `Tables.saved` gives. Raise it when the records' layout or meaning changes."""
 
@@ -52,6 +56,17 @@ def hashed(seed: int, *purpose: int) -> int:
 
 def fresh_seed() -> int:
     return secrets.randbits(63)
+
+
+def _locked(method: Method) -> Method:
+    """The kernel frees the GIL and checks nothing, so threads must take turns."""
+
+    @functools.wraps(method)
+    def in_turn(tables: "Tables", /, *arguments: Any, **keywords: Any) -> Any:
+        with tables._lock:
+            return method(tables, *arguments, **keywords)
+
+    return cast(Method, in_turn)
 
 
 class Tables:
@@ -75,6 +90,9 @@ class Tables:
         self._records: Records[state.Table] = (
             tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
         )
+        self._lock: threading.RLock = (
+            tables._lock if isinstance(tables, Tables) else threading.RLock()
+        )
         self._games = new_game(settings, job, version, strategy)
         self._games[0].viewer = viewer
         self._actions = np.zeros(len(self), np.int64)
@@ -86,8 +104,11 @@ class Tables:
     def __len__(self) -> int:
         return len(self._records)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
     def __setstate__(self, pickled: dict[str, Any]) -> None:
-        vars(self).update(pickled)
+        vars(self).update(pickled, _lock=threading.RLock())
         for name, record in (("_records", state.Table), ("_games", Game), ("_reports", Report)):
             setattr(self, name, as_records(record, pickled[name]))
         self._make_views()
@@ -97,6 +118,7 @@ class Tables:
         self.first = self.observations[0], self.masks[0]
         """These spare the single environment an indexing at each step."""
 
+    @_locked
     def seed(
         self,
         seed: int | Sequence[int],
@@ -122,6 +144,7 @@ class Tables:
         shoes["finished"][cleared] = True
         seats["bet"][cleared], seats["money"][cleared] = 1, np.inf  # other players keep these
 
+    @_locked
     def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
         """Start an episode at every table, or at those flagged."""
         if stack:
@@ -132,6 +155,7 @@ class Tables:
             self._actions[~which] = SKIP
         self._run_kernel()
 
+    @_locked
     def step(self, actions: Integers) -> None:
         """Take a checked action, or SKIP, at each table."""
         self._actions[:] = actions
@@ -143,11 +167,12 @@ class Tables:
         self, action: int
     ) -> tuple[float, bool, bool, bool, bool, float, float, float]:
         """Take a checked action, or RESET. Returns the `Outcome`, as plain values."""
-        self._actions[0] = action
-        if self.settings.illegal == "raise":
-            self.refuse_illegal(self._actions)
-        self._run_kernel()
-        return self._reports.item(0)
+        with self._lock:  # a decorator would cost a twentieth of the step
+            self._actions[0] = action
+            if self.settings.illegal == "raise":
+                self.refuse_illegal(self._actions)
+            self._run_kernel()
+            return self._reports.item(0)
 
     def _run_kernel(self) -> None:
         step.step(
@@ -168,10 +193,12 @@ class Tables:
         """The play that a table would make of this action: its fallback, if it is illegal."""
         return Action(single_moves.or_fallback(int(action), int(self._records[index].legal)))
 
+    @_locked
     def recount(self) -> None:
         """Switch the running counts to this viewer's system."""
         single_moves.recount(self._records, self._games)
 
+    @_locked
     def look_over(self, owner: "Tables") -> None:
         """As one more viewer of `owner`'s tables, refill `observations` and `masks`."""
         recounts = self.settings.count != owner.settings.count
@@ -182,6 +209,7 @@ class Tables:
         if recounts:
             owner.recount()
 
+    @_locked
     def copy_for(self, settings: Settings, version: int) -> "Tables":
         """A copy of the tables as they stand, seen by a newcomer who is told of every card gone."""
         copy = Tables(settings, len(self), Job(self._games[0].job), viewer=1, version=version)
@@ -191,6 +219,7 @@ class Tables:
         copy.look_over(copy)
         return copy
 
+    @_locked
     def shuffle_unseen(self, random: np.random.Generator) -> None:
         """Deal every card that nobody has seen afresh: the hole card, the shoe and the burnt."""
         for table in self._records:
@@ -214,6 +243,7 @@ class Tables:
             shoe.face_down[:] = np.bincount(unseen[: len(face_down)], minlength=DECK)
             shoe.shuffled, shoe.random = shoe.length, random.integers(2**64, dtype=np.uint64)
 
+    @_locked
     def arrange(self, stack: Stack, index: int = 0) -> None:
         """Start a new shoe at one table, in the stack's order."""
         records, game = self._records[index : index + 1], self._games[0]
@@ -285,6 +315,7 @@ class Tables:
         """Finished in this episode."""
         return int(self._records[0].rounds)
 
+    @_locked
     def view(self, index: int = 0) -> TableView:
         table, natural = self._records[index], self.settings.rules.natural
 
@@ -314,9 +345,11 @@ class Tables:
 class OneTable(Tables):
     """A table played one move at a time, where every seat's choices come from outside."""
 
+    @_locked
     def shuffle(self) -> None:
         single_moves.shuffle(self._records, self._games)
 
+    @_locked
     def counts(self) -> tuple[float, float]:
         """The running and true count."""
         if self._records[0].shoe.length == 0:
@@ -324,6 +357,7 @@ class OneTable(Tables):
         self.recount()
         return single_moves.counts(self._records, self._games)
 
+    @_locked
     def cards_to_come(self) -> Bytes:
         """A view of their codes, from the top."""
         shoe = self._records[0].shoe
@@ -331,34 +365,50 @@ class OneTable(Tables):
             single_moves.shuffle_ahead(self._records, self._games)
         return shoe.cards[shoe.dealt : shoe.length]
 
+    @_locked
     def deal_face_up(self) -> Card:
+        if not len(self.cards_to_come()):
+            raise IndexError("every card has been dealt; shuffle first")
         return Card.from_code(single_moves.deal_face_up(self._records, self._games))
 
+    @_locked
     def open_betting(self, purses: Sequence[float]) -> None:
         """Seat a player with each of these amounts."""
+        self._require(Phase.BET, Phase.OVER)
         set_seats(self._games[0], len(purses))
         self._records["seats"]["money"][0, : len(purses)] = purses
         self._records[0].phase = Phase.BET
 
+    @_locked
     def bet(self, place: int, action: int) -> float:
         """Returns the amount, which is the smallest if the action is illegal."""
         return float(single_moves.bet(self._records, self._games, place, action))
 
+    @_locked
     def deal(self) -> None:
+        self._require(Phase.BET)
         single_moves.act(self._records, self._games, DEAL)
 
+    @_locked
     def play(self, action: int | None) -> Action:
         """For the seat whose turn it is, by basic strategy if None. Returns the play taken."""
+        self._require(Phase.EARLY_SURRENDER, Phase.INSURANCE, Phase.PLAY)
         basic = single_moves.basic_play(self._records, self._games)
         taken = self.play_taken(basic if action is None else action)
         single_moves.act(self._records, self._games, taken.value)
         return taken
 
+    @_locked
     def abandon_round(self) -> None:
         if Phase.BET < self.phases[0] < Phase.OVER:
             single_moves.abandon_round(self._records, self._games)
 
+    @_locked
     def look(self, place: int) -> tuple[Observations, Masks]:
         """From one seat, as a batch of one."""
         single_moves.look(self._records, self._games, place, *self.first)
         return self.observations.copy(), self.masks.copy()
+
+    def _require(self, *phases: Phase) -> None:
+        if self.phases[0] not in phases:
+            raise RuntimeError("this table is being played from two places at once; use one thread")

@@ -1,5 +1,6 @@
 """Playing cards."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -50,7 +51,10 @@ class Rank(IntEnum):
         return str(self.value) if Rank.TWO <= self <= Rank.TEN else self.name[0]
 
 
-_RANKS = {rank.symbol: rank for rank in Rank} | {"T": Rank.TEN, "1": Rank.ACE}
+RANKS = {name: rank for rank in Rank for name in (rank.symbol, rank.name)}
+RANKS |= {"T": Rank.TEN, "1": Rank.ACE, "11": Rank.ACE}
+"""Every way to write one, in capitals."""
+_RUN_TOGETHER = "(?:10|[2-9ATJQK])[CDHS♣♦♥♠]?"
 _SUITS = {mark: suit for suit in Suit for mark in (suit.name[0], suit.symbol)}
 
 
@@ -103,7 +107,7 @@ class Card:
 
 
 Cards = str | Iterable[Card | str | int]
-"""Cards as users write them: "T 9 6 Js", "T,6", or a list."""
+"""Cards as users write them: "T 9 6 Js", "T,6", "A7", or a list."""
 
 
 def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
@@ -111,7 +115,7 @@ def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
         return card.rank, card.suit
     text = str(card.symbol if isinstance(card, Rank) else card).strip().upper()
     suit = _SUITS.get(text[-1:])
-    rank = _RANKS.get(text if suit is None else text[:-1])
+    rank = RANKS.get(text if suit is None else text[:-1])
     if rank is None:
         raise ValueError(
             f"{card!r} is not a card; write a rank (A, 2 to 10, T, J, Q, K) "
@@ -123,5 +127,15 @@ def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
 def parse_cards(cards: Cards) -> list[tuple[Rank, Suit | None]]:
     if not isinstance(cards, Iterable):
         raise ValueError(f"cards must be text such as 'T 9 6 Js', or a list; got {cards!r}")
-    listed = cards.replace(",", " ").split() if isinstance(cards, str) else cards
-    return [parse_rank_and_suit(card) for card in listed]
+    if isinstance(cards, str):
+        words = re.split(r"[\s,+/|-]+", cards.upper())
+        cards = [card for word in words if word for card in _apart(word)]
+    return [parse_rank_and_suit(card) for card in cards]
+
+
+def _apart(word: str) -> list[str]:
+    """Such as A7 and 88 are two cards."""
+    if word in ("HARD", "SOFT") or (word.isdecimal() and len(word) == 2 and 12 <= int(word) <= 21):
+        raise ValueError("a total could be many hands; give the cards, as in T,6 or A7")
+    cards = re.findall(_RUN_TOGETHER, word)
+    return cards if "".join(cards) == word and word not in RANKS else [word]

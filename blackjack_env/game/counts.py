@@ -58,6 +58,16 @@ COUNT_SYSTEMS: Mapping[str, CountSystem] = {
     "red-7": CountSystem((-1, 1, 1, 1, 1, 1, 0.5, 0, 0, -1), red_sevens_only=True),
 }
 
+_OTHER_NAMES = {
+    **dict.fromkeys(("highlow", "hilow"), "hi-lo"),
+    "knockout": "ko",
+    "hiopt1": "hi-opt-i",
+    "hiopt2": "hi-opt-ii",
+    "omega2": "omega-ii",
+    "halves": "wong-halves",
+    "redseven": "red-7",
+}
+
 Count = str | tuple[float, ...]
 
 
@@ -69,7 +79,8 @@ def checked_count(count: object) -> Count:
     """
     if isinstance(count, str):
         names = {name.replace("-", ""): name for name in COUNT_SYSTEMS}
-        squeezed = "".join(filter(str.isalnum, count.lower()))
+        names |= _OTHER_NAMES
+        squeezed = "".join(filter(str.isalnum, count.lower())).removesuffix("count")
         return checks.one_of("count", names.get(squeezed, count), COUNT_SYSTEMS)
     tags = checks.listed("count", count, "ten tags for A to T, or a system's name")
     if len(tags) != 10:

@@ -7,13 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from blackjack_env._support import checks
+from blackjack_env._support import checks, typed
 from blackjack_env._support.files import blamed_on, read_toml
 from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
 
 
 def _rule(default: Any, meaning: str) -> Any:
     return field(default=default, metadata={"meaning": meaning})
+
+
+def _ratio(value: object) -> object:
+    number = typed.ratio(value) if isinstance(value, str) else None
+    return value if number is None else number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +33,12 @@ class Rules:
     """
 
     decks: int = _rule(6, "decks in the shoe, 1 to 8")
-    penetration: float = _rule(0.75, "share of the shoe dealt before a shuffle; 0 is every round")
+    penetration: float = _rule(
+        0.75, "share dealt before a shuffle, such as 0.75 or 4.5/6; 0 shuffles every round"
+    )
     burn_cards: int = _rule(0, "cards dealt unseen after a shuffle")
     hit_soft_17: bool = _rule(False, "the dealer draws to a soft 17")
-    blackjack_pays: float = _rule(1.5, "1.5 is 3:2, 1.2 is 6:5")
+    blackjack_pays: float = _rule(1.5, "as in 1.5, 3:2 or 6:5")
     natural: Literal["any", "black-jack"] = _rule(
         "any", "black-jack: only an ace with the jack of spades or clubs is a player's blackjack"
     )
@@ -54,9 +61,9 @@ class Rules:
         decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)
         checked: dict[str, Any] = {
             "decks": decks,
-            "penetration": checks.number("penetration", self.penetration, 0, 1, "[)"),
+            "penetration": checks.number("penetration", _ratio(self.penetration), 0, 1, "[)"),
             "burn_cards": checks.whole_number("burn_cards", self.burn_cards, 0, DECK * decks - 1),
-            "blackjack_pays": checks.number("blackjack_pays", self.blackjack_pays, 1, 10),
+            "blackjack_pays": checks.number("blackjack_pays", _ratio(self.blackjack_pays), 1, 10),
             "max_hands": checks.whole_number("max_hands", self.max_hands, 1, MAX_HANDS),
             "other_players": checks.whole_number(
                 "other_players", self.other_players, 0, MAX_SEATS - 1
@@ -81,8 +88,8 @@ class Rules:
         if isinstance(rules, Mapping):
             checks.known_names("rule", rules, RULE_NAMES)
             return cls(**{**rules, **changes})
-        if isinstance(rules, str) and rules in PRESETS:
-            return cls.of(PRESETS[rules], **changes)
+        if isinstance(rules, str) and (preset := checks.squeezed(rules)) in PRESETS:
+            return cls.of(PRESETS[preset], **changes)
         if isinstance(rules, os.PathLike) or str(rules).lower().endswith(".toml"):
             fields = read_toml(Path(rules))
             with blamed_on(rules):

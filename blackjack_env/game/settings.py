@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from blackjack_env._support import checks
+from blackjack_env._support import checks, typed
 from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS
@@ -104,8 +104,11 @@ TABLE_KEYWORDS = {"rules", "bets", *RULE_NAMES}
 
 
 def _checked_bets(given: object) -> tuple[float, ...]:
-    listed = checks.listed("bets", given, "(1, 2, 4)")
+    read = typed.amounts(given) if isinstance(given, str) else None
+    listed = checks.listed("bets", read or given, "(1, 2, 4)")
     bets = [checks.number("each of bets", bet, 0, 1e9) for bet in listed]
+    if any(0 < bet < 1e-9 for bet in bets):
+        raise ValueError(f"each of bets must be 0, or at least 1e-9; got {given!r}")
     if not any(bets) or len(bets) > MAX_BETS:
         raise ValueError(f"bets must hold 1 to {MAX_BETS} amounts, one above 0; got {given!r}")
     if any(low >= high for low, high in pairwise(bets)):

@@ -48,3 +48,10 @@ def rules_in_words(rules: Rules) -> str:
         f"{100 * rules.penetration:.3g}% dealt" if rules.penetration else "shuffled every round",
     ]
     return ", ".join(str(phrase) for phrase in phrases if phrase)
+
+
+def counts_in_words(running: float, true: float, settings: Settings) -> str:
+    """An unbalanced system is used without a true count."""
+    return (
+        f"running count {running:+g}" + f", true count {true:+.1f}" * settings.count_system.balanced
+    )

@@ -107,13 +107,21 @@ def _write(
     anchor: str = "mm",
     width: float = WIDTH,
 ) -> None:
-    fit = min(1, 0.9 * width / max(pen.textlength(text, _font(size)), 1))
-    pen.text(at, text, colour, _font(max(int(size * fit), 8)), anchor)
+    font = _font if text.isascii() else _font_with_accents
+    fit = min(1, 0.9 * width / max(pen.textlength(text, font(size)), 1))
+    pen.text(at, text, colour, font(max(int(size * fit), 8)), anchor)
 
 
 @functools.cache
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
+
+
+def _font_with_accents(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Matplotlib's own, which has the Latin, Greek and Cyrillic alphabets."""
+    from matplotlib import get_data_path
+
+    return ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
 
 
 @functools.cache

@@ -44,9 +44,7 @@ class Scene:
     count: str
 
 
-def scene_of(
-    table: TableView, rules: Rules, names: Sequence[str], counts: tuple[float, float] | None
-) -> Scene:
+def scene_of(table: TableView, rules: Rules, names: Sequence[str], count: str) -> Scene:
     return Scene(
         rules=rules,
         dealer=table.dealer,
@@ -54,7 +52,7 @@ def scene_of(
         seats=tuple(_seat(table, place, name) for place, name in enumerate(names)),
         prompt=_WAITING_FOR.get(table.phase, ""),
         dealt=table.dealt,
-        count=f"running count {counts[0]:+g}, true count {counts[1]:+.1f}" if counts else "",
+        count=count,
     )
 
 

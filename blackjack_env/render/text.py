@@ -1,5 +1,7 @@
 """A scene as text, and the choice of render mode."""
 
+import sys
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,8 +18,16 @@ def draw(scene: Scene, mode: str) -> Frame:
         return picture(scene)
     if mode == "ansi":
         return as_text(scene)
-    print(as_text(scene))
+    print(encodable(as_text(scene)))
     return None
+
+
+def encodable(text: str) -> str:
+    """As standard output can take it. Where that has no suit symbols, they become letters."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not "♣".encode(encoding, "ignore"):
+        text = text.translate(str.maketrans("♣♦♥♠", "cdhs"))
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def as_text(scene: Scene) -> str:

@@ -30,8 +30,6 @@ class Shoe:
         self._table.shuffle()
 
     def deal(self) -> Card:
-        if not len(self):
-            raise IndexError("every card has been dealt; shuffle first")
         return self._table.deal_face_up()
 
     @property

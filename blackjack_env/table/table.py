@@ -22,6 +22,7 @@ from blackjack_env.game.cards import Cards
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
@@ -143,8 +144,8 @@ class Table:
 
     def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
-        counts = self._table.counts() if show_count else None
-        scene = scene_of(self._table.view(), self.rules, self._names, counts)
+        count = counts_in_words(*self._table.counts(), self.settings) if show_count else ""
+        scene = scene_of(self._table.view(), self.rules, self._names, count)
         return draw(scene, checks.one_of("mode", mode, RENDER_MODES))
 
     def _next_event(self, round_: Iterator[Event]) -> Event | None:

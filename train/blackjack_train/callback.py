@@ -125,7 +125,8 @@ class BenchmarkCallback(BaseCallback):
                 self._baseline, self._rounds, result.seed, rules=table.rules, bets=bets
             )
         self.results.append((self.model.num_timesteps, result))
-        figure, _ = (result.edge if agent.job == Job.PLAY else result.score).interval
+        estimate = result.edge if agent.job == Job.PLAY else result.score
+        figure = estimate.interval[0] if estimate.has_interval else estimate.value
         if self.best is None or figure > self._best_figure:
             self.best, self._best_figure = result, figure
             self._keep_model()

@@ -10,15 +10,18 @@ from blackjack_env.game.settings import COUNTING, Settings
 
 def printable(text: object) -> str:
     """With control characters spelt out, so that they cannot steer a terminal."""
-    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in str(text))
+    return "".join(
+        mark if mark.isprintable() or mark == "\xa0" else repr(mark)[1:-1] for mark in str(text)
+    )
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def inert(cell: object) -> object:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if risky else cell
+        if not isinstance(cell, str):
+            return cell
+        return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)

@@ -19,6 +19,7 @@ from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.tally import Tally, tally
 from blackjack_agents.simulation.workers import in_order
 from blackjack_env._support import checks
+from blackjack_env._support.files import notice
 
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13
@@ -68,6 +69,7 @@ def compare(
     """
     estimator = estimator or environment_keywords.get("reward") or ESTIMATORS[0]
     check_plan(rounds, estimator, workers)
+    estimator = checks.one_of("estimator", estimator, ESTIMATORS)
     seed = checks.whole_number("seed", seed, 0)
     if precision is not None:
         checks.number("precision", precision, 1e-5)
@@ -110,6 +112,10 @@ def compare(
                 progress(played, expected)
             if played >= expected:
                 break
+    if precision and (widest > precision * 1.001 or results[0].rounds_for_intervals):
+        needed = results[0].rounds_for_intervals or 0
+        needed = max(needed, round(played * (widest / precision) ** 2))
+        notice(f"a precision of {precision:g} needs about {needed:,} rounds, not {played:,}")
     return results
 
 

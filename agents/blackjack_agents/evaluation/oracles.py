@@ -14,6 +14,7 @@ from blackjack_agents.players.optimal import solve_each
 from blackjack_env.base import OnTables
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import as_seen_by
+from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job, Phase
 
@@ -82,7 +83,11 @@ def _values(base: OnTables, bets: bool) -> list[Values]:
 
 def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
     named = isinstance(source, str) and source in NAMES and not keywords
-    agent = _named(source, base.settings) if named else _seated(source, base.settings, **keywords)
+    agent = (
+        _named(source, base.settings, base.settings.count_system)
+        if named
+        else _seated(source, base.settings, **keywords)
+    )
     if agent.has_memory:
         raise ValueError(
             f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
@@ -105,4 +110,6 @@ def _seated(source: Any, table: Settings, **keywords: Any) -> Agent:
         return load(source, **own | keywords)
 
 
-_named = functools.lru_cache(maxsize=16)(_seated)
+@functools.lru_cache(maxsize=16)
+def _named(name: str, table: Settings, system: CountSystem) -> Agent:
+    return _seated(name, table)

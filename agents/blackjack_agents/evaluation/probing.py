@@ -10,7 +10,8 @@ from blackjack_agents.solver.hands import Upcard
 from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
 from blackjack_env.engine.observation import Sight, encode
 from blackjack_env.game import chart as charts
-from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, FIRST_BET, STAND, SURRENDER_EARLY, TEN, Action
 
 
@@ -23,6 +24,12 @@ def usual_counts(agent: Agent) -> range:
     """The whole counts that matter: those like Hi-Lo's -8 to +10."""
     low, high = np.rint(counts_at(agent.settings, np.array([-8.0, 10.0]))).astype(int)
     return range(low, high + 1)
+
+
+def hands_met(rules: Rules) -> dict[str, int]:
+    """The rows worth showing. 21 stands by itself, and 2,2 and A,A are met as pairs."""
+    unmet = ["hard 21", "soft 21", *["hard 4", "soft 12"] * (rules.max_hands > 1)]
+    return {hand: row for hand, row in HANDS.items() if hand not in unmet}
 
 
 def chart_at(agent: Agent, count: int) -> Chart:
@@ -72,7 +79,7 @@ def flips(agent: Agent) -> list[IndexPlay]:
         ]
         found += _changes("insurance", ACE, counts, choices)
     by_count = np.array([chart_at(agent, count) for count in counts])
-    for (row, hand), upcard in itertools.product(HAND_NAMES.items(), UPCARDS):
+    for (hand, row), upcard in itertools.product(hands_met(agent.settings.rules).items(), UPCARDS):
         cells = by_count[:, row, upcard].tolist()
         early = [Action.SURRENDER if cell & SURRENDER_EARLY else Action.DECLINE for cell in cells]
         found += _changes(hand, upcard, counts, early)

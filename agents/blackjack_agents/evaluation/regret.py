@@ -12,12 +12,14 @@ import numpy as np
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation.blocks import play_block
-from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.estimate import Estimate, from_sums, too_sparse
 from blackjack_env._support import checks
 from blackjack_env.engine.observation import Integers, Sight
 from blackjack_env.engine.tables import Tables
 from blackjack_env.game import chart
 from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
+
+MOST_ROUNDS = 10**8
 
 Key = TypeVar("Key", str, int, tuple[str, str, str, str])
 
@@ -73,14 +75,18 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
             rounds_in_shoe[shoe] += 1
         slips.extend(_slips(tables, active[~betting], actions))
 
-    play_block(player, checks.whole_number("rounds", rounds, 1, 10**8), seed, 0, "payout", watch)
+    play_block(
+        player, checks.whole_number("rounds", rounds, 1, MOST_ROUNDS), seed, 0, "payout", watch
+    )
     places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
 
     def cost(some: list[_Slip], flat: bool = False) -> Estimate:
         rows = np.column_stack([np.zeros(len(places)), list(rounds_in_shoe.values())])
         for slip in some:
             rows[places[slip.shoe], 0] += slip.loss * (1 if flat else slip.bet)
-        return from_sums(lambda sums: sums[0] / sums[1], rows.sum(axis=0), rows.T @ rows, len(rows))
+        sums, products = rows.sum(axis=0), rows.T @ rows
+        estimate = from_sums(lambda at: at[0] / at[1], sums, products, len(rows))
+        return estimate.unless(bool(some) and too_sparse(sums[0], products[0, 0]))
 
     def grouped(key: Callable[[_Slip], Key]) -> dict[Key, list[_Slip]]:
         groups = defaultdict(list)

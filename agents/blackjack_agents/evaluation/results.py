@@ -9,13 +9,23 @@ import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.simulation import tally
-from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
+from blackjack_agents.simulation.blocks import rounds_in_a_shoe
+from blackjack_agents.simulation.estimate import (
+    FEWEST_SAMPLES,
+    Estimate,
+    Formula,
+    from_sums,
+    too_sparse,
+)
 from blackjack_agents.simulation.tally import Tally
 from blackjack_env._support import checks
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import plural, table_in_words
 from blackjack_env.kernel.state import Floats
+
+STEADY_BASELINE = 0.1
+"""A ratio gets an interval only if its divisor is known to this share of itself."""
 
 
 def _win_rate(sums: Floats) -> float:
@@ -65,6 +75,14 @@ class Result:
         return int(self._own(self._tally.sums)[tally.ROUNDS])
 
     @property
+    def rounds_for_intervals(self) -> int | None:
+        """About how many would give intervals, if these were too few."""
+        if self._tally.shoes >= FEWEST_SAMPLES:
+            return None
+        per_shoe = max(self.rounds / self._tally.shoes, rounds_in_a_shoe(self.settings.rules))
+        return 1000 * math.ceil(1.05 * FEWEST_SAMPLES * per_shoe / 1000)
+
+    @property
     def illegal_actions(self) -> int:
         return int(self._tally.illegal_actions[self._place])
 
@@ -105,7 +123,7 @@ class Result:
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` within `rounds`, or ever, as for Brownian motion."""
-        from scipy.special import log_ndtr
+        from scipy.special import log_ndtr, ndtr, ndtri
 
         checks.number("bankroll", bankroll, 0, ends="(]")
 
@@ -121,14 +139,17 @@ class Result:
             risk = self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
             return risk.bounded_by(self._estimate(exponent), lambda end: math.exp(min(end, 0)))
         trip = checks.whole_number("rounds", rounds, 1)
-        return self._estimate(within_trip)
+        probit = self._estimate(lambda sums: ndtri(np.clip(within_trip(sums), 1e-300, 1 - 1e-15)))
+        return self._estimate(within_trip).bounded_by(probit, ndtr)
 
     def bankroll_for(self, risk: float) -> Estimate:
         """The bankroll that has this chance of ever being lost."""
         log_risk = math.log(checks.number("risk", risk, 0, 1, "()"))
-        return self._if_winning(
+        growth = self._estimate(lambda sums: 2 * _win_rate(sums) / _variance(sums))
+        bankroll = self._if_winning(
             lambda sums: -log_risk * _variance(sums) / (2 * _win_rate(sums)), math.inf
         )
+        return bankroll.bounded_by(growth, lambda end: -log_risk / end if end > 0 else math.inf)
 
     @property
     def by_count(self) -> list[AtCount]:
@@ -145,7 +166,9 @@ class Result:
             frequency = from_sums(lambda at: at[tally.TIMES] / at[tally.SHOE_ROUNDS], *moments)
             edge = from_sums(lambda at: at[tally.RESULT] / at[tally.TIMES], *moments)
             average_bet = float(sums[tally.STAKES] / sums[tally.TIMES])
-            rows.append(AtCount(int(ALL_COUNTS[index]), frequency, edge, average_bet))
+            rare = too_sparse(sums[tally.TIMES], products[tally.TIMES, tally.TIMES])
+            figures = frequency.unless(rare), edge.unless(rare), average_bet
+            rows.append(AtCount(int(ALL_COUNTS[index]), *figures))
         return rows
 
     def to_json(self) -> dict[str, Any]:
@@ -155,6 +178,7 @@ class Result:
         return {
             "agent": self.agent,
             "rounds": self.rounds,
+            "rounds_for_intervals": self.rounds_for_intervals,
             "seed": self.seed,
             "estimator": self.estimator,
             "settings": settings,
@@ -176,6 +200,7 @@ class Result:
             f"{self.agent}: SCORE {self.score:.1f}, edge {self.edge * 100:+.3f} %, "
             f"win {self.win_rate:+.4f} a round, SD {self.sd:.2f}, over {self.rounds:,} rounds"
             f"{illegal if self.illegal_actions else ''} ({table_in_words(self.settings)})"
+            + (f". {too_few_in_words(self)}" if self.rounds_for_intervals else "")
         )
 
     def _own(self, sums: Floats) -> Floats:
@@ -189,6 +214,13 @@ class Result:
 
     def _if_winning(self, formula: Formula, otherwise: float) -> Estimate:
         return self._estimate(formula) if self.win_rate.value > 0 else Estimate(otherwise, 0.0)
+
+
+def too_few_in_words(result: Result) -> str:
+    return (
+        f"That is too few shoes for errors or a verdict: {result.rounds_for_intervals:,} rounds "
+        "would do."
+    )
 
 
 class Difference(NamedTuple):
@@ -222,6 +254,7 @@ class Comparison(Sequence[Result]):
         ratio = Estimate(math.nan, math.nan)
         if other.score.value > 0:
             ratio = one._jointly(lambda sums: _score(one._own(sums)) / _score(other._own(sums)))
+            ratio = ratio.unless(not other.score.se < STEADY_BASELINE * other.score.value)
         return Difference(one.agent, other.agent, gap(_win_rate), gap(_edge), gap(_score), ratio)
 
     @property

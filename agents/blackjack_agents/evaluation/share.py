@@ -152,7 +152,7 @@ def share_of_perfect(
     )
     products = plays.T @ plays + bets.T @ bets
     solved = from_sums(lambda sums: share(own(total.sums), sums), gains, products, watcher.rounds)
-    return Estimate(played.value, math.hypot(played.se, solved.se))
+    return Estimate(played.value, math.hypot(played.se, solved.se)).unless(not played.has_interval)
 
 
 def _score(moments: Floats) -> float:

@@ -3,8 +3,6 @@
 import io
 import json
 import math
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,13 @@ from blackjack_agents.players.networks import Memory, Perceptron
 from blackjack_agents.players.table_agent import TableAgent
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
-from blackjack_env._support.files import MEGABYTE, blamed_on, read_archive, write_atomically
+from blackjack_env._support.files import (
+    MEGABYTE,
+    blamed_on,
+    damage_means,
+    read_archive,
+    write_atomically,
+)
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
@@ -26,6 +30,7 @@ VERSION = 2
 SIZE_LIMIT = 50 * MEGABYTE
 UNPACKED_LIMIT = 200 * MEGABYTE
 _TABLE_PARTS = ("cells", "quadratic", "levels")
+_NOT_OURS = "damaged, or not an agent saved by blackjack-rl train"
 
 
 def save_agent(agent: TrainedAgent, path: Path) -> None:
@@ -49,19 +54,13 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
 
 
 def read_agent(path: Path, name: str) -> TrainedAgent:
-    archive = read_archive(path, "a saved agent", SIZE_LIMIT, UNPACKED_LIMIT)
+    members = read_archive(path, "a saved agent", SIZE_LIMIT, UNPACKED_LIMIT)
     with blamed_on(path):
-        try:
-            arrays = {
-                member.removesuffix(".npy"): _array(archive, member)
-                for member in archive.namelist()
-            }
+        with damage_means(_NOT_OURS):
+            arrays = {member.removesuffix(".npy"): _array(data) for member, data in members.items()}
             about = json.loads(str(arrays.pop("about")))
-            ours = about["format"] == FORMAT and isinstance(about["version"], int)
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-            ours = False
-        if not ours:
-            raise ValueError("damaged, or not an agent saved by blackjack-rl train")
+            if about["format"] != FORMAT or not isinstance(about["version"], int):
+                raise ValueError(_NOT_OURS)
         if about["version"] > VERSION:
             raise ValueError(
                 f"saved in format version {about['version']}, but this release reads up to "
@@ -69,13 +68,13 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
             )
         try:
             return _assemble(name, about, arrays)
-        except (KeyError, TypeError, IndexError) as error:
+        except (KeyError, TypeError, IndexError, AttributeError) as error:
             raise ValueError(f"damaged: {error} is missing or wrong") from None
 
 
-def _array(archive: zipfile.ZipFile, member: str) -> NDArray[np.generic]:
+def _array(data: bytes) -> NDArray[np.generic]:
     """Read from the bytes that are there, however large a shape the header claims."""
-    file = io.BytesIO(archive.read(member))
+    file = io.BytesIO(data)
     if np.lib.format.read_magic(file) != (1, 0):
         raise ValueError("not an array")
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)

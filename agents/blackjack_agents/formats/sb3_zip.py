@@ -3,14 +3,19 @@
 import copy
 import importlib
 import inspect
-import io
 import pickle
 import re
 from pathlib import Path
 from typing import Any
 
 from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
-from blackjack_env._support.files import read_archive, read_bytes, read_text
+from blackjack_env._support.files import (
+    as_archive,
+    damage_means,
+    read_archive,
+    read_bytes,
+    read_text,
+)
 from blackjack_env._support.randomness import borrowed_generators
 
 _NORMALIZER = "vecnormalize.pkl"
@@ -36,16 +41,14 @@ class SavedModel:
 
 def read_model(path: Path, trust: bool) -> SavedModel:
     _require_trust(path, trust)
-    archive = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
-    if not {"data", "policy.pth"} <= set(archive.namelist()):
+    members = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
+    if not {"data", "policy.pth"} <= members.keys():
         raise ValueError(f"{path} is not a stable-baselines3 model")
     # Only here does this package need torch, which a model that it has saved brings anyway.
     saving = importlib.import_module("stable_baselines3.common.save_util")
     with borrowed_generators():
         try:
-            data, weights, _ = saving.load_from_zip_file(
-                io.BytesIO(path.read_bytes()), device="cpu"
-            )
+            data, weights, _ = saving.load_from_zip_file(as_archive(members), device="cpu")
             kind = data["policy_class"]
         except (ImportError, KeyError) as error:
             raise ValueError(f"{path} needs code that cannot be imported here: {error}") from None
@@ -67,13 +70,11 @@ def _no_learning(progress_remaining: float) -> float:
 def read_normalizer(path: Path, trust: bool) -> Any:
     """A saved `VecNormalize`."""
     _require_trust(path, trust)
-    pickled = read_bytes(path, SIZE_LIMIT)
-    try:
+    pickled, wrong = read_bytes(path, SIZE_LIMIT), f"{path} is damaged, or is no VecNormalize"
+    with damage_means(wrong):
         normalizer = pickle.loads(pickled)
-    except Exception:  # unpickling can fail in any way
-        normalizer = None
     if "norm_obs" not in getattr(normalizer, "__dict__", ()):
-        raise ValueError(f"{path} is damaged, or was not written by VecNormalize.save")
+        raise ValueError(wrong)
     return normalizer
 
 

@@ -107,9 +107,10 @@ class ChartAgent(Agent):
 
     def _check_ramp(self) -> None:
         given = None if self.fits_its_ramp else self.ramp
-        if missing := set((given or {}).values()) - set(self.settings.bets):
-            bets = ",".join(f"{bet:g}" for bet in sorted({*self.settings.bets, *missing}))
+        if given and (missing := set(given.values()) - set(self.settings.bets)):
+            bets = ",".join(f"{bet:g}" for bet in sorted(set(given.values())))
             raise ValueError(
-                f"{self.name} bets {min(missing):g}, which the table does not allow; "
-                f"set bets to {bets}"
+                f"{self.name} bets {min(missing):g}, which the table does not allow; what is the "
+                f"table's minimum, which it bets below a count of {min(given):+}? Set bets to that "
+                f"minimum and then {bets}"
             )

@@ -6,6 +6,7 @@ import dataclasses
 import hashlib
 import json
 import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -17,7 +18,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
 from blackjack_agents.simulation.blocks import blocks_of, play_block
-from blackjack_env._support.files import write_atomically
+from blackjack_env._support.files import damage_means, read_bytes, write_atomically
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import Prediction, Ramp, State
@@ -70,18 +71,25 @@ def best_ramp(agent: Agent) -> FittedRamp:
 def chart_ramp(agent: ChartAgent) -> FittedRamp:
     """The best for its chart and indices, from the cache if it is there."""
     flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
-    identity = repr(agent.settings) + source_digest(Path(__file__).parent)
+    identity = repr(
+        (agent.settings, agent.settings.count_system, source_digest(Path(__file__).parent))
+    )
     key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).hexdigest()
     folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
     path = Path(folder, f"ramp-{key[:24]}.json")
-    with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
-        saved = json.loads(path.read_text())
-        return FittedRamp(
-            {int(at): bet for at, bet in saved["bets"].items()}, saved["risk_aversion"]
-        )
+
+    def sealed(fitted: FittedRamp) -> str:
+        fields = dataclasses.asdict(fitted)
+        return json.dumps(fields | {"checksum": zlib.crc32(f"{key}{fields}".encode())})
+
+    with contextlib.suppress(ValueError), damage_means("it is fitted again"):
+        saved = json.loads(text := read_bytes(path).decode())
+        bets = {int(at): bet for at, bet in saved["bets"].items()}
+        if sealed(fitted := FittedRamp(bets, saved["risk_aversion"])) == text:
+            return fitted
     fitted = _fit(flat, KERNEL_ROUNDS)
     with contextlib.suppress(OSError):
-        write_atomically(path, json.dumps(dataclasses.asdict(fitted)))
+        write_atomically(path, sealed(fitted))
     return fitted
 
 

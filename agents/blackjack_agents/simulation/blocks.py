@@ -14,6 +14,7 @@ from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.observation import Flags, Integers
 from blackjack_env.engine.policy import State, as_seen_by
 from blackjack_env.engine.tables import SHOES_APART, Tables, hashed
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import SKIP, Job, Phase
 from blackjack_env.kernel.records import allocate, as_records, dtype_of
@@ -28,6 +29,11 @@ OWN_LOOP_ROUNDS = 10_000
 
 Watcher = Callable[[Tables, Integers, Integers], None]
 """Called before each step with the tables, those that are about to act, and every action."""
+
+
+def rounds_in_a_shoe(rules: Rules) -> float:
+    """Roughly."""
+    return max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
 
 
 def blocks_of(rounds: int) -> Iterator[tuple[int, int]]:
@@ -61,8 +67,7 @@ def play_block(
         tables.seed(seed, first)
         return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
-    agent, rules = agent.seeded(hashed(seed, block)), settings.rules
-    per_shoe = max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
+    agent, per_shoe = agent.seeded(hashed(seed, block)), rounds_in_a_shoe(settings.rules)
     at_once = math.ceil(OWN_LOOP_ROUNDS / per_shoe) if agent.own_loop() and not watcher else TABLES
     log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:

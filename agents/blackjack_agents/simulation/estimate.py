@@ -10,6 +10,9 @@ import numpy as np
 from blackjack_env.kernel.state import Floats
 
 Z_95 = 1.959963984540054
+FEWEST_SAMPLES = 400
+"""For an interval. A counter's shoes are so skewed that one from 100 covers only 92%."""
+_NO_ENDS = math.nan, math.nan
 
 Formula = Callable[[Floats], float]
 
@@ -28,13 +31,21 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% confidence interval."""
+        """The 95% confidence interval; NaN at both ends if there is too little to go on."""
         return self._ends or (self.value - Z_95 * self.se, self.value + Z_95 * self.se)
+
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.interval[0])
+
+    def unless(self, too_little: bool) -> "Estimate":
+        """With no interval, if there is too little to go on. `se` is then only a rough guide."""
+        return Estimate(self.value, self.se, _NO_ENDS) if too_little else self
 
     def bounded_by(self, base: "Estimate", curve: Callable[[float], float]) -> "Estimate":
         """This is a monotone `curve` of `base`, whose interval so carries over better than ± se."""
-        low, high = sorted(map(curve, base.interval))
-        return Estimate(self.value, self.se, (low, high) if math.isfinite(base.se) else None)
+        low, high = sorted(map(curve, base.interval)) if base.has_interval else _NO_ENDS
+        return Estimate(self.value, self.se, (low, high))
 
     def __mul__(self, factor: float) -> "Estimate":
         low, high = sorted(end * factor for end in self.interval)
@@ -43,7 +54,7 @@ class Estimate:
     def __format__(self, style: str) -> str:
         if not math.isfinite(self.value):
             return "n/a"
-        error = format(self.se, style.lstrip("+")) if math.isfinite(self.se) else "?"
+        error = format(self.se, style.lstrip("+")) if self.has_interval else "?"
         return f"{self.value:{style}} ± {error}"
 
     def to_json(self) -> dict[str, Any]:
@@ -63,7 +74,13 @@ def from_sums(formula: Formula, sums: Floats, products: Floats, samples: int) ->
         if samples < 2:
             return Estimate(value, math.nan)
         covariance = (products - np.outer(sums, sums) / samples) * samples / (samples - 1)
-        steps = 1e-4 * np.sqrt(np.maximum(np.diag(covariance), 0)) + 1e-9 * (np.abs(sums) + 1)
+        steps = 1e-4 * np.sqrt(np.maximum(np.diag(covariance), 0)) + 1e-9 * np.abs(sums)
         slopes = np.array([formula(sums + step) - formula(sums - step) for step in np.diag(steps)])
-        slopes = slopes / (2 * steps)
-        return Estimate(value, float(np.sqrt(np.maximum(slopes @ covariance @ slopes, 0))))
+        slopes = np.where(steps > 0, slopes / (2 * steps), 0)
+        estimate = Estimate(value, float(np.sqrt(np.maximum(slopes @ covariance @ slopes, 0))))
+    return estimate.unless(samples < FEWEST_SAMPLES)
+
+
+def too_sparse(total: float, squares: float) -> bool:
+    """Whether a sum over samples, given with the sum of their squares, rests on a few of them."""
+    return bool(total**2 <= FEWEST_SAMPLES / 2 * squares)

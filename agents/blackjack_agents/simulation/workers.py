@@ -2,9 +2,12 @@
 
 import contextlib
 import itertools
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -20,7 +23,14 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
     """Somewhere to run jobs, and how many it runs at once. Threads suit jobs that free the GIL."""
     if scheduler is not None:
         with _dask_client(scheduler) as client:
-            yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+            try:
+                yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+            except Exception as error:
+                if not was_lost(error):
+                    raise
+                raise ValueError(
+                    f"the cluster at {scheduler} closed, or lost the job; try again"
+                ) from None
     elif threads:
         pool = ThreadPoolExecutor(workers)
         try:
@@ -30,11 +40,33 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
     else:
         import loky  # unlike multiprocessing, it takes lambdas and needs no __main__ guard
 
-        processes = loky.ProcessPoolExecutor(workers)
+        processes = loky.ProcessPoolExecutor(
+            workers, initializer=_end_with, initargs=(os.getpid(),)
+        )
         try:
             yield processes, workers
+        except BrokenExecutor:
+            raise ValueError("a worker was killed, perhaps for memory; try fewer workers") from None
         finally:
             processes.shutdown(kill_workers=True)
+
+
+def was_lost(error: BaseException) -> bool:
+    """Whether a cluster failed, and not the job."""
+    of_dask = type(error).__module__.startswith("distributed")
+    return of_dask or isinstance(error, CancelledError | ConnectionError)
+
+
+def _end_with(parent: int) -> None:
+    """In a worker: exit if the parent does, however that happens."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def in_order(
@@ -62,6 +94,14 @@ def _dask_client(address: str) -> "Client":
     except ImportError:
         raise ValueError("a scheduler needs Dask: install this package's [dask] extra") from None
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise ValueError(
+            f"the cluster at {address} has no workers; start some, and try again"
+        ) from None
+    return client

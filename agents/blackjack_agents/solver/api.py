@@ -62,6 +62,7 @@ def solve(
         values[Action.STAND] = dealt if against.exposed else dealt / (1 - blackjack)
     elif opening and against.rules.may_surrender_early(against.value):
         values[Action.DECLINE] = against.before_peek(unseen, max(values.values()))
+        values[Action.SURRENDER] = -0.5  # even with no hole card, as it comes before a blackjack
     if opening and against.value == ACE and against.rules.insurance:
         values[Action.INSURE] = against.insurance(unseen)
     return {action.name.lower(): _known(value) for action, value in values.items()}

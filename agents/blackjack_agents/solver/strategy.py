@@ -3,6 +3,7 @@
 import functools
 import math
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
+from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import ACE, FULL_SHARES, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
 
 Gains = dict[int, float]
@@ -44,7 +46,7 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
     """Where each play changes with the count. `count` and `true_count` are as for environments."""
     settings = Settings().changed(rules=rules, **keywords)
     relevant = Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
-    return list(_index_plays(relevant))
+    return list(_index_plays(relevant, relevant.count_system))
 
 
 def solved_chart(rules: Rules) -> Chart:
@@ -129,12 +131,15 @@ def counts_at(settings: Settings, tilts: Floats) -> Floats:
 
 
 @functools.lru_cache(maxsize=8)
-def _index_plays(settings: Settings) -> tuple[IndexPlay, ...]:
+def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
+    """`system` is for the cache, since the tags behind a name can be changed."""
     rules, counts = settings.rules, counts_at(settings, TILTS)
     chart, plays = solved_chart(rules), []
     if rules.insurance:
         gains = [Upcard(rules, ACE).insurance(typical_shoe(settings, [ACE], at)) for at in counts]
-        plays += _flip(settings, counts, gains, "insurance", ACE, Action.INSURE, Action.DECLINE)
+        plays += _flip(
+            settings, counts, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
+        )
 
     for upcard in UPCARDS:
         hands = AllHands(Upcard(rules, upcard), rules.full_shoe - ONE[upcard])
@@ -144,10 +149,13 @@ def _index_plays(settings: Settings) -> tuple[IndexPlay, ...]:
             is_pair = row >= charts.pair(ACE)
             follows_total = is_pair and cell == chart[charts.unsplit(openings[0][0]), upcard]
             for bit in by_count[0]:
-                bolder, milder = _alternatives(bit, cell)
+                bolder = (
+                    Action.SURRENDER if bit == SURRENDER_EARLY else Action(bit.bit_length() - 1)
+                )
                 own = bolder == Action.SPLIT or (bolder > Action.SPLIT and not follows_total)
                 if not is_pair or own:
                     gains = [at[bit] for at in by_count]
+                    milder = functools.partial(_best_milder, bit, counts, by_count)
                     plays += _flip(settings, counts, gains, HAND_NAMES[row], upcard, bolder, milder)
     return tuple(plays)
 
@@ -168,11 +176,16 @@ def _gains_at(
     return gains
 
 
-def _alternatives(bit: int, cell: int) -> tuple[Action, Action]:
-    """The bit's action, and the one that the cell falls back to."""
+def _best_milder(bit: int, counts: Floats, by_count: list[Gains], count: float) -> Action:
+    """The best play at this count, if the bit's action is not taken."""
     if bit == SURRENDER_EARLY:
-        return Action.SURRENDER, Action.DECLINE
-    return Action(bit.bit_length() - 1), Action((int(cell) & bit - 1).bit_length() - 1)
+        return Action.DECLINE
+    gaining = (
+        other
+        for other in by_count[0]
+        if other < bit and np.interp(count, counts, [at[other] for at in by_count]) > 0
+    )
+    return Action(max(gaining, default=STAND).bit_length() - 1)
 
 
 def _flip(
@@ -182,7 +195,7 @@ def _flip(
     hand: str,
     upcard: int,
     bolder: Action,
-    milder: Action,
+    milder_at: Callable[[float], Action],
 ) -> list[IndexPlay]:
     """The index, if there is one, where the gain changes sign nearest to a neutral shoe."""
     changes = np.flatnonzero(np.diff(np.array(gains) > 0))
@@ -193,5 +206,12 @@ def _flip(
     # An index stands for a range of counts, and should hold if it does at the middle of the range.
     middle = {"round": 0.0, "truncate": math.copysign(0.5, crossing)}.get(settings.true_count, 0.5)
     index = math.ceil(crossing - middle * settings.count_system.balanced)
+    milder = milder_at(crossing)
     actions = (bolder, milder) if gains[at + 1] > 0 else (milder, bolder)
     return [IndexPlay(hand, upcard, index, *actions)]
+
+
+def betting_correlation(tags: Sequence[float], effects: Sequence[float]) -> float:
+    """Of a count's tags with the effects of removal, over the cards of a deck."""
+    covariance = np.cov(tags, effects, aweights=FULL_SHARES)
+    return float(covariance[0, 1] / (np.sqrt(covariance[0, 0] * covariance[1, 1]) or 1))

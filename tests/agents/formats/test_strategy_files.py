@@ -187,7 +187,7 @@ def test_a_counter_file():
     assert [as_codes(chart_at(counter, count))["hard 12"]["3"] for count in (1, 2)] == ["H", "S"]
     bets = {row.count: row.average_bet for row in compare([counter], 200_000)[0].by_count}
     assert [bets[count] for count in range(-1, 6)] == [1, 1, 2, 4, 8, 12, 12]
-    with pytest.raises(ValueError, match="set bets to 1,2,4,8,12"):
+    with pytest.raises(ValueError, match=r"table's minimum.* then 2,4,8,12"):
         load(CHARTS / "counter.toml", bets=[1, 2])
 
 

@@ -1,6 +1,4 @@
 import csv
-import io
-import json
 import shutil
 
 import pytest
@@ -10,21 +8,6 @@ from blackjack_train.cli import main
 from tests.helpers import ROOT
 
 AWKWARD_NAMES = ["<b>x", "[red]x", "=1+1", "$\\x$"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, and returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, *more, typed=""):
-        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        code = main([*command.split(), *more])
-        printed = capsys.readouterr()
-        assert code == 0, printed.err
-        return json.loads(printed.out) if "--json" in command else printed.out
-
-    return run
 
 
 def test_evaluate_json(run):

@@ -7,10 +7,11 @@ from rich.text import Text
 from blackjack_agents.evaluation import probing
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.formats.strategy_files.charts import chart_csv
+from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
-from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, as_codes, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.report.colours import LEGEND, colour_of
@@ -45,22 +46,27 @@ def run(options: Namespace) -> None:
         row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE_COUNT
     ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
+    met = probing.hands_met(agent.settings.rules)
     title = f"{agent.name} at a count of {count:+}"
 
+    if options.json:
+        described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
+        flipped = [tables.index_record(play) for play in flips]
+        terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
+    else:
+        terminal.say(describe_table(agent.settings), "dim")
+        terminal.say(title, "bold")
+        _show_chart(chart, met)
+        _show_changes(bets, flips)
     if out and out.suffix.lower() == ".csv":
         write_atomically(out, chart_csv(chart))
     elif out:
         from blackjack_train.report import plots
 
-        write_atomically(out, plots.png(plots.strategy_chart(title, chart, bets)))
-    if options.json:
-        described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
-        flipped = [tables.index_record(play) for play in flips]
-        terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
-        return
-    terminal.say(describe_table(agent.settings), "dim")
-    terminal.say(title, "bold")
-    _show_chart(chart)
+        write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
+
+
+def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:
     terminal.show_table(["count", "average bet"], _steps(bets), words=0)
     if flips:
         terminal.say("Its plays flip at these counts:")
@@ -76,11 +82,11 @@ def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:
     ]
 
 
-def _show_chart(chart: Chart) -> None:
+def _show_chart(chart: Chart, met: dict[str, int]) -> None:
     console = terminal.console()
     width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
     kind = ""
-    for row, hand in HAND_NAMES.items():
+    for hand, row in met.items():
         if not hand.startswith(kind or "?"):
             kind = hand.split()[0]
             console.print(

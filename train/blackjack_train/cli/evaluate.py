@@ -6,11 +6,13 @@ from argparse import ArgumentParser, Namespace
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import compare
 from blackjack_agents.evaluation.money import Stakes
-from blackjack_agents.evaluation.regret import regret
-from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.probing import insures_at
+from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
+from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
 from blackjack_agents.evaluation.share import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.loading import seat_together
 from blackjack_agents.players.ramps import with_best_ramp
+from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
@@ -38,7 +40,7 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     flags.add_simulation(parser)
     flags.add_handling(parser)
     meaning = "run until each edge is known to this, at 95%%"
-    parser.add_argument("--precision", type=flags.real, metavar="POINTS", help=meaning)
+    parser.add_argument("--precision", type=flags.points, metavar="POINTS", help=meaning)
     flags.add_flag(
         parser, "--best-ramp", "bet by the best ramp for --bets, in place of the agent's own way"
     )
@@ -50,37 +52,46 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
         "--trip-hours", type=flags.real, help="for the risk on one trip (default: 20)"
     )
     money.add_argument(
-        "--risk", type=flags.real, help="the risk to size a bankroll for (default: 0.05)"
+        "--risk", type=flags.share, help="the risk to size a bankroll for (default: 5%%)"
     )
     flags.add_table(parser, flags.SEEING)
 
 
 def run(options: Namespace) -> None:
-    stakes = stakes_of(options)
+    stakes_of(options)
     if options.mistakes is not None:
-        checks.whole_number("--mistakes", options.mistakes, 1)
+        checks.whole_number("--mistakes", options.mistakes, 1, MOST_ROUNDS)
     csv = options.csv and terminal.free_path(options.csv, options.overwrite)
-    agents, comparison = measure(options)
+    agents, comparison = measure(options, questioned=bool(options.mistakes))
     regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
     solved = min(options.mistakes or 0, MOST_DECISIONS)
     shares = []
     for agent in agents if solved else ():
         with progress_bar("solving bets") as progress:
             shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
+    (_show_json if options.json else _show_text)(options, comparison, regrets, shares)
     if csv:
         write_atomically(csv, _csv(comparison))
-    if options.json:
-        everything = comparison.to_json()
-        for place, result in enumerate(everything["results"]):
-            if stakes:
-                result["money"] = vars(stakes) | stakes.figures(comparison[place])
-            if regrets:
-                result["regret"] = vars(regrets[place])
-                result["share_of_perfect"] = shares[place]
-        only = options.command == "evaluate"
-        terminal.show_json(everything["results"][0] if only else everything)
-        return
+
+
+def _show_json(
+    options: Namespace, comparison: Comparison, regrets: list[Regret], shares: list[Estimate]
+) -> None:
+    everything, stakes = comparison.to_json(), stakes_of(options)
+    for place, result in enumerate(everything["results"]):
+        if stakes:
+            result["money"] = vars(stakes) | stakes.figures(comparison[place])
+        if regrets:
+            result["regret"] = vars(regrets[place])
+            result["share_of_perfect"] = shares[place]
+    terminal.show_json(everything["results"][0] if options.command == "evaluate" else everything)
+
+
+def _show_text(
+    options: Namespace, comparison: Comparison, regrets: list[Regret], shares: list[Estimate]
+) -> None:
     show(comparison)
+    stakes = stakes_of(options)
     if stakes:
         terminal.say(f"{stakes}:")
         terminal.show_table(*tables.in_money(list(comparison), stakes))
@@ -100,8 +111,11 @@ def stakes_of(options: Namespace) -> Stakes | None:
     return Stakes(**given) if given else None
 
 
-def measure(options: Namespace) -> tuple[list[Agent], Comparison]:
+def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparison]:
+    """Agents that are to be `questioned` afterwards are tried first."""
     agents = seat_together(options.agents, options.trust, options.table | flags.handling(options))
+    for agent in agents if questioned else ():
+        insures_at(agent, 0)
     if options.best_ramp:
         agents = [with_best_ramp(agent) for agent in agents]
     with progress_bar("playing") as progress:
@@ -132,6 +146,8 @@ def show(comparison: Comparison) -> None:
         if result.ramp:
             ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0])
             terminal.say(f"{result.agent} bets {ramp}.")
+    if first.rounds_for_intervals:
+        terminal.say(too_few_in_words(first))
 
 
 def _csv(comparison: Comparison) -> str:

@@ -4,9 +4,10 @@ import argparse
 import dataclasses
 import re
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
+from blackjack_env._support import checks, typed
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.game.settings import CHOICES, COUNTING
@@ -19,43 +20,59 @@ AGENT_HELP = (
 SEEING = ("bets", "observation", *COUNTING, "illegal")
 LEARNING = ("bets", "observation", *COUNTING, "reward", "risk_aversion")
 
+SHORTHANDS = {
+    "h17": ("hit_soft_17", True),
+    "s17": ("hit_soft_17", False),
+    "das": ("double_after_split", True),
+    "no-das": ("double_after_split", False),
+    "ndas": ("double_after_split", False),
+    "rsa": ("resplit_aces", True),
+    "no-rsa": ("resplit_aces", False),
+    "ls": ("surrender", "late"),
+    "es": ("surrender", "early"),
+    "no-surrender": ("surrender", "none"),
+    "enhc": ("hole_card", "none"),
+    "no-hole-card": ("hole_card", "none"),
+}
+
 Typed = int | float | str | list["Typed"]
 
 
-def whole(text: str) -> int:
-    """Also as 1e7, 10,000,000, 500k, 10M or 1B."""
-    scale = {"k": 1e3, "M": 1e6, "B": 1e9}.get(text[-1:])
-    plain = re.sub(r",(?=\d{3}(,|$))", "", text)
-    try:
-        return int(plain)
-    except ValueError:
-        amount = real(plain[:-1] if scale else plain) * (scale or 1)
-    if not amount.is_integer():
-        raise argparse.ArgumentTypeError(f"must be a whole number; got {text!r}")
-    return int(amount)
-
-
-def real(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"must be a number; got {text!r}") from None
-
-
-def typed(text: str) -> Typed:
-    """A number, a list of them, or the text as it is: the setting's own check has the last word."""
-    if "," in text:
-        return [typed(part) for part in text.split(",")]
-    for kind in (int, float):
+def _reader(read: Callable[[str], Any], kind: str) -> Callable[[str], Any]:
+    def checked(text: str) -> Any:
         try:
-            return kind(text)
-        except ValueError:
-            pass
-    return text
+            value = read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+        if value is None:
+            raise argparse.ArgumentTypeError(f"must be {kind}; got {checks.shown(text)}")
+        return value
+
+    return checked
+
+
+def _whole(text: str) -> int | None:
+    number = typed.amount(text)
+    return number if isinstance(number, int) else None
+
+
+whole = _reader(_whole, "a whole number of up to 40 digits, such as 1000, 20k or 1e7")
+real = _reader(typed.amount, "a number, such as 25, $25 or 20k")
+share = _reader(typed.ratio, "a share, such as 0.05 or 5%")
+points = _reader(lambda text: typed.decimal(text.strip("±% ")), "percentage points, such as 0.01")
+bets = _reader(typed.amounts, "amounts, such as 1,2,4 or 1-12")
+
+
+def setting(text: str) -> Typed:
+    """A number, a list of them, or the text as it is: the setting's own check has the last word."""
+    if len(re.findall("[, ]+", text.strip())) > 2:
+        return listed(text)
+    number = typed.ratio(text)
+    return text if number is None else number
 
 
 def listed(text: str) -> list[Typed]:
-    return [typed(part) for part in text.split(",") if part]
+    return [setting(part) for part in re.split("[, ]+", text.strip("[]() ")) if part]
 
 
 def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = False) -> None:
@@ -75,9 +92,12 @@ def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = Fals
         if rule.type is bool:
             add(rule.name, meaning, action=argparse.BooleanOptionalAction)
         else:
-            add(rule.name, meaning, type=typed, metavar="|".join(get_args(rule.type)) or "N")
+            add(rule.name, meaning, type=setting, metavar="|".join(get_args(rule.type)) or "N")
+    for flag, (rule_name, value) in SHORTHANDS.items():
+        meaning = f"{rule_name} is {str(value).lower()}"
+        add(flag, meaning, dest=rule_name, action="store_const", const=value)
     meanings = {
-        "bets": "the allowed bets, as in 1,2,4; a 0 allows sitting out",
+        "bets": "the allowed bets, as in 1,2,4 or 1-12; a 0 allows sitting out",
         "observation": "what the agent sees",
         "count": f"{', '.join(COUNT_SYSTEMS)}, or ten tags for A to T",
         "true_count": "how the true count is rounded",
@@ -88,7 +108,7 @@ def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = Fals
     }
     for name in settings:
         choices = "|".join(map(str, CHOICES.get(name, ()))) or name.upper()
-        add(name, meanings[name], type=listed if name == "bets" else typed, metavar=choices)
+        add(name, meanings[name], type=bets if name == "bets" else setting, metavar=choices)
 
 
 def several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
@@ -106,7 +126,12 @@ def add_seeds(parser: ArgumentParser) -> None:
 
 
 def seeds(options: argparse.Namespace) -> list[Any]:
-    return [int(seed) if seed.isdecimal() else seed for seed in names(options.seeds, "0,1,2")]
+    """Each may be a range, as in 0-4."""
+    found: list[Any] = []
+    for seed in names(options.seeds, "0,1,2"):
+        ends = re.fullmatch(r"(\d{1,40})|(\d{1,3})-(\d{1,3})", seed.strip())
+        found += range(int(ends[1] or ends[2]), int(ends[1] or ends[3]) + 1) if ends else [seed]
+    return found
 
 
 def add_seed(parser: ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
             command.set_defaults(run=module.run)
 
     # argparse takes a list that starts with a minus sign for a flag, unless it is joined to one.
-    joined = re.sub(r"(\0--[\w-]+)\0(-[\d.]+,)", r"\1=\2", "\0".join(arguments))
+    joined = re.sub(r"(\0--[\w-]+)\0(-[\d./]+[, ])", r"\1=\2", "\0".join(arguments))
     options, unknown = parser.parse_known_args(joined.split("\0") if arguments else ["--help"])
     if unknown:
         command = subparsers.choices[options.command]

@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
+from blackjack_env._support import typed
 from blackjack_env.engine.observation import Observations
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import COUNTING
+from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel.codes import FIRST_BET, Action
 from blackjack_env.kernel.observe import Masks
+from blackjack_env.render.text import encodable
 from blackjack_env.table.table import Player, Table
 from blackjack_train.cli import flags, terminal
 
@@ -49,9 +53,13 @@ class Keyboard:
             answers[""] = next(action for action in legal if bets[action - FIRST_BET])
             question = f"bet {', '.join(names.values())} (Enter is {names[answers['']]})"
         else:
-            print(f"\n{self.table.render(show_count=self.show_count)}")
+            print(encodable(f"\n{self.table.render(show_count=self.show_count)}"))
             names = {action: action.name.lower() for action in _KEYS if action in legal}
-            answers = {word: one for one in names for word in (names[one], _KEYS[Action(one)][0])}
+            answers = {word: one for word, one in ACTION_NAMES.items() if one in legal}
+            answers |= {_KEYS[Action(one)][0]: one for one in names}
+            if Action.DECLINE in legal:  # an offer, which is a question
+                answers |= dict.fromkeys(("y", "yes"), legal[0]) if len(legal) > 1 else {}
+                answers["no"] = Action.DECLINE
             question = ", ".join(_KEYS[Action(action)][1] for action in names)
         if self.adviser:
             advice, state = self.adviser.predict(
@@ -60,11 +68,18 @@ class Keyboard:
             hint = names.get(int(advice[0]), "none")
             terminal.say(f"Hint from {self.adviser.name}: {hint}", "italic")
         prompt = f"{self.name}: {question}, or (q)uit? "
-        while (answer := input(prompt).strip().lower()) not in answers:
+        while (answer := _tidied(input(prompt))) not in answers:
             if answer in ("q", "quit"):
                 raise EOFError
             terminal.say(f"{answer!r} is not one of the choices.")
         return np.array([answers[answer]]), state
+
+
+def _tidied(answer: str) -> str:
+    with contextlib.suppress(ValueError):
+        if (bet := typed.amount(answer)) is not None and bet < 1e15:
+            return f"{bet:g}"
+    return typed.plain(answer)
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -123,8 +138,8 @@ def _tell(event: events.Event, table: Table, show_count: bool) -> None:
         print()
     terminal.say(str(event), "bold" if starts else None)
     if starts and show_count:
-        running, true = table.running_count, table.true_count
-        terminal.say(f"The running count is {running:+g}, and the true count {true:+.1f}")
+        counts = counts_in_words(table.running_count, table.true_count, table.settings)
+        terminal.say(f"Before the bets: {counts}")
 
 
 def _seat(text: str) -> tuple[str, str]:

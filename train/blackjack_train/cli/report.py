@@ -6,8 +6,8 @@ from pathlib import Path
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support.files import write_atomically
-from blackjack_train.cli import terminal
-from blackjack_train.cli.evaluate import add_measuring, measure, stakes_of
+from blackjack_train.cli import flags, terminal
+from blackjack_train.cli.evaluate import add_measuring, measure, show, stakes_of
 from blackjack_train.report.page import page, verdict
 
 
@@ -16,14 +16,21 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="FILE", default="report.html", help="(default: report.html)"
     )
+    flags.add_flag(parser, "--overwrite", "replace the file in --out")
 
 
 def run(options: Namespace) -> None:
     out, stakes = Path(options.out), stakes_of(options) or Stakes()
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--out must name an .html file; got {options.out!r}")
-    agents, comparison = measure(options)
-    with progress_bar("looking closer") as progress:
-        write_atomically(out, page(agents, comparison, stakes, progress))
+    terminal.free_path(options.out, options.overwrite)
+    agents, comparison = measure(options, questioned=True)
     terminal.say(verdict(comparison))
+    with progress_bar("looking closer") as progress:
+        html = page(agents, comparison, stakes, progress)
+    try:
+        write_atomically(out, html)
+    except OSError:
+        show(comparison)
+        raise
     terminal.say(f"The report is in {out}.")

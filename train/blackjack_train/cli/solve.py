@@ -7,7 +7,8 @@ from typing import Any
 from blackjack_agents.evaluation.ceiling import ceiling
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
-from blackjack_agents.solver.strategy import effects_of_removal, index_plays
+from blackjack_agents.solver.strategy import betting_correlation, effects_of_removal, index_plays
+from blackjack_env._support.files import notice
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import Settings
 from blackjack_train.cli import flags, terminal
@@ -15,13 +16,14 @@ from blackjack_train.report import tables
 from blackjack_train.report.tables import Rows
 from blackjack_train.text import describe_table
 
-_QUESTIONS = ("ceiling", "effects", "indices")
+_USES = {"ceiling": ["bets"], "effects": ["count"], "indices": ["count", "true_count"]}
+"""The questions about a whole table, and the settings besides its rules that bear on each."""
 _CARDS = ("hand", "upcard", "shoe")
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--hand", help="as in T,6; without one, the value of a whole round")
+    add("--hand", help="as in T,6 or A7; without one, the value of a whole round")
     add("--upcard", help="without a hand, the dealer's outcomes")
     add("--shoe", type=flags.listed, help="ten counts, A to T, before the hand is dealt")
     flags.add_flag(parser, "--effects", "the effect of removing one card of each value")
@@ -36,7 +38,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings = Settings().changed(**options.table)
-    asked = [name for name in _QUESTIONS if getattr(options, name)]
+    asked = [name for name in _USES if getattr(options, name)]
     cards = {name: value for name in _CARDS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:
         raise ValueError(f"--{asked[0]} is about the whole table; ask for it by itself")
@@ -45,8 +47,11 @@ def run(options: Namespace) -> None:
     answer, rows = (
         _about_table(asked[0], settings, options.seed) if asked else _about_cards(options, settings)
     )
-    counting = {"count": settings.count, "true_count": settings.true_count}
-    given = counting if options.indices else {"seed": options.seed} if options.ceiling else cards
+    used = {name: getattr(settings, name) for name in _USES.get(asked[0] if asked else "", ())}
+    for name in sorted(options.table.keys() & {"bets", "count", "true_count"} - used.keys()):
+        notice(f"--{name.replace('_', '-')} makes no difference to this answer")
+    used.pop("bets", None)  # which are shown with the table
+    given = cards | used | ({"seed": options.seed} if options.ceiling else {})
     if options.json:
         table = {"rules": dataclasses.asdict(settings.rules), "bets": settings.bets}
         terminal.show_json(answer | {"settings": table | given})
@@ -81,9 +86,15 @@ def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str
     if question == "effects":
         by_value = enumerate(effects_of_removal(settings.rules), start=1)
         effects = {value_name(value): effect for value, effect in by_value}
-        rows = [[name, f"{100 * effect:+.4f}"] for name, effect in effects.items()]
-        headings = ["card removed", "change in edge, points"]
-        return {"effects_of_removal": effects}, Rows(headings, rows)
+        tags = settings.count_system.tags
+        fit = betting_correlation(tags, list(effects.values()))
+        rows = [
+            [name, f"{100 * effect:+.4f}", f"{tag:+g}"]
+            for (name, effect), tag in zip(effects.items(), tags, strict=True)
+        ]
+        headings = ["card removed", "change in edge, points", "the count's tag"]
+        answer = {"effects_of_removal": effects, "tags": tags, "betting_correlation": fit}
+        return answer, Rows(headings, [*rows, ["betting correlation", "", f"{fit:.3f}"]])
     with progress_bar("solving") as progress:
         best = ceiling(seed=seed, progress=progress, **settings.keywords())
     rows = [["flat-bet edge, %", f"{best.flat_edge * 100:+.3f}"], ["SCORE", f"{best.score:.1f}"]]

@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
 from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.wording import plural
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.training.recipe import SHIPPED
-from blackjack_train.training.sweep import sweep
+from blackjack_train.training.sweep import SweepRow, sweep
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -44,10 +45,16 @@ def run(options: Namespace) -> None:
     settings |= options.table
     if options.json:
         terminal.show_json({"settings": settings, "results": rows})
-        return
+    else:
+        _show(rows, seeds, settings, options.out)
+    if failed := sum(len(seeds) - len(row.seeds) for row in rows):
+        raise ValueError(f"{plural(failed, 'job')} failed; the same command tries again")
+
+
+def _show(rows: list[SweepRow], seeds: list[int], settings: dict[str, object], out: str) -> None:
     given = " ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
     terminal.say(
         f"seeds={','.join(map(str, seeds))} {given}; brackets are 95% intervals across seeds", "dim"
     )
     terminal.show_table(*tables.sweep(rows))
-    terminal.say(f"The runs, their settings and sweep.csv are in {options.out}.")
+    terminal.say(f"The runs, their settings and this table are in {out}.")

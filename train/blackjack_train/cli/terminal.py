@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from blackjack_agents.simulation.estimate import Estimate
+from blackjack_env._support.files import check_writable
 from blackjack_train.text import printable
 
 
@@ -55,11 +56,12 @@ def _plain(value: object) -> object:
 
 
 def free_path(name: str, overwrite: bool) -> Path:
-    """Where to write a file. A CSV that is in the way might be someone's own chart."""
+    """Where to write a file. It is checked before any long work."""
     if Path(name).is_dir():
         raise ValueError(f"{name} is a folder; name a file")
     if Path(name).exists() and not overwrite:
         raise ValueError(f"{name} exists; choose another name, or replace it with --overwrite")
+    check_writable(Path(name))
     return Path(name)
 
 

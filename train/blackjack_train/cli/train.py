@@ -1,6 +1,8 @@
 """`blackjack-rl train`."""
 
+import os
 import shlex
+import subprocess
 import sys
 import tomllib
 from argparse import ArgumentParser, Namespace
@@ -9,6 +11,7 @@ from typing import Any
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env._support import typed
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.evaluate import show
 from blackjack_train.text import printable
@@ -41,7 +44,8 @@ def run(options: Namespace) -> None:
         with progress_bar("training") as progress:
             agent = api.finish(planned, progress)
     except KeyboardInterrupt:
-        command = f"blackjack-rl train --resume {shlex.quote(str(planned.folder))}"
+        quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        command = quoted(["blackjack-rl", "train", "--resume", str(planned.folder)])
         raise KeyboardInterrupt(f"go on with: {command}") from None
 
     # A trial of a few steps gets a short look too.
@@ -87,8 +91,10 @@ def _changes(assignments: list[str]) -> dict[str, Any]:
             raise ValueError(f"--set takes KEY=VALUE, as in player.batch=4096; got {assignment!r}")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            value = text
+        except (ValueError, RecursionError):
+            value = text if (number := typed.amount(text)) is None else number
         stage, _, name = key.rpartition(".")
-        changes |= {stage: {**changes.get(stage, {}), name: value}} if stage else {name: value}
+        if not isinstance(own := changes.setdefault(stage, {}) if stage else changes, dict):
+            raise ValueError(f"{stage} is a table of settings; set each, as in {stage}.steps=1000")
+        own[name] = value
     return changes

@@ -11,15 +11,16 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation import probing
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
-from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import counts_at
-from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.wording import plural
 from blackjack_env.kernel.state import Floats
 from blackjack_train.report import plots, tables
 from blackjack_train.report.colours import LEGEND, colour_of
-from blackjack_train.text import describe_table
+from blackjack_train.text import describe_table, printable
 from blackjack_train.training.run import Run
 
 TRIPS, LONGEST_TRIP = 200, 10_000
@@ -30,6 +31,8 @@ HIGH_COUNT = 4.0
 
 def verdict(comparison: Comparison) -> str:
     """Who is best, and whether the 95% intervals bear it out."""
+    if comparison[0].rounds_for_intervals:
+        return f"{plural(comparison[0].rounds, 'round')} played. {too_few_in_words(comparison[0])}"
     order = sorted(
         range(len(comparison)), key=lambda at: -np.nan_to_num(comparison[at].score.value)
     )
@@ -68,9 +71,9 @@ def page(
         progress(place + 1, len(agents))
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
-        "page.html"
-    )
+    template = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text
+    ).get_template("page.html")
     return template.render(
         verdict=verdict(comparison),
         first=results[0],
@@ -90,6 +93,10 @@ def page(
     )
 
 
+def _as_text(value: object) -> object:
+    return printable(value) if type(value) is str else value  # the page's own markup is a subclass
+
+
 def _trips(agent: Agent, measured: Result) -> Floats:
     """Running totals of real payouts."""
     length = min(max(measured.rounds // TRIPS, 10), LONGEST_TRIP)
@@ -102,12 +109,13 @@ def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     if agent.settings.shows_count:
         counts.append(round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0]))
     usual = probing.chart_at(basic(agent.settings), 0)
+    met = probing.hands_met(agent.settings.rules)
     lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
     folder = Path(agent.name).parent if agent.name.endswith("agent.npz") else Path(agent.name)
     curve = Run.open(folder).read_curve() if (folder / "run.json").is_file() else []
     return {
         "name": agent.name,
-        "charts": {count: _panels(probing.chart_at(agent, count), usual) for count in counts},
+        "charts": {count: _panels(probing.chart_at(agent, count), usual, met) for count in counts},
         "regret": tables.regret_in_words(lost),
         "mistakes": tables.mistakes(lost),
         "curves": [
@@ -118,7 +126,9 @@ def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     }
 
 
-def _panels(chart: Chart, usual: Chart) -> list[dict[str, list[tuple[str, str, str]]]]:
+def _panels(
+    chart: Chart, usual: Chart, hands: dict[str, int]
+) -> list[dict[str, list[tuple[str, str, str]]]]:
     """For each cell: its code, its colour, and basic strategy's code if that differs."""
 
     def cell(row: int, upcard: int) -> tuple[str, str, str]:
@@ -128,7 +138,7 @@ def _panels(chart: Chart, usual: Chart) -> list[dict[str, list[tuple[str, str, s
     return [
         {
             hand: [cell(row, upcard) for upcard in UPCARDS]
-            for hand, row in HANDS.items()
+            for hand, row in hands.items()
             if hand.startswith(kind)
         }
         for kind in ("hard", "soft", "pair")

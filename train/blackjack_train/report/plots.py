@@ -5,6 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Z_95, Estimate
-from blackjack_env.game.chart import HANDS, UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
 from blackjack_train.report.colours import LEGEND, colour_of
 from blackjack_train.report.tables import RARE_COUNT
@@ -24,18 +25,22 @@ from blackjack_train.training.run import CurvePoint
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 GREY = "#777777"
 _BESIDE: dict[str, Any] = {"textcoords": "offset points"}
+_own_style = matplotlib.style.context("default")
+"""Whatever the user's matplotlibrc asks for, such as TeX."""
 
 
 def colour(place: int) -> str:
     return PALETTE[place % len(PALETTE)]
 
 
+@_own_style
 def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=150)
     return file.getvalue()
 
 
+@_own_style
 def data_url(figure: Figure) -> str:
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
@@ -48,6 +53,10 @@ def _label(name: str) -> str:
     return (text if len(text) <= 28 else "…" + text[-27:]).replace("$", r"\$")
 
 
+def _reach(estimate: Estimate) -> float:
+    return Z_95 * estimate.se if estimate.has_interval else np.nan
+
+
 def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure((5.4, height), layout="constrained")
     axes = figure.add_subplot(xlabel=across, ylabel=up)
@@ -57,11 +66,12 @@ def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
     return figure, axes
 
 
+@_own_style
 def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure:
     figure, axes = _axes("SCORE, with its 95% interval", "", 1 + 0.42 * len(results))
     ranked = sorted(enumerate(results), key=lambda item: np.nan_to_num(item[1].score.value))
     values = np.nan_to_num([result.score.value for _, result in ranked])
-    errors = np.nan_to_num([Z_95 * result.score.se for _, result in ranked])
+    errors = np.nan_to_num([_reach(result.score) for _, result in ranked])
     colours = [colour(place) for place, _ in ranked]
     bars = axes.barh(range(len(ranked)), values, 0.62, xerr=errors, color=colours, capsize=3)
     axes.set_yticks(range(len(ranked)), [_label(result.agent) for _, result in ranked])
@@ -81,6 +91,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     return figure
 
 
+@_own_style
 def by_count(results: Sequence[Result], bets: bool) -> Figure:
     """The average bet, or the edge with its 95% interval."""
     figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
@@ -88,7 +99,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
     for place, result in enumerate(results):
         rows = [row for row in result.by_count if row.frequency.value >= RARE_COUNT]
         values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
-        errors = None if bets else [100 * Z_95 * row.edge.se for row in rows]
+        errors = None if bets else [100 * _reach(row.edge) for row in rows]
         style: dict[str, Any] = {"color": colour(place), "marker": "o", "markersize": 3}
         lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))
     axes.axhline(0, color=GREY, linewidth=0.8)
@@ -97,6 +108,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
     return figure
 
 
+@_own_style
 def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
     """From each trip's running total: the median, the middle half and the middle 90%."""
     figure, axes = _axes("rounds", "money won")
@@ -114,22 +126,26 @@ def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
     return figure
 
 
+@_own_style
 def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -> Figure:
-    """Of "edge" or "score", with a line for each stage."""
+    """Of "edge" or "score", with a line for each stage. Bars are one standard error."""
     scale, title = (100, "edge, %") if figure_name == "edge" else (1, "SCORE")
-    figure, axes = _axes("millions of steps", title)
+    figure, axes = _axes("millions of steps", f"{title}, ± one error")
     for stage, marker in (("player", "o"), ("bettor", "s")):
         if own := [point._asdict() for point in points if point.stage == stage]:
             keys = "steps", figure_name, f"{figure_name}_se"
             steps, values, errors = np.array([[one[key] for key in keys] for one in own]).T
             style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
             label = f"training the {stage}"
-            axes.errorbar(steps / 1e6, scale * values, scale * Z_95 * errors, label=label, **style)
+            axes.errorbar(steps / 1e6, scale * values, scale * errors, label=label, **style)
     axes.legend(frameon=False)
     return figure
 
 
-def strategy_chart(title: str, chart: Chart, bets: Mapping[int, float]) -> Figure:
+@_own_style
+def strategy_chart(
+    title: str, chart: Chart, met: Mapping[str, int], bets: Mapping[int, float]
+) -> Figure:
     figure = Figure((10, 6.4), layout="constrained")
     panels = figure.subplot_mosaic(
         [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
@@ -137,9 +153,9 @@ def strategy_chart(title: str, chart: Chart, bets: Mapping[int, float]) -> Figur
     figure.suptitle(printable(title).replace("$", r"\$"), fontweight="bold")
     figure.supxlabel(LEGEND, fontsize=9)
     for kind in ("hard", "soft", "pair"):
-        axes, hands = panels[kind], [name for name in HANDS if name.startswith(kind)]
+        axes, hands = panels[kind], [name for name in met if name.startswith(kind)]
         for y, hand in enumerate(hands):
-            for x, cell in enumerate(chart[HANDS[hand], UPCARDS]):
+            for x, cell in enumerate(chart[met[hand], UPCARDS]):
                 code, fill = code_of(cell), colour_of(cell)
                 axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="w"))
                 axes.text(x, y, code, ha="center", va="center", fontsize=9 if len(code) < 3 else 6)

@@ -147,6 +147,7 @@ def sweep(rows: list[SweepRow]) -> Rows:
         {
             "recipe": row.recipe,
             "table": row.table,
+            "seeds": len(row.seeds),
             "SCORE": row.score.text(".1f"),
             "edge, %": row.edge.text("+.3f", 100),
             "SCORE over hilo's": row.score_ratio.text(".2f"),

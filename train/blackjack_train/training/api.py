@@ -10,6 +10,7 @@ from blackjack_agents.players.counter import hilo
 from blackjack_agents.players.ramps import best_ramp
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
+from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_train.training.recipe import NetworkRecipe, Recipe, RecipeLike
 from blackjack_train.training.run import Run, new_folder
@@ -71,25 +72,34 @@ def plan(
     settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)
     if settings.episode != "round":
         raise ValueError("a recipe chooses its own episodes; leave episode out")
-    if not isinstance(chosen, NetworkRecipe):
-        if settings.risk_aversion:
-            raise ValueError("a table of hands prices its own risk; leave risk_aversion out")
-    elif "risk_aversion" not in keywords and (
-        "bettor" in chosen.stages or chosen.player.algorithm == "joint"
-    ):
-        settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
+    if isinstance(chosen, NetworkRecipe):
+        chosen.check_practical(Layout.of(settings).width)
+        bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
+        if bets and "risk_aversion" not in keywords:
+            settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
+    elif settings.risk_aversion:
+        raise ValueError("a table of hands prices its own risk; leave risk_aversion out")
     return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
 
 
 def finish(run: Run, progress: Progress | None) -> TrainedAgent:
     if not run.agent_path.exists():
-        from blackjack_train.training.stages import run_stages  # this imports torch
+        with run.locked():
+            from blackjack_train.training.stages import run_stages  # this imports torch
 
-        run.remove_partial_files()
-        agent = run_stages(run, progress)
-        agent.training = run.describe()
-        save_agent(agent, run.agent_path)
-    return read_agent(run.agent_path, str(run.folder))
+            if Run.open(run.folder) != run:
+                raise ValueError(f"{run.folder} now holds another run; choose another folder")
+            run.remove_partial_files()
+            agent = run_stages(run, progress)
+            agent.training = run.stored_plan()
+            save_agent(agent, run.agent_path)
+    agent = read_agent(run.agent_path, str(run.folder))
+    if agent.training != run.stored_plan():
+        raise ValueError(
+            f"{run.folder / 'run.json'} has been edited since its agent was trained; undo the "
+            "edit, or start a new run"
+        )
+    return agent
 
 
 def _default_recipe(keywords: dict[str, Any], changes: dict[str, Any] | None) -> str:

@@ -8,7 +8,8 @@ import io
 import itertools
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from blackjack_agents.evaluation.task_scores import TASK_ROUNDS, score_on_task, 
 from blackjack_agents.simulation.progress import Progress
 from blackjack_agents.visitors import import_attribute
 from blackjack_env._support import checks
-from blackjack_env._support.files import write_atomically
+from blackjack_env._support.files import notice
 from blackjack_env.engine.marks import ENV_IDS
 from blackjack_env.engine.tables import hashed
 from blackjack_env.game.settings import Settings
@@ -28,11 +29,18 @@ from blackjack_env.kernel.state import Floats
 from blackjack_env.tasks import Task
 from blackjack_train.text import as_csv
 from blackjack_train.training import api
-from blackjack_train.training.jobs import RESULT, Job, check_seeds, folder_name, run_jobs
+from blackjack_train.training.jobs import (
+    RESULT,
+    Job,
+    check_seeds,
+    folder_name,
+    run_jobs,
+    write_summary,
+)
 from blackjack_train.training.recipe import SHIPPED, NetworkRecipe, Recipe
 from blackjack_train.training.run import Run
 from blackjack_train.training.stock import STOCK, Learn
-from blackjack_train.training.sweep import AcrossSeeds, train_as_job
+from blackjack_train.training.sweep import AcrossSeeds, Trainer, trainer
 
 RESAMPLES = 5_000
 FEWEST_SEEDS = 3
@@ -76,20 +84,22 @@ def benchmark(
         chosen = [dataclasses.replace(task, steps=steps) for task in chosen]
     folders, jobs, rounds = {}, {}, rounds or TASK_ROUNDS
     for learner, task, seed in itertools.product(dict.fromkeys(learners), chosen, seeds):
-        if planned := _plan(learner, task, seed, rounds, out, scheduler is None):
+        if planned := _plan(learner, task, seed, rounds, out, scheduler):
             folders[learner, task.name, seed], jobs[planned[0]] = planned
     results = run_jobs(jobs, workers, scheduler, progress)
 
-    measured = {key: results[folder] for key, folder in folders.items() if results[folder]}
+    measured = {key: results[folder] for key, folder in folders.items() if results.get(folder)}
     for (_, name, _), result in measured.items():
         result["score"] = task_named(name).score(result["win"])
-    standings = [_standing(learner, measured, seeds) for learner in dict.fromkeys(learners)]
+    found = (_standing(learner, measured, seeds) for learner in dict.fromkeys(learners))
+    if not (standings := [one for one in found if one]):
+        raise ValueError("no learner gave a policy for these tasks at every seed")
     matrices: dict[str, Any] = {one.learner: np.array(one.scores) for one in standings}
     np.savez(packed := io.BytesIO(), **matrices)
-    write_atomically(out / "scores.npz", packed.getvalue())
     header = ["learner", "task", "seed", *next(iter(measured.values()))]
     lines = [[*key, *result.values()] for key, result in measured.items()]
-    write_atomically(out / "benchmark.csv", as_csv([header, *lines]))
+    files = {"benchmark.csv": as_csv([header, *lines]).encode(), "scores.npz": packed.getvalue()}
+    write_summary(out, files, results)
     return standings
 
 
@@ -102,11 +112,16 @@ def interquartile_mean(scores: Floats) -> Floats:
 
 def _standing(
     learner: str, measured: dict[tuple[str, str, int], Any], seeds: Sequence[int]
-) -> Standing:
+) -> Standing | None:
     own = {key[1:]: result for key, result in measured.items() if key[0] == learner}
-    tasks = list(dict.fromkeys(task for task, _ in own))
-    if not tasks or len(own) < len(tasks) * len(seeds):
-        raise ValueError(f"{learner} gave no policy for these tasks, or for only some seeds")
+    tasks = [
+        task
+        for task, seeds_done in Counter(task for task, _ in own).items()
+        if seeds_done == len(seeds)
+    ]
+    if not tasks:
+        notice(f"{learner} gave no policy for these tasks at every seed, and is left out")
+        return None
     scores = np.array([[own[task, seed]["score"] for task in tasks] for seed in seeds])
     picks = np.random.default_rng(0).integers(len(seeds), size=(RESAMPLES, *scores.shape))
     low, high = np.quantile(interquartile_mean(scores[picks, range(len(tasks))]), [0.025, 0.975])
@@ -124,13 +139,13 @@ def _standing(
 
 
 def _plan(
-    learner: str, task: Task, seed: int, rounds: int, out: Path, local: bool
+    learner: str, task: Task, seed: int, rounds: int, out: Path, scheduler: str | None
 ) -> tuple[Path, Job] | None:
     def placed(identity: object) -> Path:
         everything = [identity, task.name, task.steps, seed, rounds]
         return out / folder_name(f"{learner}-{task.name}", seed, everything)
 
-    train: Callable[[], tuple[Any, dict[str, bytes]]]
+    train: Trainer
     if learner in STOCK or (":" in learner and not learner.lower().endswith(".toml")):
         learn = STOCK.get(learner) or import_attribute(learner)
         if not callable(learn):
@@ -138,7 +153,7 @@ def _plan(
         folder, train = placed(_source(learn)), functools.partial(_learn, learn, task, seed)
     elif run := _run_for(learner, task, seed, out):
         folder = placed(run.describe())
-        train = functools.partial(train_as_job, dataclasses.replace(run, folder=folder), local)
+        train = trainer(dataclasses.replace(run, folder=folder), scheduler)
     else:
         return None
     return folder, functools.partial(_train_and_score, train, task, seed, rounds)
@@ -181,9 +196,7 @@ def _learn(learn: Learn, task: Task, seed: int) -> tuple[Any, dict[str, bytes]]:
     return policy, {}
 
 
-def _train_and_score(
-    train: Callable[[], tuple[Any, dict[str, bytes]]], task: Task, seed: int, rounds: int
-) -> dict[str, bytes]:
+def _train_and_score(train: Trainer, task: Task, seed: int, rounds: int) -> dict[str, bytes]:
     started = time.process_time()
     policy, files = train()
     result = None

@@ -1,7 +1,7 @@
 """All that a stage needs to go on from where it stopped, except a DQN's replay buffer."""
 
 import io
-import pickle
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +9,26 @@ import numpy as np
 import torch
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
-from blackjack_env._support.files import write_atomically
+from blackjack_env._support.files import (
+    MEGABYTE,
+    as_archive,
+    damage_means,
+    notice,
+    read_archive,
+    write_atomically,
+)
 from blackjack_env.engine.tables import STATE_VERSION
 
+SIZE_LIMIT = 1000 * MEGABYTE
 _VERSION_OF_KERNEL = {"0928bdd56b75": 1}
 """Release 1.0 marked its tables with a digest of the kernel's sources, in place of a version."""
 
 
-def save(model: Any, path: Path) -> None:
+def save(model: Any, path: Path, plan: dict[str, Any]) -> None:
+    """The one before is kept beside it. `plan` is the run's, which must not change."""
     _, words, *position = np.random.get_state()
     state = {
+        "plan": json.dumps(plan),
         "steps": model.num_timesteps,
         "policy": model.policy.state_dict(),
         "optimizer": model.policy.optimizer.state_dict(),
@@ -31,16 +41,24 @@ def save(model: Any, path: Path) -> None:
     }
     packed = io.BytesIO()
     torch.save(state, packed)
+    if path.exists():
+        path.replace(_previous(path))
     write_atomically(path, packed.getvalue())
 
 
-def restore(model: Any, path: Path) -> None:
-    try:
-        state = torch.load(path, weights_only=True)
+def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
+    """From the latest sound checkpoint, if there is any."""
+    if (state := _latest(path)) is None:
+        return
+    edited = (
+        f"{path} was made with other settings than run.json now has; undo the edit, or start a "
+        "new run"
+    )
+    if "plan" in state and json.loads(state["plan"]) != plan:
+        raise ValueError(edited)
+    with damage_means(edited):  # release 1.0 kept no plan, so only the shapes can tell
         model.policy.load_state_dict(state["policy"])
         model.policy.optimizer.load_state_dict(state["optimizer"])
-    except (RuntimeError, EOFError, KeyError, OSError, pickle.UnpicklingError):
-        raise ValueError(f"{path} is damaged; delete it to start that stage again") from None
     model.num_timesteps = state["steps"]
     torch.set_rng_state(state["torch_random"])
     words, position, has_spare, spare = state["numpy_random"]
@@ -49,12 +67,46 @@ def restore(model: Any, path: Path) -> None:
     model.env.seed(model.seed + state["steps"])
     model._last_obs = model.env.reset()
     model._last_episode_starts = np.ones(model.n_envs, bool)
-    version = state.get("tables_version") or _VERSION_OF_KERNEL.get(state["kernel"])
-    if version == STATE_VERSION:  # another version's tables differ: keep the new shoes
-        tables = model.env.vector.tables
-        for array, saved in zip(tables.saved(), state["pit"], strict=True):
-            array[:] = saved.numpy()
-        model._last_obs = tables.observations.copy()
-        model._last_episode_starts = state["starts"].numpy()
-        if state["memory"]:
-            model._last_lstm_states = RNNStates(*state["memory"])
+    if (state.get("tables_version") or _VERSION_OF_KERNEL.get(state["kernel"])) != STATE_VERSION:
+        notice(f"{path} holds another version's tables, so training goes on with fresh shoes")
+        return
+    tables = model.env.vector.tables
+    for array, saved in zip(tables.saved(), state["pit"], strict=True):
+        if array.shape != saved.shape:
+            raise ValueError(edited)
+        array[:] = saved.numpy()
+    model._last_obs = tables.observations.copy()
+    model._last_episode_starts = state["starts"].numpy()
+    if state["memory"]:
+        model._last_lstm_states = RNNStates(*state["memory"])
+
+
+def _previous(path: Path) -> Path:
+    return path.with_suffix(".previous.pt")
+
+
+def _latest(path: Path) -> dict[str, Any] | None:
+    spare = _previous(path)
+    if not path.exists():  # a kill can come between moving one checkpoint and writing the next
+        return _read(spare) if spare.exists() else None
+    try:
+        return _read(path)
+    except ValueError:
+        if not spare.exists():
+            raise
+    state = _read(spare)
+    notice(f"{path} is damaged, so training goes on from the checkpoint before it")
+    path.unlink()  # or the next save would move it over the sound one
+    return state
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Torch checks none of its own checksums, and damaged tables could crash the kernel."""
+    with damage_means(
+        f"{path} is damaged; delete it to go back to the one before, or to the start"
+    ):
+        members = read_archive(path, "a checkpoint", SIZE_LIMIT, SIZE_LIMIT)
+        state: dict[str, Any] = torch.load(as_archive(members), weights_only=True)
+        if not {"steps", "policy", "pit"} <= state.keys():
+            raise ValueError("it is some other file of torch's")
+    return state

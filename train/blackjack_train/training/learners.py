@@ -17,7 +17,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_train.dqn import MaskedDQN
 from blackjack_train.table_dqn import TableDQN
 from blackjack_train.training import projections
-from blackjack_train.training.recipe import Stage, TableStage
+from blackjack_train.training.recipe import REPLAY_BATCHES, Stage, TableStage
 from blackjack_train.vec_env import make_vec_env
 
 VALUE_LAYERS = [64, 64]
@@ -166,7 +166,7 @@ class DQNPlayer(NetworkLearner):
         self.model = MaskedDQN(
             "MlpPolicy",
             gamma=1,
-            buffer_size=100 * stage.batch,
+            buffer_size=REPLAY_BATCHES * stage.batch,
             learning_starts=0,
             train_freq=stage.rollout,
             target_update_interval=20 * stage.rollout * stage.tables,

@@ -1,6 +1,7 @@
 """Recipes: how to train, as data. The shipped ones are the TOML files in `recipes/`."""
 
 import dataclasses
+import itertools
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -15,6 +16,11 @@ from blackjack_env.game.settings import CHOICES
 FOLDER = Path(__file__).parent / "recipes"
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 ALGORITHMS = {"player": ("ppo", "dqn", "joint", "none"), "bettor": ("ppo", "recurrent", "none")}
+REPLAY_BATCHES = 100
+MOST_WEIGHTS = 12_000_000
+"""So that the agent's file is within its own limit."""
+MOST_LAYERS = 100
+MOST_MEMORY = 8 * 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +60,21 @@ class Stage:
             ),
             exploration=(first, last),
         )
+
+    def weights(self, width: int) -> int:
+        """In the network that is saved, for observations this wide."""
+        sizes = (width, *self.layers)
+        lstm = 4 * sizes[1] * (width + sizes[1]) * (self.algorithm == "recurrent")
+        return lstm + sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
+
+    def memory(self, width: int) -> int:
+        """Roughly, in bytes: its buffer, and a batch on its way through the layers and back."""
+        collected = self.tables * self.rollout
+        if self.algorithm == "dqn":
+            kept, batch = 2 * REPLAY_BATCHES * self.batch, self.batch
+        else:
+            kept, batch = 2 * collected, min(self.batch, collected)
+        return 4 * (kept * (width + 10) + 4 * max(batch, self.tables) * sum(self.layers))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +155,7 @@ class Recipe(ABC):
 
     def lasting(self, steps: int) -> "Recipe":
         """This recipe with its stages scaled to this many steps in all."""
-        scale = checks.whole_number("steps", steps, 1) / self.steps
+        scale = checks.whole_number("steps", steps, 1, 10**12) / self.steps
         scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}
         return self.changed({name: {"steps": length} for name, length in scaled.items()})
 
@@ -166,6 +187,28 @@ class NetworkRecipe(Recipe):
                 "the recurrent bettor and observation 'cards' go together; see the recipe 'memory'"
             )
         return recipe
+
+    def check_practical(self, width: int) -> None:
+        """For a new run. One that was stored opens whatever its recipe."""
+        if self.player.algorithm == "joint" and self.bettor.algorithm == "recurrent":
+            raise ValueError(
+                "a joint player bets by itself and has no memory; set player.algorithm to 'none'"
+            )
+        weights = sum(stage.weights(width) for stage in self.stages.values())
+        if (
+            weights > MOST_WEIGHTS
+            or max(len(one.layers) for one in self.stages.values()) > MOST_LAYERS
+        ):
+            raise ValueError(
+                f"these layers have {weights:,} weights; the limits are {MOST_WEIGHTS:,} weights "
+                f"and {MOST_LAYERS} layers; use fewer or smaller ones"
+            )
+        for name, stage in self.stages.items():
+            if (needed := stage.memory(width)) > MOST_MEMORY:
+                raise ValueError(
+                    f"the {name} would need about {needed / 1e9:.0f} GB, over the limit of "
+                    f"{MOST_MEMORY / 1e9:.0f} GB; lower its batch, tables or rollout"
+                )
 
     @property
     def stages(self) -> dict[str, Stage]:

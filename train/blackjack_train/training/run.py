@@ -1,18 +1,29 @@
 """A run's folder: its settings, its learning curve, its checkpoints and its agent."""
 
+import contextlib
 import csv
 import dataclasses
 import io
 import json
 import platform
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
+
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on, read_text, write_atomically
+from blackjack_env._support.files import (
+    blamed_on,
+    check_writable,
+    damage_means,
+    notice,
+    read_text,
+    write_atomically,
+)
 from blackjack_env.game.settings import Settings
 from blackjack_train.text import as_csv
 from blackjack_train.training.recipe import ALGORITHMS, Recipe
@@ -20,8 +31,11 @@ from blackjack_train.training.recipe import ALGORITHMS, Recipe
 FORMAT = "blackjack-env run"
 VERSION = 2
 LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
-_CHECKPOINTS = tuple(f"checkpoints/{stage}.pt" for stage in ALGORITHMS)
+_CHECKPOINTS = tuple(
+    f"checkpoints/{stage}{age}.pt" for stage in ALGORITHMS for age in ("", ".previous")
+)
 _OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
+_LOCK = ".lock"
 
 
 class CurvePoint(NamedTuple):
@@ -45,46 +59,69 @@ class Run:
     seed: int
 
     def create(self, overwrite: bool) -> None:
+        self._check_place(overwrite)  # before the lock leaves anything there
+        with self.locked():
+            self._check_place(overwrite)
+            for pattern in _OUR_FILES:
+                for path in self.folder.glob(pattern):
+                    path.unlink()
+            versions = {name: metadata.version(name) for name in ("blackjack-env", *LIBRARIES)}
+            about = {"format": FORMAT, "version": VERSION, **self.describe()}
+            about["versions"] = versions | {"python": platform.python_version()}
+            write_atomically(self.folder / "run.json", json.dumps(about, indent=2))
+
+    def _check_place(self, overwrite: bool) -> None:
         if self.folder.is_file():
             raise ValueError(f"{self.folder} is a file; choose a folder for the run")
-        taken = any(path.suffix != ".partial" for path in self.folder.glob("*"))
+        check_writable(self.agent_path)
+        taken = any(
+            path.suffix != ".partial" and path.name != _LOCK for path in self.folder.glob("*")
+        )
         if taken and not overwrite:
             raise ValueError(
                 f"{self.folder} is not empty; choose another folder, go on with --resume, "
                 "or replace the run with --overwrite"
             )
-        if taken and not (self.folder / "run.json").exists():
+        try:
+            if taken:
+                _read_about(self.folder)
+        except ValueError:
             raise ValueError(
                 f"{self.folder} holds files but no run, so it is left alone; choose another"
-            )
-        for pattern in _OUR_FILES:
-            for path in self.folder.glob(pattern):
-                path.unlink()
-        versions = {name: metadata.version(name) for name in ("blackjack-env", *LIBRARIES)}
-        about = {"format": FORMAT, "version": VERSION, **self.describe()}
-        about["versions"] = versions | {"python": platform.python_version()}
-        write_atomically(self.folder / "run.json", json.dumps(about, indent=2))
+            ) from None
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lifts the lock if this process dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.folder / _LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            raise ValueError(
+                f"{self.folder} is in use by a run that is still training; wait for it, or stop it"
+            ) from None
+        with held:
+            yield
+
+    def stored_plan(self) -> dict[str, Any]:
+        """`describe`, as run.json has it. A later release reads the same from an old file."""
+        about = _read_about(self.folder)
+        return {key: about.get(key) for key in self.describe()}
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        path = folder / "run.json"
-        if not path.exists():
-            raise ValueError(f"{folder} is not a run's folder: it has no run.json")
-        text = read_text(path)
-        with blamed_on(path):
+        about = _read_about(folder)
+        with blamed_on(folder / "run.json"):
             try:
-                about = json.loads(text)
                 if about["version"] > VERSION:
                     raise ValueError(
                         f"format version {about['version']} is newer; upgrade blackjack-env"
                     )
-                recipe = Recipe.of(about["recipe"])
+                recipe = Recipe.of(dict(about["recipe"]))
                 settings = Settings().changed(**about["settings"])
                 return cls(folder, recipe, settings, checks.whole_number("seed", about["seed"], 0))
-            except (KeyError, TypeError, json.JSONDecodeError) as error:
-                raise ValueError(
-                    f"damaged, or not written by blackjack-rl train ({error})"
-                ) from None
+            except (KeyError, TypeError) as error:
+                raise ValueError(f"damaged ({error})") from None
 
     def describe(self) -> dict[str, Any]:
         """Everything that decides which agent comes out."""
@@ -106,25 +143,40 @@ class Run:
 
     def read_curve(self) -> list[CurvePoint]:
         path = self.folder / "curve.csv"
-        rows = list(csv.reader(io.StringIO(read_text(path))))[1:] if path.exists() else []
-        try:
+        with damage_means(f"{path} is damaged; delete it to go on without it"):
+            rows = list(csv.reader(io.StringIO(read_text(path))))[1:] if path.exists() else []
             return [
                 CurvePoint(stage, int(steps), *map(float, rest)) for stage, steps, *rest in rows
             ]
-        except (ValueError, TypeError):
-            raise ValueError(f"{path} is damaged; delete it to go on without it") from None
 
     def write_curve(self, points: list[CurvePoint]) -> None:
-        write_atomically(self.folder / "curve.csv", as_csv([CurvePoint._fields, *points]))
+        try:
+            write_atomically(self.folder / "curve.csv", as_csv([CurvePoint._fields, *points]))
+        except PermissionError:  # as on Windows, while a spreadsheet has it open
+            notice(f"{self.folder / 'curve.csv'} is in use; it is written at the next point")
+
+
+def _read_about(folder: Path) -> dict[str, Any]:
+    path = folder / "run.json"
+    if not path.exists():
+        raise ValueError(f"{folder} is not a run's folder: it has no run.json")
+    text, foreign = read_text(path), f"{path} is damaged, or not written by blackjack-rl train"
+    with damage_means(foreign):
+        about = dict(json.loads(text))
+    if about.get("format") != FORMAT:
+        raise ValueError(foreign)
+    return about
 
 
 def new_folder(parent: Path = Path("runs")) -> Path:
     """An empty folder, named for the time, that no other run has."""
     stamp, attempt = time.strftime("%Y-%m-%d_%H-%M-%S"), 1
+    check_writable(parent / stamp / "run.json")
+    parent.mkdir(parents=True, exist_ok=True)
     while True:
         folder = parent / (stamp if attempt == 1 else f"{stamp}_{attempt}")
         try:
-            folder.mkdir(parents=True)
+            folder.mkdir()
         except FileExistsError:
             attempt += 1
         else:

@@ -1,10 +1,10 @@
 """Running a recipe's stages, with schedules, a learning curve and checkpoints."""
 
 import contextlib
-import importlib.util
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -32,22 +32,33 @@ _ONE_AT_A_TIME = threading.RLock()
 
 def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
     agent = TrainedAgent(str(run.folder), run.settings)
-    steps_before = 0
+    steps_before, plan = 0, run.stored_plan()
     with one_training_at_a_time():
         for name, stage in run.recipe.stages.items():
             seed = hashed(run.seed, 0, _PURPOSES[name]) % 2**31
             learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
             model = learner.model
             model.set_logger(Logger(None, []))
-            if run.checkpoint_path(name).exists():
-                checkpoint.restore(model, run.checkpoint_path(name))
-            coach = _Coach(run, name, learner, steps_before, progress)
+            checkpoint.restore(model, run.checkpoint_path(name), plan)
+            coach = _Coach(run, plan, name, learner, steps_before, progress)
             if model.num_timesteps < stage.steps:
                 left = stage.steps - model.num_timesteps
-                model.learn(left, coach, log_interval=None, reset_num_timesteps=False)
+                try:
+                    model.learn(left, coach, log_interval=None, reset_num_timesteps=False)
+                except (ValueError, RuntimeError):
+                    _check_weights(model, name)  # torch's own complaint names no cause
+                    raise
             agent = learner.agent()
             steps_before += stage.steps
     return agent
+
+
+def _check_weights(model: Any, name: str) -> None:
+    if not all(weights.isfinite().all() for weights in model.policy.parameters()):
+        raise ValueError(
+            f"the {name}'s weights diverged by step {model.num_timesteps:,}; start again with a "
+            f"lower {name}.learning_rate"
+        ) from None
 
 
 @contextlib.contextmanager
@@ -68,6 +79,7 @@ class _Coach(BaseCallback):
     def __init__(
         self,
         run: Run,
+        plan: dict[str, Any],
         name: str,
         learner: Learner,
         steps_before: int,
@@ -75,6 +87,7 @@ class _Coach(BaseCallback):
     ) -> None:
         super().__init__()
         self.run, self.name, self.learner, self.progress = run, name, learner, progress
+        self.plan = plan
         self.steps_before, self.steps = steps_before, run.recipe.stages[name].steps
         self.curve = [point for point in run.read_curve() if point.steps <= self._steps_in_all()]
         self.saved = time.monotonic()
@@ -97,10 +110,15 @@ class _Coach(BaseCallback):
         def points_by(steps: int) -> int:
             return max(steps - self.steps_before, 0) * CURVE_POINTS // self.steps
 
-        if points_by(self._steps_in_all()) > points_by(self.curve[-1].steps if self.curve else 0):
+        measure = points_by(self._steps_in_all()) > points_by(
+            self.curve[-1].steps if self.curve else 0
+        )
+        if measure or save:
+            _check_weights(self.model, self.name)
+        if measure:
             self._measure()
         if save:
-            checkpoint.save(self.model, self.run.checkpoint_path(self.name))
+            checkpoint.save(self.model, self.run.checkpoint_path(self.name), self.plan)
             self.saved = time.monotonic()
         if self.progress:
             self.progress(self._steps_in_all(), self.run.recipe.steps)
@@ -117,9 +135,10 @@ class _Coach(BaseCallback):
             CurvePoint(self.name, steps, seconds, edge.value, edge.se, score.value, score.se)
         )
         self.run.write_curve(self.curve)
-        if importlib.util.find_spec("tensorboard"):
+        try:
             from torch.utils.tensorboard import SummaryWriter
-
-            with SummaryWriter(self.run.folder / "tensorboard") as writer:
-                writer.add_scalar("edge", edge.value, steps)
-                writer.add_scalar("score", score.value, steps)
+        except ImportError:  # it is an extra
+            return
+        with SummaryWriter(self.run.folder / "tensorboard") as writer:
+            writer.add_scalar("edge", edge.value, steps)
+            writer.add_scalar("score", score.value, steps)

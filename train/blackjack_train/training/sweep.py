@@ -15,15 +15,17 @@ from typing import Any, NamedTuple
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_agents.players.trained import TrainedAgent
 from blackjack_agents.simulation.estimate import finite
-from blackjack_env._support.files import write_atomically
 from blackjack_env.game.rules import RulesLike
 from blackjack_train.text import as_csv
 from blackjack_train.training import api
-from blackjack_train.training.jobs import RESULT, check_seeds, folder_name, run_jobs
+from blackjack_train.training.jobs import RESULT, check_seeds, folder_name, run_jobs, write_summary
 from blackjack_train.training.recipe import RecipeLike
 from blackjack_train.training.run import Run
 
 _KEPT = ("run.json", "curve.csv", "agent.npz")
+
+Trainer = Callable[[], tuple[Any, dict[str, bytes]]]
+"""Gives a policy, and the files to keep."""
 
 
 class AcrossSeeds(NamedTuple):
@@ -38,7 +40,7 @@ class AcrossSeeds(NamedTuple):
         from scipy.special import stdtrit
 
         known = [value for value in values if value is not None]
-        if len(known) < len(values):
+        if not known or len(known) < len(values):
             return cls(None, None, (None, None))
         mean, freedom = statistics.fmean(known), len(known) - 1
         se = statistics.stdev(known) / math.sqrt(len(known)) if freedom else math.nan
@@ -82,6 +84,7 @@ def sweep(
     """One row for each named recipe at each named table, also written to `out/sweep.csv`.
 
     Each run is kept under `out`. One that is already there with the same settings is not redone.
+    A job that fails gets a warning, and its seed is missing from its row.
     """
     check_plan(rounds, estimator, workers)
     check_seeds(seeds)
@@ -95,13 +98,15 @@ def sweep(
         grid[recipe, table] = [_placed(run, f"{recipe}-{table}", measuring) for run in runs]
 
     jobs = {
-        run.folder: functools.partial(_train_and_measure, run, *measuring, scheduler is None)
+        run.folder: functools.partial(
+            _train_and_measure, trainer(run, scheduler), run.seed, *measuring
+        )
         for runs in grid.values()
         for run in runs
     }
     results = run_jobs(jobs, workers, scheduler, progress)
     rows = [_summary(*names, runs, results) for names, runs in grid.items()]
-    write_atomically(Path(out, "sweep.csv"), _csv(rows))
+    write_summary(Path(out), {"sweep.csv": _csv(rows).encode()}, results)
     return rows
 
 
@@ -111,24 +116,31 @@ def _placed(run: Run, name: str, measuring: tuple[int, str]) -> Run:
     return dataclasses.replace(run, folder=run.folder / name)
 
 
-def train_as_job(run: Run, local: bool) -> tuple[TrainedAgent, dict[str, bytes]]:
-    """The agent and the run's files. On a cluster, it trains in a scratch folder."""
+def trainer(run: Run, scheduler: str | None) -> Trainer:
+    """No path goes to a cluster, whose workers have other disks and perhaps another system."""
+    plan, name = (run.recipe, run.settings, run.seed), run.folder.name
+    return functools.partial(_train, None if scheduler else run.folder, name, *plan)
+
+
+def _train(folder: Path | None, name: str, *plan: Any) -> tuple[TrainedAgent, dict[str, bytes]]:
     with tempfile.TemporaryDirectory() as scratch:
-        here = run if local else dataclasses.replace(run, folder=Path(scratch))
-        if not (here.folder / "run.json").exists():  # otherwise it goes on from its checkpoint
-            here.create(overwrite=False)
-        agent = api.finish(here, None)
-        agent.name = run.folder.name
-        return agent, {name: (here.folder / name).read_bytes() for name in _KEPT}
+        run = Run(folder or Path(scratch), *plan)
+        if not (run.folder / "run.json").exists():  # otherwise it goes on from its checkpoint
+            run.create(overwrite=False)
+        agent = api.finish(run, None)
+        agent.name = name
+        kept = (run.folder / file for file in _KEPT)
+        return agent, {path.name: path.read_bytes() for path in kept if path.exists()}
 
 
-def _train_and_measure(run: Run, rounds: int, estimator: str, local: bool) -> dict[str, bytes]:
-    agent, files = train_as_job(run, local)
-    comparison = compare([agent, "hilo"], rounds, run.seed, estimator=estimator)
+def _train_and_measure(train: Trainer, seed: int, rounds: int, estimator: str) -> dict[str, bytes]:
+    agent, files = train()
+    comparison = compare([agent, "hilo"], rounds, seed, estimator=estimator)
     return files | {RESULT: json.dumps(comparison.to_json()).encode()}
 
 
 def _summary(recipe: str, table: str, runs: list[Run], results: dict[Path, Any]) -> SweepRow:
+    runs = [run for run in runs if run.folder in results]
     measured = [results[run.folder] for run in runs]
 
     def mean(part: str, figure: str) -> AcrossSeeds:

@@ -1,13 +1,17 @@
-"""Strategies as people save them: charts, decision tables, and counters that add a count to one."""
+"""Strategies as people save them: charts, decision tables, and counters that add a count to one.
+
+Whatever a file holds is used, or named in a notice, or refused.
+"""
 
 from pathlib import Path
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.counters import read_counter
-from blackjack_agents.formats.strategy_files.decisions import read_decision_table
-from blackjack_agents.formats.strategy_files.sheets import read_sheets
+from blackjack_agents.formats.strategy_files.decisions import is_decision_table, read_decision_table
+from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.players.chart import ChartAgent
+from blackjack_env._support.files import notice
 from blackjack_env.game.settings import Settings
 
 
@@ -16,5 +20,14 @@ def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
     if path.suffix.lower() == ".toml":
         return read_counter(path, name, settings)
     sheets = read_sheets(path)
-    table = read_decision_table(sheets[0], name, settings)
-    return table or ChartAgent(name, settings, read_chart(path, sheets, settings.rules))
+    tables = [sheet for sheet in sheets if is_decision_table(sheet)]
+    if not tables or path.is_dir():
+        return ChartAgent(name, settings, read_chart(path, sheets, settings.rules))
+    if len(tables) > 1:
+        raise ValueError(
+            f"{tables[0].source} and {tables[1].source} are both decision tables; keep one"
+        )
+    for sheet in sheets:
+        if sheet is not tables[0]:
+            notice(f"{sheet.source} is not used, since {tables[0].source} is a decision table")
+    return read_decision_table(tables[0], name, settings)

@@ -6,13 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, headed_table
-from blackjack_agents.formats.strategy_files.vocabulary import (
-    action_in,
-    card_value,
-    number_range,
-)
-from blackjack_env._support import checks
+from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, headed
+from blackjack_agents.formats.strategy_files.vocabulary import action_in, card_value, number_range
 from blackjack_env.engine.observation import Column, Flags, Integers, Sight
 from blackjack_env.game.chart import UPCARDS, value_name
 from blackjack_env.game.settings import Settings
@@ -23,15 +19,13 @@ COUNTS = ("true count", "running count")
 COLUMNS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*FLAGS, "cards", *COUNTS), ()),
     "total": ("player total", "hand total"),
-    "upcard": ("dealer", "dealer upcard"),
-    "action": ("play", "move", "decision"),
+    "upcard": words.UPCARD,
+    "action": words.ACTION,
 }
-_NOTES = ("", "note", "notes", "comment", "comments", "remark", "remarks", "id", "#", "row", "rule")
+MOST_CARDS, MOST_COUNT = 21, 1000
+_ALWAYS = -math.inf, math.inf
 _ANY = ("any", "*", "-", "")
-_TRUTHS = {
-    **dict.fromkeys(("yes", "y", "true", "1"), 1),
-    **dict.fromkeys(("no", "n", "false", "0"), 0),
-}
+_TRUTHS = dict.fromkeys(words.YES, 1) | dict.fromkeys(words.NO, 0)
 
 
 class Case(NamedTuple):
@@ -40,7 +34,7 @@ class Case(NamedTuple):
     action: Action
 
     def allows(self, column: str, values: Column | float) -> Flags | bool:
-        low, high = self.conditions.get(column, (-math.inf, math.inf))
+        low, high = self.conditions.get(column, _ALWAYS)
         return (low <= values) & (values <= high)
 
 
@@ -68,29 +62,27 @@ class DecisionTable(Agent):
         return actions
 
 
-def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent | None:
-    """None if the sheet has no action column, or lists hands as a chart does."""
-    lines = headed_table(sheet, COLUMNS, {"action"})
-    if not lines:
-        return None
-    columns = set(lines[0]) & set(COLUMNS)
-    totals = [line["total"].text for line in lines if "total" in line]
-    names_hands = not all(total in _ANY or number_range(total) for total in totals)
-    if columns <= {"upcard", "action"} or (
-        columns == {"total", "upcard", "action"} and names_hands
-    ):
-        return None
-    if key := next((key for key in lines[0] if key not in (*COLUMNS, *_NOTES)), None):
-        raise ValueError(
-            f"{lines[0][key].source}: the column {key!r} is unknown{checks.hint(key, COLUMNS)}; "
-            f"a decision table has any of {', '.join(COLUMNS)}, note"
-        )
-    cases = [
-        _case(line)
-        for line in lines
-        if sum(bool(cell.text) for cell in line.values()) > 1 or line["action"].text
-    ]
-    _refuse_gaps(cases, lines[0]["action"].source)
+def is_decision_table(sheet: Sheet) -> bool:
+    """It has an action column, and does not list hands as a chart does."""
+    table = headed(sheet, COLUMNS, {"action"})
+    if not table or not table.body or "kind" in table.columns:
+        return False
+    if any(cell.text in ("hand", *words.HAND) for cell in table.unknown):
+        return False
+    if set(table.columns) != {"total", "upcard", "action"}:
+        return True
+    totals = (
+        row[table.columns["total"]].text for row in table.body if row[table.columns["action"]].text
+    )
+    return all(total in _ANY or number_range(total) for total in totals)
+
+
+def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent:
+    table = headed(sheet, COLUMNS, {"action"})
+    assert table is not None
+    table.refuse_unknown("a decision table", COLUMNS)
+    cases = [_case(line) for line in table.lines()]
+    _refuse_gaps(cases, sheet.source)
     return DecisionTable(name, settings, cases)
 
 
@@ -120,28 +112,25 @@ def _ends(column: str, cell: Cell) -> tuple[float, float]:
 
 
 def _refuse_gaps(cases: list[Case], source: str) -> None:
-    """Every hand needs a hit or a stand in the end. Cards and counts are tried at each edge."""
-
-    def edges(column: str, usual: int) -> set[float]:
-        ends = [
-            end for case in cases for end in case.conditions.get(column, ()) if math.isfinite(end)
-        ]
-        return {usual, *(end + step for end in ends for step in (-1, 1))}
+    """Every hand needs a hit or a stand in the end, with any number of cards and at any count."""
 
     def matching(candidates: list[Case], column: str, value: float) -> list[Case]:
         return [case for case in candidates if case.allows(column, value)]
 
-    final = matching([case for case in cases if case.action <= Action.HIT], "blackjack", 0)
-    others = {"pair": {0.0}, "cards": {size for size in edges("cards", 2) if size >= 2}}
-    others |= {column: edges(column, 0) for column in COUNTS}
+    def cover(candidates: list[Case], column: str, reached: float) -> bool:
+        for low, high in sorted(case.conditions.get(column, _ALWAYS) for case in candidates):
+            reached = max(reached, high + 1) if low <= reached else reached
+        return reached > (MOST_CARDS if column == "cards" else MOST_COUNT)
+
+    final = [case for case in cases if case.action <= Action.HIT]
+    final = matching(matching(final, "blackjack", 0), "pair", 0)
+    lowest = {"cards": 2, **dict.fromkeys(COUNTS, -MOST_COUNT)}
     for soft, totals in ((0, range(4, 21)), (1, range(12, 21))):
         for total in totals:
             for_hand = matching(matching(final, "soft", soft), "total", total)
             for upcard in UPCARDS:
                 left = matching(for_hand, "upcard", 11 if upcard == ACE else upcard)
-                if not all(
-                    matching(left, column, one) for column in others for one in others[column]
-                ):
+                if not all(cover(left, column, low) for column, low in lowest.items()):
                     raise ValueError(
                         f"{source} has a gap: no row always hits or stands on "
                         f"{'soft' if soft else 'hard'} {total} against {value_name(upcard)}; "

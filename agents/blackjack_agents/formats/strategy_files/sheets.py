@@ -1,25 +1,37 @@
-"""Rows of cells from CSV, TSV and xlsx files, each cell knowing where it came from."""
+"""Rows of cells, each cell knowing where it came from."""
 
-import csv
-import io
-import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterable
-from pathlib import Path
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from blackjack_env._support.files import MEGABYTE, read_archive, read_bytes, read_text
+from blackjack_env._support import checks, typed
+from blackjack_env._support.files import notice
 
-UNPACKED_LIMIT = 20 * MEGABYTE
 MOST_ROWS, MOST_COLUMNS = 5000, 100
-ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
+NOTES = (
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "remark",
+    "remarks",
+    "id",
+    "#",
+    "no.",
+    "row",
+    "rule",
+)
+"""The headings of columns that are for people to read."""
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
+_DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]\d+[-/.]\d{{4}}"
+_KIND = "(hard|soft|pair|split)s?( (total|hand)s?)?"
 
 
 class Cell(NamedTuple):
     raw: str
     text: str
-    """In lower case, with spaces and dashes made plain."""
+    """In lower case, with spaces and dashes made plain, and no Markdown emphasis."""
     source: str
     row: int
     column: int
@@ -29,6 +41,10 @@ class Cell(NamedTuple):
         return f"row {self.row}, cell {self.column}"
 
     def error(self, problem: str) -> ValueError:
+        if re.fullmatch(_DATE, self.text):
+            problem = "is a date, as a spreadsheet makes of 10-11; write '10 to 11', which is safe"
+        elif re.fullmatch(r"=.*[a-z].*", self.text):
+            problem = "is a formula with no result; open the file in a spreadsheet, and save it"
         return ValueError(f"{self.source}, {self.place}: {self.raw.strip()[:40]!r} {problem}")
 
 
@@ -37,125 +53,109 @@ Row = list[Cell]
 
 class Sheet(NamedTuple):
     name: str
+    source: str
     rows: list[Row]
     """All equally long, with no row or column that is wholly empty."""
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """A file's sheets, or those of a folder's files named for hard, soft and pairs."""
-    if path.is_dir():
-        kinds = ("hard", "soft", "pair", "split")
-        files = [one for one in sorted(path.iterdir()) if one.suffix.lower() in ENDINGS]
-        files = [one for one in files if any(kind in one.stem.lower() for kind in kinds)]
-        if not files:
-            raise ValueError(
-                f"{path} holds neither a run nor charts named for hard, soft and pairs"
-            )
-        return [sheet for one in files for sheet in read_sheets(one)]
-    start = read_bytes(path)[:4]
-    if start == b"\xd0\xcf\x11\xe0":
-        raise ValueError(f"{path} is an old-style .xls workbook; save it as .xlsx or CSV")
-    sheets = (
-        _workbook(path) if start == b"PK\3\4" else [_sheet(path.stem, str(path), _delimited(path))]
-    )
-    if not any(sheet.rows for sheet in sheets):
-        raise ValueError(f"{path} is empty")
-    return [sheet for sheet in sheets if sheet.rows]
-
-
-def _delimited(path: Path) -> list[list[str]]:
-    """Split on the separator that gives the most cells. Spaces are the last resort."""
-    text = read_text(path)
-    try:
-        splits = [
-            list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True))
-            for mark in ",;\t|"
-        ]
-    except csv.Error as error:
-        raise ValueError(f"{path} is not a table that can be read: {error}") from None
-    rows = max(splits, key=lambda split: sum(map(len, split)))
-    by_spaces = [line.split() for line in text.split("\n")]
-    return rows if 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows)) else by_spaces
-
-
-def _workbook(path: Path) -> list[Sheet]:
-    import openpyxl
-
-    read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(
-                io.BytesIO(read_bytes(path)), read_only=True, data_only=True
-            )
-            pages = {
-                page.title: list(page.iter_rows(1, MOST_ROWS, 1, MOST_COLUMNS, values_only=True))
-                for page in book.worksheets
-                if page.sheet_state == "visible"
-            }
-    except (KeyError, OSError, SyntaxError, TypeError, ValueError, zipfile.BadZipFile):
-        raise ValueError(f"{path} is damaged, or is not an .xlsx workbook") from None
-    return [
-        _sheet(f"{path.stem} {title}", f"{path}, sheet {title!r}", rows)
-        for title, rows in pages.items()
-    ]
-
-
-def _sheet(name: str, source: str, table: Iterable[Iterable[Any]]) -> Sheet:
-    texts = [["" if value is None else str(value) for value in row] for row in table]
-    filled = [(number, row) for number, row in enumerate(texts, start=1) if "".join(row).strip()]
-    columns = sorted({at for _, row in filled for at, raw in enumerate(row) if raw.strip()})
+def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Sheet:
+    filled = []
+    for number, values in enumerate(table, start=1):
+        texts = ("" if value is None else str(value) for value in values)
+        if row := {at: raw for at, raw in enumerate(texts, start=1) if raw.strip()}:
+            filled.append((number, row))
+    columns = sorted({at for _, row in filled for at in row})
     if len(filled) > MOST_ROWS or len(columns) > MOST_COLUMNS:
         raise ValueError(
             f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
         )
-    rows = [
-        [_cell(row[at] if at < len(row) else "", source, number, at + 1) for at in columns]
+    rows = (
+        [Cell(row.get(at, ""), _text(row.get(at, "")), str(source), number, at) for at in columns]
         for number, row in filled
-    ]
-    return Sheet(name.lower(), [row for row in rows if not row[0].text.startswith("# ")])
+    )
+    return Sheet(
+        name.lower().replace("_", " "), str(source), [row for row in rows if not _is_markup(row)]
+    )
 
 
-def _cell(raw: str, source: str, row: int, column: int) -> Cell:
-    plain = unicodedata.normalize("NFKC", raw).lower().translate(_PLAIN)
-    text = " ".join(plain.split()).removeprefix("'")
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    if whole.lstrip("+-").isdigit() and decimals and not decimals.strip("0"):
-        text = whole  # a spreadsheet's 16.0
-    return Cell(raw, text, source, row, column)
+def _text(raw: str) -> str:
+    if not raw:
+        return raw
+    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", typed.plain(raw[:500]))
+    text = " ".join(text.replace("_", " ").split()).removeprefix("'")
+    return re.sub(r"^([-+]?\d+)[.,]0$|^([-+]?\d+)\.0+$|^([-+]?\d+),00$", r"\1\2\3", text)  # 16.0
 
 
-_PLAIN = {
-    **dict.fromkeys((0x2010, 0x2011, 0x2012, 0x2013, 0x2014, 0x2212), "-"),
-    **dict.fromkeys((0x200B, 0xFEFF), ""),
-    ord("_"): " ",
-    0x2019: "'",
-    0x2264: "<=",
-    0x2265: ">=",
-}
+def _is_markup(row: Row) -> bool:
+    """A ruled line, or a row of cells that is commented out."""
+    filled = texts(row)
+    ruled = all(re.fullmatch("[-=:+| ]+", text) for text in filled) and "--" in "".join(filled)
+    return ruled or (row[0].text.startswith("# ") and len(filled) > 2)
 
 
-def headed_table(
-    sheet: Sheet, names: dict[str, tuple[str, ...]], required: set[str]
-) -> list[dict[str, Cell]] | None:
-    """The rows under a header that has the required columns, by column, or None if there is none.
+def texts(row: Iterable[Cell]) -> list[str]:
+    """Those that are not empty."""
+    return [cell.text for cell in row if cell.text]
 
-    `names` lists each column's spellings. Any other column is keyed by its own header's text.
+
+def pass_over(row: Row) -> None:
+    """Name a row that is not used, unless it is a comment or a key to the codes."""
+    words = " ".join(texts(row))
+    if not re.match(r"#|(key|legend)\b|[a-z/]{1,4} ?(=|:| - )", words):
+        notice(f"{row[0].source}, row {row[0].row} is not used: {words[:60]!r}")
+
+
+class Headed(NamedTuple):
+    """The rows under a header."""
+
+    columns: dict[str, int]
+    unknown: list[Cell]
+    """The headings of columns that are neither known nor notes."""
+    body: list[Row]
+
+    def lines(self) -> list[dict[str, Cell]]:
+        """By column. A lone cell in a wide table is a note."""
+        lines = []
+        for row in self.body:
+            line = {name: row[at] for name, at in self.columns.items()}
+            if len(texts(row)) > 1 or len(row) == 1 or line.get("action", row[-1]).text:
+                lines.append(line)
+            else:
+                pass_over(row)
+        return lines
+
+    def refuse_unknown(self, kind: str, known: Iterable[str]) -> None:
+        if self.unknown:
+            names = ", ".join(repr(cell.text or f"cell {cell.column}") for cell in self.unknown)
+            are = "the columns {} are" if len(self.unknown) > 1 else "the column {} is"
+            raise ValueError(
+                f"{self.unknown[0].source}: {are.format(names)} unknown"
+                f"{checks.hint(self.unknown[0].text, known)}; {kind} has any of "
+                f"{', '.join(known)}, and note"
+            )
+
+
+def headed(sheet: Sheet, names: Mapping[str, tuple[str, ...]], required: set[str]) -> Headed | None:
+    """None if no row has the required columns. `names` lists each column's spellings.
+
+    A column of hard, soft and pair is "kind", whatever its heading.
     """
-    meaning = {
-        spelling: name for name, spellings in names.items() for spelling in (name, *spellings)
-    }
+    meaning = {spelling: name for name in names for spelling in (name, *names[name])}
     for at, header in enumerate(sheet.rows):
-        keys = [meaning.get(cell.text, cell.text) for cell in header]
-        if required <= set(keys):
-            for cell, key in zip(header, keys, strict=True):
-                if key in names and keys.count(key) > 1:
-                    raise cell.error("repeats another column")
-            body = [row for row in sheet.rows[at + 1 :] if _texts(row) != _texts(header)]
-            if len(header) > 2 and body and not any(_texts(body[-1])[1:]):
-                body.pop()  # a note under the table
-            return [dict(zip(keys, row, strict=True)) for row in body]
+        if not required <= {meaning.get(cell.text) for cell in header}:
+            continue
+        body = [row for row in sheet.rows[at + 1 :] if texts(row) != texts(header)]
+        columns, unknown = dict[str, int](), []
+        for place, cell in enumerate(header):
+            held = texts(row[place] for row in body if len(texts(row)) > 1)
+            kinds = held and all(re.fullmatch(f"{_KIND}|insurance", text) for text in held)
+            name = meaning.get(cell.text, "kind" if kinds else "")
+            if name in columns:
+                raise cell.error("repeats another column")
+            numbering = not cell.text and place == 0 and all(map(str.isdecimal, held))
+            if name:
+                columns[name] = place
+            elif held and cell.text not in NOTES and not numbering:
+                unknown.append(cell)
+        return Headed(columns, unknown, body)
     return None
-
-
-def _texts(row: Row) -> list[str]:
-    return [cell.text for cell in row]

@@ -2,9 +2,11 @@
 
 import math
 import re
+from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_env.game import chart
+from blackjack_env.game.cards import RANKS
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (
     ACE,
@@ -18,14 +20,15 @@ from blackjack_env.kernel.codes import (
     Action,
 )
 
-_WORDS = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_VALUES = {
-    **{word: value for value, word in enumerate(_WORDS, start=1)},
-    **{str(value): value for value in range(1, 11)},
-    **dict.fromkeys(("a", "11"), ACE),
-    **dict.fromkeys(("t", "j", "q", "k", "jack", "queen", "king"), TEN),
-}
+_VALUES = {name.lower(): min(int(rank), TEN) for name, rank in RANKS.items()}
 _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
+_ABOUT_RULES = r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
+
+HAND = ("player", "player hand", "your hand", "player total", "total")
+UPCARD = ("dealer", "dealer upcard", "dealer card", "dealer's card", "up card", "up", "vs")
+ACTION = ("play", "move", "decision")
+"""Other headings for those columns."""
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 _ACTIONS = {
     Action.STAND: ("s", "st", "stand", "stay", "stick"),
@@ -37,7 +40,6 @@ _ACTIONS = {
     Action.DECLINE: ("decline", "no insurance"),
 }
 ACTION_NAMES = {name: action for action, names in _ACTIONS.items() for name in names}
-_TWO_LETTERS = {f"{first}{second}": f"{first}/{second}" for first in "drup" for second in "hsdp"}
 
 
 def action_in(cell: Cell) -> Action:
@@ -69,34 +71,66 @@ def number_range(text: str) -> tuple[float, float] | None:
     return None
 
 
+def upcard_in(cell: Cell) -> int:
+    if (upcard := card_value(cell.text)) is None:
+        raise cell.error("is not an upcard; use 2 to 10 or A")
+    return upcard
+
+
 def section_of(text: str) -> str | None:
     """Which of "hard", "soft" and "pair" a heading or file name is for, if it names just one."""
-    named = {
-        kind.replace("split", "pair") for kind in re.findall("hard|soft(?! 17)|pair|split", text)
-    }
+    found = re.findall("(?<!micro)(hard|soft(?!ware)|pair|split)", re.sub(_ABOUT_RULES, "", text))
+    named = {kind.replace("split", "pair") for kind in found}
     return named.pop() if len(named) == 1 else None
 
 
+def hands_in(cell: Cell, section: str | None) -> list[int]:
+    if (rows := hand_rows(cell, section)) is None:
+        raise cell.error("is not a hand; write it as in 16, 'hard 16', 'soft 18', A7 or '8,8'")
+    return rows
+
+
 def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
-    """The chart rows that a label stands for, or None if it is not a hand."""
-    text = re.sub(r"\bsoft (?=a)|(?<=\d)'?s$", "", cell.text)
-    kind = section
+    """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
+    if rows := _one_label(cell, cell.text, section):
+        return rows
+    for separator in (" to ", " - ", ", ", "; ", " and ", " or ", "&", "/", ",", "-"):
+        parts = [part.strip() for part in cell.text.split(separator)]
+        if not 1 < len(parts) <= len(chart.HANDS):
+            continue
+        # Later parts may lean on the first, as in A,8-10 and soft 13/14.
+        lead = re.match(r"(a[,|-]?|(hard|soft|pairs?( of)?) )(?=\d)", parts[0])
+        parts = [re.sub(r"^(?=\d\d?$|t$)", lead[0] if lead else "", part) for part in parts]
+        groups = [_one_label(cell, part, section) for part in parts]
+        if all(groups):
+            rows = sorted(row for group in groups for row in group or ())
+            if separator.strip() not in ("to", "-"):
+                return rows
+            if len({chart.HAND_NAMES[row].split()[0] for row in rows}) == 1 and len(parts) == 2:
+                return list(range(rows[0], rows[-1] + 1)) if chart.pair(ACE) not in rows else None
+    return None
+
+
+def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
+    text = re.sub(r"\bsoft (?=a)", "", text)
     if found := re.fullmatch(r"(hard|soft|pairs? of|pairs?|[hsp](?=[ \d])|p(?=[at])) ?(.+)", text):
         kind, text = {"h": "hard", "s": "soft", "p": "pair"}[found[1][0]], found[2]
+    if found := re.fullmatch(r"(\d\d?) ?(?:h|hard)|(1[2-9]|2[01]) ?(?:s|soft)", text):
+        kind, text = "hard" if found[1] else "soft", found[1] or found[2]  # but 8s is a pair
     if text in ("blackjack", "bj"):
         return [chart.soft(21)]
-    if text in ("aces", "tens"):
-        return [chart.pair(_VALUES[text[:-1]])]
+    if (single := re.sub("'?s$|(?<=six)es$", "", text)) != text and single in _VALUES:
+        return [chart.pair(_VALUES[single])]
     if kind == "pair" and text in _VALUES:
-        if text == "11" and not found:
-            raise cell.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         return [chart.pair(_VALUES[text])]
     if rows := _two_cards(cell, text, kind):
         return rows
     if (ends := number_range(text)) is None:
         return None
     if kind == "pair":
-        raise cell.error("is not a pair; write it as '8,8', or label it hard or soft")
+        if not 2 <= ends[0] <= ends[1] <= TEN:
+            raise cell.error("is not a pair; write it as '8,8', or label it hard or soft")
+        return [chart.pair(value) for value in range(int(ends[0]), int(ends[1]) + 1)]
     row, lowest = (chart.soft, 12) if kind == "soft" else (chart.hard, 4)
     if ends[0] > min(ends[1], 21) or (kind == "soft" and ends[1] < lowest):
         raise cell.error(f"is not a {kind or 'hard'} total from {lowest} to 21")
@@ -104,10 +138,12 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
 
 
 def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
-    if span := re.fullmatch(rf"a[, ]?{_CARD} ?(?:(\+)|(?:-|to) ?a[, ]?{_CARD})", text):
+    if span := re.fullmatch(
+        rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?a[,| -]?{_CARD})", text
+    ):
         lowest, highest = _VALUES[span[1]], TEN if span[2] else _VALUES[span[3]]
         return [chart.soft(11 + value) for value in range(lowest, highest + 1)]
-    found = re.fullmatch(rf"{_CARD} ?([-,/+&:; ]?) ?{_CARD}", text)
+    found = re.fullmatch(rf"{_CARD} ?([-,/+&:;| ]?) ?{_CARD}", text)
     if not found or (text.isdigit() and int(text) <= 21):
         return None
     first, second = sorted((_VALUES[found[1]], _VALUES[found[3]]))
@@ -119,24 +155,56 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
         return None  # a range of totals
     if first != ACE:
         raise cell.error("is one particular hard hand, but a chart goes by totals")
+    if {found[1], found[3]} == {"10", "11"} and kind != "soft":
+        raise cell.error("could be two totals or two cards; give each total a row, or write A")
     return [chart.soft(11 + second)]
 
 
-def play_of(cell: Cell, row: int, rules: Rules) -> tuple[int, bool]:
-    """A chart's cell from a code, and whether the code names no fallback."""
-    early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
+def plays_in(text: str) -> list[Action] | None:
+    """A play and its fallbacks, from such as "Dh", "Usp" or "double, else stand"."""
     text = re.sub(r" if (allowed|possible)", "", text)
-    text = text if text in ACTION_NAMES else _TWO_LETTERS.get(text, text)
-    names = re.split(r" ?(?:/|,? (?:else|or|otherwise) ) ?", text)
-    actions = [ACTION_NAMES.get(name, Action.DECLINE) for name in names]
-    if max(actions) > Action.SURRENDER or actions != sorted(set(actions), reverse=True):
+    if text in ACTION_NAMES:
+        readings = [[text]]
+    elif len(names := re.split(r" ?(?:/|[,;]? (?:else|or|otherwise) ) ?", text)) > 1:
+        readings = [names]
+    else:
+        readings = [[text[:at], text[at:]] for at in range(1, min(len(text), 4))]
+    for names in readings:
+        actions = [ACTION_NAMES.get(name, Action.DECLINE) for name in names]
+        if max(actions) <= Action.SURRENDER and actions == sorted(set(actions), reverse=True):
+            return actions
+    return None
+
+
+class Play(NamedTuple):
+    """A chart's cell as it was written."""
+
+    bits: int
+    open_ended: bool
+    """It ends in no hit or stand, so its fallback must be worked out."""
+
+
+AS_ITS_TOTAL = Play(0, True)
+_SPLIT_IF_DAS = ("y/n", "yes/no", "yn")
+
+
+def is_play(text: str) -> bool:
+    return text in (*YES[:2], *NO[:2], *_SPLIT_IF_DAS) or bool(plays_in(text.removeprefix("e/")))
+
+
+def play_of(cell: Cell, row: int, rules: Rules) -> Play:
+    early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
+    if row >= chart.pair(ACE) and text in (*YES[:2], *NO[:2], *_SPLIT_IF_DAS):
+        splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)
+        return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
+    if not (actions := plays_in(text)):
         raise cell.error("is not a play; use H, S, Dh, Ds, P, Ph, Rh, Rs or Rp")
     if Action.SPLIT in actions and row < chart.pair(ACE):
         raise cell.error(f"splits {chart.HAND_NAMES[row]}, which is not a pair")
     bits = STAND | SURRENDER_EARLY * early | sum(1 << action for action in actions)
     if actions[0] == Action.SPLIT and len(actions) > 1 and not rules.double_after_split:
         bits ^= SPLIT  # "Ph": split only if doubling afterwards is allowed
-    return bits, actions[-1] > Action.HIT
+    return Play(bits, actions[-1] > Action.HIT)
 
 
 def usual_fallback(bits: int, row: int) -> int:

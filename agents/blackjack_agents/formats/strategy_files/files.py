@@ -1,0 +1,168 @@
+"""From a text file, a workbook or a folder to its sheets."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.formats.strategy_files.sheets import MOST_COLUMNS, MOST_ROWS, Sheet, new_sheet
+from blackjack_agents.formats.strategy_files.vocabulary import section_of
+from blackjack_env._support.files import (
+    MEGABYTE,
+    as_archive,
+    damage_means,
+    notice,
+    read_archive,
+    read_bytes,
+    read_text,
+)
+
+UNPACKED_LIMIT = 20 * MEGABYTE
+MOST_SHEETS = 50
+MOST_STORED_CELLS = 2_000_000
+"""In a workbook, empty ones included."""
+ENDINGS = (".csv", ".tsv", ".txt", ".md", ".xlsx")
+
+_OTHER_FORMATS: dict[bytes | str, str] = {
+    b"\xd0\xcf\x11\xe0": "an old-style .xls workbook",
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    ".json": "JSON",
+    ".html": "HTML",
+    ".htm": "HTML",
+    ".xml": "XML",
+    ".yaml": "YAML",
+    ".yml": "YAML",
+    ".ods": "an OpenDocument spreadsheet",
+    ".numbers": "a Numbers document",
+    ".docx": "a Word document",
+}
+_LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
+"""What systems and spreadsheets leave in a folder, by how the name begins."""
+
+Table = list[list[Any]]
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    if path.is_dir():
+        return _folder(path)
+    start = read_bytes(path)[:4]
+    for sign in (start, start[:3], path.suffix.lower()):
+        if sign in _OTHER_FORMATS:
+            raise _other_format(path, _OTHER_FORMATS[sign])
+    found = (
+        _workbook(path) if start == b"PK\3\4" else [new_sheet(path.stem, path, _delimited(path))]
+    )
+    if not (sheets := [sheet for sheet in found if sheet.rows]):
+        raise ValueError(f"{path} is empty")
+    return sheets
+
+
+def _other_format(path: Path, kind: str) -> ValueError:
+    return ValueError(
+        f"{path} is {kind}, which is not read; save it as CSV, TSV, Markdown or .xlsx"
+    )
+
+
+def _folder(path: Path) -> list[Sheet]:
+    files = sorted(one for one in path.iterdir() if not one.name.startswith(_LITTER))
+    if not any(one.suffix.lower() in ENDINGS for one in files):
+        raise ValueError(f"{path} holds neither a run nor charts ({', '.join(ENDINGS)})")
+    if len(files) > MOST_SHEETS:
+        raise ValueError(
+            f"{path} holds over {MOST_SHEETS} files; put the chart's in a folder alone"
+        )
+    sheets = []
+    for one in files:
+        try:
+            if one.is_dir() or one.suffix.lower() not in ENDINGS:
+                raise ValueError(f"{one} is not one of {', '.join(ENDINGS)}")
+            sheets += read_sheets(one)
+        except ValueError as error:
+            if section_of(one.stem.lower()) and one.suffix.lower() in ENDINGS:
+                raise
+            notice(f"not used: {error}")
+    return sheets
+
+
+def _delimited(path: Path) -> Table:
+    """Split on the separator that gives the most cells. Spaces are the last resort."""
+    text = read_text(path)
+    if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<[!?a-zA-Z])', text):
+        raise _other_format(path, "JSON" if found[1] else "HTML or XML")
+    try:
+        splits = [
+            list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True))
+            for mark in ",;\t|"
+        ]
+    except csv.Error as error:
+        raise ValueError(f"{path} is not a table that can be read: {error}") from None
+    rows = max(splits, key=lambda split: sum(map(len, split)))
+    by_spaces = [line.split() for line in text.split("\n")]
+    return rows if 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows)) else by_spaces
+
+
+def _workbook(path: Path) -> list[Sheet]:
+    import openpyxl
+
+    members = read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
+    damaged, sheets = f"{path} is damaged, or is not an .xlsx workbook", []
+    with damage_means(damaged), warnings.catch_warnings(action="ignore"):  # about styles
+        values, formulas = (
+            openpyxl.load_workbook(
+                as_archive(members), read_only=True, data_only=calculated
+            ).worksheets
+            for calculated in (True, False)
+        )
+    if len(values) > MOST_SHEETS:
+        raise ValueError(f"{path} has over {MOST_SHEETS} sheets; save the chart's by themselves")
+    room = MOST_STORED_CELLS
+    for page, twin in zip(values, formulas, strict=True):
+        source = f"{path}, sheet {page.title!r}"
+        if page.sheet_state != "visible":
+            notice(f"{source} is hidden, and is not used")
+            continue
+        with damage_means(damaged), warnings.catch_warnings(action="ignore"):
+            table, room = _cells(page, twin, members, room)
+        if room < 0:
+            raise ValueError(
+                f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
+            )
+        sheets.append(new_sheet(f"{path.stem}/{page.title}", source, table))
+    return sheets
+
+
+def _cells(page: Any, twin: Any, members: dict[str, bytes], room: int) -> tuple[Table, int]:
+    """A page's cells as a person sees them, and how many more there is room for."""
+    from openpyxl.utils import range_boundaries
+
+    def shown(cell: Any, written: Any) -> Any:
+        if cell.value is None and cell.data_type == "n" and written.data_type == "f":
+            return f"={str(written.value).removeprefix('=')}"  # it was never calculated
+        return cell.value.date() if isinstance(cell.value, datetime.datetime) else cell.value
+
+    page.reset_dimensions()  # which files often state wrongly
+    twin.reset_dimensions()
+    xml, table = members[page._worksheet_path], Table()
+    for row, written in zip(page.rows, twin.rows, strict=True):
+        if (room := room - max(len(row), 1)) < 0:
+            return table, -1
+        table.append(list(map(shown, row, written)))
+
+    # A read-only page knows nothing of its merged cells.
+    for span in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
+        left, top, right, bottom = (int(end or 1) for end in range_boundaries(span.decode()))
+        first = table[top - 1] if top <= len(table) else []
+        value = first[left - 1] if left <= len(first) else None
+        if sum(cell is not None for cell in first) == 1:  # a title stays in one cell
+            right = left
+        for row in table[top - 1 : bottom] if value is not None else ():
+            if (room := room - (right - left + 1)) < 0:
+                return table, -1
+            row.extend([None] * (right - len(row)))
+            row[left - 1 : right] = [value] * (right - left + 1)
+    return table, room

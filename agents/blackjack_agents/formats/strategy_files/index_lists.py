@@ -1,0 +1,130 @@
+"""Lists of index plays, with both plays or with only the one that the count brings on."""
+
+import math
+import re
+from pathlib import Path
+
+from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.files import read_sheets
+from blackjack_agents.formats.strategy_files.sheets import Cell, headed
+from blackjack_agents.indices import ALL_COUNTS, IndexPlay
+from blackjack_env._support import typed
+from blackjack_env._support.files import notice
+from blackjack_env.game.chart import HAND_NAMES, Chart, pair
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import ACE, HIT, STAND, Action
+
+COLUMNS = {
+    "kind": (),
+    "hand": words.HAND,
+    "upcard": words.UPCARD,
+    "index": ("count", "true count", "tc", "running count", "rc"),
+    "at or above": ("above",),
+    "below": ("otherwise",),
+    "action": (*words.ACTION, "deviation"),
+}
+_NEEDS = "rows under hand, upcard, index, and either play or at_or_above and below"
+
+
+def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay]:
+    plays: dict[object, IndexPlay] = {}
+    sheets = [(sheet, headed(sheet, COLUMNS, {"hand", "index"})) for sheet in read_sheets(path)]
+    if not any(table and table.body for _, table in sheets):
+        raise ValueError(f"{path} needs {_NEEDS}")
+    for sheet, table in sheets:
+        if table is None:
+            notice(f"{sheet.source} holds no indices, and is not used")
+            continue
+        table.refuse_unknown("a list of indices", COLUMNS)
+        if len(table.columns.keys() & {"at or above", "action"}) != 1:
+            raise ValueError(f"{sheet.source} needs {_NEEDS}")
+        for line in table.lines():
+            for play in _index_plays(line, words.section_of(sheet.name), chart, settings):
+                key = play.hand, play.upcard, play.bolder, play.is_offer
+                if plays.setdefault(key, play) != play:
+                    raise line["index"].error("clashes with an earlier index for the same play")
+    return list(plays.values())
+
+
+def _index_plays(
+    line: dict[str, Cell], section: str | None, chart: Chart, settings: Settings
+) -> list[IndexPlay]:
+    hand, upcard = line["hand"], line.get("upcard")
+    kind, named = (
+        line["kind"].text if "kind" in line else "",
+        line.get("action") or line["at or above"],
+    )
+    count, rising = _threshold(line["index"], settings)
+    if "insur" in hand.text + kind or words.ACTION_NAMES.get(named.text) == Action.INSURE:
+        return [_insurance(named, line.get("below"), count, rising)]
+    if upcard is None:  # as in "16 v 10"
+        if len(parts := re.split(r" ?(?:vs?\.?|against) ?(?=\w+$)", hand.text)) != 2:
+            raise hand.error("needs an upcard; write '16 v 10', or add a column")
+        hand, upcard = (hand._replace(text=part) for part in parts)
+    plays, value, action = [], words.upcard_in(upcard), words.action_in(named)
+    for row in words.hands_in(hand, words.section_of(kind) or section):
+        if "below" in line:
+            other = words.action_in(line["below"])
+        else:
+            other = _other_play(named, action, int(chart[row, value]), rising)
+        both = {action, other}
+        offer = max(both) > Action.SURRENDER
+        if action == other or (offer and both != {Action.SURRENDER, Action.DECLINE}):
+            raise line.get("below", named).error(
+                "cannot be the other side of this index; give two different plays"
+            )
+        if Action.SPLIT in both and row < pair(ACE):
+            raise hand.error("is not a pair, so it cannot split")
+        if rising is False and "action" not in line:
+            raise line["index"].error("points down, but its column is at_or_above; give the count")
+        sides = (other, action) if rising is False else (action, other)
+        plays.append(IndexPlay(HAND_NAMES[row], value, count, *sides))
+    return plays
+
+
+def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None) -> IndexPlay:
+    def action(cell: Cell) -> Action:
+        if cell.text in (*words.YES[:2], "take", *words.NO[:2]):
+            return Action.DECLINE if cell.text in words.NO else Action.INSURE
+        return words.action_in(cell)
+
+    first = action(named)
+    other = action(below) if below else Action.DECLINE if first == Action.INSURE else Action.INSURE
+    if {first, other} != {Action.INSURE, Action.DECLINE}:
+        raise named.error("is for insurance, which needs the actions insure and decline")
+    return IndexPlay(
+        "insurance", ACE, count, *((other, first) if rising is False else (first, other))
+    )
+
+
+def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:
+    """What the chart does instead, or if it does this, what it would fall back to."""
+    milder = usual & (1 << action) - 1
+    bolder = usual & ~((2 << action) - 1) & (1 << Action.SURRENDER) - 1
+    if rising is None and (action == Action.HIT or bolder & ~HIT):
+        raise cell.error("could be for high counts or low; write the index as in '<0' or '>=3'")
+    other = bolder or (HIT if action == Action.STAND else milder or STAND)
+    return Action(other.bit_length() - 1)
+
+
+def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:
+    """The whole count that begins the upper side, and whether the cell points up, if it says."""
+    found = re.fullmatch(r"(?:tc|rc)? ?([<>]=?)? ?([-+]?[\d.,]+) ?(.*)", cell.text)
+    number = typed.decimal(found[2]) if found else None
+    span = words.number_range(f"{found[1] or ''}0{found[3] and ' '}{found[3]}") if found else None
+    if number is None or span is None or not ALL_COUNTS[0] <= number <= ALL_COUNTS[-1]:
+        raise cell.error(
+            f"is not a count from {ALL_COUNTS[0]} to {ALL_COUNTS[-1]}, as in 3, 3+ or <0"
+        )
+    rising = None if span[0] == span[1] else span[1] == math.inf
+    if number == int(number):
+        past = span[1] + 1 if rising is False else span[0]
+        return int(
+            number + past * (cell.text != "0-")
+        ), rising  # charts write 0- for any minus count
+    exact = settings.true_count == "exact"
+    count = math.floor(number + 0.5) if exact else math.ceil(number)
+    notice(
+        f"{cell.source}, {cell.place}: indices are whole numbers, so {number:g} is taken as {count}"
+    )
+    return count, rising
