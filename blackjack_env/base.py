@@ -123,7 +123,7 @@ class OnTables:
         self._require_reset()
         others = [f"Seat {at + 1}" for at in range(self.rules.other_players)]
         last = self.tables.outcome
-        count = counts_in_words(last.running_count[index], last.true_count[index], self.settings)
+        count = counts_in_words(last.running_count[index], last.true_count[index])
         scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], count)
         return draw(scene, self.render_mode)
 

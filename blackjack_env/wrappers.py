@@ -1,6 +1,8 @@
 """Wrappers for other reinforcement-learning code. Each takes a single or a vector environment."""
 
 import math
+from abc import ABCMeta
+from collections.abc import Callable
 from typing import Any, Protocol, SupportsFloat, cast
 
 import gymnasium as gym
@@ -92,13 +94,23 @@ class _OnVector(VectorWrapper):
         return self._translate(rows, info["action_mask"]), rewards, terminated, truncated, info
 
 
-class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class _AlsoForVectors(ABCMeta):
+    """Gymnasium's vector wrappers are another family of classes, so a vector gets `_OnVector`."""
+
+    _translator: Callable[..., _Translator]
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(env := arguments[0] if arguments else keywords.get("env"), VectorEnv):
+            return _OnVector(env, cls._translator(*arguments, **keywords))
+        return super().__call__(*arguments, **keywords)
+
+
+class MaskInObservation(
+    gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, metaclass=_AlsoForVectors
+):
     """A Dict observation that holds the action mask, under the keys that `library` looks for."""
 
-    def __new__(cls, env: AnyEnv | None = None, *arguments: Any, **keywords: Any) -> Any:
-        if isinstance(env, VectorEnv):
-            return _OnVector(env, _WithMask(env, *arguments, **keywords))
-        return super().__new__(cls)
+    _translator = _WithMask
 
     def __init__(self, env: gym.Env[Any, Any], library: str = "pettingzoo") -> None:
         gym.utils.RecordConstructorArgs.__init__(self, library=library)
@@ -119,7 +131,9 @@ class MaskInObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
 
 
 class DiscreteState(
-    gym.ObservationWrapper[Any, Any, Observations], gym.utils.RecordConstructorArgs
+    gym.ObservationWrapper[Any, Any, Observations],
+    gym.utils.RecordConstructorArgs,
+    metaclass=_AlsoForVectors,
 ):
     """One small integer for tabular methods: count, kind of choice, softness, total and upcard.
 
@@ -129,11 +143,7 @@ class DiscreteState(
 
     # Bet; insurance; early surrender; a later play; a two-card play; one that may split.
     KINDS = 6
-
-    def __new__(cls, env: AnyEnv | None = None, *arguments: Any, **keywords: Any) -> Any:
-        if isinstance(env, VectorEnv):
-            return _OnVector(env, _StateNumber(env, *arguments, **keywords))
-        return super().__new__(cls)
+    _translator = _StateNumber
 
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, max_count=max_count)

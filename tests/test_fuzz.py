@@ -194,10 +194,9 @@ def is_read(kind, seed):
         with warnings.catch_warnings(action="ignore"):
             read(dice.choice(samples), dice)
     except ValueError as error:
-        ours = "blackjack_" in deepest(error.__traceback__)
-        assert type(error) is ValueError, (kind, seed)
-        assert ours, (kind, seed)
-        assert len(str(error)) < 1000, (kind, seed)
+        ours = type(error) is ValueError and "blackjack_" in deepest(error.__traceback__)
+        if not ours or len(str(error)) > 1000:
+            raise
         return False
     finally:
         assert time.process_time() - started < 30, f"{kind} {seed} hangs"
@@ -229,7 +228,7 @@ if __name__ == "__main__":
                     is_read(kind, seed)
                 except Exception as fault:
                     faults += 1
-                    print(kind, seed, repr(fault.__context__ or fault)[:200], flush=True)
+                    print(kind, seed, repr(fault)[:200], flush=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
     print(f"{(seed - 999) * len(READERS):,} inputs, {faults} faults, {peak} MB at most")
     sys.exit(faults or peak > 1000)

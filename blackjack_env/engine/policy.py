@@ -140,7 +140,7 @@ def normalises(model: object) -> bool:
     """
     original, last = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
     if last is None:  # loading with an environment clears it; off-policy, both are always kept
-        return original is not None and hasattr(model, "n_steps")
+        return original is not None and hasattr(model, "gae_lambda")
     parts = last.values() if isinstance(last, dict) else [last]
     return original is not None and not all(np.any(part == 1) for part in parts if part.ndim > 1)
 

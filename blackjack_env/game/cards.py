@@ -128,14 +128,16 @@ def parse_cards(cards: Cards) -> list[tuple[Rank, Suit | None]]:
     if not isinstance(cards, Iterable):
         raise ValueError(f"cards must be text such as 'T 9 6 Js', or a list; got {cards!r}")
     if isinstance(cards, str):
-        words = re.split(r"[\s,+/|-]+", cards.upper())
+        words = re.split(r"[\s,+/|-]+", cards)
         cards = [card for word in words if word for card in _apart(word)]
     return [parse_rank_and_suit(card) for card in cards]
 
 
 def _apart(word: str) -> list[str]:
     """Such as A7 and 88 are two cards."""
-    if word in ("HARD", "SOFT") or (word.isdecimal() and len(word) == 2 and 12 <= int(word) <= 21):
+    if word.upper() in ("HARD", "SOFT") or (
+        word.isdecimal() and len(word) == 2 and 12 <= int(word) <= 21
+    ):
         raise ValueError("a total could be many hands; give the cards, as in T,6 or A7")
-    cards = re.findall(_RUN_TOGETHER, word)
-    return cards if "".join(cards) == word and word not in RANKS else [word]
+    cards = re.findall(_RUN_TOGETHER, word, re.IGNORECASE)
+    return cards if "".join(cards) == word and word.upper() not in RANKS else [word]

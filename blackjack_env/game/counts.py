@@ -59,7 +59,6 @@ COUNT_SYSTEMS: Mapping[str, CountSystem] = {
 }
 
 _OTHER_NAMES = {
-    **dict.fromkeys(("highlow", "hilow"), "hi-lo"),
     "knockout": "ko",
     "hiopt1": "hi-opt-i",
     "hiopt2": "hi-opt-ii",

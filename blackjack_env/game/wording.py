@@ -50,8 +50,6 @@ def rules_in_words(rules: Rules) -> str:
     return ", ".join(str(phrase) for phrase in phrases if phrase)
 
 
-def counts_in_words(running: float, true: float, settings: Settings) -> str:
+def counts_in_words(running: float, true: float, balanced: bool = True) -> str:
     """An unbalanced system is used without a true count."""
-    return (
-        f"running count {running:+g}" + f", true count {true:+.1f}" * settings.count_system.balanced
-    )
+    return f"running count {running:+g}" + f", true count {true:+.1f}" * balanced

@@ -144,7 +144,8 @@ class Table:
 
     def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
-        count = counts_in_words(*self._table.counts(), self.settings) if show_count else ""
+        balanced = self.settings.count_system.balanced
+        count = counts_in_words(*self._table.counts(), balanced) if show_count else ""
         scene = scene_of(self._table.view(), self.rules, self._names, count)
         return draw(scene, checks.one_of("mode", mode, RENDER_MODES))
 

@@ -19,7 +19,7 @@ from blackjack_env._support.files import (
 from blackjack_env._support.randomness import borrowed_generators
 
 _NORMALIZER = "vecnormalize.pkl"
-_KEPT = ("observation_space", "action_space", "seed", "n_envs", "n_steps", "exploration_rate")
+_KEPT = ("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate")
 
 
 class SavedModel:

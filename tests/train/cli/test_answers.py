@@ -156,7 +156,7 @@ def faulty(observation, mask):
 
 
 def test_an_error_in_a_user_s_agent_keeps_its_traceback(capsys):
-    with pytest.raises(ValueError, match="North: .*my own mistake") as caught:
+    with pytest.raises(ValueError, match=r"North: .*my own mistake") as caught:
         list(Table([Player("North", agent=load(faulty))]).play())
     assert traceback.extract_tb(caught.tb)[-1].name == "faulty"
     assert main(["play", "--seat", f"{__name__}:faulty"]) == 2

@@ -74,7 +74,7 @@ def test_damage_costs_only_the_time_since_the_checkpoint_before(stopped, tmp_pat
     for path in (stopped / "checkpoints" / "player.pt", *hopeless.glob("checkpoints/*")):
         path.write_bytes(next(damages(path.read_bytes()[::-1]))[::-1][:-1])
     resume(whole)
-    with pytest.warns(UserWarning, match="player.pt is damaged.*the checkpoint before"):
+    with pytest.warns(UserWarning, match=r"player.pt is damaged.*the checkpoint before"):
         resume(stopped)
     np.testing.assert_equal(weights(stopped), weights(whole))
     with pytest.raises(ValueError, match=r"hopeless.*\.pt is damaged"):
@@ -170,7 +170,7 @@ def test_weights_that_diverge_are_never_saved(recipe, tmp_path, monkeypatch):
         return True
 
     monkeypatch.setattr(stages._Coach, "_on_step", ruin)
-    with pytest.raises(ValueError, match="diverged.*lower player.learning_rate"):
+    with pytest.raises(ValueError, match=r"diverged.*lower player.learning_rate"):
         train(recipe, tmp_path)
     assert not (tmp_path / "agent.npz").exists()
 
@@ -281,7 +281,7 @@ def test_a_cluster_that_is_empty_or_closes_is_reported(monkeypatch):
         with pytest.raises(ValueError, match="has no workers"):
             evaluate("basic", 10, scheduler=cluster.scheduler_address)
         cluster.scale(1)
-        with pytest.raises(ValueError, match="cluster at .* closed"):
+        with pytest.raises(ValueError, match=r"cluster at .* closed"):
             evaluate(
                 "basic",
                 10**10,

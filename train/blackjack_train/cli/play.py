@@ -138,7 +138,9 @@ def _tell(event: events.Event, table: Table, show_count: bool) -> None:
         print()
     terminal.say(str(event), "bold" if starts else None)
     if starts and show_count:
-        counts = counts_in_words(table.running_count, table.true_count, table.settings)
+        counts = counts_in_words(
+            table.running_count, table.true_count, table.settings.count_system.balanced
+        )
         terminal.say(f"Before the bets: {counts}")
 
 
