@@ -25,7 +25,7 @@ import pytest
 from blackjack_agents import load
 from blackjack_env import Hand, Rules, Settings
 from blackjack_train.cli import flags
-from blackjack_train.cli.train import _changes
+from blackjack_train.cli.commands.train import _changes
 from blackjack_train.training.api import plan
 from blackjack_train.training.recipe import FOLDER
 from tests.helpers import ROOT

@@ -19,9 +19,11 @@ ORDER = {
     "blackjack_env": """
         _support kernel game engine events render table wrappers base env vector tasks""",
     "blackjack_agents": """
-        indices agent simulation solver players guests formats visitors loading evaluation""",
+        indices agent simulation solver players invention guests formats visitors loading betting
+        evaluation""",
     "blackjack_train": """
-        text dqn table_policy table_dqn vec_env callback training report cli __main__""",
+        text dqn table_policy table_dqn vec_env callback training report inventing cli
+        __main__""",
 }
 """Each folder or module may import only those before it."""
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]

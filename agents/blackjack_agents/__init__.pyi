@@ -1,5 +1,6 @@
 # The public names. Each is imported when it is first used.
 from .agent import Agent as Agent
+from .betting.plans import with_ramp as with_ramp
 from .evaluation.ceiling import Ceiling as Ceiling
 from .evaluation.ceiling import ceiling as ceiling
 from .evaluation.compare import compare as compare
@@ -19,6 +20,7 @@ from .simulation.estimate import Estimate as Estimate
 from .solver.api import dealer_outcomes as dealer_outcomes
 from .solver.api import round_value as round_value
 from .solver.api import solve as solve
+from .solver.correlations import correlations as correlations
 from .solver.strategy import basic_chart as basic_chart
 from .solver.strategy import effects_of_removal as effects_of_removal
 from .solver.strategy import index_plays as index_plays

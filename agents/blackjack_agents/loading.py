@@ -16,6 +16,7 @@ from blackjack_agents.players.table_agent import TableAgent
 from blackjack_agents.players.team import Team
 from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
 from blackjack_env._support import checks
+from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import COUNTING, Settings
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
@@ -38,6 +39,7 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "basic": baselines.basic,
     "hilo": counter.hilo,
     "counter": counter.counter,
+    **{f"counter-{count}": functools.partial(counter.counter_of, count) for count in COUNT_SYSTEMS},
     "optimal": _optimal,
     "bold-basic-count": functools.partial(bold.bold_basic, "bold-basic-count", "count"),
     "bold-basic-composition": functools.partial(
@@ -45,7 +47,7 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     ),
 }
 BOLD_LEARNERS = {"bold-count": "dqn-count", "bold-composition": "dqn-shaped"}
-NAMES = (*BUILT_IN, *SHIPPED, *BOLD_LEARNERS)
+NAMES = (*BUILT_IN, *SHIPPED, "invented", *BOLD_LEARNERS)
 
 
 def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keywords: Any) -> Agent:
@@ -83,7 +85,11 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         raise ValueError(
             "wrap, normalizer and env_id are for a model or a function; leave them out"
         )
-    own = next((one.settings for one in found if one and one.settings), Settings())
+    tables = (
+        one.settings if one else _table_in(source)
+        for source, one in zip(sources, found, strict=True)
+    )
+    own = next(filter(None, tables), Settings())
     table = Settings(rules=own.rules, bets=own.bets).changed(**keywords)
 
     def seat(source: Any, one: Agent | Visitor | None) -> Agent:
@@ -115,7 +121,7 @@ def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agen
     """None for one that is made to suit the table."""
     if not isinstance(source, str | os.PathLike):
         name = getattr(source, "__name__", type(source).__name__)
-    elif source in BUILT_IN:
+    elif source in BUILT_IN or source == "invented":
         return None
     elif source in BOLD_LEARNERS:
         return bold.bold_learner(
@@ -147,8 +153,23 @@ def _find_file(path: Path, name: str, handling: Handling, trust: bool) -> Agent 
     return read_agent(path, name) if path.suffix.lower() == ".npz" else None
 
 
+def _path_of(source: Any) -> Path:
+    """A folder that a counter was written to stands for that counter."""
+    path = SHIPPED_FOLDER / source if source == "invented" else Path(source)
+    is_export = all((path / name).is_file() for name in ("counter.toml", "chart.csv"))
+    return path / "counter.toml" if is_export else path
+
+
+def _table_in(source: Any) -> Settings | None:
+    if source in BUILT_IN or (path := _path_of(source)).suffix.lower() != ".toml":
+        return None
+    from blackjack_agents.formats.strategy_files.counters import table_of_counter
+
+    return table_of_counter(path)
+
+
 def _make(source: Any, table: Settings) -> Agent:
-    name, path = str(source), Path(source)
+    name, path = str(source), _path_of(source)
     if source in BUILT_IN:
         return BUILT_IN[name](table)
     if path.exists():

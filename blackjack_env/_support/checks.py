@@ -36,7 +36,7 @@ def number(name: str, value: object, low: float, high: float = math.inf, ends: s
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be true or false; got {value!r}")
+        raise ValueError(f"{name} must be true or false; got {shown(value)}")
     return bool(value)
 
 
@@ -65,13 +65,14 @@ def known_names(kind: str, names: Iterable[Any], known: Collection[str]) -> None
     for name in names:
         if name not in known:
             raise ValueError(
-                f"unknown {kind} {name!r}{hint(name, known)}; the choices are {', '.join(known)}"
+                f"unknown {kind} {shown(name)}{hint(name, known)}; "
+                f"the choices are {', '.join(known)}"
             )
 
 
 def listed(name: str, value: object, example: str) -> list[Any]:
     if not isinstance(value, list | tuple | range | np.ndarray) or getattr(value, "ndim", 1) != 1:
-        raise ValueError(f"{name} must be a list of numbers, such as {example}; got {value!r}")
+        raise ValueError(f"{name} must be a list of numbers, such as {example}; got {shown(value)}")
     return list(value)
 
 

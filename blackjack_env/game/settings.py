@@ -108,9 +108,13 @@ def _checked_bets(given: object) -> tuple[float, ...]:
     listed = checks.listed("bets", read or given, "(1, 2, 4)")
     bets = [checks.number("each of bets", bet, 0, 1e9) for bet in listed]
     if any(0 < bet < 1e-9 for bet in bets):
-        raise ValueError(f"each of bets must be 0, or at least 1e-9; got {given!r}")
+        raise ValueError(f"each of bets must be 0, or at least 1e-9; got {checks.shown(given)}")
     if not any(bets) or len(bets) > MAX_BETS:
-        raise ValueError(f"bets must hold 1 to {MAX_BETS} amounts, one above 0; got {given!r}")
+        raise ValueError(
+            f"bets must hold 1 to {MAX_BETS} amounts, one above 0; got {checks.shown(given)}"
+        )
     if any(low >= high for low, high in pairwise(bets)):
-        raise ValueError(f"bets must go from smallest to largest, with no repeats; got {given!r}")
+        raise ValueError(
+            f"bets must go from smallest to largest, with no repeats; got {checks.shown(given)}"
+        )
     return tuple(int(bet) if bet.is_integer() else bet for bet in bets)

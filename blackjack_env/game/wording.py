@@ -14,13 +14,13 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def table_in_words(settings: Settings) -> str:
+def table_in_words(settings: Settings, unit: float = 1) -> str:
     """The rules that a player would ask about, any others that are unusual, and the bets.
 
     >>> table_in_words(Settings().changed(rules="downtown"))
     '2 decks, H17, DAS, 65% dealt, bets 1 to 12'
     """
-    low, high = (f"{bet:,.10g}" for bet in (settings.smallest_bet, settings.bets[-1]))
+    low, high = (f"{bet * unit:,.10g}" for bet in (settings.smallest_bet, settings.bets[-1]))
     bets = f"bets {low}" if low == high else f"bets {low} to {high}"
     return f"{rules_in_words(settings.rules)}, {bets}{' or none' * (settings.bets[0] == 0)}"
 

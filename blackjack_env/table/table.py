@@ -142,6 +142,12 @@ class Table:
     def true_count(self) -> float:
         return self._table.counts()[1]
 
+    @property
+    def unseen(self) -> tuple[int, ...]:
+        """How many cards of each value, ace to ten, nobody has seen."""
+        self._table.counts()  # which starts the first shoe
+        return tuple(map(int, self._table.unseen[0]))
+
     def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
         balanced = self.settings.count_system.balanced

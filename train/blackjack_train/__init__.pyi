@@ -1,6 +1,7 @@
 # The public names. Each is imported when it is first used.
 from .callback import BenchmarkCallback as BenchmarkCallback
 from .dqn import MaskedDQN as MaskedDQN
+from .inventing import invent as invent
 from .table_dqn import TableDQN as TableDQN
 from .table_policy import TablePolicy as TablePolicy
 from .training.api import resume as resume

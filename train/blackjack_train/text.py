@@ -40,9 +40,10 @@ def describe_sight(settings: Settings) -> str:
     if settings.observation != "count":
         return settings.observation
     usual = Settings()
+    own = {name: getattr(settings, name) for name in COUNTING}
     changes = [
-        str(getattr(settings, name))
-        for name in COUNTING
-        if getattr(settings, name) != getattr(usual, name)
+        "its own tags" if isinstance(value, tuple) else str(value)
+        for name, value in own.items()
+        if value != getattr(usual, name)
     ]
     return f"count ({', '.join(changes)})" if changes else "count"

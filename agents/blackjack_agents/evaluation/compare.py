@@ -10,9 +10,9 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from blackjack_agents.agent import Agent, Block
+from blackjack_agents.betting.plans import with_ramp
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
-from blackjack_agents.players.ramps import with_best_ramp
 from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
@@ -79,7 +79,7 @@ def compare(
     if any(seed in agent.seeds_met for agent in seated):
         seed += FRESH_SEEDS
     if best_ramp:
-        seated = [with_best_ramp(agent) for agent in seated]
+        seated = [with_ramp(agent) for agent in seated]
     ramps = [agent.ramp for agent in seated]  # fitted once, before any worker
 
     def results_of(total: Tally) -> Comparison:

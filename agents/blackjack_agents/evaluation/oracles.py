@@ -11,6 +11,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.loading import NAMES, load
 from blackjack_agents.players.optimal import solve_each
+from blackjack_agents.players.own_count import OwnCount
 from blackjack_env.base import OnTables
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import as_seen_by
@@ -88,7 +89,7 @@ def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
         if named
         else _seated(source, base.settings, **keywords)
     )
-    if agent.has_memory:
+    if agent.has_memory and not isinstance(agent, OwnCount):  # which can be told of all at once
         raise ValueError(
             f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.own_count import chart_of
 from blackjack_agents.solver.hands import Upcard
 from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
 from blackjack_env.engine.observation import Sight, encode
@@ -34,7 +35,7 @@ def hands_met(rules: Rules) -> dict[str, int]:
 
 def chart_at(agent: Agent, count: int) -> Chart:
     """What the agent plays at this floored count, and what it falls back to."""
-    chart = charts.empty_chart()
+    agent, chart = chart_of(agent) or agent, charts.empty_chart()
     chart[:] = STAND
     rules = agent.settings.rules
     hands = [(row, upcard) for row in HAND_NAMES if _cards(row) for upcard in UPCARDS]
@@ -70,7 +71,7 @@ def insures_at(agent: Agent, count: int) -> bool:
 
 def flips(agent: Agent) -> list[IndexPlay]:
     """Each count at which one of the agent's plays changes, within the usual counts."""
-    if not agent.settings.shows_count:
+    if not (agent := chart_of(agent) or agent).settings.shows_count:
         return []
     counts, found = usual_counts(agent), []
     if agent.settings.rules.insurance:

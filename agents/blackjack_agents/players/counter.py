@@ -6,7 +6,7 @@ from typing import Self
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramps import chart_ramp
+from blackjack_agents.players.ramps import chart_by_count, ramp_for
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.rules import Rules
@@ -52,7 +52,9 @@ class Counter(ChartAgent):
 
     @functools.cached_property
     def ramp(self) -> Ramp | None:  # type: ignore[override]
-        return chart_ramp(self).bets if len(self.settings.bets) > 1 else None
+        if len(self.settings.bets) == 1:
+            return None
+        return ramp_for(chart_by_count(self), self.settings).bets
 
     def seated(self, table: Settings) -> Self:
         agent = super().seated(table)
@@ -83,9 +85,13 @@ def hilo(settings: Settings) -> Agent:
     )
 
 
-def counter(settings: Settings) -> Agent:
+def counter(settings: Settings, name: str = "counter") -> Agent:
     """The solver's chart, all its indices and the best ramp, for any count and table."""
     from blackjack_agents.solver.strategy import index_plays, solved_chart
 
     plays = index_plays(settings.rules, count=settings.count, true_count=settings.true_count)
-    return Counter("counter", settings, solved_chart(settings.rules), plays)
+    return Counter(name, settings, solved_chart(settings.rules), plays)
+
+
+def counter_of(count: str, settings: Settings) -> Agent:
+    return counter(settings.changed(count=count), f"counter-{count}")

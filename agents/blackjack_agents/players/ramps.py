@@ -1,27 +1,23 @@
 """The bet for each count that gives the best SCORE."""
 
 import contextlib
-import copy
-import dataclasses
 import hashlib
-import json
 import os
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 import platformdirs
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
+from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.simulation.blocks import blocks_of, play_block
-from blackjack_env._support.files import damage_means, read_bytes, write_atomically
+from blackjack_env._support.files import read_bytes, write_atomically
 from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.observation import Flags, Integers, Sight
-from blackjack_env.engine.policy import Prediction, Ramp, State
+from blackjack_env.engine.observation import Integers
+from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import COUNTS, LOWEST_COUNT
 from blackjack_env.kernel.compiler import source_digest
@@ -50,105 +46,89 @@ def best_bets(
     A situation comes up with its weight, and has a mean and a mean square result for a bet of 1.
     The best bets maximise `win - price * variance` for some price, so search the prices.
     """
-    allowed = np.array(bets, float)
-    best: tuple[Floats, float] = np.full(len(weights), allowed[allowed > 0][0]), 0.0
-    best_score = 0.0
-    for price in np.geomspace(1e-5, 0.1, 400) / allowed[-1]:
-        chosen = nearest_amounts(edges / (2 * price * squares), bets)
-        win, variance = float(weights @ (chosen * edges)), float(weights @ (chosen**2 * squares))
-        if win > 0 and win**2 / variance > best_score:
-            best, best_score = (chosen, float(win / (2 * variance))), win**2 / variance
-    return best
+    prices = np.geomspace(1e-5, 0.1, 400) / bets[-1]
+    chosen = nearest_amounts(edges / (2 * prices[:, None] * squares), bets)
+    wins, variances = chosen @ (weights * edges), chosen**2 @ (weights * squares)
+    if wins.max() <= 0:
+        return np.full(len(weights), float(next(bet for bet in bets if bet))), 0.0
+    best = np.argmax(wins.clip(0) ** 2 / np.where(wins > 0, variances, 1))
+    return chosen[best], float(wins[best] / (2 * variances[best]))
+
+
+def as_ramp(counts: Integers, bets: Floats, settings: Settings) -> Ramp:
+    """From the bet at each count."""
+    rises = np.diff(bets, prepend=settings.bets[0]) != 0
+    firsts = np.where(counts == counts[0], LOWEST_COUNT, counts)
+    return dict(zip(firsts[rises].tolist(), bets[rises].tolist(), strict=True))
+
+
+class ByCount(NamedTuple):
+    """What a bet of 1 does at each count that is bet on often enough."""
+
+    counts: Integers
+    chances: Floats
+    """Among all rounds, those only watched included."""
+    edges: Floats
+    squares: Floats
+
+    def from_count(self, lowest: float) -> "ByCount":
+        kept = self.counts >= lowest
+        return ByCount(self.counts[kept], self.chances[kept], self.edges[kept], self.squares[kept])
 
 
 def best_ramp(agent: Agent) -> FittedRamp:
     """The best ramp for the agent's play at its table, by its count."""
+    return ramp_for(by_count(agent), agent.settings)
+
+
+def ramp_for(found: ByCount, settings: Settings) -> FittedRamp:
+    bets, price = best_bets(*found[1:], settings.bets) if len(found.counts) else (found.edges, 0.0)
+    if not price:
+        return FittedRamp({LOWEST_COUNT: settings.smallest_bet}, 0.0)
+    mean_square = found.chances @ found.squares / found.chances.sum()
+    return FittedRamp(as_ramp(found.counts, bets, settings), price * float(mean_square))
+
+
+def by_count(agent: Agent) -> ByCount:
     if isinstance(agent, ChartAgent) and agent.goes_by_chart:
-        return chart_ramp(agent)
-    return _fit(agent, min(PREDICT_ROUNDS, agent.affordable_rounds))
+        return chart_by_count(agent)
+    rounds = min(PREDICT_ROUNDS, agent.affordable_rounds)
+    return _summed_up(_simulate(agent, rounds), rounds)
 
 
-def chart_ramp(agent: ChartAgent) -> FittedRamp:
-    """The best for its chart and indices, from the cache if it is there."""
-    flat = ChartAgent(agent.name, agent.settings, agent.chart, agent.indices)
-    identity = repr(
-        (agent.settings, agent.settings.count_system, source_digest(Path(__file__).parent))
-    )
-    key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).hexdigest()
+def chart_by_count(agent: ChartAgent) -> ByCount:
+    """For its chart and indices, from the cache if it is there. The table's bets do not matter."""
+    flat = ChartAgent(agent.name, agent.settings.changed(bets=(1,)), agent.chart, agent.indices)
+    sources = source_digest(Path(__file__).parent)
+    identity = repr((flat.settings, flat.settings.count_system, KERNEL_ROUNDS, sources))
+    key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).digest()
     folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
-    path = Path(folder, f"ramp-{key[:24]}.json")
+    path = Path(folder, f"ramp-{key.hex()[:24]}.sums")
 
-    def sealed(fitted: FittedRamp) -> str:
-        fields = dataclasses.asdict(fitted)
-        return json.dumps(fields | {"checksum": zlib.crc32(f"{key}{fields}".encode())})
+    def sealed(sums: bytes) -> bytes:
+        return hashlib.sha256(key + sums).digest() + sums
 
-    with contextlib.suppress(ValueError), damage_means("it is fitted again"):
-        saved = json.loads(text := read_bytes(path).decode())
-        bets = {int(at): bet for at, bet in saved["bets"].items()}
-        if sealed(fitted := FittedRamp(bets, saved["risk_aversion"])) == text:
-            return fitted
-    fitted = _fit(flat, KERNEL_ROUNDS)
+    with contextlib.suppress(OSError, ValueError):
+        if (saved := read_bytes(path)) == sealed(saved[32:]):
+            return _summed_up(np.frombuffer(saved[32:], "<f8").reshape(3, COUNTS), KERNEL_ROUNDS)
+    sums = _simulate(flat, KERNEL_ROUNDS)
     with contextlib.suppress(OSError):
-        write_atomically(path, sealed(fitted))
-    return fitted
+        write_atomically(path, sealed(sums.astype("<f8").tobytes()))
+    return _summed_up(sums, KERNEL_ROUNDS)
 
 
-def _fit(agent: Agent, rounds: int) -> FittedRamp:
+def _simulate(agent: Agent, rounds: int) -> Floats:
+    """At each count: the rounds played, and the sums of their results and squared results."""
     sums = np.zeros((3, COUNTS))
     for block, size in blocks_of(rounds):
         log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
-        counts = log["count"].copy()
-        for row, weights in enumerate((None, log["result"] - log["luck"], log["result"] ** 2)):
-            sums[row] += np.bincount(counts, weights, COUNTS)
+        counts, played = log["count"].copy(), log["bet"] > 0
+        for row, weights in enumerate((1.0, log["result"] - log["luck"], log["result"] ** 2)):
+            sums[row] += np.bincount(counts, played * weights, COUNTS)
+    return sums
+
+
+def _summed_up(sums: Floats, rounds: int) -> ByCount:
     common = sums[0] >= FEWEST_ROUNDS
     times, wins, squares = sums[:, common]
-    bets, price = best_bets(times / rounds, wins / times, squares / times, agent.settings.bets)
-    if not price:
-        return FittedRamp({int(ALL_COUNTS[0]): agent.settings.smallest_bet}, 0.0)
-    rises = np.diff(bets, prepend=agent.settings.bets[0]) != 0
-    ramp = dict(zip(ALL_COUNTS[common][rises].tolist(), bets[rises].tolist(), strict=True))
-    return FittedRamp(ramp, price * float(squares.sum() / times.sum()))
-
-
-class Ramped(Agent):
-    """Plays the cards as another agent does, and bets by a ramp."""
-
-    ramp: Ramp
-
-    def __init__(self, player: Agent, ramp: Ramp, settings: Settings) -> None:
-        super().__init__(player.name, settings)
-        self.player, self.ramp = player, ramp
-        self.affordable_rounds, self.env_version = player.affordable_rounds, player.env_version
-        self.has_memory, self.seeds_met = player.has_memory, player.seeds_met
-
-    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
-        """The player is asked for bets too, so that its memory misses no step."""
-        actions, state = self.player.predict(sight.rows, state, starts, True, masks)
-        if len(rows := np.flatnonzero(sight.betting)):
-            bettors, actions = sight.only(rows), actions.copy()
-            actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks[rows])
-        return actions, state
-
-    def play(self, sight: Sight, legal: Flags) -> Integers:
-        return self.player.play(sight, legal)
-
-    def seeded(self, seed: int) -> Self:
-        agent = copy.copy(self)
-        agent.player = self.player.seeded(seed)
-        return agent
-
-    def bet(self, sight: Sight) -> Floats:
-        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
-
-
-def with_best_ramp(agent: Agent) -> Agent:
-    """The agent's play, with its bets replaced by the best ramp."""
-    if isinstance(agent, ChartAgent) and agent.goes_by_chart:
-        ramp = best_ramp(agent).bets
-        return ChartAgent(agent.name, agent.settings, agent.chart, agent.indices, ramp)
-    if not (agent.fits("count") or agent.fits("composition")):
-        raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
-    seeing = "count" if agent.fits("count") else "composition"
-    settings = agent.settings.changed(observation=seeing)
-    flat = Ramped(agent, {LOWEST_COUNT: settings.smallest_bet}, settings)
-    return Ramped(agent, best_ramp(flat).bets, settings)
+    return ByCount(ALL_COUNTS[common], times / rounds, wins / times, squares / times)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, FULL_SHARES, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
 
 Gains = dict[int, float]
@@ -36,7 +36,11 @@ def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, 
 
 def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, ...]:
     """The change in a round's value when one card leaves a full shoe, ace to ten."""
-    table = Rules.of(rules, **changes)
+    return _effects(Rules.of(rules, **changes))
+
+
+@functools.lru_cache(maxsize=8)
+def _effects(table: Rules) -> tuple[float, ...]:
     full = np.array(table.full_shoe, float)
     whole, *lacking = (round_worth(table, full - card, insure=False) for card in ONE)
     return tuple(worth - whole for worth in lacking)
@@ -209,9 +213,3 @@ def _flip(
     milder = milder_at(crossing)
     actions = (bolder, milder) if gains[at + 1] > 0 else (milder, bolder)
     return [IndexPlay(hand, upcard, index, *actions)]
-
-
-def betting_correlation(tags: Sequence[float], effects: Sequence[float]) -> float:
-    """Of a count's tags with the effects of removal, over the cards of a deck."""
-    covariance = np.cov(tags, effects, aweights=FULL_SHARES)
-    return float(covariance[0, 1] / (np.sqrt(covariance[0, 0] * covariance[1, 1]) or 1))

@@ -11,7 +11,7 @@ from blackjack_agents import compare, evaluate, index_plays, load, solve
 from blackjack_env import Action, Player, Rules, Settings, Sight, Table
 from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
-from blackjack_train.report.page import verdict
+from blackjack_train.report.verdicts import verdict
 from tests.helpers import python
 
 

@@ -41,8 +41,8 @@ def test_compare_keeps_the_order_given(run):
 def test_evaluate_in_words(run):
     printed = run("evaluate hilo --rounds 20k --by-count --mistakes 1000 --unit 10 --max-hands 1")
     for part in (
-        "decks=6",
-        "seed=0",
+        "6 decks, S17, no splitting, late surrender, 75% dealt, bets 10 to 120\n",
+        "seed 0",
         "SCORE",
         "win an hour",
         "frequency",
@@ -175,3 +175,34 @@ def test_the_share_of_perfect(run):
     printed = run("evaluate hilo --rounds 20k --mistakes 1000 --decks 1 --max-hands 1 --json")
     assert 0.2 < printed["share_of_perfect"]["value"] < 1
     assert printed["share_of_perfect"]["se"] > 0
+
+
+def test_an_evaluation_opens_with_the_table_and_ends_with_its_meaning(run):
+    first, *_, last = run("evaluate hilo --rules downtown --rounds 200k --unit 25").splitlines()
+    assert first == "2 decks, H17, DAS, 65% dealt, bets 25 to 300"
+    assert last.startswith("hilo beats the house: it wins about 1")
+    assert "basic loses to the house: about 0." in run("evaluate basic --rounds 50k")
+
+
+def test_a_grid_is_its_games_measured_one_by_one(run):
+    grid = "grid basic --over decks=1,6 --over hit-soft-17=no,yes --figure edge --rounds 20k"
+    games = run(f"{grid} --json")["games"]
+    alone = run("evaluate basic --decks 1 --h17 --rounds 20k --json")
+    assert games[1] == {"decks": 1, "hit_soft_17": True, "figure": alone["edge"]}
+    assert f"{100 * alone['edge']['value']:+.3f}" in run(grid).splitlines()[5]
+
+
+def test_practice_prices_each_departure_and_sums_up(run):
+    printed = run(
+        "play --coach hilo --quiz --cards", "T 9 6 8 T 7 T T", typed="12\ns\n0\n1\ns\n5\n"
+    )
+    for part in (
+        "hilo would bet 1. With these cards left, yours cost 0.036",
+        "hilo would surrender. With these cards left, yours cost 0.510",
+        "Right.",
+        "No, it is -3.",
+        "matched hilo on 1 of 2 plays; the rest cost 0.510",
+        "had the count right 1 of 2 times",
+    ):
+        assert part in printed
+    assert "Hint" not in printed

@@ -1,5 +1,5 @@
 from blackjack_agents import compare, load
-from blackjack_train.report.page import verdict
+from blackjack_train.report.verdicts import verdict
 
 
 def test_a_lead_is_called_only_when_its_interval_is_clear_of_zero():

@@ -13,9 +13,9 @@ from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.game.settings import CHOICES, COUNTING
 
 AGENT_HELP = (
-    "random, dealer, soft-hard, basic, hilo, counter, optimal, dqn-count, dqn-composition, "
-    "dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; a chart, decision table, "
-    "counter, saved agent or run's folder; or module:attribute"
+    "random, dealer, soft-hard, basic, hilo, counter, counter-zen and so on, optimal, invented, "
+    "dqn-count, dqn-composition, dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; "
+    "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
 SEEING = ("bets", "observation", *COUNTING, "illegal")
 LEARNING = ("bets", "observation", *COUNTING, "reward", "risk_aversion")
@@ -138,9 +138,9 @@ def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole, default=0, help="(default: 0)")
 
 
-def add_simulation(parser: ArgumentParser, cluster: bool = True) -> None:
+def add_simulation(parser: ArgumentParser, cluster: bool = True, usual: str = "10M") -> None:
     add, estimators = parser.add_argument, "luck-adjusted|payout"
-    add("--rounds", type=whole, help="rounds to measure each agent on (default: 10M)")
+    add("--rounds", type=whole, help=f"rounds to measure each agent on (default: {usual})")
     meaning = "the first needs about a hundredth of the rounds for the same precision"
     add("--estimator", default="luck-adjusted", metavar=estimators, help=meaning)
     add_workers(parser, cluster)

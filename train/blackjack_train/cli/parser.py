@@ -14,9 +14,11 @@ COMMANDS = {
     "train": "train an agent, and compare it with the Hi-Lo counter",
     "evaluate": "measure one agent",
     "compare": "measure agents on the same shoes",
+    "grid": "measure one figure over rules or penetrations, to choose a game",
+    "invent": "turn what an agent learns into a count that a person can use",
     "play": "watch agents play, or take a seat",
     "solve": "exact values for a hand, a round or a table",
-    "chart": "show an agent's play as a strategy chart",
+    "chart": "show an agent's play as a chart; print or export a counter",
     "report": "write a self-contained HTML report on some agents",
     "sweep": "train and measure over seeds, recipes and tables",
     "benchmark": "train learners on the standard tasks, and score them",
@@ -41,7 +43,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         usage = f"blackjack-rl {name} [options]"
         command = subparsers.add_parser(name, help=summary, description=summary, usage=usage)
         if name == chosen:
-            module = importlib.import_module(f"{__package__}.{name}")
+            module = importlib.import_module(f"{__package__}.commands.{name}")
             module.add_flags(command)
             command.set_defaults(run=module.run)
 

@@ -11,44 +11,24 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation import probing
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
-from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
+from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
+from blackjack_agents.players.own_count import chart_of
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
-from blackjack_env.game.wording import plural
+from blackjack_env.game.wording import table_in_words
 from blackjack_env.kernel.state import Floats
 from blackjack_train.report import plots, tables
 from blackjack_train.report.colours import LEGEND, colour_of
-from blackjack_train.text import describe_table, printable
+from blackjack_train.report.verdicts import verdict
+from blackjack_train.text import printable
 from blackjack_train.training.run import Run
 
 TRIPS, LONGEST_TRIP = 200, 10_000
 SOLVED_ROUNDS = 20_000
 HIGH_COUNT = 4.0
 """On Hi-Lo's scale."""
-
-
-def verdict(comparison: Comparison) -> str:
-    """Who is best, and whether the 95% intervals bear it out."""
-    if comparison[0].rounds_for_intervals:
-        return f"{plural(comparison[0].rounds, 'round')} played. {too_few_in_words(comparison[0])}"
-    order = sorted(
-        range(len(comparison)), key=lambda at: -np.nan_to_num(comparison[at].score.value)
-    )
-    best = comparison[order[0]]
-    low, high = best.win_rate.interval
-    unsure = "cannot be told from breaking even"
-    standing = "beats the house" if low > 0 else "loses to the house" if high < 0 else unsure
-    sentence = f"{best.agent} {standing}, with a SCORE of {best.score:.1f}"
-    if len(order) == 1:
-        return sentence + "."
-    lead = comparison.difference(order[0], order[1])
-    if not lead.score.interval[0] > 0:
-        return f"{sentence}, and is too close to {lead.baseline} to call."
-    if lead.score_ratio.interval[0] > 1:
-        return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}."
-    return f"{sentence}, ahead of {lead.baseline}, the next best."
 
 
 def page(
@@ -77,7 +57,7 @@ def page(
     return template.render(
         verdict=verdict(comparison),
         first=results[0],
-        table=describe_table(results[0].settings),
+        table=table_in_words(results[0].settings),
         scores=plots.data_url(plots.scores(results)),
         edges=plots.data_url(plots.by_count(results, bets=False)),
         bets=plots.data_url(plots.by_count(results, bets=True)),
@@ -106,7 +86,7 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 
 def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     counts = [probing.neutral_count(agent)]
-    if agent.settings.shows_count:
+    if (chart_of(agent) or agent).settings.shows_count:
         counts.append(round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0]))
     usual = probing.chart_at(basic(agent.settings), 0)
     met = probing.hands_met(agent.settings.rules)

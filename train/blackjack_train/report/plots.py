@@ -25,7 +25,7 @@ from blackjack_train.training.run import CurvePoint
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 GREY = "#777777"
 _BESIDE: dict[str, Any] = {"textcoords": "offset points"}
-_own_style = matplotlib.style.context("default")
+own_style = matplotlib.style.context("default")
 """Whatever the user's matplotlibrc asks for, such as TeX."""
 
 
@@ -33,14 +33,14 @@ def colour(place: int) -> str:
     return PALETTE[place % len(PALETTE)]
 
 
-@_own_style
+@own_style
 def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=150)
     return file.getvalue()
 
 
-@_own_style
+@own_style
 def data_url(figure: Figure) -> str:
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
@@ -66,7 +66,7 @@ def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-@_own_style
+@own_style
 def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure:
     figure, axes = _axes("SCORE, with its 95% interval", "", 1 + 0.42 * len(results))
     ranked = sorted(enumerate(results), key=lambda item: np.nan_to_num(item[1].score.value))
@@ -91,7 +91,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     return figure
 
 
-@_own_style
+@own_style
 def by_count(results: Sequence[Result], bets: bool) -> Figure:
     """The average bet, or the edge with its 95% interval."""
     figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
@@ -108,7 +108,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
     return figure
 
 
-@_own_style
+@own_style
 def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
     """From each trip's running total: the median, the middle half and the middle 90%."""
     figure, axes = _axes("rounds", "money won")
@@ -126,7 +126,7 @@ def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
     return figure
 
 
-@_own_style
+@own_style
 def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -> Figure:
     """Of "edge" or "score", with a line for each stage. Bars are one standard error."""
     scale, title = (100, "edge, %") if figure_name == "edge" else (1, "SCORE")
@@ -142,7 +142,7 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
     return figure
 
 
-@_own_style
+@own_style
 def strategy_chart(
     title: str, chart: Chart, met: Mapping[str, int], bets: Mapping[int, float]
 ) -> Figure:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.engine.policy import Ramp
-from blackjack_env.game.chart import value_name
+from blackjack_env.events import money
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_train.text import describe_sight
 from blackjack_train.training.benchmark import Standing
@@ -111,22 +112,14 @@ def indices(plays: list[IndexPlay]) -> Rows:
     return _rows([index_record(play) for play in plays], words=5)
 
 
-def index_record(play: IndexPlay) -> dict[str, object]:
-    return {
-        "hand": play.hand,
-        "upcard": value_name(play.upcard),
-        "index": play.count,
-        "at_or_above": play.at_or_above.name.lower(),
-        "below": play.below.name.lower(),
-    }
+def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
+    def amount(bet: float) -> str:
+        return money(bet * unit) if bet else "nothing"
 
-
-def ramp_in_words(ramp: Ramp, smallest: float) -> str:
-    if len(ramp) == 1 and min(ramp) == LOWEST_COUNT:
-        return f"{ramp[min(ramp)]:g} at every count"
-    return ", ".join(
-        [f"{smallest:g}", *(f"{bet:g} from {count:+}" for count, bet in sorted(ramp.items()))]
-    )
+    steps = sorted((count, bet) for count, bet in ramp.items() if count != LOWEST_COUNT)
+    first = amount(ramp.get(LOWEST_COUNT, smallest))
+    rises = [f"{amount(bet)} from {count:+}" for count, bet in steps]
+    return ", ".join([first, *rises]) if rises else f"{first} at every count"
 
 
 def regret_in_words(regret: Regret) -> str:

@@ -10,26 +10,43 @@ from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.counter import Counter
+from blackjack_agents.players.own_count import OwnCount
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_env._support import checks, typed
 from blackjack_env._support.files import blamed_on, notice, read_toml
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.wording import rules_in_words
 
 GENERATED, NONE = "generated", "none"
+_KEYS = ("chart", "indices", "ramp", "rules", "bets", "observation", *COUNTING)
+
+
+def table_of_counter(path: Path) -> Settings | None:
+    """The table that it was made for, if it says."""
+    fields = read_toml(path)
+    table = {key: fields[key] for key in ("rules", "bets") if key in fields}
+    with blamed_on(path):
+        return Settings().changed(**table) if table else None
 
 
 def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     """With no chart it plays basic strategy, and with no ramp it gets the best one."""
     fields = read_toml(path)
     with blamed_on(path):
-        checks.known_names("counter setting", fields, ("chart", "indices", "ramp", *COUNTING))
+        checks.known_names("counter setting", fields, _KEYS)
         settings = settings.changed(**{key: fields[key] for key in COUNTING if key in fields})
         files = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
         ramp = _checked_ramp(fields["ramp"]) if "ramp" in fields else None
+        sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
+        plain = settings.true_count == "exact" and not settings.deck_resolution
+        if sees == "cards" and (not plain or settings.count_system.red_sevens_only):
+            raise ValueError(
+                "from the cards, a counter keeps only an exact count that ignores suits"
+            )
 
     source, rules = checks.squeezed(fields.get("indices")), settings.rules
     chart = solved_chart(rules) if source == GENERATED else basic_strategy(rules)
@@ -45,9 +62,25 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         )
     elif source != NONE:
         indices = read_indices(files["indices"], chart, settings)
-    if ramp is None:
-        return Counter(name, settings, chart, indices)
-    return ChartAgent(name, settings, chart, indices, ramp)
+    own = table_of_counter(path)
+    if own and "rules" in fields and own.rules != rules:
+        notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")
+    if own and ramp is not None and "bets" in fields and own.bets != settings.bets:
+        ramp = _carried_over(ramp, own, settings)
+    counter = (
+        Counter(name, settings, chart, indices)
+        if ramp is None
+        else ChartAgent(name, settings, chart, indices, ramp)
+    )
+    return OwnCount(counter) if sees == "cards" else counter
+
+
+def _carried_over(ramp: Ramp, own: Settings, table: Settings) -> Ramp | None:
+    """The same ramp in other money; or None, for the best at another spread."""
+    if own.bets_like(table) and set(ramp.values()) <= set(own.bets):
+        return {count: table.bets[own.bets.index(bet)] for count, bet in ramp.items()}
+    notice("the counter's ramp is for other bets, so it gets the best one for these")
+    return None
 
 
 def _beside(path: Path, key: str, other: object) -> Path:

@@ -1,23 +1,29 @@
 """`blackjack-rl chart`."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from rich.text import Text
 
 from blackjack_agents.evaluation import probing
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.formats.strategy_files.charts import chart_csv
+from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
+from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.own_count import chart_of
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
-from blackjack_train.cli import flags, terminal
+from blackjack_env.game.wording import table_in_words
+from blackjack_train.cli import betting, flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.report.colours import LEGEND, colour_of
-from blackjack_train.text import describe_table
+from blackjack_train.report.counter_folder import check_folder, write_counter
 
 RAMP_ROUNDS = 200_000
+_ENDINGS = {"out": (".png", ".csv"), "card": (".pdf", ".png", ".svg")}
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -26,44 +32,81 @@ def add_flags(parser: ArgumentParser) -> None:
     meaning = "the floored count (default: a neutral shoe's)"
     add("--at-count", type=flags.whole, metavar="N", help=meaning)
     add("--out", metavar="FILE", help="also write the chart as .png or .csv")
-    flags.add_flag(parser, "--overwrite", "replace the file in --out")
+    add("--card", metavar="FILE", help="write a counter's card to print: .pdf, .png or .svg")
+    add("--export", metavar="DIR", help="write a counter's files, to edit and read back")
+    flags.add_flag(parser, "--overwrite", "replace the files of --out, --card or --export")
+    betting.add_flags(parser)
     flags.add_handling(parser)
     flags.add_json(parser)
     flags.add_table(parser, flags.SEEING[:-1])
 
 
 def run(options: Namespace) -> None:
-    out = options.out and terminal.free_path(options.out, options.overwrite)
-    if out:
-        checks.one_of("the ending of --out", out.suffix.lower(), (".png", ".csv"))
+    for flag, endings in _ENDINGS.items():
+        if name := getattr(options, flag):
+            ending = terminal.free_path(name, options.overwrite).suffix.lower()
+            checks.one_of(f"the ending of --{flag}", ending, endings)
+    if options.export:
+        check_folder(Path(options.export), options.overwrite)
     agent = load(options.agent, trust=options.trust, **options.table | flags.handling(options))
+    [agent] = betting.as_asked([agent], options)
+    if counter := chart_of(agent):
+        agent = counter
+    elif options.card or options.export:
+        raise ValueError(
+            f"{agent.name} is more than a chart, indices and a ramp, so it has no card or files; "
+            "see --out, and blackjack-rl invent"
+        )
     count = probing.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
-    chart, flips = probing.chart_at(agent, count), probing.flips(agent)
+    chart, met = probing.chart_at(agent, count), probing.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [
         row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE_COUNT
     ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
-    met = probing.hands_met(agent.settings.rules)
-    title = f"{agent.name} at a count of {count:+}"
+    title, flips = f"{agent.name} at a count of {count:+}", probing.flips(agent)
 
-    if options.json:
-        described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
-        flipped = [tables.index_record(play) for play in flips]
-        terminal.show_json(described | {"chart": as_codes(chart), "bets": bets, "flips": flipped})
-    else:
-        terminal.say(describe_table(agent.settings), "dim")
-        terminal.say(title, "bold")
-        _show_chart(chart, met)
-        _show_changes(bets, flips)
-    if out and out.suffix.lower() == ".csv":
+    try:
+        if options.out:
+            _save_chart(Path(options.out), title, chart, met, bets)
+        if counter:
+            _save_counter(counter, options)
+    finally:  # the chart is shown even if it cannot be saved
+        if options.json:
+            described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
+            flipped = [index_record(play) for play in flips]
+            terminal.show_json(
+                described | {"chart": as_codes(chart), "bets": bets, "flips": flipped}
+            )
+        else:
+            terminal.say(table_in_words(agent.settings), "dim")
+            terminal.say(title, "bold")
+            _show_chart(chart, met)
+            _show_changes(bets, flips)
+
+
+def _save_chart(
+    out: Path, title: str, chart: Chart, met: dict[str, int], bets: dict[int, float]
+) -> None:
+    if out.suffix.lower() == ".csv":
         write_atomically(out, chart_csv(chart))
-    elif out:
-        from blackjack_train.report import plots
+        return
+    from blackjack_train.report import plots
 
-        write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
+    write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
+
+
+def _save_counter(counter: ChartAgent, options: Namespace) -> None:
+    if options.card:
+        from blackjack_train.report.card import card
+
+        write_atomically(
+            Path(options.card), card(counter, options.card[-3:].lower(), options.unit or 1)
+        )
+    if options.export:
+        write_counter(counter, Path(options.export), unit=options.unit or 1)
 
 
 def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:

@@ -1,23 +1,23 @@
 """`blackjack-rl evaluate` and `compare`."""
 
-import dataclasses
 from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import compare
-from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.probing import insures_at
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
-from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
+from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.evaluation.share import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.loading import seat_together
-from blackjack_agents.players.ramps import with_best_ramp
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
-from blackjack_train.cli import flags, terminal
+from blackjack_env.game.wording import table_in_words
+from blackjack_train.cli import betting, flags, terminal
+from blackjack_train.cli.betting import stakes_of
 from blackjack_train.report import tables
+from blackjack_train.report.verdicts import meaning_of, verdict
 from blackjack_train.text import as_csv, describe_table
 
 
@@ -41,19 +41,7 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     flags.add_handling(parser)
     meaning = "run until each edge is known to this, at 95%%"
     parser.add_argument("--precision", type=flags.points, metavar="POINTS", help=meaning)
-    flags.add_flag(
-        parser, "--best-ramp", "bet by the best ramp for --bets, in place of the agent's own way"
-    )
-    money = parser.add_argument_group("in money")
-    money.add_argument("--unit", type=flags.real, help="the money in a bet of 1")
-    money.add_argument("--rounds-per-hour", type=flags.real, help="(default: 100)")
-    money.add_argument("--bankroll", type=flags.real, help="in money; gives the risk of ruin")
-    money.add_argument(
-        "--trip-hours", type=flags.real, help="for the risk on one trip (default: 20)"
-    )
-    money.add_argument(
-        "--risk", type=flags.share, help="the risk to size a bankroll for (default: 5%%)"
-    )
+    betting.add_flags(parser)
     flags.add_table(parser, flags.SEEING)
 
 
@@ -69,9 +57,11 @@ def run(options: Namespace) -> None:
     for agent in agents if solved else ():
         with progress_bar("solving bets") as progress:
             shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
-    (_show_json if options.json else _show_text)(options, comparison, regrets, shares)
-    if csv:
-        write_atomically(csv, _csv(comparison))
+    try:
+        if csv:
+            write_atomically(csv, _csv(comparison))
+    finally:  # the results are shown even if they cannot be saved
+        (_show_json if options.json else _show_text)(options, comparison, regrets, shares)
 
 
 def _show_json(
@@ -90,11 +80,13 @@ def _show_json(
 def _show_text(
     options: Namespace, comparison: Comparison, regrets: list[Regret], shares: list[Estimate]
 ) -> None:
-    show(comparison)
     stakes = stakes_of(options)
+    show(comparison, stakes.unit if stakes else 1)
     if stakes:
         terminal.say(f"{stakes}:")
         terminal.show_table(*tables.in_money(list(comparison), stakes))
+    if presence := betting.presence_in_words(options):
+        terminal.say(presence)
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
         terminal.show_table(*tables.by_count(result))
@@ -103,12 +95,9 @@ def _show_text(
         terminal.say(tables.share_in_words(share))
         if one.mistakes:
             terminal.show_table(*tables.mistakes(one))
-
-
-def stakes_of(options: Namespace) -> Stakes | None:
-    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Stakes)}
-    given = {name: value for name, value in given.items() if value is not None}
-    return Stakes(**given) if given else None
+    terminal.say(
+        verdict(comparison) if len(comparison) > 1 else meaning_of(comparison[0], stakes), "bold"
+    )
 
 
 def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparison]:
@@ -116,8 +105,7 @@ def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparis
     agents = seat_together(options.agents, options.trust, options.table | flags.handling(options))
     for agent in agents if questioned else ():
         insures_at(agent, 0)
-    if options.best_ramp:
-        agents = [with_best_ramp(agent) for agent in agents]
+    agents = betting.as_asked(agents, options)
     with progress_bar("playing") as progress:
         return agents, compare(
             agents,
@@ -132,10 +120,10 @@ def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparis
         )
 
 
-def show(comparison: Comparison) -> None:
+def show(comparison: Comparison, unit: float = 1) -> None:
     first = comparison[0]
-    terminal.say(describe_table(first.settings), "dim")
-    plan = f"rounds={first.rounds:,} seed={first.seed} estimator={first.estimator}"
+    terminal.say(table_in_words(first.settings, unit), "bold")
+    plan = f"{first.rounds:,} rounds from seed {first.seed}, {first.estimator}"
     terminal.say(f"{plan}; ± is one standard error", "dim")
     print()
     terminal.show_table(*tables.leaderboard(list(comparison)))
@@ -143,11 +131,9 @@ def show(comparison: Comparison) -> None:
     if comparison.differences:
         terminal.show_table(*tables.differences(comparison))
     for result in comparison:
-        if result.ramp:
-            ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0])
+        if result.ramp is not None:
+            ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0], unit)
             terminal.say(f"{result.agent} bets {ramp}.")
-    if first.rounds_for_intervals:
-        terminal.say(too_few_in_words(first))
 
 
 def _csv(comparison: Comparison) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 
-from blackjack_train.cli import evaluate
+from blackjack_train.cli.commands import evaluate
 
 add_flags = functools.partial(evaluate.add_flags, agents="+")
 run = evaluate.run

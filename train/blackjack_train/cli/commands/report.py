@@ -7,8 +7,10 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support.files import write_atomically
 from blackjack_train.cli import flags, terminal
-from blackjack_train.cli.evaluate import add_measuring, measure, show, stakes_of
-from blackjack_train.report.page import page, verdict
+from blackjack_train.cli.betting import stakes_of
+from blackjack_train.cli.commands.evaluate import add_measuring, measure, show
+from blackjack_train.report.page import page
+from blackjack_train.report.verdicts import verdict
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -31,6 +33,6 @@ def run(options: Namespace) -> None:
     try:
         write_atomically(out, html)
     except OSError:
-        show(comparison)
+        show(comparison, stakes.unit)
         raise
     terminal.say(f"The report is in {out}.")

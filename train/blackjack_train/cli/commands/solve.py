@@ -5,18 +5,26 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from blackjack_agents.evaluation.ceiling import ceiling
+from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
-from blackjack_agents.solver.strategy import betting_correlation, effects_of_removal, index_plays
+from blackjack_agents.solver.correlations import GAME, correlation, correlations
+from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env._support.files import notice
 from blackjack_env.game.chart import value_name
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import table_in_words
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import tables
 from blackjack_train.report.tables import Rows
-from blackjack_train.text import describe_table
 
-_USES = {"ceiling": ["bets"], "effects": ["count"], "indices": ["count", "true_count"]}
+_USES = {
+    "ceiling": ["bets"],
+    "effects": ["count"],
+    "correlations": ["count"],
+    "indices": ["count", "true_count"],
+}
 """The questions about a whole table, and the settings besides its rules that bear on each."""
 _CARDS = ("hand", "upcard", "shoe")
 
@@ -27,6 +35,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--upcard", help="without a hand, the dealer's outcomes")
     add("--shoe", type=flags.listed, help="ten counts, A to T, before the hand is dealt")
     flags.add_flag(parser, "--effects", "the effect of removing one card of each value")
+    flags.add_flag(parser, "--correlations", "how well --count bets, plays and insures")
     flags.add_flag(parser, "--indices", "every index play for --count")
     flags.add_flag(
         parser, "--ceiling", "the edge and SCORE of perfect play and bets (two or three minutes)"
@@ -38,6 +47,10 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings = Settings().changed(**options.table)
+    if options.correlations:
+        if settings.rules != Rules():
+            notice("these figures are for one deck, as published; --effects is for your own rules")
+        settings = settings.changed(rules=GAME)
     asked = [name for name in _USES if getattr(options, name)]
     cards = {name: value for name in _CARDS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:
@@ -57,7 +70,7 @@ def run(options: Namespace) -> None:
         terminal.show_json(answer | {"settings": table | given})
     else:
         words = (f"{name}={value}" for name, value in given.items())
-        terminal.say(" ".join([describe_table(settings), *words]), "dim")
+        terminal.say("; ".join([table_in_words(settings), *words]), "dim")
         terminal.show_table(*rows)
 
 
@@ -82,12 +95,16 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
     if question == "indices":
         plays = index_plays(**settings.keywords())
-        return {"indices": [tables.index_record(play) for play in plays]}, tables.indices(plays)
+        return {"indices": [index_record(play) for play in plays]}, tables.indices(plays)
+    if question == "correlations":
+        found = correlations(settings.count)._asdict()
+        rows = [[name.replace("_", " "), f"{figure:.3f}"] for name, figure in found.items()]
+        return found, Rows(["", "of 1"], rows)
     if question == "effects":
         by_value = enumerate(effects_of_removal(settings.rules), start=1)
         effects = {value_name(value): effect for value, effect in by_value}
         tags = settings.count_system.tags
-        fit = betting_correlation(tags, list(effects.values()))
+        fit = correlation(tags, list(effects.values()))
         rows = [
             [name, f"{100 * effect:+.4f}", f"{tag:+g}"]
             for (name, effect), tag in zip(effects.items(), tags, strict=True)

@@ -13,7 +13,8 @@ from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, comp
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env._support import typed
 from blackjack_train.cli import flags, terminal
-from blackjack_train.cli.evaluate import show
+from blackjack_train.cli.commands.evaluate import show
+from blackjack_train.report.verdicts import verdict
 from blackjack_train.text import printable
 from blackjack_train.training import api
 from blackjack_train.training.recipe import SHIPPED, TableRecipe
@@ -63,6 +64,7 @@ def run(options: Namespace) -> None:
         terminal.say(
             f"The agent is saved as {planned.agent_path}, and its recipe is in run.json beside it."
         )
+        terminal.say(verdict(comparison), "bold")
 
 
 def _start(options: Namespace) -> Run:

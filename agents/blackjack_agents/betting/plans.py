@@ -1,0 +1,75 @@
+"""From what a counter asks for to an agent who bets that way."""
+
+import math
+from typing import Any
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.betting.bankroll import Purse
+from blackjack_agents.betting.ramped import Presence, ramped
+from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.loading import load
+from blackjack_agents.players.ramps import as_ramp, by_count, ramp_for
+from blackjack_env._support import checks
+from blackjack_env.kernel.codes import LOWEST_COUNT
+
+
+def with_ramp(
+    agent: Any,
+    *,
+    bankroll: float | None = None,
+    max_risk: float | None = None,
+    kelly: float | None = None,
+    min_bet: float | None = None,
+    max_bet: float | None = None,
+    chip: float | None = None,
+    enter: int | None = None,
+    leave: int | None = None,
+    unit: float = 1,
+    **keywords: Any,
+) -> Agent:
+    """An agent's play, with a ramp in place of its bets: by default, the best for SCORE.
+
+    Args:
+        agent: as for `load`, which also takes any other keywords.
+        max_risk: the ramp that wins most with no more than this chance of ever losing `bankroll`.
+        kelly: or the one that bets this share of what Kelly's rule would.
+        min_bet: the table's, for those two. By default its smallest bet.
+        max_bet: by default, as many times `min_bet` as its bets spread.
+        chip: bets are multiples of this; by default, of `min_bet`.
+        enter: watch until the floored count reaches this.
+        leave: go back to watching when it is under this; by default, under `enter`.
+        unit: the money in a bet of 1. All amounts here are in money.
+    """
+    player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    table, presence, purse = player.settings, _presence(enter, leave), None
+    if max_risk is not None or kelly is not None:
+        if bankroll is None:
+            raise ValueError("max_risk and kelly need a bankroll (--bankroll)")
+        least = table.smallest_bet * unit if min_bet is None else min_bet
+        most = least * table.bets[-1] / table.smallest_bet if max_bet is None else max_bet
+        purse = Purse(bankroll, max_risk, kelly, least, most, least if chip is None else chip)
+    elif (min_bet, max_bet, chip) != (None, None, None):
+        raise ValueError("min_bet, max_bet and chip are for max_risk or kelly; otherwise set bets")
+
+    stakes = tuple(bet for bet in table.bets if bet)
+    allowed = (0, *stakes) if presence.comes_and_goes else table.bets
+    found = by_count(ramped(player, {LOWEST_COUNT: stakes[0]}, allowed, presence))
+    found = found.from_count(presence.leave)
+    if purse:
+        bets = purse.bets(found, table.bets[0] == 0 and not presence.comes_and_goes) / unit
+        allowed = tuple(sorted({*bets.tolist(), *[0] * presence.comes_and_goes}))
+        ramp = as_ramp(found.counts, bets, table.changed(bets=allowed))
+    else:
+        playing = table.changed(bets=stakes if presence.comes_and_goes else allowed)
+        ramp = ramp_for(found, playing).bets
+        ramp = {LOWEST_COUNT: stakes[0], **ramp} if presence.comes_and_goes else ramp
+    return ramped(player, ramp, allowed, presence)
+
+
+def _presence(enter: int | None, leave: int | None) -> Presence:
+    for name, count in (("enter", enter), ("leave", leave)):
+        if count is not None:
+            checks.whole_number(name, count, int(ALL_COUNTS[0]), int(ALL_COUNTS[-1]))
+    if enter is not None and leave is not None and leave > enter:
+        raise ValueError(f"leave must not be above enter; got {leave} and {enter}")
+    return Presence(enter, next(one for one in (leave, enter, -math.inf) if one is not None))

@@ -1,0 +1,104 @@
+"""One agent's play with a ramp's bets."""
+
+import copy
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
+from blackjack_agents.players.own_count import chart_of
+from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.policy import Prediction, Ramp, State
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_env.kernel.state import Floats
+
+
+class Presence(NamedTuple):
+    """A player comes in once the floored count reaches `enter`, and goes once it is under `leave`.
+
+    With no `enter`, they start each shoe, and having gone they wait for the next.
+    """
+
+    enter: int | None = None
+    leave: float = -math.inf
+
+    @property
+    def comes_and_goes(self) -> bool:
+        return self != Presence()
+
+
+class Ramped(Agent):
+    """Plays the cards as another agent does, and bets by a ramp. While it is out, it bets 0."""
+
+    ramp: Ramp
+
+    def __init__(self, player: Agent, ramp: Ramp, settings: Settings, presence: Presence) -> None:
+        super().__init__(player.name, settings)
+        self.player, self.ramp, self.presence = player, ramp, presence
+        self.affordable_rounds, self.env_version = player.affordable_rounds, player.env_version
+        self.has_memory = player.has_memory or presence.comes_and_goes
+        self.seeds_met = player.seeds_met
+
+    def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
+        """The player is asked for bets too, so that its memory misses no step."""
+        memory, is_in = state or (None, np.zeros(len(masks), bool))
+        own = self.player.settings  # whose bets may be others, so it is shown its own smallest
+        seen = sight.with_bets(own.smallest_bet, own).rows
+        actions, memory = self.player.predict(seen, memory, starts)
+        if len(rows := np.flatnonzero(sight.betting)):
+            bettors, actions, is_in = sight.only(rows), actions.copy(), is_in.copy()
+            is_in[rows] = self._is_in(bettors, is_in[rows])
+            actions[rows] = self.bet_actions(self.bet(bettors) * is_in[rows], bettors, masks[rows])
+        remembers = memory is not None or self.presence.comes_and_goes
+        return actions, (memory, is_in) if remembers else None
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return self.player.play(sight, legal)
+
+    def bet(self, sight: Sight) -> Floats:
+        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
+
+    def seeded(self, seed: int) -> Self:
+        agent = copy.copy(self)
+        agent.player = self.player.seeded(seed)
+        return agent
+
+    def _is_in(self, sight: Sight, was_in: Flags) -> Flags:
+        if not self.presence.comes_and_goes:
+            return np.ones(len(was_in), bool)
+        (enter, leave), shuffled = self.presence, sight.depth == 0
+        counts = ALL_COUNTS[count_indexes(sight, self.settings)]
+        comes = shuffled if enter is None else counts >= enter
+        return np.asarray((comes | (was_in & ~shuffled)) & (counts >= leave))
+
+
+def ramped(agent: Agent, ramp: Ramp, bets: tuple[float, ...], presence: Presence) -> Agent:
+    """A chart stays one where it can, and so stays fast."""
+    if (chart := chart_of(agent)) and presence.enter in (None, presence.leave):
+        table = chart.settings.changed(bets=bets)
+        if not presence.comes_and_goes:
+            return ChartAgent(agent.name, table, chart.chart, chart.indices, ramp)
+        if presence.enter is not None:
+            first = bets_by_count(ramp, table)[np.searchsorted(ALL_COUNTS, presence.enter)]
+            rest = {count: bet for count, bet in ramp.items() if count > presence.enter}
+            return ChartAgent(
+                agent.name, table, chart.chart, chart.indices, {presence.enter: float(first)} | rest
+            )
+    player = chart or agent
+    if not (player.fits("count") or player.fits("composition")):
+        raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
+    seeing = "count" if player.fits("count") else "composition"
+    return Ramped(player, ramp, player.settings.changed(observation=seeing, bets=bets), presence)
+
+
+def at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
+    """One that `ramped` made, betting as before at a table that takes these amounts too."""
+    if bets == agent.settings.bets:
+        return agent
+    moved = agent.seated(agent.settings.changed(bets=bets))
+    moved.ramp = {LOWEST_COUNT: agent.settings.bets[0], **(agent.ramp or {})}
+    return moved

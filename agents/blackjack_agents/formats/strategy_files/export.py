@@ -1,0 +1,55 @@
+"""A counter as files that a person can edit, and that read back as the same counter."""
+
+import csv
+import dataclasses
+import io
+import json
+import re
+from collections.abc import Iterable
+
+from blackjack_agents.formats.strategy_files.charts import chart_csv
+from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.chart import ChartAgent
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.settings import COUNTING
+from blackjack_env.kernel.codes import LOWEST_COUNT
+
+COUNTER, CHART, INDICES = FILES = "counter.toml", "chart.csv", "indices.csv"
+_POINT_NOUGHT = r"\.0(?!\d)"
+
+
+def index_record(play: IndexPlay) -> dict[str, object]:
+    return {
+        "hand": play.hand,
+        "upcard": value_name(play.upcard),
+        "index": play.count,
+        "at_or_above": play.at_or_above.name.lower(),
+        "below": play.below.name.lower(),
+    }
+
+
+def counter_files(counter: ChartAgent, remarks: Iterable[str] = ()) -> dict[str, str]:
+    """By name. The counter's own file comes last, so that it is never there without the others."""
+    settings, files = counter.settings, {CHART: chart_csv(counter.chart)}
+    if counter.indices:
+        records = [index_record(play) for play in counter.indices]
+        rows = [records[0], *(record.values() for record in records)]
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+        files[INDICES] = text.getvalue()
+    fields = {name: getattr(settings, name) for name in (*COUNTING, "bets")}
+    fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}
+    ramp = {LOWEST_COUNT: settings.smallest_bet} if counter.ramp is None else counter.ramp
+    lines = [
+        *(f"# {remark}" for remark in remarks),
+        *_assignments(fields.items()),
+        "\n[ramp]  # count = bet, from that count up; below the first, the smallest of bets",
+        *_assignments(sorted(ramp.items())),
+        "\n[rules]",
+        *_assignments(dataclasses.asdict(settings.rules).items()),
+    ]
+    return files | {COUNTER: "\n".join(lines) + "\n"}
+
+
+def _assignments(items: Iterable[tuple[object, object]]) -> list[str]:
+    """JSON writes these values as TOML does."""
+    return [f"{key} = {re.sub(_POINT_NOUGHT, '', json.dumps(value))}" for key, value in items]

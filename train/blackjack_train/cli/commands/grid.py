@@ -1,0 +1,118 @@
+"""`blackjack-rl grid`."""
+
+import itertools
+import math
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from blackjack_agents.betting.bankroll import UnplayableError
+from blackjack_agents.evaluation.compare import check_plan, evaluate
+from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.loading import load
+from blackjack_agents.simulation.estimate import Estimate
+from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env._support import checks, typed
+from blackjack_env._support.files import notice
+from blackjack_env.game.rules import RULE_NAMES
+from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.wording import table_in_words
+from blackjack_train.cli import betting, flags, terminal
+
+ROUNDS, MOST_GAMES = 5_000_000, 200
+FIGURES = {
+    "score": ("SCORE", 1, ".1f"),
+    "edge": ("Edge, %,", 100, "+.3f"),
+    "win-rate": ("Units won in 100 rounds", 100, "+.2f"),
+    "n0": ("N0", 1, ",.0f"),
+    "win-per-hour": ("Money won in an hour", 1, "+,.2f"),
+    "risk-of-ruin": ("Risk of ruin, %,", 100, ".1f"),
+    "bankroll-for-risk": ("The bankroll for --risk", 1, ",.0f"),
+}
+_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+
+Axis = tuple[str, dict[str, Any]]
+"""A setting, and its values by how they were typed."""
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("agent", metavar="AGENT", help=flags.AGENT_HELP)
+    meaning = "the rows, as in decks=1,2,6 or rules=downtown,european; again for the columns"
+    add("--over", action="append", required=True, metavar="SETTING=VALUES", help=meaning)
+    add("--figure", default="score", metavar="|".join(FIGURES), help="(default: score)")
+    flags.add_seed(parser)
+    flags.add_simulation(parser, usual="5M")
+    flags.add_handling(parser)
+    flags.add_json(parser)
+    betting.add_flags(parser)
+    flags.add_table(parser, flags.SEEING)
+
+
+def run(options: Namespace) -> None:
+    figure, axes = (
+        checks.one_of("--figure", options.figure, FIGURES),
+        [_axis(one) for one in options.over],
+    )
+    names = [name for name, _ in axes]
+    check_plan(options.rounds, options.estimator, terminal.cores(options.workers))
+    if len(set(names) - set(options.table)) < len(names) or len(names) > 2:
+        raise ValueError("give --over once or twice, for settings that are given nowhere else")
+    if figure == "risk-of-ruin" and options.bankroll is None:
+        raise ValueError("the risk of ruin needs --bankroll")
+    games = [
+        dict(zip(names, one, strict=True))
+        for one in itertools.product(*(axis.values() for _, axis in axes))
+    ]
+    checks.whole_number("the number of games", len(games), 1, MOST_GAMES)
+    for game in games:
+        Settings().changed(**options.table | game)
+
+    cells = []
+    with progress_bar("playing") as progress:
+        for game in games:
+            cells.append(_measure(options, game, figure.replace("-", "_")))
+            progress(len(cells), len(games))
+    if options.json:
+        found = [game | {"figure": cell} for game, cell in zip(games, cells, strict=True)]
+        terminal.show_json(
+            {"agent": options.agent, "figure": figure, "table": options.table, "games": found}
+        )
+    else:
+        _show(options, axes, figure, cells)
+
+
+def _axis(text: str) -> Axis:
+    name, _, listed = text.partition("=")
+    name = name.strip("- ").replace("-", "_")
+    checks.known_names("setting for --over", [name], ("rules", "bets", *RULE_NAMES, *COUNTING))
+    values = [value.strip() for value in listed.split(",")]
+    return name, {value: _TRUTHS.get(typed.plain(value), flags.setting(value)) for value in values}
+
+
+def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:
+    agent = load(
+        options.agent, trust=options.trust, **options.table | game | flags.handling(options)
+    )
+    try:
+        [agent] = betting.as_asked([agent], options)
+    except UnplayableError as error:
+        notice(f"{table_in_words(agent.settings)}: {error}")
+        return Estimate(math.nan, math.nan)
+    plan = {"estimator": options.estimator, "workers": terminal.cores(options.workers)}
+    rounds = options.rounds or min(ROUNDS, agent.affordable_rounds)
+    result = evaluate(agent, rounds, options.seed, scheduler=options.scheduler, **plan)
+    in_money = (betting.stakes_of(options) or Stakes()).figures(result)
+    return in_money.get(figure) or getattr(result, figure)
+
+
+def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[Estimate]) -> None:
+    (down, rows), *across = axes
+    title, scale, style = FIGURES[figure]
+    columns = [f"{name} {value}" for name, values in across for value in values] or [figure]
+    terminal.say(f"{title} for {options.agent}; ± is one standard error", "bold")
+    terminal.say(f"Except as shown: {table_in_words(Settings().changed(**options.table))}", "dim")
+    print()
+    texts = (format(cell * scale, style) for cell in cells)
+    terminal.show_table(
+        [down, *columns], [[row, *itertools.islice(texts, len(columns))] for row in rows]
+    )

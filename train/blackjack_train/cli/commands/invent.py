@@ -1,0 +1,99 @@
+"""`blackjack-rl invent`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from blackjack_agents.evaluation.compare import check_plan, compare
+from blackjack_agents.evaluation.results import Comparison
+from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.chart import value_name
+from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_train.cli import flags, terminal
+from blackjack_train.cli.commands.evaluate import show
+from blackjack_train.inventing import HIGHEST_LEVEL, Invented, invention, write_invented
+from blackjack_train.report.counter_folder import CARD, check_folder
+from blackjack_train.report.verdicts import verdict
+
+RIVALS = {
+    1: ("hi-lo", "ko", "hi-opt-i", "red-7"),
+    2: ("zen", "hi-opt-ii", "omega-ii"),
+    3: ("zen", "wong-halves"),
+}
+"""The published systems by level. Halves, doubled, is the highest, but Zen scores as well."""
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--level", type=flags.whole, required=True, help=f"the largest tag, 1 to {HIGHEST_LEVEL}")
+    add("--out", metavar="DIR", required=True, help="for counter.toml, its files and its card")
+    meaning = "a trained table of hands that sees the composition (default: train dqn-shaped)"
+    add("--from", dest="source", metavar="AGENT", help=meaning)
+    add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
+    add("--groups", type=flags.whole, metavar="N", help="round the indices to so many counts")
+    add("--steps", type=flags.whole, help="to train for (default: 50M)")
+    flags.add_flag(parser, "--overwrite", "replace the counter in --out")
+    flags.add_seed(parser)
+    flags.add_simulation(parser, cluster=False)
+    flags.add_json(parser)
+    flags.add_table(parser, ("bets",))
+
+
+def run(options: Namespace) -> None:
+    workers, out = terminal.cores(options.workers), Path(options.out)
+    check_plan(options.rounds, options.estimator, workers)
+    check_folder(out, options.overwrite)
+    with progress_bar("training") as progress:
+        easier = options.indices, options.groups
+        invented = invention(
+            options.level,
+            options.source,
+            *easier,
+            options.seed,
+            options.steps,
+            progress,
+            options.table,
+        )
+    write_invented(invented, out)
+    tags = invented.counter.settings.count_system.tags
+    if not options.json:
+        _show_count(invented, out)
+
+    rivals = [f"counter-{count}" for count in RIVALS[min(options.level, max(RIVALS))]]
+    with progress_bar("comparing") as progress:
+        plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
+        agents = [*rivals, *invented.fuller, invented.counter]
+        comparison = compare(agents, options.rounds, options.seed, **plan)
+    last = len(comparison) - 1
+    costs = [comparison.difference(at + 1, at) for at in range(len(rivals), last)]
+    if options.json:
+        indices = [index_record(play) for play in invented.counter.indices]
+        count = {
+            "tags": tags,
+            "learned_from": invented.learned_from,
+            "indices": indices,
+            "costs": costs,
+        }
+        terminal.show_json({"out": str(out), **count, **comparison.to_json()})
+        return
+    show(comparison)
+    steps = [f"Keeping {options.indices} indices"] * (options.indices is not None)
+    steps += [f"Rounding them to {options.groups} counts"] * (options.groups is not None)
+    for step, cost in zip(steps, costs, strict=True):
+        terminal.say(f"{step} changes SCORE by {cost.score:+.1f}, to {cost.score_ratio:.3f} times.")
+    terminal.say(verdict(Comparison((*comparison[: len(rivals)], comparison[last]))), "bold")
+
+
+def _show_count(invented: Invented, out: Path) -> None:
+    counter = invented.counter
+    tags = counter.settings.count_system.tags
+    known = [name for name, system in COUNT_SYSTEMS.items() if system.tags == tags]
+    terminal.say(
+        f"From {invented.learned_from}, it {f'found {known[0]}' if known else 'invented'}:", "bold"
+    )
+    terminal.show_table(
+        [*map(value_name, range(1, 11))], [[f"{tag:+g}" if tag else "0" for tag in tags]], words=0
+    )
+    indices = "1 index" if len(counter.indices) == 1 else f"{len(counter.indices)} indices"
+    terminal.say(f"It has {indices}. The counter is {out / 'counter.toml'}; print {out / CARD}.")
+    print(flush=True)

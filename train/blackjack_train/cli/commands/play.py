@@ -1,0 +1,100 @@
+"""`blackjack-rl play`."""
+
+import contextlib
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+
+from blackjack_agents.loading import seat_together
+from blackjack_env import events
+from blackjack_env._support import checks
+from blackjack_env.game.settings import COUNTING
+from blackjack_env.game.wording import counts_in_words
+from blackjack_env.table.table import Player, Table
+from blackjack_train.cli import flags, terminal
+from blackjack_train.cli.practice import Keyboard
+
+HUMAN = ("human", "you", "me")
+ROUNDS_TO_WATCH = 5
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    meaning = "a player; the agent 'human' is you (default: Player=human)"
+    add("--seat", action="append", metavar="NAME=AGENT", help=meaning)
+    add("--rounds", type=flags.whole, help="(default: 5 to watch, or until you leave)")
+    add("--seed", type=flags.whole, help="(default: a new shoe each time)")
+    add(
+        "--money", "--bankroll", type=flags.real, default=1000, help="each player's (default: 1000)"
+    )
+    add("--hint", "--hints", metavar="AGENT", help="show what this agent would do in your place")
+    add("--coach", metavar="AGENT", help="the same, but only after you have chosen otherwise")
+    meaning = "ask you for the running count every so many rounds (default: 1)"
+    add("--quiz", type=flags.whole, nargs="?", const=1, metavar="ROUNDS", help=meaning)
+    meaning = "show the count before each bet"
+    add("--show-count", action=BooleanOptionalAction, default=False, help=meaning)
+    add("--cards", help="stack these on top of the shoe, as in 'T 9 6 Js'")
+    flags.add_trust(parser)
+    flags.add_table(parser, ("bets", *COUNTING))
+
+
+def run(options: Namespace) -> None:
+    if options.hint and options.coach:
+        raise ValueError("give one of --hint and --coach")
+    if options.quiz is not None:
+        checks.whole_number("--quiz", options.quiz, 1)
+    teacher = options.hint or options.coach
+    seats = [_seat(text) for text in options.seat or ["Player=human"]]
+    sources = [source for _, source in seats if source not in HUMAN]
+    adviser, *agents = seat_together([teacher or "basic", *sources], options.trust, options.table)
+    keyboards = {
+        name: Keyboard(name, adviser if teacher else None, bool(options.hint), options.show_count)
+        for name, source in seats
+        if source in HUMAN
+    }
+    players = [
+        Player(name, options.money, keyboards.get(name) or agents.pop(0)) for name, _ in seats
+    ]
+    counting = {name: getattr(adviser.settings, name) for name in COUNTING}  # the one to practise
+    rules, bets = adviser.settings.rules, adviser.settings.bets
+    table = Table(players, rules, bets=bets, seed=options.seed, cards=options.cards, **counting)
+    for keyboard in keyboards.values():
+        keyboard.table = table
+
+    seated = dict(keyboards)
+    rounds = ROUNDS_TO_WATCH if options.rounds is None and not keyboards else options.rounds
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        for event in table.play(rounds):
+            if isinstance(event, events.RoundStarted):
+                _open_round(event, table, [*seated.values()], options)
+                continue
+            terminal.say(str(event))
+            if isinstance(event, events.Left):
+                seated.pop(event.player, None)
+                if keyboards and not seated:
+                    break
+    print()
+    for player in players:
+        terminal.say(f"{player.name} leaves with {events.money(player.money)}")
+    for line in (line for keyboard in keyboards.values() for line in keyboard.summary()):
+        terminal.say(line)
+
+
+def _open_round(
+    event: events.RoundStarted, table: Table, people: list[Keyboard], options: Namespace
+) -> None:
+    print()
+    terminal.say(str(event), "bold")
+    due = (
+        options.quiz and event.number % options.quiz == 0 and table.unseen != table.rules.full_shoe
+    )
+    for person in people if due else ():
+        person.quiz()
+    if options.show_count:
+        balanced = table.settings.count_system.balanced
+        counts = counts_in_words(table.running_count, table.true_count, balanced)
+        terminal.say(f"Before the bets: {counts}")
+
+
+def _seat(text: str) -> tuple[str, str]:
+    """A lone agent's name names the player too."""
+    name, _, source = text.rpartition("=")
+    return name or source, source

@@ -1,0 +1,154 @@
+"""A person at the keyboard, and the coach at their elbow."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.ceiling import exact_worth
+from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
+from blackjack_agents.players.optimal import solve_each
+from blackjack_env._support import typed
+from blackjack_env.engine.observation import Observations, Sight
+from blackjack_env.engine.policy import Prediction, State
+from blackjack_env.game.wording import plural
+from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.kernel.observe import Masks
+from blackjack_env.render.text import encodable
+from blackjack_env.table.table import Table
+from blackjack_train.cli import terminal
+
+_KEYS = {
+    Action.HIT: ("h", "(h)it"),
+    Action.STAND: ("s", "(s)tand"),
+    Action.DOUBLE: ("d", "(d)ouble"),
+    Action.SPLIT: ("p", "s(p)lit"),
+    Action.SURRENDER: ("r", "su(r)render"),
+    Action.INSURE: ("i", "(i)nsure"),
+    Action.DECLINE: ("n", "decli(n)e"),
+}
+
+
+@dataclass
+class Marks:
+    """How one kind of choice went."""
+
+    asked: int = 0
+    right: int = 0
+    cost: float = 0.0
+
+    def note(self, right: bool, cost: float = 0) -> None:
+        self.asked, self.right, self.cost = self.asked + 1, self.right + right, self.cost + cost
+
+    def out_of(self, noun: str) -> str:
+        return f"{self.right} of {plural(self.asked, noun)}"
+
+
+class Keyboard:
+    """An agent that asks a person. An adviser says what it would do, before or only after."""
+
+    table: Table
+
+    def __init__(self, name: str, adviser: Agent | None, hints: bool, show_count: bool) -> None:
+        self.name, self.adviser, self.hints, self.show_count = name, adviser, hints, show_count
+        self.env_keywords = adviser.env_keywords if adviser else {}
+        self.env_version = adviser.env_version if adviser else 0
+        self.bets, self.plays, self.counts = Marks(), Marks(), Marks()
+        self._teacher, self._bet = adviser.name if adviser else "", 0.0
+
+    def predict(
+        self, observation: Observations, action_masks: Masks, state: State, **more: Any
+    ) -> Prediction:
+        legal = np.flatnonzero(action_masks[0]).tolist()
+        question, answers = (
+            self._about_bets(legal) if legal[0] >= FIRST_BET else self._about_plays(legal)
+        )
+        hint = None
+        if self.adviser:
+            advice, state = self.adviser.predict(
+                observation, state, action_masks=action_masks, **more
+            )
+            hint = int(advice[0]) if advice[0] in legal else None
+            if self.hints:
+                terminal.say(f"Hint from {self.adviser.name}: {self._name_of(hint)}", "italic")
+        while (answer := self._ask(question)) not in answers:
+            terminal.say(f"{answer!r} is not one of the choices.")
+        action = answers[answer]
+        if action >= FIRST_BET:
+            self._bet = self.table.settings.bets[action - FIRST_BET]
+        if hint is not None and len(legal) > 1:
+            self._review(Sight(observation), action, hint)
+        return np.array([action]), state
+
+    def quiz(self) -> None:
+        while (guess := typed.decimal(answer := self._ask("what is the running count"))) is None:
+            terminal.say(f"{answer!r} is not a number.")
+        count = self.table.running_count
+        self.counts.note(right := abs(guess - count) < 0.01)
+        terminal.say("Right." if right else f"No, it is {count:+g}.", "italic")
+
+    def summary(self) -> list[str]:
+        lines = []
+        for noun, marks in (("play", self.plays), ("bet", self.bets)):
+            if marks.asked:
+                rest = f"; the rest {_cost_in_words(marks.cost)}" * (marks.right < marks.asked)
+                lines.append(f"matched {self._teacher} on {marks.out_of(noun)}{rest}")
+        lines += [f"had the count right {self.counts.out_of('time')}"] * bool(self.counts.asked)
+        return [f"{self.name} {line}" for line in lines]
+
+    def _ask(self, question: str) -> str:
+        answer = input(f"{self.name}: {question}, or (q)uit? ")
+        if typed.plain(answer) in ("q", "quit"):
+            raise EOFError
+        with contextlib.suppress(ValueError):
+            if (amount := typed.amount(answer)) is not None and abs(amount) < 1e15:
+                return f"{amount:g}"
+        return typed.plain(answer)
+
+    def _about_bets(self, legal: list[int]) -> tuple[str, dict[str, int]]:
+        answers = {self._name_of(action): action for action in legal}
+        usual = next(name for name in answers if name != "0")
+        return f"bet {', '.join(answers)} (Enter is {usual})", answers | {"": answers[usual]}
+
+    def _about_plays(self, legal: list[int]) -> tuple[str, dict[str, int]]:
+        print(encodable(f"\n{self.table.render(show_count=self.show_count)}"))
+        keys = {action: key for action, key in _KEYS.items() if action in legal}
+        answers: dict[str, int] = {word: one for word, one in ACTION_NAMES.items() if one in legal}
+        answers |= {letter: action for action, (letter, _) in keys.items()}
+        if Action.DECLINE in legal:  # an offer, which is a question
+            answers |= dict.fromkeys(("y", "yes"), legal[0]) if len(legal) > 1 else {}
+            answers["no"] = Action.DECLINE
+        return ", ".join(word for _, word in keys.values()), answers
+
+    def _name_of(self, action: int | None) -> str:
+        if action is None:
+            return "none"
+        bets = self.table.settings.bets
+        return (
+            f"{bets[action - FIRST_BET]:g}" if action >= FIRST_BET else Action(action).name.lower()
+        )
+
+    def _review(self, sight: Sight, action: int, hint: int) -> None:
+        """The cost is exact, for the cards that are unseen. A hint can be wrong for those."""
+        marks = self.bets if action >= FIRST_BET else self.plays
+        if action == hint:
+            marks.note(True)
+            return
+        rules, unseen = self.table.rules, np.array(self.table.unseen, float)
+        if action >= FIRST_BET:
+            more = self._bet - self.table.settings.bets[hint - FIRST_BET]
+            cost, would = -more * exact_worth(rules, unseen), f"bet {self._name_of(hint)}"
+        else:
+            [values] = solve_each(rules, sight, sight.legal, unseen[None])
+            more, would = 0, self._name_of(hint)
+            cost = self._bet * (values[Action(hint)] - values[Action(action)])
+        marks.note(False, cost)
+        riskier = ", at more risk" * (more > 0 and cost < 0)
+        yours = f"With these cards left, yours {_cost_in_words(cost)}{riskier}."
+        terminal.say(f"{self._teacher} would {would}. {yours}", "italic")
+
+
+def _cost_in_words(cost: float) -> str:
+    return f"{'cost' if cost >= 0 else 'gained'} {abs(cost):,.3f} on average"

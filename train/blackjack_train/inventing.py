@@ -1,0 +1,125 @@
+"""Inventing a count, from training to the files and the card."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.invention.design import Invention
+from blackjack_agents.loading import load
+from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.simulation.progress import Progress
+from blackjack_env._support import checks
+from blackjack_env.game.settings import TABLE_KEYWORDS, Settings
+from blackjack_train.report.counter_folder import check_folder, write_counter
+from blackjack_train.training.api import train
+
+STEPS = 50_000_000
+HIGHEST_LEVEL = 6
+NAME = "invented"
+
+
+class Invented(NamedTuple):
+    counter: ChartAgent
+    fuller: list[ChartAgent]
+    """The same count before each step that made it easier to learn."""
+    learned_from: str
+
+
+def invent(
+    level: int,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    source: Any = None,
+    indices: int | None = None,
+    groups: int | None = None,
+    seed: int = 0,
+    steps: int | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **table: Any,
+) -> Agent:
+    """A counter whose whole tags, chart, indices and ramp all come from an agent's learned values.
+
+    Args:
+        level: the largest tag, from 1 to 6.
+        out: a folder for `counter.toml`, its chart and indices, and `card.pdf`.
+        source: a table of hands that sees the composition, such as "dqn-composition". Without one,
+            `dqn-shaped` is trained for `steps`.
+        indices: keep only so many of the most valuable.
+        groups: round the indices to so many different counts.
+        table: the rules and the bets; by default the source's.
+    """
+    folder = None if out is None else Path(out)
+    if folder:
+        check_folder(folder, overwrite)
+    invented = invention(level, source, indices, groups, seed, steps, progress, table)
+    if folder:
+        write_invented(invented, folder)
+    return invented.counter
+
+
+def invention(
+    level: int,
+    source: Any,
+    indices: int | None,
+    groups: int | None,
+    seed: int,
+    steps: int | None,
+    progress: Progress | None,
+    table: dict[str, Any],
+) -> Invented:
+    checks.whole_number("level", level, 1, HIGHEST_LEVEL)
+    checks.whole_number("seed", seed, 0)
+    checks.known_names("setting", table, sorted(TABLE_KEYWORDS))
+    for name, most, least in (("indices", indices, 0), ("groups", groups, 1)):
+        if most is not None:
+            checks.whole_number(name, most, least)
+    if source is not None and steps is not None:
+        raise ValueError("steps is for training, which a source needs none of; leave one out")
+    agent = load(source, **table) if source is not None else _train(seed, steps, progress, table)
+    if not isinstance(agent, TableAgent) or agent.settings.observation != "composition":
+        raise ValueError(
+            f"{agent.name} has no effects of removal to make a count of; take a table of hands "
+            "that sees the composition, such as dqn-composition, dqn-shaped or a run of either"
+        )
+    _check_countable(agent.settings)
+
+    found, counters = Invention.of(agent, level, seed), []
+    if indices is not None or groups is not None:
+        counters.append(found.counter("all its indices"))
+    if indices is not None and groups is not None:
+        counters.append(found.counter(f"{indices} indices, ungrouped", indices))
+    reward = agent.training.get("settings", {}).get("reward")
+    teachers = {"payout": "wins and losses alone", "luck-adjusted": "the luck-adjusted reward"}
+    return Invented(found.counter(NAME, indices, groups), counters, teachers.get(reward, "reward"))
+
+
+def write_invented(invented: Invented, folder: Path) -> None:
+    write_counter(
+        invented.counter,
+        folder,
+        [f"Invented by an agent that learned from {invented.learned_from}."],
+    )
+
+
+def _check_countable(table: Settings) -> None:
+    if table.rules.penetration * table.rules.cards < table.rules.burn_cards + 10:
+        raise ValueError(
+            "this table shuffles after every round or two, so there is nothing to count"
+        )
+
+
+def _train(seed: int, steps: int | None, progress: Progress | None, table: dict[str, Any]) -> Agent:
+    _check_countable(Settings().changed(**table))
+    with tempfile.TemporaryDirectory() as scratch:
+        return train(
+            "dqn-shaped",
+            scratch,
+            seed,
+            steps=STEPS if steps is None else steps,
+            progress=progress,
+            **table,
+        )

@@ -1,0 +1,29 @@
+"""Writing a counter's files and its card to a folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from blackjack_agents.formats.strategy_files.export import FILES, counter_files
+from blackjack_agents.players.chart import ChartAgent
+from blackjack_env._support.files import check_writable, write_atomically
+
+CARD = "card.pdf"
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    for path in (folder / name for name in (*FILES, CARD)):
+        if path.exists() and not overwrite:
+            raise ValueError(
+                f"{path} exists; choose another folder, or replace it with --overwrite"
+            )
+        check_writable(path)
+
+
+def write_counter(
+    counter: ChartAgent, folder: Path, remarks: Iterable[str] = (), unit: float = 1
+) -> None:
+    from blackjack_train.report.card import card
+
+    write_atomically(folder / CARD, card(counter, "pdf", unit))
+    for name, text in counter_files(counter, remarks).items():
+        write_atomically(folder / name, text)
