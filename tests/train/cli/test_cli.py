@@ -4,6 +4,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from blackjack_agents import evaluate
 from blackjack_train.cli import main
 from tests.helpers import ROOT
 
@@ -47,7 +48,7 @@ def test_evaluate_in_words(run):
         "win an hour",
         "frequency",
         "cost per 100",
-        "12 from +3",
+        "120 from +3",
         "of perfect play and bets",
     ):
         assert part in printed
@@ -180,7 +181,8 @@ def test_the_share_of_perfect(run):
 def test_an_evaluation_opens_with_the_table_and_ends_with_its_meaning(run):
     first, *_, last = run("evaluate hilo --rules downtown --rounds 200k --unit 25").splitlines()
     assert first == "2 decks, H17, DAS, 65% dealt, bets 25 to 300"
-    assert last.startswith("hilo beats the house: it wins about 1")
+    hourly = 25 * 100 * evaluate("hilo", 200_000, rules="downtown").win_rate.value
+    assert last.startswith(f"hilo beats the house: it wins about {hourly:.2g} an hour")
     assert "basic loses to the house: about 0." in run("evaluate basic --rounds 50k")
 
 

@@ -74,13 +74,14 @@ def card(counter: ChartAgent, kind: str, unit: float = 1) -> bytes:
         + (how if system.balanced else "Use the running count as it is."),
         f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.",
     ]
-    _write(page, MARGIN, bottom + 0.16, " ".join(notes), 9, weight="bold")
+    _write(page, MARGIN, bottom + 0.13, " ".join(notes), 8, weight="bold")
     key = (
         "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
         "when the first is not allowed.\nSmall print changes the play: ≥+2 S is to stand from a "
-        "count of +2 up, and <0 H to hit under 0. Decide on surrender first."
+        "count of +2 up, and <0 H to hit under 0. Decide on surrender first.\nA pair that the chart "
+        "does not split follows the small print of its total too."
     )
-    _write(page, MARGIN, bottom + 0.42, key, 8)
+    _write(page, MARGIN, bottom + 0.42, key, 7.5)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
 
@@ -103,12 +104,12 @@ def _cell(
     notes: list[str] | None = None,
 ) -> None:
     page.add_patch(Rectangle((x, y), width, ROW, facecolor=fill[0], edgecolor="#555555", lw=0.4))
-    size = min(9.5, 95 * width * (0.45 if notes else 1) / max(len(text), 1))
+    size = min(8.5, 95 * width * (0.3 if notes else 1) / max(len(text), 1))
     if notes is None:
         _write(page, x + width / 2, y + ROW / 2, text, size, ha="center", color=fill[1])
         return
     _write(page, x + 0.04, y + ROW / 2, text, size, color=fill[1], weight="bold")
-    small = min(7.5, 13 / max(len(notes), 1))
+    small = min(6.5, 12 / max(len(notes), 1))
     _write(page, x + width - 0.03, y + ROW / 2, "\n".join(notes), small, ha="right", color=fill[1])
 
 
