@@ -19,9 +19,10 @@ lint: .venv/installed-dev
 wheel-check: .venv/installed-dev  ## build a wheel, and train briefly from it outside the checkout
 	.ci/wheel-check $(abspath $(BIN))/python
 
-oldest-gymnasium: .venv/installed-dev  ## the tests again, on the oldest supported Gymnasium
+oldest-gymnasium: .venv/installed-dev  ## the tests that meet Gymnasium, on its oldest supported version
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
-	PYTHONPATH=$(abspath .venv/oldest) $(BIN)/pytest -n 2 $(ARGS)
+	PYTHONPATH=$(abspath .venv/oldest) $(BIN)/pytest -n 2 tests/env tests/release \
+		tests/agents/guests tests/agents/evaluation/test_oracles.py tests/train/test_stable_baselines.py $(ARGS)
 
 # These libraries are large and want different versions of things, so each gets an environment.
 EXAMPLES := $(abspath examples/libraries)

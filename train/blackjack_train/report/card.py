@@ -78,8 +78,8 @@ def card(counter: ChartAgent, kind: str, unit: float = 1) -> bytes:
     key = (
         "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
         "when the first is not allowed.\nSmall print changes the play: ≥+2 S is to stand from a "
-        "count of +2 up, and <0 H to hit under 0. Decide on surrender first.\nA pair that the chart "
-        "does not split follows the small print of its total too."
+        "count of +2 up, and <0 H to hit under 0. Decide on surrender first.\nA pair that the "
+        "chart does not split follows the small print of its total too."
     )
     _write(page, MARGIN, bottom + 0.42, key, 7.5)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
