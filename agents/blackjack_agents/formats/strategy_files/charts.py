@@ -41,6 +41,8 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
             )
         if entries:
             notice(f"{sheet.source} holds no chart, and is not used")
+    if not entries and sum(len(sheet.rows) for sheet in sheets) == 1:
+        raise ValueError(f"{path} has only one row; a strategy needs a header, and rows under it")
     if not entries:
         raise ValueError(
             f"{path} has no labels: a chart needs a header row of upcards (2 to 10 and A), and a "

@@ -92,7 +92,7 @@ def _folder(path: Path) -> list[Sheet]:
 def _delimited(path: Path) -> Table:
     """Split on the separator that gives the most cells. Spaces are the last resort."""
     text = read_text(path)
-    if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<[!?a-zA-Z])', text):
+    if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<(?:[!?]|html|table))', text):
         raise _other_format(path, "JSON" if found[1] else "HTML or XML")
     try:
         splits = [

@@ -83,7 +83,9 @@ def _text(raw: str) -> str:
         return raw
     text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", typed.plain(raw[:500]))
     text = " ".join(text.replace("_", " ").split()).removeprefix("'")
-    return re.sub(r"^([-+]?\d+)[.,]0$|^([-+]?\d+)\.0+$|^([-+]?\d+),00$", r"\1\2\3", text)  # 16.0
+    if re.fullmatch(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]?0?\d)", text):  # a spreadsheet's 16.0
+        return f"{float(text.replace(',', '.')):.10g}"
+    return text
 
 
 def _is_markup(row: Row) -> bool:
