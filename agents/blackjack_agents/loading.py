@@ -16,6 +16,7 @@ from blackjack_agents.players.table_agent import TableAgent
 from blackjack_agents.players.team import Team
 from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
 from blackjack_env._support import checks
+from blackjack_env._support.files import blamed_on
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import COUNTING, Settings
 
@@ -81,7 +82,8 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
     sources = [_spelt(source) for source in sources]
     found = [_find(source, asked, handling, trust) for source in sources]
-    if handling.is_needed and not any(isinstance(one, Visitor) for one in found):
+    has_visitors = any(isinstance(one, Visitor) for one in found)
+    if handling.is_needed and not has_visitors and player is None:
         raise ValueError(
             "wrap, normalizer and env_id are for a model or a function; leave them out"
         )
@@ -104,7 +106,10 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         agent = _seat(agent, table, keywords)
         if partner is None:
             return agent
-        return Team(agent, load(partner, table.rules, bets=table.bets, trust=trust))
+        its_own = {} if has_visitors else vars(handling)
+        with blamed_on("the player (load it first, to give it keywords of its own)"):
+            partner = load(partner, table.rules, bets=table.bets, trust=trust, **its_own)
+        return Team(agent, partner)
 
     return [seat(source, one) for source, one in zip(sources, found, strict=True)]
 

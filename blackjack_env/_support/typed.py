@@ -78,20 +78,29 @@ def ratio(text: str) -> float | None:
 def amounts(text: str) -> list[float] | None:
     """A list, or a spread in steps of its smallest bet.
 
-    >>> amounts("$25, $50"), amounts("25-100"), amounts("0 to 2")
-    ([25, 50], [25, 50, 75, 100], [0, 1, 2])
+    >>> amounts("$25, $50"), amounts("25-100"), amounts("0, 1 to 3")
+    ([25, 50], [25, 50, 75, 100], [0, 1, 2, 3])
     """
-    text = plain(text).strip("[]()")
-    if re.search(r"\d,0\d\d\b", text):
+    bare = re.sub(r"[$€£¥[\]()]", "", plain(text))
+    bare = re.sub(r" *(?:(?<=[\dkm.]) ?-|to|\.\.|:) *", ":", bare)
+    if re.search(r"\d,\d\d\d\b" if ":" in bare else r"\d,0\d\d\b", bare):
         raise ValueError(
             f"commas in {text!r} could part amounts or mark thousands; write 1000 or 1k"
         )
-    ends = [amount(end) for end in re.split(r"(?<=[^e])-|to|\.\.|:", text)]
-    if len(ends) != 2 or ends[0] is None or ends[1] is None:
-        parts = [amount(part) for part in re.split("[,; ]+", text) if part]
-        return None if None in parts or not parts else [part or 0 for part in parts]
-    low, high = ends[0], ends[1]
+    listed: list[float] = []
+    for part in filter(None, re.split("[,; ]+", bare)):
+        ends = [amount(end) for end in part.split(":")]
+        low, high = ends[0], ends[-1]
+        if low is None or high is None or len(ends) > 2:
+            return None
+        listed += _spread(low, high) if len(ends) == 2 else [low]
+    return listed or None
+
+
+def _spread(low: float, high: float) -> list[float]:
     steps = (high - low) / (low or 1)
     if not 0 < steps < _MOST_BETS:
-        raise ValueError(f"{text!r} must rise, in under {_MOST_BETS} steps; or list the bets")
+        raise ValueError(
+            f"{low:g} to {high:g} must rise, in under {_MOST_BETS} steps; or list the bets"
+        )
     return [round(low + step * (low or 1), 9) for step in range(math.ceil(steps - 1e-9))] + [high]

@@ -1,6 +1,7 @@
 """The one contract for an agent, and the way in for policies that know nothing of it."""
 
 import inspect
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, Self
@@ -12,6 +13,7 @@ from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
 from blackjack_env.engine.marks import ENV_IDS, Mark
 from blackjack_env.engine.observation import Sight
+from blackjack_env.engine.sb3_models import normalises, wrappers_of
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
@@ -130,25 +132,19 @@ def declared(name: str, policy: Policy) -> DeclaredPolicy:
             f"{name} was trained on normalised observations; pass blackjack_agents.load(model), "
             "which applies its normaliser"
         )
+    if wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
+        warnings.warn(
+            f"{name} was trained through {wrappers[0]}, but is shown plain observations here",
+            stacklevel=2,
+        )
     return Guest(policy)
-
-
-def normalises(model: object) -> bool:
-    """Whether a stable-baselines3 model seems to have been trained under `VecNormalize`.
-
-    It keeps its last observation, and a plain one always has a flag that is exactly 1.
-    """
-    original, last = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
-    if last is None:  # loading with an environment clears it; off-policy, both are always kept
-        return original is not None and hasattr(model, "gae_lambda")
-    parts = last.values() if isinstance(last, dict) else [last]
-    return original is not None and not all(np.any(part == 1) for part in parts if part.ndim > 1)
 
 
 def stated_keywords(policy: object) -> dict[str, Any]:
     """Its `env_keywords`, or else those that its observation space is marked with."""
     mark = Mark.on(getattr(policy, "observation_space", None))
-    return dict(getattr(policy, "env_keywords", mark.keywords if mark else {}))
+    stated = getattr(policy, "env_keywords", mark.keywords if mark else {})
+    return {name: value for name, value in stated.items() if name != "render_mode"}
 
 
 def stated_version(policy: object) -> int | None:

@@ -110,6 +110,7 @@ def test_invented_keeps_its_own_count_from_the_cards():
         ("invented", ""),
         ("basic", "--es"),
         ("counter-ko", "--bets 0,1,8"),
+        ("hilo", "--enter 2 --leave 0"),
     ],
 )
 def test_an_exported_counter_reads_back_and_scores_the_same(name, table, tmp_path, capsys):

@@ -5,9 +5,9 @@ from typing import Any
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.bankroll import Purse
-from blackjack_agents.betting.ramped import Presence, ramped
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
+from blackjack_agents.players.ramped import Presence, ramped
 from blackjack_agents.players.ramps import as_ramp, by_count, ramp_for
 from blackjack_env._support import checks
 from blackjack_env.kernel.codes import LOWEST_COUNT

@@ -1,9 +1,9 @@
 """The environment in which a policy is measured: the one that it knew, or else a refusal."""
 
-import itertools
 import pickle
 import warnings
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 import gymnasium as gym
@@ -21,6 +21,9 @@ from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.kernel.features import KINDS
 
 _PASS_WRAP = "pass wrap=, a function that wraps one environment as in training (--wrap)"
+_PASS_NORMALIZER = (
+    "pass normalizer=, the object or its file (--normalizer), or False if it had none"
+)
 _BOUNDS_VARY = ("bet", "running_count", "true_count", "shown", "bankroll")
 
 
@@ -49,37 +52,44 @@ def habitat_of(
     if origin.lacks_normalizer:
         raise ValueError(
             "it seems to have been trained under VecNormalize, whose statistics a model does not "
-            "hold; pass normalizer=, the object or its file (--normalizer), or False if it had none"
+            f"hold; {_PASS_NORMALIZER}"
+        )
+    if origin.may_lack_normalizer and not wrap:
+        warnings.warn(
+            "a bare policy, or a model given a new environment, cannot show what wrapped it in "
+            f"training, so it gets plain observations; {_PASS_NORMALIZER}",
+            stacklevel=2,
         )
     if origin.lost and not wrap:
         raise ValueError(f"it was trained through {origin.lost}; {_PASS_WRAP}")
     episode = {"episode": given["episode"]} if "episode" in given else {}
-    settings = table.changed(**origin.keywords | episode)
-    has_spaces = hasattr(policy, "observation_space")
-
-    if origin.env_id and ("observation" in origin.keywords or not has_spaces):
-        candidates = [(origin.env_id, settings.observation)]
-    elif not has_spaces:
-        job = _job_of(getattr(policy, "action_space", None))
-        candidates = [(id_of(job, stated_version(policy) or 0), settings.observation)]
-    else:
-        stated = "observation" in origin.keywords | given
-        kinds = [settings.observation] if stated else list(KINDS)
-        candidates = list(itertools.product([origin.env_id] if origin.env_id else ENV_IDS, kinds))
+    settings, told = table.changed(**origin.keywords | episode), origin.keywords | given
 
     def at(env_id: str, kind: str) -> Habitat:
-        known = "episode" in origin.keywords | given
         whole_shoes = not wrap or (kind == "cards" and ENV_IDS[env_id][1])
-        lasting = settings.episode if known else "shoe" if whole_shoes else "round"
+        lasting = settings.episode if "episode" in told else "shoe" if whole_shoes else "round"
         return Habitat(env_id, settings.changed(observation=kind, episode=lasting), Layers())
 
-    habitat = _only_fit(policy, [at(*one) for one in candidates], origin, wrap)
-    last = getattr(policy, "_last_obs", None)
-    if isinstance(last, np.ndarray) and not habitat.layers.wraps and not (last == 1).any():
+    has_spaces = getattr(policy, "observation_space", None) is not None
+    guessed = _job_of(getattr(policy, "action_space", None)), stated_version(policy) or 0
+    env_ids = [origin.env_id] if origin.env_id else ENV_IDS if has_spaces else [id_of(*guessed)]
+    kinds = KINDS if has_spaces and "observation" not in told else [settings.observation]
+    candidates = [at(env_id, kind) for env_id in env_ids for kind in kinds]
+    habitat = _only_fit(policy, candidates, origin, wrap)
+    if not habitat.layers.wraps and _was_rescaled(getattr(policy, "_last_obs", None), habitat):
         raise ValueError(f"its observations were rescaled in training; {_PASS_WRAP}")
     if has_spaces and "observation" not in origin.keywords:
         _check_unmarked(policy, habitat, given, bool(wrap))
     return habitat
+
+
+def _was_rescaled(last: object, habitat: Habitat) -> bool:
+    """In a plain observation some flag is 1, and none is beyond 0 to 1."""
+    if not isinstance(last, np.ndarray):
+        return False
+    usual = observation_space(habitat.settings, habitat.version)
+    flags = last[..., (usual.low == 0) & (usual.high == 1)]
+    return not (flags == 1).any() or flags.min() < 0 or flags.max() > 1
 
 
 def _job_of(actions: object) -> Job:
@@ -97,17 +107,26 @@ def _only_fit(policy: Any, bare: list[Habitat], origin: Origin, wrap: Wrap | Non
         except Exception as error:  # a user's wrapper may fail anyhow where it does not belong
             errors.append(error)
     if not fits:
-        raise min(errors, key=lambda error: getattr(error, "distance", 1))
+        raise min(errors, key=lambda error: getattr(error, "miss", _Miss.WRAPPER))
     if len(fits) > 1 and len({_trace(habitat) for habitat in fits}) > 1:
         listed = " and ".join(f"{one.env_id} with {one.settings.observation!r}" for one in fits[:2])
         raise ValueError(f"it fits both {listed}; pass the env_id= and observation= of training")
     return fits[0]
 
 
+class _Miss(IntEnum):
+    """What did not fit, nearest first. The nearest miss is the one to report."""
+
+    BETS = 0
+    WRAPPER = 1
+    LAYER_OR_JOB = 2
+    OBSERVATION = 3
+
+
 class _MisfitError(ValueError):
-    def __init__(self, message: str, distance: int = 0) -> None:
+    def __init__(self, message: str, miss: _Miss) -> None:
         super().__init__(message)
-        self.distance = distance
+        self.miss = miss
 
 
 def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) -> Habitat:
@@ -126,18 +145,21 @@ def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) ->
             wraps.insert(len(wraps) if layer.outline == shown() else 0, layer)
         else:
             raise _MisfitError(
-                f"its normaliser is for observations of {layer.outline}; {_PASS_WRAP}", 2
+                f"its normaliser is for observations of {layer.outline}; {_PASS_WRAP}",
+                _Miss.LAYER_OR_JOB,
             )
     env = Layers(tuple(wraps))(bare)
     if wanted is not None and outline(env.observation_space) != wanted:
         mend = "check wrap=, observation= and env_id=" if wrap else _PASS_WRAP
-        raise _MisfitError(f"it takes observations of {wanted}, which it would not get; {mend}", 3)
-    actions = outline(getattr(policy, "action_space", env.action_space))
+        raise _MisfitError(
+            f"it takes observations of {wanted}, which it would not get; {mend}", _Miss.OBSERVATION
+        )
+    actions = outline(getattr(policy, "action_space", None) or env.action_space)
     if actions != outline(env.action_space):
         raise _MisfitError(
             f"it has {actions} actions, but this table has {outline(env.action_space)}; set bets "
             f"to those it was trained with, or {_PASS_WRAP}",
-            0 if habitat.job == Job.BET_AND_PLAY else 2,
+            _Miss.BETS if habitat.job == Job.BET_AND_PLAY else _Miss.LAYER_OR_JOB,
         )
     habitat = replace(habitat, layers=Layers(tuple(wraps)))
     if wrap:
@@ -157,7 +179,9 @@ def _trace(habitat: Habitat) -> bytes:
         seen.append(env.reset()[0] if terminated or truncated else observation)
     space = env.observation_space
     if isinstance(space, spaces.Box) and np.shape(seen[0]) != space.shape:
-        raise _MisfitError(f"wrap gives observations of {np.shape(seen[0])}, not {space.shape}", 2)
+        raise _MisfitError(
+            f"wrap gives observations of {np.shape(seen[0])}, not {space.shape}", _Miss.LAYER_OR_JOB
+        )
     return pickle.dumps(seen)
 
 
@@ -177,7 +201,8 @@ def _check_unmarked(policy: Any, habitat: Habitat, given: dict[str, Any], wrappe
             "it was trained at another table, and does not say which; pass that table's rules, "
             "bets and count"
         )
-    if differ.any() or not told:
+    # Through a wrapper, the bounds say nothing of the count, and the episode may matter.
+    if differ.any() or not told or (wrapped and not {"count", "episode"} <= given.keys()):
         warnings.warn(
             f"the model does not say where it was trained, so it is taken to be {habitat.env_id} "
             f"({table_in_words(settings)}) with count={settings.count!r} and "

@@ -11,15 +11,11 @@ import cloudpickle
 import gymnasium as gym
 from gymnasium import spaces, wrappers
 
+from blackjack_env.engine.sb3_models import UNSEEN_WRAPPERS
+
 Env = gym.Env[Any, Any]
 Wrap = Callable[[Env], Env]
 
-UNSEEN_WRAPPERS = {
-    *("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder", "RecordEpisodeStatistics"),
-    *("OrderEnforcing", "PassiveEnvChecker", "RecordVideo", "RenderCollection", "HumanRendering"),
-    *("TimeLimit", "NormalizeReward", "TransformReward", "ClipReward"),
-}
-"""These change nothing that a policy sees or does."""
 _OF_ITS_ENV = ("venv", "class_attributes", "returns", "old_obs", "old_reward")
 
 

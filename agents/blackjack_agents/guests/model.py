@@ -157,7 +157,7 @@ class _EachRow:
 
 def _light(model: Any) -> Any:
     """A stable-baselines3 model without its environment and buffers, so that it can travel."""
-    if not hasattr(model, "get_env"):
+    if not hasattr(model, "get_vec_normalize_env"):
         return model
     light = copy.copy(model)
     vars(light).update(dict.fromkeys(vars(model).keys() & _ONLY_FOR_LEARNING))

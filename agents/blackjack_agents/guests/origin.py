@@ -1,19 +1,24 @@
 """Finding out where a policy was trained: from its live environment, its space, or its word."""
 
-import re
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from blackjack_agents.guests.layers import (
-    UNSEEN_WRAPPERS,
     CopiedWrappers,
     FrameStack,
     Normalizer,
     Wrap,
-    chain,
 )
 from blackjack_env.engine.marks import Mark, id_of
-from blackjack_env.engine.policy import normalises, stated_keywords
+from blackjack_env.engine.policy import stated_keywords
+from blackjack_env.engine.sb3_models import (
+    UNSEEN_WRAPPERS,
+    hides_its_observations,
+    inner_wrappers,
+    live_env,
+    normalises,
+)
 from blackjack_env.game.settings import TABLE_KEYWORDS
 
 
@@ -32,6 +37,7 @@ class Origin:
     lost: str | None = None
     """A wrapper that was there, but cannot be copied."""
     lacks_normalizer: bool = False
+    may_lack_normalizer: bool = False
     seeds: frozenset[int] = field(default_factory=frozenset)
 
     @classmethod
@@ -39,13 +45,17 @@ class Origin:
         seed, tables = getattr(policy, "seed", None), getattr(policy, "n_envs", None) or 1
         seeds = frozenset(range(seed, seed + tables) if isinstance(seed, int) else ())
         mark = Mark.on(getattr(policy, "observation_space", None))
-        origin = cls(stated_keywords(policy), lacks_normalizer=normalises(policy), seeds=seeds)
+        origin = cls(
+            stated_keywords(policy),
+            lacks_normalizer=normalises(policy),
+            may_lack_normalizer=hides_its_observations(policy),
+            seeds=seeds,
+        )
         if mark:
             origin = replace(origin, env_id=mark.env_id, player=mark.has_player or None)
-        live = policy.get_env() if hasattr(policy, "get_env") else None
-        if live is None or not live.has_attr("settings"):
+        if (live := live_env(policy)) is None:
             return origin
-        return _from_live(live, origin, copy_wrappers)
+        return _from_live(live, origin, copy_wrappers, bool(getattr(policy, "num_timesteps", 0)))
 
     @property
     def names_a_table(self) -> bool:
@@ -53,45 +63,56 @@ class Origin:
 
     def normalized_by(self, vec_normalize: Any) -> "Origin":
         """With this `VecNormalize` in place of its own. False says that there was none."""
-        outer = tuple(layer for layer in self.outer if not isinstance(layer, Normalizer))
-        return replace(self, outer=_normalizers(vec_normalize) + outer, lacks_normalizer=False)
+        if vec_normalize is not False and not hasattr(vec_normalize, "normalize_obs"):
+            raise ValueError(
+                f"normalizer must be a VecNormalize, its file or False; got {vec_normalize!r}"
+            )
+        others = tuple(layer for layer in self.outer if not isinstance(layer, Normalizer))
+        outer = _normalizers(vec_normalize) + others
+        return replace(self, outer=outer, lacks_normalizer=False, may_lack_normalizer=False)
 
 
 def _normalizers(vec_normalize: Any) -> tuple[Normalizer, ...]:
     return (Normalizer(vec_normalize),) if vec_normalize and vec_normalize.norm_obs else ()
 
 
-def _from_live(venv: Any, origin: Origin, copy_wrappers: bool) -> Origin:
+def _is_new(vec_normalize: Any) -> bool:
+    statistics = vec_normalize.obs_rms if vec_normalize.norm_obs else {}
+    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+    return any(part.count < 1 for part in parts)
+
+
+def _from_live(venv: Any, origin: Origin, copy_wrappers: bool, trained: bool) -> Origin:
     outer: tuple[Normalizer | FrameStack, ...] = ()
     unknown, wrappers = [], None
-    lacks_normalizer = origin.lacks_normalizer
     while "venv" in vars(venv):
         if "norm_obs" in vars(venv):
-            outer, lacks_normalizer = _normalizers(venv) + outer, False
+            outer, lacks = _normalizers(venv) + outer, trained and _is_new(venv)
+            origin = replace(origin, lacks_normalizer=lacks, may_lack_normalizer=False)
         elif "stacked_obs" in vars(venv) and len(venv.observation_space.shape or ()) == 1:
             outer = (FrameStack(venv.stacked_obs.n_stack), *outer)
-        else:
+        elif type(venv).__name__ not in UNSEEN_WRAPPERS:
             unknown.append(type(venv).__name__)
         venv = venv.venv
 
-    if "envs" in vars(venv):
-        env = venv.envs[0]
-        if copy_wrappers and {type(one).__name__ for one in chain(env)} - UNSEEN_WRAPPERS:
-            wrappers = CopiedWrappers(env)
-    elif "remotes" in vars(venv):  # in other processes, only their names can be had
-        unknown += re.findall(r"<(\w+)", venv.env_method("__str__", indices=[0])[0])[:-2]
+    if "remotes" in vars(venv):  # in other processes, only their names can be had
+        unknown += inner_wrappers(venv)
+    elif copy_wrappers and inner_wrappers(venv):
+        wrappers = CopiedWrappers(venv.envs[0])
 
     first, *others = venv.get_attr("settings")
     if any(other != first for other in others):
-        raise ValueError("it trained at several tables; evaluate model.policy, and name one")
+        warnings.warn(
+            "it trained at several tables; its own is taken to be the first", stacklevel=2
+        )
     job, version, player = (venv.get_attr(name, [0])[0] for name in ("job", "version", "player"))
-    return Origin(
-        first.keywords(),
-        id_of(job, version),
-        player,
-        wrappers,
-        outer,
-        next((name for name in unknown if name not in UNSEEN_WRAPPERS), None),
-        lacks_normalizer,
-        origin.seeds | set(venv.get_attr("seeded_with")),
+    return replace(
+        origin,
+        keywords=first.keywords(),
+        env_id=id_of(job, version),
+        player=player,
+        wrappers=wrappers,
+        outer=outer,
+        lost=next(iter(unknown), None),
+        seeds=origin.seeds | set(venv.get_attr("seeded_with")),
     )

@@ -249,3 +249,86 @@ def test_a_ramp_in_money_asks_for_the_table_s_minimum(tmp_path):
     with pytest.raises(ValueError, match=r"table's minimum.*then 30,75,125$"):
         load(path)
     assert load(path, bets=(15, 30, 75, 125)).ramp == {1: 30, 2: 75, 3: 125}
+
+
+HARD_16, SOFT_19 = ("hard 16", 10, 0, "stand", "hit"), ("soft 19", 6, 1, "double", "stand")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "type,hand,up,tc,play\nH,16,10,0,stand\nS,19,6,1,double",
+        "type,hand,up,tc,play\nhard,16,10,0,stand\nsoft,19,6,1,double\n,19,6,1,double",
+        "hand,up,tc,play\n16,10,0,stand\nSoft totals,,,\n19,6,1,double",
+        "Soft totals,,,\nhand,up,tc,play\nhard 16,10/J/Q/K,0,stand\n19,6,1 up,double",
+    ],
+)
+def test_an_index_takes_its_kind_from_a_column_or_a_heading(text, tmp_path):
+    assert indices(tmp_path, text) == [HARD_16, SOFT_19]
+
+
+def test_a_word_in_an_index_file_s_name_changes_no_hand(tmp_path):
+    written(tmp_path, "hand,up,tc,play\n10,10,4,double", "splits_and_doubles.csv")
+    counter = written(tmp_path, 'indices = "splits_and_doubles.csv"\n[ramp]\n2 = 4', "mine.toml")
+    with pytest.warns(UserWarning, match="bare totals are hard"):
+        assert load(counter).indices[0].hand == "hard 10"
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "message"),
+    [
+        ("type,hand,up,tc,play\nsoft,19,6,1,double\n,16,10,0,stand", "zen", "hard or soft"),
+        ("hand,up,running count,play\n16,10,0,stand", "hi-lo", "goes by the true count"),
+        ("hand,up,index,play\n16,10,RC>0,stand", "hi-lo", "goes by the true count"),
+        ("hand,up,true count,play\n16,10,0,stand", "ko", "goes by the running count"),
+    ],
+)
+def test_an_index_that_could_be_misread_is_refused(text, count, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        indices(tmp_path, text, f'count = "{count}"')
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rank,hand,up,tc,play\n1,16,10,0,stand", "'rank' is not used"),
+        ("12,3,2,stand\nhand,up,tc,play\n16,10,0,stand", "row 1 is not used"),
+    ],
+)
+def test_what_a_list_of_indices_passes_over_is_named(text, message, tmp_path):
+    with pytest.warns(UserWarning, match=message):
+        assert indices(tmp_path, text) == [HARD_16]
+
+
+@pytest.mark.parametrize("footnote", ["Surrender hard 16 vs 9", "Always split 10s"])
+def test_a_footnote_is_no_heading(footnote, tmp_path):
+    with pytest.warns(UserWarning, match="row 39 is not used"):
+        load(written(tmp_path, CONTROL + footnote))
+
+
+def test_a_key_must_agree(tmp_path):
+    key = "H = Hit; S = Stand; Ds = Double or else stand; Ph = hit unless DAS"
+    assert plays(written(tmp_path, CONTROL + key)) == plays(FILES / "control.csv")
+    for key in ("S = Split", "H = Hit; DS = split if DAS"):
+        with pytest.raises(ValueError, match="not this program's key"):
+            load(written(tmp_path, CONTROL + key))
+
+
+def test_a_list_of_early_surrenders(tmp_path):
+    path = written(tmp_path, CONTROL + "Early surrender\n14,N,N,N,N,N,N,N,N,Y,N\n")
+    assert plays(path, surrender="early")["hard 14"]["10"] == "E/H"
+
+
+def test_a_decision_table_s_ranges_and_idle_rows(tmp_path):
+    def table(rows):
+        return load(written(tmp_path, f"total,upcard,true count,action\n{rows}\nany,any,any,stand"))
+
+    assert table("any,7 to A,0-,hit").cases[0].conditions == {
+        "true count": (-np.inf, -1),
+        "upcard": (7, 11),
+    }
+    with pytest.raises(ValueError, match="does not fit upcard"):
+        table("any,1 to 6,any,hit")
+    for rows in ("88,any,any,split", "any,any,any,stand\n11,any,any,double"):
+        with pytest.warns(UserWarning, match="can never apply"):
+            table(rows)

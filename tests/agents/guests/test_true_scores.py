@@ -111,12 +111,17 @@ TO_PASS = {
     "a player": {"player": "hilo"},
     "normalised": {"normalizer": True},
     "stacked": {"wrap": stack_three, "episode": "shoe", "count": "hi-lo"},
-    "both": {"wrap": stack_three, "normalizer": True, "count": "hi-lo"},
-    "ten features": {"wrap": more_features, "count": "hi-lo"},
-    "one feature": {"wrap": lambda env: more_features(env, 1), "episode": "shoe", "decks": 6},
+    "both": {"wrap": stack_three, "normalizer": True, "count": "hi-lo", "episode": "round"},
+    "ten features": {"wrap": more_features, "count": "hi-lo", "episode": "round"},
+    "one feature": {"wrap": lambda env: more_features(env, 1), "episode": "shoe", "count": "hi-lo"},
     "a dict": {"wrap": MaskInObservation},
     "a normalised dict": {"wrap": MaskInObservation, "normalizer": True},
-    "discrete": {"wrap": DiscreteState, "observation": "count", "decks": 6},
+    "discrete": {
+        "wrap": DiscreteState,
+        "observation": "count",
+        "count": "hi-lo",
+        "episode": "round",
+    },
 }
 
 
@@ -402,3 +407,53 @@ def test_one_worker_is_one_thread_whenever_torch_arrives():
         evaluate(lambda seen, mask: threads.add(torch.get_num_threads()) or mask.argmax(), 10)
         print(threads, torch.get_num_threads())"""
     assert python("-c", script) == "{1} 2\n"
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_normaliser_is_not_lost_in_silence(algorithm, tmp_path):
+    model = algorithm("MlpPolicy", VecNormalize(make_vec_env(PLAY_V1, 1)), seed=1)
+    model.learn(1).save(path := tmp_path / "model.zip")
+    statistics = model.get_vec_normalize_env()
+    with pytest.warns(UserWarning, match="bare policy"):
+        load(model.policy)
+    assert payouts(model.policy, normalizer=statistics) == payouts(model)
+    with pytest.raises(ValueError, match="pass normalizer="):
+        load(algorithm.load(path, VecNormalize(make_vec_env(PLAY_V1, 1))))
+    with (
+        warnings.catch_warnings(action="error", category=UserWarning),
+        pytest.raises((ValueError, UserWarning), match="pass normalizer="),
+    ):
+        load(algorithm.load(path, gym.make(PLAY_V1)))
+    with pytest.raises(ValueError, match="must be a VecNormalize"):
+        load(model, normalizer=True)
+    assert payouts("basic", player=path, normalizer=statistics) == payouts(model)
+
+
+def test_a_wrapper_is_not_lost_in_silence(tmp_path):
+    def centred(env):
+        return gym.wrappers.TransformObservation(env, lambda seen: 2 * seen - 1, None)
+
+    model = trained(PLAY_V1, wrap=centred)
+    with pytest.warns(UserWarning, match="trained through TransformObservation"):
+        gym.make(BET_V1, player=model)
+    model.save(tmp_path / "centred.zip")
+    with pytest.raises(ValueError, match="rescaled"):
+        load(tmp_path / "centred.zip", trust=True)
+    trained(FULL, wrap=more_features, count="zen", decks=2).save(tmp_path / "wide.zip")
+    with pytest.warns(UserWarning, match="count='hi-lo'"):
+        load(tmp_path / "wide.zip", trust=True, wrap=more_features, decks=2)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"get_env": lambda self: gym.make(FULL)},
+        {"env_keywords": {"observation": "basic", "render_mode": None}},
+        {"observation_space": None, "action_space": None},
+    ],
+)
+def test_an_object_need_not_be_stable_baselines3_s(members):
+    def predict(self, observation, action_masks):
+        return action_masks.argmax(axis=1)
+
+    assert payouts(type("Mine", (), members | {"predict": predict})()) == payouts(first_legal)

@@ -26,6 +26,8 @@ def options(flags):
         ("--blackjack-pays 3:2 --penetration 4.5/6", {}),
         ("--penetration 0,5 --deck-resolution 1/2", {"penetration": 0.5, "deck_resolution": 0.5}),
         ("--bets 1-12", {"bets": range(1, 13)}),
+        ("--bets 0,1-8", {"bets": range(9)}),
+        ("--bets 1-3,12", {"bets": (1, 2, 3, 12)}),
         ("--bets $25-$100", {"bets": (25, 50, 75, 100)}),
         ("--bets $25,$100,1k", {"bets": (25, 100, 1000)}),
         ("--h17 --no-surrender", {"hit_soft_17": True, "surrender": "none"}),
@@ -193,8 +195,9 @@ THREADS = """if True:
         lambda: [shoe.deal() for _ in range(100)] if len(shoe) else shoe.shuffle(),
     ]
     many.reset()
-    for use in uses:
-        use()
+    for use in uses:  # to compile
+        with contextlib.suppress(gym.error.ResetNeeded):  # a round may end before its last step
+            use()
     def misuse(end):
         while time.monotonic() < end:
             for use in uses:

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.plans import with_ramp
-from blackjack_agents.betting.ramped import at_bets
 from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.players.ramped import Presence, at_bets
 from blackjack_train.cli import flags
 
 _RAMP = ("max_risk", "kelly", "min_bet", "max_bet", "chip", "enter", "leave")
@@ -52,5 +52,4 @@ def presence_in_words(options: Namespace) -> str | None:
     leave = options.enter if options.leave is None else options.leave
     if leave is None:
         return None
-    comes = "each shuffle" if options.enter is None else f"a count of {options.enter:+}"
-    return f"It plays from {comes} until the count is under {leave:+}. Rounds watched are counted."
+    return f"It plays {Presence(options.enter, leave)}. Rounds watched are counted."

@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 from blackjack_agents.evaluation.probing import hands_met
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.ramped import ALWAYS, Presence
 from blackjack_env.events import money
 from blackjack_env.game.chart import HANDS, UPCARDS, code_of, value_name
 from blackjack_env.game.wording import table_in_words
@@ -36,7 +37,7 @@ _LETTERS = dict(zip(Action, "SHDPRIN", strict=True))
 
 
 @own_style
-def card(counter: ChartAgent, kind: str, unit: float = 1) -> bytes:
+def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = ALWAYS) -> bytes:
     figure = Figure(PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1], 0))
     page.set_axis_off()
@@ -74,14 +75,15 @@ def card(counter: ChartAgent, kind: str, unit: float = 1) -> bytes:
         + (how if system.balanced else "Use the running count as it is."),
         f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.",
     ]
-    _write(page, MARGIN, bottom + 0.13, " ".join(notes), 8, weight="bold")
+    notes += [f"Play {presence}."] if presence.comes_and_goes else []
+    _write(page, MARGIN, bottom + 0.17, textwrap.fill(" ".join(notes), 120), 8, weight="bold")
     key = (
         "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
         "when the first is not allowed.\nSmall print changes the play: ≥+2 S is to stand from a "
         "count of +2 up, and <0 H to hit under 0. Decide on surrender first.\nA pair that the "
         "chart does not split follows the small print of its total too."
     )
-    _write(page, MARGIN, bottom + 0.42, key, 7.5)
+    _write(page, MARGIN, bottom + 0.5, key, 7.5)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
 

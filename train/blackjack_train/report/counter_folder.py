@@ -5,6 +5,7 @@ from pathlib import Path
 
 from blackjack_agents.formats.strategy_files.export import FILES, counter_files
 from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.ramped import ALWAYS, Presence
 from blackjack_env._support.files import check_writable, write_atomically
 
 CARD = "card.pdf"
@@ -20,10 +21,14 @@ def check_folder(folder: Path, overwrite: bool) -> None:
 
 
 def write_counter(
-    counter: ChartAgent, folder: Path, remarks: Iterable[str] = (), unit: float = 1
+    counter: ChartAgent,
+    folder: Path,
+    remarks: Iterable[str] = (),
+    unit: float = 1,
+    presence: Presence = ALWAYS,
 ) -> None:
     from blackjack_train.report.card import card
 
-    write_atomically(folder / CARD, card(counter, "pdf", unit))
-    for name, text in counter_files(counter, remarks).items():
+    write_atomically(folder / CARD, card(counter, "pdf", unit, presence))
+    for name, text in counter_files(counter, remarks, presence).items():
         write_atomically(folder / name, text)

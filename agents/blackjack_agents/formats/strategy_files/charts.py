@@ -17,7 +17,7 @@ from blackjack_env._support.files import notice
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, code_of, pair, unsplit, value_name
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND, SURRENDER, TEN
+from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND, TEN
 
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)
 _ENDS = (
@@ -50,8 +50,9 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         )
 
     plays = _plays([entry for entry in entries if not entry.on_top], rules)
-    surrenders = {(row, entry.upcard) for entry in entries if entry.on_top for row in entry.rows}
-    chart = charts.empty_chart()
+    chart, surrenders = charts.empty_chart(), charts.empty_chart() * 0
+    for entry in entries:
+        surrenders[entry.rows, entry.upcard] |= entry.on_top
     for row, upcard in itertools.product(HAND_NAMES, UPCARDS):  # totals come before pairs
         if (row, upcard) not in plays:
             raise ValueError(f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}")
@@ -65,7 +66,7 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
                 if bits & SPLIT
                 else usual_fallback(bits, total)
             )
-        chart[row, upcard] = bits | SURRENDER * ((row, upcard) in surrenders)
+        chart[row, upcard] = bits | surrenders[row, upcard]
     return chart
 
 

@@ -11,6 +11,7 @@ from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.counter import Counter
 from blackjack_agents.players.own_count import OwnCount
+from blackjack_agents.players.ramped import ALWAYS, Presence, ramped
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_env._support import checks, typed
 from blackjack_env._support.files import blamed_on, notice, read_toml
@@ -20,7 +21,8 @@ from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.game.wording import rules_in_words
 
 GENERATED, NONE = "generated", "none"
-_KEYS = ("chart", "indices", "ramp", "rules", "bets", "observation", *COUNTING)
+_COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
+_KEYS = ("chart", "indices", "ramp", "enter", "leave", "rules", "bets", "observation", *COUNTING)
 
 
 def table_of_counter(path: Path) -> Settings | None:
@@ -41,6 +43,7 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
         ramp = _checked_ramp(fields["ramp"]) if "ramp" in fields else None
+        presence = _checked_presence(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
         if sees == "cards" and (not plain or settings.count_system.red_sevens_only):
@@ -72,7 +75,21 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         if ramp is None
         else ChartAgent(name, settings, chart, indices, ramp)
     )
+    if presence.comes_and_goes:
+        return ramped(counter, counter.ramp or {}, settings.bets, presence)
     return OwnCount(counter) if sees == "cards" else counter
+
+
+def _checked_presence(fields: dict[str, Any], table: Settings) -> Presence:
+    enter, leave = (
+        checks.whole_number(key, fields[key], *_COUNTS) if key in fields else None
+        for key in ("enter", "leave")
+    )
+    if (leave := enter if leave is None else leave) is None:
+        return ALWAYS
+    if table.bets[0] or "ramp" not in fields or (enter is not None and leave > enter):
+        raise ValueError("enter and leave need a ramp, 0 among the bets, and leave at most enter")
+    return Presence(enter, leave)
 
 
 def _carried_over(ramp: Ramp, own: Settings, table: Settings) -> Ramp | None:
@@ -95,12 +112,7 @@ def _checked_ramp(table: Any) -> Ramp:
     ramp: dict[int, float] = {}
     for key, bet in table.items():
         number = typed.decimal(key.removesuffix("+"))
-        count = checks.whole_number(
-            "a ramp's count",
-            key if number is None else number,
-            int(ALL_COUNTS[0]),
-            int(ALL_COUNTS[-1]),
-        )
+        count = checks.whole_number("a ramp's count", key if number is None else number, *_COUNTS)
         amount = typed.amount(bet) if isinstance(bet, str) else None
         if count in ramp:
             raise ValueError(f"the ramp has two bets for a count of {count:+}")

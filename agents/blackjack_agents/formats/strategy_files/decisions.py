@@ -1,14 +1,17 @@
 """Decision tables: ordered conditions, where the first row that matches wins."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, headed
+from blackjack_agents.formats.strategy_files.columns import Line, headed
+from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import action_in, card_value, number_range
+from blackjack_env._support.files import notice
 from blackjack_env.engine.observation import Column, Flags, Integers, Sight
 from blackjack_env.game.chart import UPCARDS, value_name
 from blackjack_env.game.settings import Settings
@@ -36,6 +39,13 @@ class Case(NamedTuple):
     def allows(self, column: str, values: Column | float) -> Flags | bool:
         low, high = self.conditions.get(column, _ALWAYS)
         return (low <= values) & (values <= high)
+
+    @property
+    def fits_a_hand(self) -> bool:
+        totals = range(4, 22, 1 if self.allows("pair", 0) else 2)
+        return any(self.allows("total", total) for total in totals) and any(
+            self.allows("upcard", upcard) for upcard in range(2, 12)
+        )
 
 
 class DecisionTable(Agent):
@@ -81,12 +91,19 @@ def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent:
     table = headed(sheet, COLUMNS, {"action"})
     assert table is not None
     table.refuse_unknown("a decision table", COLUMNS)
-    cases = [_case(line) for line in table.lines()]
+    cases: list[Case] = []
+    for line, _ in table.lines():
+        case = _case(line)
+        if not case.fits_a_hand or (
+            case.action <= Action.SPLIT and Case({}, Action.STAND) in cases
+        ):
+            notice(f"{sheet.source}, row {line['action'].row} can never apply")
+        cases.append(case)
     _refuse_gaps(cases, sheet.source)
     return DecisionTable(name, settings, cases)
 
 
-def _case(line: dict[str, Cell]) -> Case:
+def _case(line: Line) -> Case:
     action = action_in(line["action"])
     columns = [column for column in COLUMNS if column in line and column != "action"]
     conditions = {
@@ -102,7 +119,7 @@ def _ends(column: str, cell: Cell) -> tuple[float, float]:
         return _TRUTHS[cell.text], _TRUTHS[cell.text]
     text = cell.text
     if column == "upcard":
-        values = [card_value(part.strip()) for part in text.split("-")]
+        values = [card_value(part.strip()) for part in re.split("-|to", text)]
         if all(values):
             text = "-".join(str(11 if value == ACE else value) for value in values)
     ends = number_range(text)

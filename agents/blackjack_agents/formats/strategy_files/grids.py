@@ -7,21 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.sheets import (
-    NOTES,
-    Cell,
-    Row,
-    Sheet,
-    headed,
-    pass_over,
-    texts,
-)
+from blackjack_agents.formats.strategy_files.columns import NOTES, headed
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import card_value, section_of
 from blackjack_env._support.files import notice
 from blackjack_env.game.chart import pair
-from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.kernel.codes import ACE, SURRENDER, SURRENDER_EARLY, TEN, Action
 
 COLUMNS = {"hand": words.HAND, "upcard": words.UPCARD, "action": words.ACTION}
+_ENOUGH_PLAYS, _MANY = 3, 6
+"""Cells that make a row one of hands, whatever its label; and that make it one of figures."""
 _UNMARKED = ("", "-", *words.NO[:2])
 
 
@@ -29,8 +24,8 @@ class Entry(NamedTuple):
     rows: list[int]
     upcard: int
     code: Cell
-    on_top: bool = False
-    """It is from a list of surrenders, which adds to the plays that are given elsewhere."""
+    on_top: int = 0
+    """From a list of surrenders: the bit that it adds to the play that is given elsewhere."""
 
 
 def entries_in(sheet: Sheet) -> list[Entry]:
@@ -45,7 +40,7 @@ def entries_in(sheet: Sheet) -> list[Entry]:
         ]
     if any(map(_ends_in_a_corner, rows)):
         rows = [row[::-1] for row in rows]
-    blocks = [block for grid in _side_by_side(rows) for block in _blocks(grid, sheet.name)]
+    blocks = [block for grid in _side_by_side(rows) for block in _Grid(sheet.name).read(grid)]
     return [entry for block in blocks for entry in block.entries()]
 
 
@@ -56,7 +51,7 @@ def lacks_only_a_header(sheet: Sheet) -> bool:
             len(row) > 10 and not words.is_play(row[0]) and all(map(words.is_play, row[1:]))
             for row in rows
         )
-        > 5
+        >= _MANY
     )
 
 
@@ -65,17 +60,11 @@ def _long_form(sheet: Sheet) -> list[Entry] | None:
         return None
     if any(re.search("count|index|^tc$", cell.text) for cell in table.unknown):
         return []  # a list of indices
-    for cell in table.unknown:
-        notice(f"{cell.source}: the column {cell.raw.strip()[:40]!r} is not used")
-    entries = []
-    for line in table.lines():
-        kind = section_of(line["kind"].text if "kind" in line else sheet.name)
-        entries.append(
-            Entry(
-                words.hands_in(line["hand"], kind), words.upcard_in(line["upcard"]), line["action"]
-            )
-        )
-    return entries
+    table.name_unknown()
+    return [
+        Entry(words.hands_in(line["hand"], kind), words.upcard_in(line["upcard"]), line["action"])
+        for line, kind in table.lines()
+    ]
 
 
 @dataclass
@@ -85,7 +74,8 @@ class _Block:
     upcards: dict[int, int]
     """By column."""
     section: str | None
-    of_surrenders: bool
+    surrender: int
+    """Its bit, if the heading says that these are surrenders."""
     rows: list[tuple[Cell, Row]] = field(default_factory=list)
     """Each after its label."""
 
@@ -99,12 +89,13 @@ class _Block:
             if section == "pair" and label.text == "11" and not {"2", "10"} <= labels:
                 raise label.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         hands = [words.hands_in(label, section) for label, _ in self.rows]
-        listed = self.of_surrenders and any(rows[0] < pair(ACE) for rows in hands)
+        listed = bool(self.surrender) and any(rows[0] < pair(ACE) for rows in hands)
         listed = listed and all(self._marks(row, words.YES[:2]) is not None for _, row in self.rows)
         for rows, (_, row) in zip(hands, self.rows, strict=True):
             marks = self._marks(row, words.YES[:2] * listed)
             if marks is not None and (listed or 0 < len(marks) < len(self.upcards)):
-                yield from (Entry(rows, self.upcards[at], row[at], on_top=True) for at in marks)
+                bit = self.surrender or SURRENDER
+                yield from (Entry(rows, self.upcards[at], row[at], bit) for at in marks)
             else:
                 yield from (Entry(rows, upcard, row[at]) for at, upcard in self.upcards.items())
 
@@ -118,53 +109,69 @@ class _Block:
         return marks if only else None
 
 
-def _blocks(rows: list[Row], name: str) -> list[_Block]:
-    file, _, page = name.rpartition("/")
-    blocks = [_Block({}, section_of(page) or section_of(file), "surrender" in page)]
-    unused_columns: dict[int, Cell] = {}
-    header: Row = []
-    unused_rows = []
+class _Grid:
+    """Reads down a grid. Each row is a header of upcards, a hand's plays, or words."""
 
-    def begin(heading: str, upcards: dict[int, int]) -> bool:
-        """Says whether the heading named a part of a chart."""
-        last, section = blocks[-1], section_of(heading)
-        surrenders = bool(re.fullmatch(r"\W*(late )?surrenders?( \w+)?\W*", heading))
-        named = bool(section or surrenders)
-        kinds = (section, surrenders) if named else (last.section, last.of_surrenders)
-        if upcards is not last.upcards or kinds != (last.section, last.of_surrenders):
-            blocks.append(_Block(upcards, *kinds))
-        return named
+    def __init__(self, name: str) -> None:
+        file, _, page = name.rpartition("/")
+        section = section_of(page) or section_of(file)
+        self.blocks = [_Block({}, section, SURRENDER * ("surrender" in page))]
+        self.header: Row = []
+        self.unused_rows: list[Row] = []
+        self.unused_columns: dict[int, Cell] = {}
+        self.headings: list[Row] = []
+        """Since the last hand. If no hand follows, they were footnotes."""
 
-    for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
-        if upcards := _header(row):
-            header = row
-            begin(" ".join(texts(row[: min(upcards)])), upcards)
-            continue
-        upcards = blocks[-1].upcards
-        *headings, label = [cell for cell in row[: min(upcards, default=1)] if cell.text] or row[:1]
-        cells = texts(row[at] for at in upcards)
-        plays = sum(words.is_play(text) or (text.isalpha() and len(text) <= 2) for text in cells)
-        numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)? ?%?", text)) for text in cells)
-        if plays < 3 and (numbers > 5 or not (upcards and words.hand_rows(label, None))):
-            is_title = begin(" ".join(texts(row)), upcards) or not header or _header(below)
-            if texts(row) and (numbers > 5 or not is_title):
-                unused_rows.append(row)
-            continue
-        begin(" ".join(texts(headings)), upcards)
-        blocks[-1].rows.append((label, row))
+    def read(self, rows: list[Row]) -> list[_Block]:
+        for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
+            if upcards := _header(row):
+                self.header = row
+                self._begin(row[: min(upcards)], upcards)
+                continue
+            upcards = self.blocks[-1].upcards
+            margin = [cell for cell in row[: min(upcards, default=1)] if cell.text] or row[:1]
+            cells = texts(row[at] for at in upcards)
+            plays = sum(words.is_play(text) or (text.isalpha() and len(text) < 3) for text in cells)
+            figures = sum(bool(re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)? ?%?", text)) for text in cells)
+            labelled = figures < _MANY and upcards and words.hand_rows(margin[-1], None)
+            if plays >= _ENOUGH_PLAYS or labelled:
+                self._begin(margin[:-1], upcards)
+                self._add_hand(margin[-1], row, upcards)
+            elif texts(row):
+                is_title = self._begin(row, upcards) or not self.header or _header(below)
+                (self.headings if is_title and figures < _MANY else self.unused_rows).append(row)
+        if not any(block.rows for block in self.blocks):
+            return []
+        for cell in itertools.chain(*rows):
+            words.check_key(cell)
+        for row in self.unused_rows + self.headings:
+            pass_over(row)
+        for cell in self.unused_columns.values():
+            notice(f"{cell.source}: what lies beside the chart from {cell.place} on is not used")
+        return self.blocks
+
+    def _begin(self, heading: Row, upcards: dict[int, int]) -> bool:
+        """A new block, if anything has changed. Says whether the heading names a section."""
+        text, last = " ".join(texts(heading)), self.blocks[-1]
+        listing = re.fullmatch(r"\W*(late |early )?surrenders?( \w+)?\W*", text)
+        kinds = section_of(text), listing and (SURRENDER_EARLY if "early" in text else SURRENDER)
+        section, surrender = kinds if any(kinds) else (last.section, last.surrender)
+        if upcards is not last.upcards or (section, surrender or 0) != (
+            last.section,
+            last.surrender,
+        ):
+            self.blocks.append(_Block(upcards, section, surrender or 0))
+        return any(kinds)
+
+    def _add_hand(self, label: Cell, row: Row, upcards: dict[int, int]) -> None:
+        self.blocks[-1].rows.append((label, row))
+        self.headings.clear()
         for at in (at for at in range(min(upcards), len(row)) if at not in upcards):
-            if row[at].text in words.ACTION_NAMES and not header[at].text and at - 1 in upcards:
+            above = self.header[at].text
+            if row[at].text in words.ACTION_NAMES and not above and at - 1 in upcards:
                 raise row[at].error("has no upcard above it")
-            if row[at].text not in ("", label.text) and header[at].text not in NOTES:
-                unused_columns.setdefault(at, row[at])
-
-    if not any(block.rows for block in blocks):
-        return []
-    for row in unused_rows:
-        pass_over(row)
-    for cell in unused_columns.values():
-        notice(f"{cell.source}: what lies beside the chart from {cell.place} on is not used")
-    return blocks
+            if row[at].text not in ("", label.text) and above not in NOTES:
+                self.unused_columns.setdefault(at, row[at])
 
 
 def _header(row: Row) -> dict[int, int]:

@@ -5,17 +5,18 @@ import re
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.columns import Line, headed
 from blackjack_agents.formats.strategy_files.files import read_sheets
-from blackjack_agents.formats.strategy_files.sheets import Cell, headed
+from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_env._support import typed
 from blackjack_env._support.files import notice
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, HIT, STAND, Action
+from blackjack_env.kernel.codes import ACE, Action
 
 COLUMNS = {
-    "kind": (),
+    "kind": ("type", "hand type"),
     "hand": words.HAND,
     "upcard": words.UPCARD,
     "index": ("count", "true count", "tc", "running count", "rc"),
@@ -38,8 +39,9 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay
         table.refuse_unknown("a list of indices", COLUMNS)
         if len(table.columns.keys() & {"at or above", "action"}) != 1:
             raise ValueError(f"{sheet.source} needs {_NEEDS}")
-        for line in table.lines():
-            for play in _index_plays(line, words.section_of(sheet.name), chart, settings):
+        _check_unit(table.header[table.columns["index"]], settings)
+        for line, section in table.lines():
+            for play in _index_plays(line, section, chart, settings):
                 key = play.hand, play.upcard, play.bolder, play.is_offer
                 if plays.setdefault(key, play) != play:
                     raise line["index"].error("clashes with an earlier index for the same play")
@@ -47,7 +49,7 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay
 
 
 def _index_plays(
-    line: dict[str, Cell], section: str | None, chart: Chart, settings: Settings
+    line: Line, section: str | None, chart: Chart, settings: Settings
 ) -> list[IndexPlay]:
     hand, upcard = line["hand"], line.get("upcard")
     kind, named = (
@@ -62,7 +64,7 @@ def _index_plays(
             raise hand.error("needs an upcard; write '16 v 10', or add a column")
         hand, upcard = (hand._replace(text=part) for part in parts)
     plays, value, action = [], words.upcard_in(upcard), words.action_in(named)
-    for row in words.hands_in(hand, words.section_of(kind) or section):
+    for row in words.hands_in(hand, section):
         if "below" in line:
             other = words.action_in(line["below"])
         else:
@@ -99,31 +101,39 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
 
 def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:
     """What the chart does instead, or if it does this, what it would fall back to."""
-    milder = usual & (1 << action) - 1
-    bolder = usual & ~((2 << action) - 1) & (1 << Action.SURRENDER) - 1
-    if rising is None and (action == Action.HIT or bolder & ~HIT):
+    listed = [play for play in Action if play <= Action.SPLIT and usual & 1 << play]
+    bolder, milder = (
+        [one for one in listed if one > action],
+        [one for one in listed if one < action],
+    )
+    if rising is None and (action == Action.HIT or max(bolder, default=0) > Action.HIT):
         raise cell.error("could be for high counts or low; write the index as in '<0' or '>=3'")
-    other = bolder or (HIT if action == Action.STAND else milder or STAND)
-    return Action(other.bit_length() - 1)
+    return max(bolder or milder, default=Action.HIT if action == Action.STAND else Action.STAND)
+
+
+def _check_unit(cell: Cell, settings: Settings) -> None:
+    """A balanced system goes by the true count, and an unbalanced one by the running count."""
+    own, other = ("true", "running") if settings.count_system.balanced else ("running", "true")
+    if cell.text.startswith((other, f"{other[0]}c")):
+        raise cell.error(f"is a {other} count, but {settings.count} goes by the {own} count")
 
 
 def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:
     """The whole count that begins the upper side, and whether the cell points up, if it says."""
-    found = re.fullmatch(r"(?:tc|rc)? ?([<>]=?)? ?([-+]?[\d.,]+) ?(.*)", cell.text)
+    _check_unit(cell, settings)
+    found = re.fullmatch(r"(?:tc|rc)? ?([<>]?=?) ?([-+]?[\d.,]+)(.*)", cell.text)
     number = typed.decimal(found[2]) if found else None
-    span = words.number_range(f"{found[1] or ''}0{found[3] and ' '}{found[3]}") if found else None
-    if number is None or span is None or not ALL_COUNTS[0] <= number <= ALL_COUNTS[-1]:
+    span = None
+    if found and number is not None and ALL_COUNTS[0] <= number <= ALL_COUNTS[-1]:
+        span = words.number_range(f"{found[1]}{int(number)}{found[3]}")
+    if number is None or span is None or 0 < span[1] - span[0] < math.inf:
         raise cell.error(
             f"is not a count from {ALL_COUNTS[0]} to {ALL_COUNTS[-1]}, as in 3, 3+ or <0"
         )
     rising = None if span[0] == span[1] else span[1] == math.inf
     if number == int(number):
-        past = span[1] + 1 if rising is False else span[0]
-        return int(
-            number + past * (cell.text != "0-")
-        ), rising  # charts write 0- for any minus count
-    exact = settings.true_count == "exact"
-    count = math.floor(number + 0.5) if exact else math.ceil(number)
+        return int(span[1] + 1 if rising is False else span[0]), rising
+    count = math.floor(number + 0.5) if settings.true_count == "exact" else math.ceil(number)
     notice(
         f"{cell.source}, {cell.place}: indices are whole numbers, so {number:g} is taken as {count}"
     )

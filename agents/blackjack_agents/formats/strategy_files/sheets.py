@@ -1,31 +1,16 @@
 """Rows of cells, each cell knowing where it came from."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from blackjack_env._support import checks, typed
+from blackjack_env._support import typed
 from blackjack_env._support.files import notice
 
 MOST_ROWS, MOST_COLUMNS = 5000, 100
-NOTES = (
-    "note",
-    "notes",
-    "comment",
-    "comments",
-    "remark",
-    "remarks",
-    "id",
-    "#",
-    "no.",
-    "row",
-    "rule",
-)
-"""The headings of columns that are for people to read."""
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
 _DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]\d+[-/.]\d{{4}}"
-_KIND = "(hard|soft|pair|split)s?( (total|hand)s?)?"
 
 
 class Cell(NamedTuple):
@@ -105,59 +90,3 @@ def pass_over(row: Row) -> None:
     words = " ".join(texts(row))
     if not re.match(r"#|(key|legend)\b|[a-z/]{1,4} ?(=|:| - )", words):
         notice(f"{row[0].source}, row {row[0].row} is not used: {words[:60]!r}")
-
-
-class Headed(NamedTuple):
-    """The rows under a header."""
-
-    columns: dict[str, int]
-    unknown: list[Cell]
-    """The headings of columns that are neither known nor notes."""
-    body: list[Row]
-
-    def lines(self) -> list[dict[str, Cell]]:
-        """By column. A lone cell in a wide table is a note."""
-        lines = []
-        for row in self.body:
-            line = {name: row[at] for name, at in self.columns.items()}
-            if len(texts(row)) > 1 or len(row) == 1 or line.get("action", row[-1]).text:
-                lines.append(line)
-            else:
-                pass_over(row)
-        return lines
-
-    def refuse_unknown(self, kind: str, known: Iterable[str]) -> None:
-        if self.unknown:
-            names = ", ".join(repr(cell.text or f"cell {cell.column}") for cell in self.unknown)
-            are = "the columns {} are" if len(self.unknown) > 1 else "the column {} is"
-            raise ValueError(
-                f"{self.unknown[0].source}: {are.format(names)} unknown"
-                f"{checks.hint(self.unknown[0].text, known)}; {kind} has any of "
-                f"{', '.join(known)}, and note"
-            )
-
-
-def headed(sheet: Sheet, names: Mapping[str, tuple[str, ...]], required: set[str]) -> Headed | None:
-    """None if no row has the required columns. `names` lists each column's spellings.
-
-    A column of hard, soft and pair is "kind", whatever its heading.
-    """
-    meaning = {spelling: name for name in names for spelling in (name, *names[name])}
-    for at, header in enumerate(sheet.rows):
-        if not required <= {meaning.get(cell.text) for cell in header}:
-            continue
-        body = [row for row in sheet.rows[at + 1 :] if texts(row) != texts(header)]
-        columns, unknown = dict[str, int](), []
-        for place, cell in enumerate(header):
-            held = texts(row[place] for row in body if len(texts(row)) > 1)
-            kinds = held and all(re.fullmatch(f"{_KIND}|insurance", text) for text in held)
-            name = meaning.get(cell.text, "kind" if kinds else "")
-            if name in columns:
-                raise cell.error("repeats another column")
-            numbering = not cell.text and place == 0 and all(map(str.isdecimal, held))
-            if name:
-                columns[name] = place
-            elif held and cell.text not in NOTES and not numbering:
-                unknown.append(cell)
-        return Headed(columns, unknown, body)
-    return None

@@ -49,19 +49,24 @@ def action_in(cell: Cell) -> Action:
 
 
 def card_value(text: str) -> int | None:
-    return _VALUES.get(re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text))
+    text = re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text)
+    return TEN if re.fullmatch(r"(10|t)( ?[-/,] ?[jqk])+", text) else _VALUES.get(text)
 
 
 def number_range(text: str) -> tuple[float, float] | None:
     """Inclusive ends, from such as "12", "13-16", "17+", "8 or less" and "<9".
 
+    Printed charts write "0-" for any minus count.
+
     >>> number_range("17 and up"), number_range("-2 to 3")
     ((17, inf), (-2, 3))
     """
-    number = r"([-+]?\d{1,9})"
+    number, text = r"([-+]?\d{1,9})", "<0" if text == "0-" else text
     if found := re.fullmatch(rf"{number}(?: ?(?:-|to|\.\.) ?{number})?", text):
         return int(found[1]), int(found[2] or found[1])
-    if found := re.fullmatch(rf"{number} ?(\+|(?:or|and|&) (?:more|up|above|higher|over))", text):
+    if found := re.fullmatch(
+        rf"{number} ?(\+|up|(?:or|and|&) (?:more|up|above|higher|over))", text
+    ):
         return int(found[1]), math.inf
     if found := re.fullmatch(rf"{number} ?(-|(?:or|and|&) (?:less|under|below|lower|fewer))", text):
         return -math.inf, int(found[1])
@@ -205,6 +210,17 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     if actions[0] == Action.SPLIT and len(actions) > 1 and not rules.double_after_split:
         bits ^= SPLIT  # "Ph": split only if doubling afterwards is allowed
     return Play(bits, actions[-1] > Action.HIT)
+
+
+def check_key(cell: Cell) -> None:
+    """A chart's own key, such as "S = Split", must not give a code another meaning."""
+    for code, word in re.findall(r"(?:^|[,;:.] ?)([a-z/]{1,4}) ?(?:=|:| - ) ?([a-z]+)", cell.text):
+        read, meant = plays_in(code), ACTION_NAMES.get(word)
+        if read and meant is not None and meant not in read:
+            raise cell.error(
+                f"is not this program's key, where {code.capitalize()} is to "
+                f"{read[0].name.lower()}; write the chart in H, S, Dh, Ds, P, Ph and Rh"
+            )
 
 
 def usual_fallback(bits: int, row: int) -> int:

@@ -12,7 +12,7 @@ from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.own_count import chart_of
+from blackjack_agents.players.ramped import Presence, as_counter
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
@@ -50,7 +50,8 @@ def run(options: Namespace) -> None:
         check_folder(Path(options.export), options.overwrite)
     agent = load(options.agent, trust=options.trust, **options.table | flags.handling(options))
     [agent] = betting.as_asked([agent], options)
-    if counter := chart_of(agent):
+    counter, presence = as_counter(agent)
+    if counter:
         agent = counter
     elif options.card or options.export:
         raise ValueError(
@@ -72,7 +73,7 @@ def run(options: Namespace) -> None:
         if options.out:
             _save_chart(Path(options.out), title, chart, met, bets)
         if counter:
-            _save_counter(counter, options)
+            _save_counter(counter, presence, options)
     finally:  # the chart is shown even if it cannot be saved
         if options.json:
             described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
@@ -98,15 +99,16 @@ def _save_chart(
     write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
 
 
-def _save_counter(counter: ChartAgent, options: Namespace) -> None:
+def _save_counter(counter: ChartAgent, presence: Presence, options: Namespace) -> None:
     if options.card:
         from blackjack_train.report.card import card
 
         write_atomically(
-            Path(options.card), card(counter, options.card[-3:].lower(), options.unit or 1)
+            Path(options.card),
+            card(counter, options.card[-3:].lower(), options.unit or 1, presence),
         )
     if options.export:
-        write_counter(counter, Path(options.export), unit=options.unit or 1)
+        write_counter(counter, Path(options.export), unit=options.unit or 1, presence=presence)
 
 
 def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:

@@ -30,6 +30,13 @@ class Presence(NamedTuple):
     def comes_and_goes(self) -> bool:
         return self != Presence()
 
+    def __str__(self) -> str:
+        comes = "each shuffle" if self.enter is None else f"a count of {self.enter:+}"
+        return f"from {comes} until the count is under {self.leave:+}"
+
+
+ALWAYS = Presence()
+
 
 class Ramped(Agent):
     """Plays the cards as another agent does, and bets by a ramp. While it is out, it bets 0."""
@@ -93,6 +100,14 @@ def ramped(agent: Agent, ramp: Ramp, bets: tuple[float, ...], presence: Presence
         raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
     seeing = "count" if player.fits("count") else "composition"
     return Ramped(player, ramp, player.settings.changed(observation=seeing, bets=bets), presence)
+
+
+def as_counter(agent: Agent) -> tuple[ChartAgent | None, Presence]:
+    """Its chart, indices and ramp, if those and when it plays are all there is to it."""
+    if isinstance(agent, Ramped) and (chart := chart_of(agent.player)):
+        table = chart.settings.changed(bets=agent.settings.bets)
+        return ChartAgent(agent.name, table, chart.chart, chart.indices, agent.ramp), agent.presence
+    return chart_of(agent), ALWAYS
 
 
 def at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
