@@ -1,15 +1,17 @@
 """Simulates basic strategy under every rule set in tests/reference/house_edges.csv.
 
-Run it as `python -m benchmarks.house_edges`. It also checks `hilo` against hilo_results.csv.
+Run it as `python -m benchmarks.house_edges`. It also checks the other reference files that need
+long runs. `--only` picks one check.
 """
 
 import argparse
 import math
 import sys
+import warnings
 
-from blackjack_agents import evaluate
+from blackjack_agents import evaluate, round_value
 from blackjack_env import Rules
-from tests.helpers import reference, reference_rules, reference_slack
+from tests.helpers import reference, reference_rules, reference_slack, rule_edges, spread_of_hands
 
 PRECISION = 0.003 * 1.96
 """For a standard error of 0.003 points."""
@@ -85,8 +87,41 @@ def hilo_results(workers: int) -> bool:
     return furthest <= 3
 
 
+def house_rules(workers: int) -> bool:
+    warnings.filterwarnings("ignore", ".*printed chart")
+    holds = []
+    for seed, (rules, row) in enumerate(rule_edges()):
+        edge = evaluate("basic", 40_000_000, seed, rules=rules, workers=workers).edge * -100
+        best = -100 * round_value(rules=rules)
+        chart, optimal = (float(row[f"{play}_house_edge_pct"]) for play in ("chart", "optimal"))
+        holds.append(
+            abs(edge.value - chart) <= 3 * edge.se + 0.002 and abs(best - optimal) <= 0.005
+        )
+        print(
+            f"chart {edge:+.4f} against {chart:+.4f}; solver {best:+.4f} against {optimal:+.4f} "
+            f"{'ok ' if holds[-1] else 'OUT'} {row['change']}, {rules.decks} decks",
+            flush=True,
+        )
+    return all(holds)
+
+
+def two_hands(workers: int) -> bool:
+    gaps = []
+    for seed, row in enumerate(reference("two_hands.csv")):
+        ours = spread_of_hands(row, 40_000_000, seed, workers)
+        for figure, name in zip(ours, ("computed_variance", "computed_covariance"), strict=True):
+            if row[name]:
+                gaps.append(abs(figure - float(row[name])))
+                print(f"{name} {figure:.4f} against {row[name]}", flush=True)
+    return bool(max(gaps) <= 0.003)
+
+
 if __name__ == "__main__":
+    checks = {one.__name__: one for one in (house_edges, hilo_results, house_rules, two_hands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=2)
-    workers = parser.parse_args().workers
-    sys.exit(not all([house_edges(workers), hilo_results(workers)]))
+    parser.add_argument("--only", choices=checks)
+    options = parser.parse_args()
+    chosen = [checks[options.only]] if options.only else checks.values()
+    passed = [check(options.workers) for check in chosen]
+    sys.exit(not all(passed))

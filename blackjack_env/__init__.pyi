@@ -1,5 +1,6 @@
 # The public names. Each is imported when it is first used.
 from . import events as events
+from .aec import aec_env as aec_env
 from .engine.observation import Sight as Sight
 from .game.cards import Card as Card
 from .game.cards import Rank as Rank

@@ -16,10 +16,10 @@ from blackjack_env.engine.actions import checked_actions, checked_bets
 from blackjack_env.engine.delegated_play import DelegatedTables
 from blackjack_env.engine.layouts import observation_space
 from blackjack_env.engine.marks import Mark, id_of
-from blackjack_env.engine.tables import V1_SHOES, Tables
+from blackjack_env.engine.tables import V1_SHOES, MixedTables, Tables
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import counts_in_words
+from blackjack_env.game.wording import counts_in_words, plural
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
@@ -41,16 +41,38 @@ class OnTables:
         self.player = keywords.pop("player", None) if self.job == Job.BET else None
         if self.version and keywords.get("observation") == "cards":
             keywords.setdefault("episode", "shoe")
-        settings = Settings().changed(**keywords)
-        if self.job == Job.PLAY and settings.bankroll:
-            checks.number("a trip's bankroll", settings.bankroll, 1)
-        self.tables = (
-            Tables(settings, size, self.job, version=self.version)
-            if self.player is None
-            else DelegatedTables(settings, size, self.player, self.version)
-        )
+        self.tables = self._new_tables(size, keywords)
         self._seeded, self.seeded_with = False, -1
         self._short_lived_seeds = 0
+
+    def _new_tables(self, size: int, keywords: dict[str, Any]) -> Tables:
+        listed = keywords.get("rules")
+        games = listed if isinstance(listed, list | tuple) else [listed]
+        if not games or size % len(games):
+            raise ValueError(
+                f"a list of rules must divide evenly among the {plural(size, 'table')}"
+            )
+        settings, *others = runs = [
+            Settings().changed(**keywords | {"rules": one}) for one in games
+        ]
+        if not self.version and (others or settings.hands > 1 or settings.observe_rules):
+            raise ValueError("hands, observe_rules and a list of rules are for -v1")
+        if self.job == Job.PLAY and settings.bankroll:
+            checks.number("a trip's bankroll", settings.bankroll, settings.hands)
+        if others and self.player is not None:
+            raise ValueError(
+                "a player is made for one set of rules; leave it out, or give only those"
+            )
+        if others:
+            return MixedTables(runs, size, self.job, self.version)
+        if self.player is None:
+            return Tables(settings, size, self.job, version=self.version)
+        return DelegatedTables(settings, size, self.player, self.version)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether its tables have different rules. `settings` and `rules` are then the first's."""
+        return isinstance(self.tables, MixedTables)
 
     @property
     def settings(self) -> Settings:
@@ -81,7 +103,8 @@ class OnTables:
         """For one table."""
         observations = observation_space(self.settings, self.version)
         env_id = id_of(self.job, self.version)
-        Mark(env_id, self.settings.keywords(), self.player is not None).put_on(observations)
+        keywords = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
+        Mark(env_id, keywords, self.player is not None).put_on(observations)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -121,10 +144,13 @@ class OnTables:
         if self.render_mode is None:
             return None
         self._require_reset()
-        others = [f"Seat {at + 1}" for at in range(self.rules.other_players)]
+        rules = self.tables.settings_at(index).rules
+        names = [f"Seat {at + 1}" for at in range(rules.other_players)] + [
+            "You"
+        ] * self.settings.hands
         last = self.tables.outcome
         count = counts_in_words(last.running_count[index], last.true_count[index])
-        scene = scene_of(self.tables.view(index), self.rules, [*others, "You"], count)
+        scene = scene_of(self.tables.view(index), rules, names, count)
         return draw(scene, self.render_mode)
 
 

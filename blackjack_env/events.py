@@ -9,6 +9,7 @@ __all__ = [
     "BetPlaced",
     "Blackjack",
     "Busted",
+    "Charlie",
     "Dealt",
     "Doubled",
     "Event",
@@ -168,6 +169,15 @@ class Blackjack(Event):
 
 
 @dataclass(frozen=True)
+class Charlie(Event):
+    player: str
+    cards: int
+
+    def __str__(self) -> str:
+        return f"{self.player} has {self.cards} cards without a bust, for a Charlie"
+
+
+@dataclass(frozen=True)
 class HoleCardTurned(Event):
     card: Card
     total: int
@@ -178,7 +188,7 @@ class HoleCardTurned(Event):
 
 @dataclass(frozen=True)
 class HandSettled(Event):
-    """A hand that was neither bust nor given up meets the dealer's."""
+    """A hand that was neither bust, given up nor a Charlie meets the dealer's."""
 
     player: str
     total: int
@@ -189,6 +199,8 @@ class HandSettled(Event):
     dealer_blackjack: bool
 
     def __str__(self) -> str:
+        if self.result == 0 and self.dealer_total == 22:
+            return f"The dealer's 22 pushes {self.player}'s {self.total} points"
         if self.result == 0:
             return f"{self.player} tied the dealer with {self.total} points"
         if self.dealer_blackjack:

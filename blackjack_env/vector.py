@@ -63,7 +63,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         options = dict(options or {})
         which = self._checked_reset_mask(options.pop("reset_mask", None))
-        stack = Stack.from_options(options, self.rules)
+        stack = self.stack_for(options)
         self._seed_some(seed, stack is not None, which)
         self.reset_tables(which, stack)
         if self.render_mode == "human":
@@ -88,6 +88,16 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             self.render()
         info = self._info(self._everywhere()) | outcome
         return self.tables.observations.copy(), rewards, terminated, truncated, info
+
+    def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
+        stack = Stack.from_options(options, self.rules)
+        if (
+            stack
+            and self.is_mixed
+            and len({self.tables.settings_at(at).rules.decks for at in range(self.num_envs)}) > 1
+        ):
+            raise ValueError("cards can be stacked only if every table has as many decks")
+        return stack
 
     def step_tables(self, actions: Integers) -> None:
         """`step`, for checked actions, with the results left in `tables`."""

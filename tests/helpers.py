@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
+from blackjack_agents import evaluate
 from blackjack_env import Action, Rules
 
 ROOT = Path(__file__).parent.parent
@@ -105,3 +106,34 @@ def python(*arguments, **keywords):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+CHANGES = {
+    "none": {},
+    "no-hole-card-obo": {"hole_card": "original-bets"},
+    **{f"charlie-{cards}": {"charlie": cards} for cards in (5, 6, 7)},
+    "dealer-22-pushes": {"dealer_22_pushes": True},
+}
+
+
+def rule_edges():
+    """Each row of rule_edges.csv, after its rules."""
+    for row in reference("rule_edges.csv"):
+        table = {"decks": int(row["decks"]), "hit_soft_17": row["hit_soft_17"] == "true"}
+        if row["change"] in CHANGES:
+            table |= {"surrender": row["surrender"], "penetration": 0, **CHANGES[row["change"]]}
+            yield Rules(**table), row
+
+
+def spread_of_hands(row, rounds, seed, workers=1):
+    """For a row of two_hands.csv: a hand's variance, and the covariance.
+
+    The variance is from one hand alone, and the covariance from what a second adds to a round's.
+    """
+    flags = ("hit_soft_17", "double_after_split", "resplit_aces")
+    rules = Rules(surrender=row["surrender"], **{name: row[name] == "true" for name in flags})
+    one, two = (
+        evaluate("basic", rounds, seed, rules=rules, hands=hands, workers=workers).sd
+        for hands in (1, 2)
+    )
+    return one**2, two**2 / 2 - one**2

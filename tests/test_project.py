@@ -17,7 +17,8 @@ from tests.helpers import ROOT, python
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
     "blackjack_env": """
-        _support kernel game engine events render table wrappers base env vector tasks""",
+        _support kernel game engine events render table wrappers base env vector seats_env aec
+        tasks""",
     "blackjack_agents": """
         indices agent simulation solver players invention guests formats visitors loading betting
         evaluation""",

@@ -29,6 +29,7 @@ def test_the_ppo_scripts(tmp_path):
         ("train/train_dqn.py", 500_000),
         ("examples/q_learning.py", 60_000),
         ("examples/torchrl_dqn.py", 5000),
+        ("examples/shared_policy.py", 20_000),
     ],
 )
 def test_a_script_learns(script, steps, tmp_path):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from blackjack_env.engine.actions import checked_plays, nearest_bets
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import DeclaredPolicy, Prediction, State
-from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.kernel.features import FEATURES
 from blackjack_env.kernel.records import Records
@@ -46,7 +46,12 @@ class Agent(DeclaredPolicy):
 
     @property
     def env_keywords(self) -> dict[str, Any]:
-        keywords = {name: getattr(self.settings, name) for name in ("rules", "bets", *PERCEPTION)}
+        keywords = {
+            name: getattr(self.settings, name)
+            for name in ("rules", "bets", "observation", *COUNTING)
+        }
+        keywords |= {"hands": self.settings.hands} if self.settings.hands > 1 else {}
+        keywords |= {"observe_rules": True} if self.settings.observe_rules else {}
         return keywords | ({"episode": "shoe"} if self.has_memory else {})
 
     def predict(
@@ -113,6 +118,11 @@ class Agent(DeclaredPolicy):
         return actions
 
     @property
+    def most_hands(self) -> int:
+        """The table's, unless its ramp chooses."""
+        return self.settings.hands
+
+    @property
     def members(self) -> tuple["Agent", ...]:
         """Itself; or one agent that bets and another that plays, each with a view of its own."""
         return (self,)
@@ -129,7 +139,7 @@ class Agent(DeclaredPolicy):
     def seated(self, table: Settings) -> Self:
         """It plays and counts as before."""
         agent = copy.copy(self)
-        agent.settings = self.settings.changed(rules=table.rules, bets=table.bets)
+        agent.settings = self.settings.at(table)
         return agent
 
     def _masks(self, sight: Sight, given: ArrayLike | None) -> Flags:

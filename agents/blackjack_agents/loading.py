@@ -16,9 +16,10 @@ from blackjack_agents.players.table_agent import TableAgent
 from blackjack_agents.players.team import Team
 from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on
+from blackjack_env._support.files import blamed_on, notice
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.wording import unusual_rules
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = (
@@ -92,7 +93,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         for source, one in zip(sources, found, strict=True)
     )
     own = next(filter(None, tables), Settings())
-    table = Settings(rules=own.rules, bets=own.bets).changed(**keywords)
+    table = Settings().at(own).changed(**keywords)
 
     def seat(source: Any, one: Agent | Visitor | None) -> Agent:
         agent = (
@@ -108,7 +109,9 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
             return agent
         its_own = {} if has_visitors else vars(handling)
         with blamed_on("the player (load it first, to give it keywords of its own)"):
-            partner = load(partner, table.rules, bets=table.bets, trust=trust, **its_own)
+            partner = load(
+                partner, table.rules, bets=table.bets, hands=table.hands, trust=trust, **its_own
+            )
         return Team(agent, partner)
 
     return [seat(source, one) for source, one in zip(sources, found, strict=True)]
@@ -176,6 +179,8 @@ def _table_in(source: Any) -> Settings | None:
 def _make(source: Any, table: Settings) -> Agent:
     name, path = str(source), _path_of(source)
     if source in BUILT_IN:
+        if source in ("basic", "hilo") and (unusual := unusual_rules(table.rules)):
+            notice(f"{name}'s printed chart does not cover {' or '.join(unusual)}; counter's does")
         return BUILT_IN[name](table)
     if path.exists():
         from blackjack_agents.formats.strategy_files import read_strategy

@@ -11,7 +11,7 @@ from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Episode, Job, Rounding, View
+from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, Rounding, View
 from blackjack_env.kernel.features import V1_EXTENT
 from blackjack_env.kernel.records import Records, allocate
 from blackjack_env.kernel.state import VALUES, Game, Strategy
@@ -24,6 +24,8 @@ def new_game(
     games = allocate(Game)
     game = games[0]
     _write_rules(game, settings.rules)
+    game.agent, game.spots = settings.rules.other_players, settings.hands
+    game.seats = game.agent + game.spots
 
     system = settings.count_system
     game.tags[:] = system.card_tags()
@@ -52,16 +54,11 @@ def new_game(
     return games
 
 
-def new_strategy(charts: Chart, bets: ArrayLike) -> Records[Strategy]:
+def new_strategy(charts: Chart, bets: ArrayLike, spots_out: ArrayLike = 0) -> Records[Strategy]:
     """An array of one `Strategy`, from a chart and a bet for each count."""
     strategy = allocate(Strategy)
-    strategy["charts"], strategy["bets"] = charts, bets
+    strategy["charts"], strategy["bets"], strategy["spots_out"] = charts, bets, spots_out
     return strategy
-
-
-def set_seats(game: Game, seats: int) -> None:
-    """The agent has the last, and so acts after the other players."""
-    game.seats, game.agent = seats, seats - 1
 
 
 def _write_version(game: Game, settings: Settings, version: int) -> None:
@@ -70,6 +67,23 @@ def _write_version(game: Game, settings: Settings, version: int) -> None:
         factors, space = rescaling(settings, settings.observation), observation_space(settings, 1)
         game.round_features, game.rescale[: len(factors)] = len(factors), factors
         game.lowest[: len(space.low)], game.highest[: len(space.high)] = space.low, space.high
+        shown = _rule_features(settings.rules) if settings.observe_rules else []
+        game.rule_columns, game.rule_features[: len(shown)] = len(shown), shown
+
+
+def _rule_features(rules: Rules) -> list[float]:
+    """In the order of the manual's list. Most are from 0 to 1."""
+    return [
+        *(rules.decks / 8, rules.penetration, rules.burn_cards / 52, rules.hit_soft_17),
+        *(rules.blackjack_pays - 1, rules.natural != "any"),
+        ("none", "10-11", "9-11", "any").index(rules.double_on) / 3,
+        *(rules.double_after_split, (rules.max_hands - 1) / 3),
+        *(rules.resplit_aces, rules.hit_split_aces),
+        ("none", "late", "early-ten", "early").index(rules.surrender) / 3,
+        *(rules.hole_card != "peek", rules.hole_card == "original-bets", rules.show_hole_card),
+        *(rules.insurance, rules.other_players / 6),
+        *(rules.charlie and (8 - rules.charlie) / 3, rules.dealer_22_pushes),
+    ]
 
 
 def _write_rules(game: Game, rules: Rules) -> None:
@@ -89,7 +103,9 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.surrender = rules.surrender != "none"
     game.early_surrender[:] = [rules.may_surrender_early(upcard) for upcard in range(VALUES)]
     game.peek = rules.hole_card == "peek"
+    game.original_bets = rules.hole_card == "original-bets"
+    game.charlie = rules.charlie or NO_CHARLIE
+    game.dealer_22_pushes = rules.dealer_22_pushes
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
-    set_seats(game, rules.other_players + 1)
     game.basic[:] = basic_strategy(rules)

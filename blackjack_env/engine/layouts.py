@@ -19,10 +19,16 @@ class Layout(NamedTuple):
     kind: str
     trip: bool = False
     version: int = 0
+    rules: bool = False
 
     @classmethod
     def of(cls, settings: Settings, version: int = 0) -> "Layout":
-        return cls(settings.observation, settings.episode == "trip", version)
+        return cls(
+            settings.observation,
+            settings.episode == "trip",
+            version,
+            settings.observe_rules and version > 0,
+        )
 
     @classmethod
     def with_width(cls, width: int) -> "Layout":
@@ -47,6 +53,8 @@ class Layout(NamedTuple):
 def _features(layout: Layout) -> dict[str, Feature]:
     placed, at = {}, 0
     for name, one in FEATURES.items():
+        if name == "rules" and not layout.rules:
+            continue
         if one.since <= layout.version and (layout.kind in one.kinds if one.kinds else layout.trip):
             scale = V1_SCALES.get(name, one.slot.scale) if layout.version else one.slot.scale
             placed[name] = one._replace(slot=one.slot._replace(at=at, scale=scale))
@@ -56,7 +64,10 @@ def _features(layout: Layout) -> dict[str, Feature]:
 
 BY_WIDTH = {
     layout.width: layout
-    for layout in itertools.starmap(Layout, itertools.product(KINDS, (False, True), VERSIONS))
+    for layout in itertools.starmap(
+        Layout, itertools.product(KINDS, (False, True), VERSIONS, (False, True))
+    )
+    if layout.version or not layout.rules
 }
 """No two are alike."""
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, FULL_SHARES, TEN
+from blackjack_env.kernel.codes import ACE, FULL_SHARES, NO_CHARLIE, TEN
 from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import Floats, Values
+from blackjack_env.kernel.state import FAR, Floats, Values
 
 CARDS = range(1, 11)
 BLACK_JACK_SHARE = 1 / 8
@@ -49,7 +49,7 @@ def _showdown(rules: Rules) -> Callable[[int, int], Floats]:
     def worth(hard: int, aces: int) -> Floats:
         total = _total(hard, aces)
         if total > 21:
-            return np.ones(22)
+            return np.zeros(22) if total == 22 and rules.dealer_22_pushes else np.ones(22)
         if total >= 17 + (rules.hit_soft_17 and total != hard):
             return np.sign(np.arange(22.0) - total)
         return np.asarray(FULL_SHARES @ [worth(*_after(hard, aces, card)) for card in CARDS])
@@ -69,34 +69,43 @@ class _Against:
         values.stand_clear[upcard] = clear
         values.stand[upcard] = (1 - self.risk) * clear - self.risk
         self.stand = [*values.stand[upcard], *[-1.0] * 10]
-        self.hit: dict[tuple[int, int], float] = {}
-        self.double: dict[tuple[int, int], float] = {}
+        self.hit: dict[tuple[int, int, int], float] = {}
+        self.double: dict[tuple[int, int, int], float] = {}
 
     def write(self) -> None:
-        for hard in range(20, 1, -1):
-            for aces in (0, 1):
-                self._write_draws(hard, aces)
+        for left_short in range(FAR + 1) if self.rules.charlie else [FAR]:
+            for hard in range(20, 1, -1):
+                for aces in (0, 1):
+                    self._write_draws(hard, aces, left_short)
         for first in CARDS:
             self._write_split(first)
             for second in CARDS:
                 self._write_opening(first, second)
 
-    def _hit_or_stand(self, hard: int, aces: int) -> float:
-        total = _total(hard, aces)
-        return float(max(self.stand[total], self.hit[hard, aces] if total < 21 else -1.0))
+    def _worth(self, hard: int, aces: int, short: int, doubling: bool) -> float:
+        """Of a hand that is so many cards short of a Charlie; FAR + 1 is out of reach."""
+        total, draw = _total(hard, aces), (hard, aces, short - 1)
+        if total > 21 or not short:
+            return -1.0 if total > 21 else 1 - 2 * self.risk
+        doubling &= total < 21 and self.rules.may_double(total, total != hard)
+        hit = self.hit[draw] if total < 21 else -1.0
+        return float(max(self.stand[total], hit, self.double[draw] if doubling else -1.0))
 
     def _two_cards(self, hard: int, aces: int, doubling: bool) -> float:
-        total = _total(hard, aces)
-        doubling &= total < 21 and self.rules.may_double(total, total != hard)
-        return max(self._hit_or_stand(hard, aces), self.double[hard, aces] if doubling else -1.0)
+        return self._worth(
+            hard, aces, min((self.rules.charlie or NO_CHARLIE) - 2, FAR + 1), doubling
+        )
 
-    def _write_draws(self, hard: int, aces: int) -> None:
-        hands = [_after(hard, aces, card) for card in CARDS]
-        hits = [self._hit_or_stand(*hand) for hand in hands]
-        doubles = [self.stand[_total(*hand)] for hand in hands]
-        self.values.drawn_card[:, self.upcard, aces, hard, 1:11] = hits, doubles
-        self.hit[hard, aces] = FULL_SHARES @ hits
-        self.double[hard, aces] = 2 * FULL_SHARES @ doubles
+    def _write_draws(self, hard: int, aces: int, left_short: int) -> None:
+        hands, short = (
+            [_after(hard, aces, card) for card in CARDS],
+            left_short + (left_short == FAR),
+        )
+        hits = [self._worth(*hand, short, doubling=False) for hand in hands]
+        doubles = [self.stand[_total(*hand)] for hand in hands] if short else hits
+        self.values.drawn_card[left_short, :, self.upcard, aces, hard, 1:11] = hits, doubles
+        self.hit[hard, aces, left_short] = FULL_SHARES @ hits
+        self.double[hard, aces, left_short] = 2 * FULL_SHARES @ doubles
 
     def _write_split(self, first: int) -> None:
         rules = self.rules

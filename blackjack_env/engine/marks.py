@@ -30,6 +30,7 @@ def id_of(job: Job, version: int) -> str:
 class Mark(NamedTuple):
     env_id: str
     keywords: dict[str, Any]
+    """Its rules are None if its tables had several."""
     has_player: bool
     """The betting environment was given a `player`."""
 

@@ -48,17 +48,21 @@ class Sight:
         if layout.version == version:
             return self
         factors = rescaling(settings, layout.kind) ** (version - layout.version)
-        rows = np.zeros((len(self.rows), layout._replace(version=version).width), np.float32)
+        rows = np.zeros(
+            (len(self.rows), layout._replace(version=version, rules=False).width), np.float32
+        )
         rows[:, : len(factors)] = self.rows[:, : len(factors)] * factors
         if layout.trip:
             rows[:, -1] = self.rows[:, -1]
         return Sight(rows)
 
-    def narrowed(self, kind: str, trip: bool = False) -> "Sight":
-        """The same situations with fewer features."""
-        have, wanted = self._layout.features, self._layout._replace(kind=kind, trip=trip).features
-        if len(have) == len(wanted):
+    def narrowed(self, settings: Settings) -> "Sight":
+        """The same situations, with only the features that these settings show."""
+        have, wanted = self._layout.features, Layout.of(settings, self._layout.version).features
+        if have.keys() == wanted.keys():
             return self
+        if missing := wanted.keys() - have.keys():
+            raise ValueError(f"there is no {min(missing)} in this observation; see env_keywords")
         return Sight(np.hstack([self.rows[:, have[name].slot.columns] for name in wanted]))
 
     def with_bets(self, amounts: ArrayLike, settings: Settings) -> "Sight":

@@ -72,6 +72,10 @@ class DeclaredPolicy(ABC):
     ) -> Prediction:
         """The action for one observation or a batch."""
 
+    def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
+        """On how many spots it bets in each of these situations, if that is its own choice."""
+        return None
+
     def seated(self, table: Settings) -> Self:
         """This agent at a table with other rules or bets, which it may warn of or refuse."""
         return self
@@ -99,6 +103,11 @@ class Guest(DeclaredPolicy):
 
     def seated(self, table: Settings) -> Self:
         return type(self)(self.policy.seated(table)) if hasattr(self.policy, "seated") else self
+
+    def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
+        return (
+            self.policy.hands_for(observations) if isinstance(self.policy, DeclaredPolicy) else None
+        )
 
     def seeded(self, seed: int) -> Self:
         return type(self)(self.policy.seeded(seed)) if hasattr(self.policy, "seeded") else self
@@ -158,4 +167,5 @@ def stated_version(policy: object) -> int | None:
 def as_seen_by(policy: object, settings: Settings) -> Settings:
     """The same table, with the observation and count that this policy needs."""
     needs = stated_keywords(policy)
+    settings = settings.changed(observe_rules=False) if "observation" in needs else settings
     return settings.changed(**{name: needs[name] for name in PERCEPTION if name in needs})

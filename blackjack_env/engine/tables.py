@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.engine.game_record import new_game, set_seats
+from blackjack_env.engine.game_record import new_game
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Observations
 from blackjack_env.engine.policy import CompiledLoop
@@ -26,6 +26,7 @@ from blackjack_env.kernel.codes import (
     DECK,
     FIRST_BET,
     LOOK,
+    MAX_BETS,
     RESET,
     SKIP,
     Action,
@@ -113,6 +114,15 @@ class Tables:
             setattr(self, name, as_records(record, pickled[name]))
         self._make_views()
 
+    def settings_at(self, index: int) -> Settings:
+        return self.settings
+
+    def _games_at(self, index: int) -> Records[Game]:
+        return self._games
+
+    def _seats_in_play(self, index: int) -> int:
+        return int(self._games_at(index)[0].seats - self._records[index].spots_out)
+
     def _make_views(self) -> None:
         self.outcome = Outcome(*(self._reports[name] for name in Outcome._fields))
         self.first = self.observations[0], self.masks[0]
@@ -185,6 +195,9 @@ class Tables:
             return Action(action).name if action < FIRST_BET else f"bet {bets[action - FIRST_BET]}"
 
         acting = np.flatnonzero((actions >= 0) & (self.phases != Phase.OVER))
+        actions = np.where(
+            actions < FIRST_BET, actions, FIRST_BET + (actions - FIRST_BET) % MAX_BETS
+        )
         for index in acting[self.masks[acting, actions[acting]] == 0]:
             legal = ", ".join(map(name, self.masks[index].nonzero()[0]))
             raise ValueError(f"illegal action {name(actions[index])}; the mask allows {legal}")
@@ -222,7 +235,7 @@ class Tables:
     @_locked
     def shuffle_unseen(self, random: np.random.Generator) -> None:
         """Deal every card that nobody has seen afresh: the hole card, the shoe and the burnt."""
-        for table in self._records:
+        for index, table in enumerate(self._records):
             shoe, cards = table.shoe, table.shoe.cards[: table.shoe.length]
             face_down = [
                 place
@@ -231,7 +244,7 @@ class Tables:
             ]
             places = [*face_down, *range(shoe.dealt, shoe.length)]
             if table.hole_down:
-                places.append(shoe.round_start + 2 * self._games[0].seats + 1)
+                places.append(shoe.round_start + 2 * self._seats_in_play(index) + 1)
             unseen = random.permutation(cards[places])
             if table.hole_down:
                 hole = random.choice(np.flatnonzero(CARD_VALUES[unseen] != table.ruled_out))
@@ -246,10 +259,10 @@ class Tables:
     @_locked
     def arrange(self, stack: Stack, index: int = 0) -> None:
         """Start a new shoe at one table, in the stack's order."""
-        records, game = self._records[index : index + 1], self._games[0]
-        table, shoe = records[0], records[0].shoe
+        records, games = self._records[index : index + 1], self._games_at(index)
+        table, shoe, game = records[0], records[0].shoe, games[0]
         burn_cards, game.burn_cards = game.burn_cards, 0
-        single_moves.shuffle(records, self._games)
+        single_moves.shuffle(records, games)
         game.burn_cards = burn_cards
         table.phase, table.hole_down = Phase.BET, False
 
@@ -260,7 +273,7 @@ class Tables:
             shoe.dealt, shoe.face_down[:] = len(gone), np.bincount(gone, minlength=DECK)
         else:
             for _ in gone:
-                single_moves.deal_face_up(records, self._games)
+                single_moves.deal_face_up(records, games)
 
     def finished_rounds(self, which: Integers) -> Records[Round]:
         """The rounds that the last step ended at these tables."""
@@ -317,7 +330,7 @@ class Tables:
 
     @_locked
     def view(self, index: int = 0) -> TableView:
-        table, natural = self._records[index], self.settings.rules.natural
+        table, natural = self._records[index], self.settings_at(index).rules.natural
 
         def hand(record: state.Hand, natural: str = "any", split: bool = False) -> HandView:
             cards = map(Card.from_code, record.cards[: record.length])
@@ -335,11 +348,33 @@ class Tables:
                 float(own.result),
             )
 
-        seats, shoe = [seat(place) for place in range(self._games[0].seats)], table.shoe
+        seats, shoe = [seat(place) for place in range(self._seats_in_play(index))], table.shoe
         dealer, dealt = hand(table.dealer).hand, float(shoe.dealt / max(shoe.length, 1))
         return TableView(
             Phase(table.phase), int(table.turn), dealer, seats, dealt, bool(shoe.ran_dry)
         )
+
+
+class MixedTables(Tables):
+    """Tables in equal runs, each run with its own rules. `settings` are the first run's."""
+
+    def __init__(self, runs: Sequence[Settings], size: int, job: Job, version: int) -> None:
+        super().__init__(runs[0], size, job, version=version)
+        self._runs, self._run_length = runs, size // len(runs)
+        games = {settings: new_game(settings, job, version) for settings in set(runs)}
+        self._games_of_runs = [games[settings] for settings in runs]
+
+    def settings_at(self, index: int) -> Settings:
+        return self._runs[index // self._run_length]
+
+    def _games_at(self, index: int) -> Records[Game]:
+        return self._games_of_runs[index // self._run_length]
+
+    def _run_kernel(self) -> None:
+        for first in range(0, len(self), self._run_length):
+            run = slice(first, first + self._run_length)
+            outputs = self.observations[run], self.masks[run], self._reports[run]
+            step.step(self._records[run], self._games_at(first), self._actions[run], *outputs)
 
 
 class OneTable(Tables):
@@ -373,9 +408,9 @@ class OneTable(Tables):
 
     @_locked
     def open_betting(self, purses: Sequence[float]) -> None:
-        """Seat a player with each of these amounts."""
+        """Seat a player with each of these amounts. If luck is measured, it is for every seat."""
         self._require(Phase.BET, Phase.OVER)
-        set_seats(self._games[0], len(purses))
+        self._games[0].seats, self._games[0].agent = len(purses), 0
         self._records["seats"]["money"][0, : len(purses)] = purses
         self._records[0].phase = Phase.BET
 
@@ -404,10 +439,23 @@ class OneTable(Tables):
             single_moves.abandon_round(self._records, self._games)
 
     @_locked
-    def look(self, place: int) -> tuple[Observations, Masks]:
-        """From one seat, as a batch of one."""
+    def look(self, place: int, remember: bool = True) -> tuple[Observations, Masks]:
+        """From one seat, as a batch of one. Cards that it does not `remember` are shown again."""
+        reported = self._records[0].shoe.reported
+        before = reported.copy()
         single_moves.look(self._records, self._games, place, *self.first)
+        if not remember:
+            reported[:] = before
         return self.observations.copy(), self.masks.copy()
+
+    @property
+    def turn(self) -> int:
+        return int(self._records[0].turn)
+
+    def settled(self, place: int) -> tuple[float, float]:
+        """A seat's payout in the round that is over, and the luck in that."""
+        seat = self._records[0].seats[place]
+        return float(seat.bet * seat.result + 0.0), float(seat.bet * seat.luck)
 
     def _require(self, *phases: Phase) -> None:
         if self.phases[0] not in phases:

@@ -9,13 +9,16 @@ from blackjack_env.kernel.codes import (
     ACE,
     DOUBLE,
     HIT,
+    MOST_SHORT,
     PAIR_ROWS,
     ROWS,
+    SHORT_ROWS,
     SOFT_ROWS,
     SPLIT,
     STAND,
     SURRENDER,
     SURRENDER_EARLY,
+    TOTALS,
 )
 
 Chart = NDArray[np.uint8]
@@ -65,6 +68,30 @@ HANDS = {
 HAND_NAMES = {row: name for name, row in HANDS.items()}
 
 
+def short_of_charlie(row: int, cards: int) -> int:
+    """The row that adds hits to a total's, for a hand that is so many cards short."""
+    return SHORT_ROWS + (cards - 1) * TOTALS + row
+
+
+SHORT_HANDS = {
+    f"{HAND_NAMES[row]}, {cards} short": short_of_charlie(row, cards)
+    for cards in range(MOST_SHORT, 0, -1)
+    for row in (*range(hard(12), hard(19)), *range(soft(17), soft(21)))
+}
+"""Those rows by name, for the totals that could go either way."""
+
+
+def short_hand(name: str) -> tuple[int, bool, int]:
+    """One of those as its total, whether it is soft, and the cards that it is short."""
+    kind, total, cards, _ = name.replace(",", "").split()
+    return int(total), kind == "soft", int(cards)
+
+
+def hands_of(chart: Chart) -> dict[str, int]:
+    """Its rows by name. Only a chart for a Charlie has the short ones."""
+    return HANDS | (SHORT_HANDS if (chart[[*SHORT_HANDS.values()]] & HIT).any() else {})
+
+
 def unsplit(value: int) -> int:
     """The row of a pair's total."""
     return soft(12) if value == ACE else hard(2 * value)
@@ -92,7 +119,7 @@ def as_codes(chart: Chart) -> dict[str, dict[str, str]]:
     """By hand and upcard."""
     return {
         hand: {value_name(upcard): code_of(chart[row, upcard]) for upcard in UPCARDS}
-        for hand, row in HANDS.items()
+        for hand, row in hands_of(chart).items()
     }
 
 

@@ -50,12 +50,14 @@ class Rules:
     surrender: Literal["none", "late", "early", "early-ten"] = _rule(
         "late", "early is before the dealer checks for blackjack; early-ten only against a ten"
     )
-    hole_card: Literal["peek", "none"] = _rule(
-        "peek", "none is European: doubles and splits lose in full to a blackjack"
+    hole_card: Literal["peek", "none", "original-bets"] = _rule(
+        "peek", "none: a blackjack takes doubles and splits too; original-bets: it takes one bet"
     )
     show_hole_card: bool = _rule(True, "the hole card is turned even if the dealer need not play")
     insurance: bool = _rule(True, "offered against an ace: half the bet, pays 2:1")
     other_players: int = _rule(0, "basic-strategy players who act before the agent, 0 to 6")
+    charlie: int = _rule(0, "so many cards without a bust win at once, 5 to 7; 0 is never")
+    dealer_22_pushes: bool = _rule(False, "a dealer's 22 ties every hand that has stood")
 
     def __post_init__(self) -> None:
         decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)
@@ -64,6 +66,7 @@ class Rules:
             "penetration": checks.number("penetration", _ratio(self.penetration), 0, 1, "[)"),
             "burn_cards": checks.whole_number("burn_cards", self.burn_cards, 0, DECK * decks - 1),
             "blackjack_pays": checks.number("blackjack_pays", _ratio(self.blackjack_pays), 1, 10),
+            "charlie": checks.one_of("charlie", self.charlie, (0, 5, 6, 7)),
             "max_hands": checks.whole_number("max_hands", self.max_hands, 1, MAX_HANDS),
             "other_players": checks.whole_number(
                 "other_players", self.other_players, 0, MAX_SEATS - 1

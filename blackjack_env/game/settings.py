@@ -9,7 +9,7 @@ from typing import Any
 from blackjack_env._support import checks, typed
 from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
 from blackjack_env.game.rules import RULE_NAMES, Rules
-from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS
+from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, MAX_SEATS
 from blackjack_env.kernel.features import COUNTED, KINDS
 
 CHOICES: dict[str, tuple[Any, ...]] = {
@@ -21,7 +21,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "illegal": ("fallback", "raise"),
 }
 COUNTING = ("count", "true_count", "deck_resolution")
-PERCEPTION = ("observation", *COUNTING)
+PERCEPTION = ("observation", *COUNTING, "observe_rules")
 """The settings that decide what an agent sees, and change nothing at the table."""
 DEFAULT_TRIP_ROUNDS = 1000
 
@@ -42,6 +42,8 @@ class Settings:
     bankroll: float | None = None
     max_rounds: int | None = None
     illegal: str = "fallback"
+    hands: int = 1
+    observe_rules: bool = False
 
     def __post_init__(self) -> None:
         checked = {
@@ -50,8 +52,11 @@ class Settings:
         checked["bets"] = _checked_bets(self.bets)
         checked["count"] = checked_count(self.count)
         checked["risk_aversion"] = checks.number("risk_aversion", self.risk_aversion, 0)
+        checked["observe_rules"] = checks.flag("observe_rules", self.observe_rules)
+        free_seats = MAX_SEATS - self.rules.other_players
+        checked["hands"] = checks.whole_number("hands", self.hands, 1, free_seats)
         if self.episode == "trip":
-            smallest = next(bet for bet in checked["bets"] if bet)
+            smallest = next(bet for bet in checked["bets"] if bet) * self.hands
             rounds = DEFAULT_TRIP_ROUNDS if self.max_rounds is None else self.max_rounds
             checked["bankroll"] = checks.number("a trip's bankroll", self.bankroll, smallest, 1e15)
             checked["max_rounds"] = checks.whole_number("max_rounds", rounds, 1, 10**12)
@@ -67,6 +72,10 @@ class Settings:
         base = keywords.pop("rules", None)
         changed_rules = Rules.of(self.rules if base is None else base, **rules)
         return dataclasses.replace(self, rules=changed_rules, **keywords)
+
+    def at(self, table: "Settings") -> "Settings":
+        """These settings, at the other's table."""
+        return self.changed(rules=table.rules, bets=table.bets, hands=table.hands)
 
     def lasting(self, episode: str) -> "Settings":
         """With episodes of a round or a shoe, and so with no bankroll."""
@@ -100,7 +109,7 @@ class Settings:
 
 
 KEYWORDS = (*(setting.name for setting in dataclasses.fields(Settings)), *RULE_NAMES)
-TABLE_KEYWORDS = {"rules", "bets", *RULE_NAMES}
+TABLE_KEYWORDS = {"rules", "bets", "hands", *RULE_NAMES}
 
 
 def _checked_bets(given: object) -> tuple[float, ...]:

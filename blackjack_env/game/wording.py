@@ -22,7 +22,19 @@ def table_in_words(settings: Settings, unit: float = 1) -> str:
     """
     low, high = (f"{bet * unit:,.10g}" for bet in (settings.smallest_bet, settings.bets[-1]))
     bets = f"bets {low}" if low == high else f"bets {low} to {high}"
-    return f"{rules_in_words(settings.rules)}, {bets}{' or none' * (settings.bets[0] == 0)}"
+    bets += " or none" * (settings.bets[0] == 0) + f" on {settings.hands} hands" * (
+        settings.hands > 1
+    )
+    return f"{rules_in_words(settings.rules)}, {bets}"
+
+
+def unusual_rules(rules: Rules) -> list[str]:
+    """Those that no printed chart covers."""
+    phrases = {
+        f"{rules.charlie}-card Charlie": rules.charlie,
+        "dealer 22 pushes": rules.dealer_22_pushes,
+    }
+    return [phrase for phrase, applies in phrases.items() if applies]
 
 
 def rules_in_words(rules: Rules) -> str:
@@ -40,7 +52,9 @@ def rules_in_words(rules: Rules) -> str:
         rules.resplit_aces and "resplit aces",
         rules.hit_split_aces and "hit split aces",
         _SURRENDERS.get(rules.surrender),
-        rules.hole_card == "none" and "no hole card",
+        rules.hole_card != "peek" and "no hole card",
+        rules.hole_card == "original-bets" and "original bets only",
+        *unusual_rules(rules),
         not rules.show_hole_card and "hole card not always shown",
         not rules.insurance and "no insurance",
         rules.burn_cards and f"{plural(rules.burn_cards, 'card')} burnt",

@@ -52,6 +52,7 @@ class Status(IntEnum):
     BLACKJACK = 3
     SURRENDERED = 4
     SURRENDERED_EARLY = 5
+    CHARLIE = 6
 
 
 class Job(IntEnum):
@@ -108,7 +109,11 @@ SOFT_ROWS = 10
 """Plus the total, which is 12 or more."""
 PAIR_ROWS = 31
 """Plus the value of one card."""
-ROWS = 42
+SHORT_ROWS = 42
+"""Then the totals again, for hands that are one card short of a Charlie, and again for two."""
+TOTALS, MOST_SHORT = 32, 2
+ROWS = SHORT_ROWS + MOST_SHORT * TOTALS
+NO_CHARLIE = 99
 
 # A strategy has a chart and a bet for each whole count in this range.
 LOWEST_COUNT = -64

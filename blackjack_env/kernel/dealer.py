@@ -5,6 +5,7 @@ from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.hands import add_card, completes_blackjack, is_soft, value_of
 from blackjack_env.kernel.luck import note_dealer_card, note_peek
 from blackjack_env.kernel.payouts import settle
+from blackjack_env.kernel.seats import gather_up, seats
 from blackjack_env.kernel.shoe import bury, draw, show
 from blackjack_env.kernel.state import Game, Table
 
@@ -14,19 +15,19 @@ def peek(table: Table, game: Game) -> bool:
     """Check the dealer's second card for a blackjack."""
     needed = completes_blackjack(table.upcard)
     blackjack = value_of(table.hole) == needed
-    seat = table.seats[game.agent]
-    if seat.measures_luck and needed:
-        note_peek(table, game, seat, blackjack)
-        seat.measures_luck = not blackjack  # which leaves nothing to chance
+    if needed and table.seats[game.agent].measures_luck:
+        for place in range(game.agent, seats(table, game)):
+            note_peek(table, game, table.seats[place], blackjack)
+            table.seats[place].measures_luck = not blackjack  # which leaves nothing to chance
     table.ruled_out = needed
     return blackjack
 
 
 @inline
 def _take(table: Table, game: Game, card: int) -> None:
-    seat = table.seats[game.agent]
-    if seat.measures_luck:
-        note_dealer_card(table, game, seat, card)
+    if table.seats[game.agent].measures_luck:
+        for place in range(game.agent, seats(table, game)):
+            note_dealer_card(table, game, table.seats[place], card)
     table.hole_down = False
     table.ruled_out = 0
     show(table.shoe, game, card)
@@ -43,11 +44,16 @@ def _blackjack_matters(table: Table, game: Game) -> bool:
     """Whether a bet that is no longer live would go differently against a blackjack."""
     if not completes_blackjack(table.upcard):
         return False
-    for place in range(game.seats):
+    for place in range(seats(table, game)):
         seat = table.seats[place]
         status = seat.hands[0].status
         if seat.insured or status == Status.BLACKJACK or status == Status.SURRENDERED:
             return True
+        if game.original_bets and seat.staked > 1:
+            return True
+        for index in range(seat.hands_held):
+            if seat.hands[index].status == Status.CHARLIE:
+                return True
     return False
 
 
@@ -75,6 +81,8 @@ def finish_round(table: Table, game: Game) -> None:
         _take(table, game, table.hole)
     while live and _must_hit(table, game):
         _take(table, game, draw(table, game))
-    for place in range(game.seats):
+    for place in range(seats(table, game)):
         settle(game, table.seats[place], table.dealer)
+    if game.spots > 1:
+        gather_up(table, game)
     end_round(table, game)

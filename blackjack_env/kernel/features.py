@@ -111,13 +111,15 @@ STAKED = _feature("staked", "all that is at stake, in bets", "real", 1 / 8,
                   lambda most: (0, 2 * MAX_HANDS + 0.5), since=1)
 RESULT = _feature("result", "what the round pays, in bets, once it is settled", "real", 1 / 8,
                   lambda most: (-12, 12), since=1)
-OTHER_TOTALS = _feature("other_totals", "the seat's other hands, in order; 0 where there is none",
+OTHER_TOTALS = _feature("other_totals", "the agent's other hands; 0 for none, or for a Charlie",
                         "whole", 1 / 32, lambda most: (0, BUST_TOTAL), KINDS, _OTHERS, since=1)
 OTHER_STAKES = _feature("other_stakes", "their stakes, in bets", "whole", 1 / 2,
                         lambda most: (0, 2), KINDS, _OTHERS, since=1)
 OTHER_BUST = _feature("other_bust", "which of them are bust", columns=_OTHERS, since=1)
-OTHER_WAITING = _feature("other_waiting", "which are one card, yet to be played",
+OTHER_WAITING = _feature("other_waiting", "which are yet to be played",
                          columns=_OTHERS, since=1)
+RULES = _feature("rules", "with `observe_rules`: the table's rules", "real", 1, lambda most: (0, 9),
+                 KINDS, range(20), since=1)
 BANKROLL = _feature("bankroll", "on a trip: the money left, over the money at its start", "real", 1,
                     lambda most: (-1e-6, most.bankroll), kinds=())
 # fmt: on

@@ -62,7 +62,7 @@ def note_peek(table: Table, game: Game, seat: Seat, blackjack: bool) -> None:
     for index in range(seat.hands_held):
         hand = seat.hands[index]
         hand.worth = _worth_without_blackjack(table, game, hand)
-        gap += hand.stake * (result_against_blackjack(game, seat, hand) - hand.worth)
+        gap += hand.stake * (result_against_blackjack(game, seat, index) - hand.worth)
     chance = table.shoe.pool[completes_blackjack(table.upcard)] / table.shoe.pool_size
     seat.luck += (blackjack - chance) * gap
 
@@ -76,6 +76,8 @@ def _worth_without_blackjack(table: Table, game: Game, hand: Hand) -> float:
         return float(game.values.stand_clear[table.upcard, hand.total])
     if hand.status == Status.BLACKJACK:
         return game.blackjack_pays
+    if hand.status == Status.CHARLIE:
+        return 1.0
     return -1.0 if hand.status == Status.BUST else -0.5
 
 

@@ -20,8 +20,9 @@ from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
+from blackjack_env.kernel.seats import seats, spots
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
-from blackjack_env.kernel.state import Game, Seat, Shoe, Table
+from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
@@ -49,7 +50,7 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
         mask[action] = legal >> action & 1
         _put(observation, features.LEGAL, legal >> action & 1, action)
     for choice in range(len(mask) - FIRST_BET):
-        affordable = can_bet(seat, game.bets[choice]) | (table.phase == Phase.OVER)
+        affordable = can_bet(seat, game.bets[choice] * game.spots) | (table.phase == Phase.OVER)
         mask[FIRST_BET + choice] = (legal == 0) & affordable
     _put(observation, features.BETTING, legal == 0)
     _put(observation, features.CAN_SIT_OUT, (legal == 0) & (game.bets[0] == 0))
@@ -59,14 +60,18 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
     if game.observation != View.BASIC:
         _observe_shoe(table.shoe, game, observation)
     if game.episode == Episode.TRIP:
-        _put(observation, features.BANKROLL, seat.money / game.bankroll)
+        shared = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
+        _put(observation, features.BANKROLL, seat.money * shared / game.bankroll)
     if game.version:
         for index in range(np.uint32(features.BET.at), game.round_features):
             scaled = observation[index] * game.rescale[index]
             observation[index] = min(max(scaled, game.lowest[index]), game.highest[index])
         observation[-1] = min(observation[-1], game.highest[len(observation) - 1])
         if table.phase != Phase.BET:
-            _observe_round(table, seat, observation[game.round_features :])
+            _observe_round(table, game, seat, observation[game.round_features :])
+        for column in range(game.rule_columns):
+            shown = game.rule_features[column]
+            _put(observation, features.RULES, shown, game.round_features + column)
 
 
 @inline
@@ -83,17 +88,37 @@ def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
 
 
 @inline
-def _observe_round(table: Table, seat: Seat, observation: Observations) -> None:
+def _observe_round(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     """The rest of what decides the round's payout."""
     _put(observation, features.INSURED, seat.insured)
     _put(observation, features.STAKED, seat.staked)
     _put(observation, features.RESULT, seat.result if table.phase > Phase.PLAY else 0.0)
     for other in range(seat.hands_held - 1):
         hand = seat.hands[other + (other >= seat.current)]
-        _put(observation, features.OTHER_TOTALS, min(hand.total, features.BUST_TOTAL), other)
-        _put(observation, features.OTHER_STAKES, hand.stake, other)
-        _put(observation, features.OTHER_BUST, is_bust(hand), other)
-        _put(observation, features.OTHER_WAITING, hand.length == 1, other)
+        _observe_other(hand, hand.length == 1, other, observation)
+    if game.spots > 1:
+        _observe_spots(table, game, seat.hands_held - 1, observation)
+
+
+@inline
+def _observe_other(hand: Hand, waiting: bool, column: int, observation: Observations) -> None:
+    total = 0 if hand.status == Status.CHARLIE else min(hand.total, features.BUST_TOTAL)
+    _put(observation, features.OTHER_TOTALS, total, column)
+    _put(observation, features.OTHER_STAKES, hand.stake, column)
+    _put(observation, features.OTHER_BUST, is_bust(hand), column)
+    _put(observation, features.OTHER_WAITING, waiting, column)
+
+
+@jit
+def _observe_spots(table: Table, game: Game, column: int, observation: Observations) -> None:
+    """The hands on the agent's other spots, as far as there is room."""
+    last = seats(table, game) - 1
+    for place in range(game.agent, last + 1):
+        for index in range(table.seats[place].hands_held):
+            if place != min(int(table.turn), last) and column < features.OTHER_TOTALS.size:
+                hand = table.seats[place].hands[index]
+                _observe_other(hand, hand.status == Status.OPEN, column, observation)
+                column += 1
 
 
 @inline

@@ -16,16 +16,25 @@ _SHOWDOWN = np.sign(np.where(_TOTALS > 21, -1, _TOTALS)[:, None] - _TOTALS * (_T
 
 
 @inline
-def result_against_blackjack(game: Game, seat: Seat, hand: Hand) -> float:
+def result_against_blackjack(game: Game, seat: Seat, index: int) -> float:
+    """Of one of the seat's hands, for each bet staked on it."""
+    hand = seat.hands[index]
     if hand.status == Status.SURRENDERED_EARLY:
         return -0.5
-    return 0.0 if seat.hands_held == 1 and is_two_card_21(hand) else -1.0
+    if seat.hands_held == 1 and is_two_card_21(hand):
+        return 0.0
+    if game.original_bets:  # the first hand loses one bet, and every other stake comes back
+        return 0.0 if index else -1 / hand.stake
+    return -1.0
 
 
 @inline
 def _result(game: Game, hand: Hand, dealer: Hand) -> float:
     if hand.status <= Status.BUST:
-        return float(_SHOWDOWN[hand.total, dealer.total])
+        pushed = game.dealer_22_pushes & (dealer.total == 22) & (hand.status == Status.STOOD)
+        return 0.0 if pushed else float(_SHOWDOWN[hand.total, dealer.total])
+    if hand.status == Status.CHARLIE:
+        return 1.0
     return game.blackjack_pays if hand.status == Status.BLACKJACK else -0.5
 
 
@@ -40,7 +49,7 @@ def settle(game: Game, seat: Seat, dealer: Hand) -> None:
     for index in range(seat.hands_held):
         hand = seat.hands[index]
         if is_two_card_21(dealer):
-            hand.result = hand.stake * result_against_blackjack(game, seat, hand)
+            hand.result = hand.stake * result_against_blackjack(game, seat, index)
         else:
             hand.result = hand.stake * _result(game, hand, dealer)
         seat.result += hand.result

@@ -12,6 +12,7 @@ from blackjack_env.kernel.codes import (
     FIRST_BET,
     HIT,
     INSURE,
+    MAX_BETS,
     SPLIT,
     STAND,
     SURRENDER,
@@ -32,8 +33,9 @@ from blackjack_env.kernel.hands import (
 )
 from blackjack_env.kernel.luck import note_card
 from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
+from blackjack_env.kernel.seats import seats, share_out, spots
 from blackjack_env.kernel.shoe import draw, show
-from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Table
+from blackjack_env.kernel.state import FAR, Floats, Game, Hand, Seat, Table
 
 
 @inline
@@ -51,7 +53,7 @@ def act(table: Table, game: Game, action: int) -> None:
             return
         table.phase, table.turn = Phase.PLAY, 0
         if game.peek and peek(table, game):
-            table.turn = game.seats  # against a blackjack, nobody gets a turn
+            table.turn = seats(table, game)  # against a blackjack, nobody gets a turn
     if not _next_play(table, game):
         finish_round(table, game)
 
@@ -71,21 +73,29 @@ def _deal(table: Table, game: Game) -> None:
     values = game.values
     table.shoe.round_start = table.shoe.dealt
     table.ruled_out, table.live = 0, False
-    for place in range(game.seats):
+    if game.spots > 1:
+        share_out(table, game)
+    for place in range(seats(table, game)):
         seat = table.seats[place]
         seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0
         seat.staked = 1.0
-        seat.measures_luck = game.measures_luck and place == game.agent
+        seat.measures_luck = game.measures_luck and place >= game.agent
         seat.measures_luck &= not table.shoe.ran_dry
         hand = seat.hands[0]
         clear(hand)
         add_card(hand, _turn_up(table, game, seat, hand, values.first_card))
 
     clear(table.dealer)
-    add_card(table.dealer, _turn_up(table, game, seat, hand, values.upcard[hand.hard]))
+    upcard = draw(table, game)
+    if seat.measures_luck:
+        for place in range(game.agent, seats(table, game)):
+            hand = table.seats[place].hands[0]
+            note_card(table, table.seats[place], hand, values.upcard[hand.hard], upcard)
+    show(table.shoe, game, upcard)
+    add_card(table.dealer, upcard)
     table.upcard = table.dealer.hard
 
-    for place in range(game.seats):
+    for place in range(seats(table, game)):
         seat = table.seats[place]
         hand = seat.hands[0]
         worths = values.second_card[table.upcard, hand.hard]
@@ -120,7 +130,8 @@ def _play(table: Table, game: Game, action: int) -> None:
         doubles = action - Action.HIT
         hand.stake += doubles
         seat.staked += doubles
-        worths = game.values.drawn_card[doubles, table.upcard, hand.aces, hand.hard]
+        short = min(game.charlie - hand.length - 1, FAR)
+        worths = game.values.drawn_card[short, doubles, table.upcard, hand.aces, hand.hard]
         add_card(hand, _turn_up(table, game, seat, hand, worths))
     elif action == Action.SPLIT:
         _split(table, game, seat, hand)
@@ -129,10 +140,15 @@ def _play(table: Table, game: Game, action: int) -> None:
 
 
 @inline
-def place_bet(game: Game, seat: Seat, action: int) -> bool:
-    """Make the bet if it is legal, and otherwise the smallest. Says whether it was."""
-    legal = action >= FIRST_BET and can_bet(seat, game.bets[action - FIRST_BET])
-    seat.bet = game.bets[action - FIRST_BET] if legal else game.smallest_bet
+def place_bet(table: Table, game: Game, seat: Seat, action: int) -> bool:
+    """Make the bet if it is legal, and otherwise the smallest. Says whether it was.
+
+    The action is raised by MAX_BETS for each of the agent's spots that it leaves empty.
+    """
+    choice = max(action - FIRST_BET, 0)
+    table.spots_out, bet = choice // MAX_BETS, game.bets[choice % MAX_BETS]
+    legal = action >= FIRST_BET and can_bet(seat, bet * spots(table, game))
+    seat.bet = bet if legal else game.smallest_bet
     return legal
 
 
@@ -167,14 +183,14 @@ def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
 def _next_offer(table: Table, game: Game) -> bool:
     """Go round the table with early surrender, then with insurance. False when all is said."""
     if table.phase == Phase.EARLY_SURRENDER:
-        while game.early_surrender[table.upcard] and table.turn < game.seats:
+        while game.early_surrender[table.upcard] and table.turn < seats(table, game):
             if table.seats[table.turn].hands[0].total < 21:
                 table.legal = SURRENDER | DECLINE
                 return True
             table.turn += 1
         table.phase, table.turn = Phase.INSURANCE, 0
 
-    while game.insurance and table.upcard == ACE and table.turn < game.seats:
+    while game.insurance and table.upcard == ACE and table.turn < seats(table, game):
         seat = table.seats[table.turn]
         if seat.hands[0].status != Status.SURRENDERED_EARLY:
             table.legal = DECLINE | INSURE * can_afford(seat, INSURANCE)
@@ -186,7 +202,7 @@ def _next_offer(table: Table, game: Game) -> bool:
 @inline
 def _next_play(table: Table, game: Game) -> bool:
     """Move on to the next hand that has a choice. False if there is none."""
-    while table.turn < game.seats:
+    while table.turn < seats(table, game):
         seat = table.seats[table.turn]
         hand = seat.hands[seat.current]
         if hand.length == 1:
@@ -196,6 +212,8 @@ def _next_play(table: Table, game: Game) -> bool:
         if hand.status == Status.OPEN:
             if is_bust(hand):
                 hand.status = Status.BUST
+            elif hand.length >= game.charlie:
+                hand.status = Status.CHARLIE
             else:
                 table.legal = _legal_plays(game, seat, hand)
                 if table.legal != STAND:

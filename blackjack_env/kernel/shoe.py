@@ -7,6 +7,7 @@ import numpy as np
 from blackjack_env.kernel.codes import COUNTS, DECK, LOWEST_COUNT, MAX_SEATS, TEN, Rounding
 from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.hands import value_of
+from blackjack_env.kernel.seats import seats
 from blackjack_env.kernel.state import MAX_CARDS, VALUES, Game, Shoe, Table
 
 # The generator is SplitMix64 (Steele, Lea and Flood, 2014).
@@ -129,11 +130,12 @@ def _refill(table: Table, game: Game) -> None:
     shoe.dealt = shoe.shuffled = on_table
     shoe.round_start = 0
     shoe.ran_dry = True
-    table.seats[game.agent].measures_luck = False
+    for place in range(game.agent, game.seats):
+        table.seats[place].measures_luck = False
 
     _shift_reports(shoe, 1.0)
     _restart_count(shoe, game)
-    hole = 2 * game.seats + 1 if table.hole_down else -1
+    hole = 2 * seats(table, game) + 1 if table.hole_down else -1
     for position in range(on_table):
         if position != hole:
             show(shoe, game, shoe.cards[position])

@@ -53,7 +53,7 @@ def counts(tables: Sequence[Table], games: Sequence[Game]) -> tuple[float, float
 
 @entry
 def bet(tables: Sequence[Table], games: Sequence[Game], place: int, action: int) -> float:
-    round.place_bet(games[0], tables[0].seats[place], action)
+    round.place_bet(tables[0], games[0], tables[0].seats[place], action)
     return tables[0].seats[place].bet
 
 

@@ -20,6 +20,8 @@ Shorts = NDArray[np.int16]
 
 VALUES = 12
 MAX_WIDTH = 96
+FAR = 3
+"""A Charlie that is so many cards away, or more, is left out of a hand's estimated worth."""
 MAX_CARDS = DECK * MAX_DECKS
 
 
@@ -78,6 +80,7 @@ class Table(Protocol):
     hole: Small
     hole_down: bool
     live: bool  # a hand has stood, so the dealer must play
+    spots_out: Small  # of the agent's, left empty in this round
     ruled_out: Index  # the value that the peek showed the hole card not to have, or 0
     rounds: int  # finished in this episode
     count_at_bet: Index
@@ -96,7 +99,8 @@ class Values(Protocol):
     opening: Annotated[Floats, 11, 11, VALUES]  # the same after it
     split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
     split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
-    drawn_card: Annotated[Floats, 2, 11, 2, 21, VALUES]  # by doubling, upcard, aces, hard total
+    # By the cards then short of a Charlie, doubling, upcard, aces and hard total.
+    drawn_card: Annotated[Floats, FAR + 1, 2, 11, 2, 21, VALUES]
     stand: Annotated[Floats, 11, 22]  # by upcard, total
     stand_clear: Annotated[Floats, 11, 22]  # the same, knowing that the dealer has no blackjack
     dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
@@ -108,6 +112,7 @@ class Strategy(Protocol):
 
     charts: Annotated[Bytes, COUNTS, ROWS, 11]
     bets: Annotated[Floats, COUNTS]
+    spots_out: Annotated[Bytes, COUNTS]
 
 
 class Game(Protocol):
@@ -127,10 +132,14 @@ class Game(Protocol):
     surrender: bool
     early_surrender: Annotated[Bytes, VALUES]  # by upcard
     peek: bool
+    original_bets: bool
+    charlie: int
+    dealer_22_pushes: bool
     show_hole_card: bool
     insurance: bool
     seats: Index
-    agent: Index  # the seat whose choices come from outside
+    agent: Index  # choices come from outside for this seat, and for any after it
+    spots: Index  # how many of those share one bet and one purse
 
     tags: Annotated[Floats, DECK]
     initial_count: float
@@ -147,6 +156,8 @@ class Game(Protocol):
     rescale: Annotated[Singles, MAX_WIDTH]  # from -v0's scale to -v1's, by column
     lowest: Annotated[Singles, MAX_WIDTH]
     highest: Annotated[Singles, MAX_WIDTH]
+    rule_columns: Index  # 0 unless the rules are observed
+    rule_features: Annotated[Singles, MAX_WIDTH]
     episode: int
     bankroll: float
     max_rounds: int
@@ -165,8 +176,8 @@ class Round(Protocol):
 
     shoe: int
     count: Index  # at the bet, as an index into a Strategy
-    bet: float
-    result: float  # in bets
+    bet: float  # on all the agent's spots
+    result: float  # in those bets
     luck: float
 
 

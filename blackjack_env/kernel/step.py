@@ -11,6 +11,7 @@ from blackjack_env.kernel.observe import Masks, Observations, legal_actions, obs
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.prefetch import prefetch
 from blackjack_env.kernel.round import or_fallback, place_bet
+from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count, unseen
 from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
 from blackjack_env.kernel.strategy import play_on
@@ -41,7 +42,7 @@ def step(
             _advance(table, game, action, report)
         report.running_count = table.shoe.running_count
         report.true_count = true_count(table.shoe, game)
-        observe(table, game, table.seats[game.agent], observations[index], masks[index])
+        observe(table, game, spot_in_view(table, game), observations[index], masks[index])
 
 
 @inline
@@ -87,8 +88,9 @@ def _obey(table: Table, game: Game, action: int, report: Report) -> None:
     """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
     seat = table.seats[game.agent]
     if table.phase == Phase.BET:
-        report.illegal = not place_bet(game, seat, action)
-        report.reward -= game.risk_aversion * seat.bet * seat.bet
+        report.illegal = not place_bet(table, game, seat, action)
+        stake = seat.bet * spots(table, game)
+        report.reward -= game.risk_aversion * stake * stake
         _start_round(table, game)
         return
     taken = or_fallback(action, legal_actions(table, game))
@@ -105,13 +107,14 @@ def _credit(table: Table, game: Game, report: Report) -> None:
     seat = table.seats[game.agent]
     worth = 0.0
     if table.phase == Phase.OVER:
-        worth = seat.result
+        worth = result_of_all(table, game)
         report.round_over = True
-        report.payout = seat.bet * seat.result + 0.0  # never -0.0
+        report.payout = seat.bet * worth + 0.0  # never -0.0
         table.rounds += 1
     elif game.measures_luck:
-        worth = prospect(game, seat)
-    earned = seat.bet * (worth - seat.luck)
+        for place in range(game.agent, seats(table, game)):
+            worth += prospect(game, table.seats[place])
+    earned = seat.bet * (worth - luck_of_all(table, game))
     report.reward += earned - table.credited
     table.credited = earned
 
@@ -119,7 +122,7 @@ def _credit(table: Table, game: Game, report: Report) -> None:
 @inline
 def _ends_episode(table: Table, game: Game, report: Report) -> bool:
     if game.episode == Episode.TRIP:
-        report.terminated = not can_bet(table.seats[game.agent], game.smallest_bet)
+        report.terminated = not can_bet(table.seats[game.agent], game.smallest_bet * game.spots)
         report.truncated = not report.terminated and table.rounds >= game.max_rounds
     else:
         report.terminated = game.episode == Episode.ROUND or table.shoe.finished
@@ -131,6 +134,13 @@ def _write_line(table: Table, game: Game, line: Round) -> None:
     seat = table.seats[game.agent]
     line.shoe, line.count = table.shoe.number, table.count_at_bet
     line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
+    if game.spots > 1:
+        played = spots(table, game)
+        line.bet = seat.bet * played
+        line.result, line.luck = (
+            result_of_all(table, game) / played,
+            luck_of_all(table, game) / played,
+        )
 
 
 @entry
@@ -160,6 +170,7 @@ def simulate(
                 shoes[index, value - 1] = unseen(table.shoe, value)
         table.count_at_bet = count_index(table.shoe, game)
         seat.bet = game.strategy.bets[table.count_at_bet]
+        table.spots_out = game.strategy.spots_out[table.count_at_bet]
         play_on(table, game, DEAL)
         _write_line(table, game, log[index])
 

@@ -7,12 +7,17 @@ import numpy as np
 from blackjack_env.kernel.codes import (
     ACE,
     DECLINE,
+    HIT,
     INSURE,
+    MOST_SHORT,
+    NO_CHARLIE,
     PAIR_ROWS,
+    SHORT_ROWS,
     SOFT_ROWS,
     SPLIT,
     SURRENDER,
     SURRENDER_EARLY,
+    TOTALS,
     Action,
     Job,
     Phase,
@@ -21,7 +26,7 @@ from blackjack_env.kernel.compiler import entry, inline, jit
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import count_index
-from blackjack_env.kernel.state import Game, Integers, Strategy, Table
+from blackjack_env.kernel.state import Bytes, Game, Integers, Strategy, Table
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
 _TOTALS = np.arange(22)
@@ -35,6 +40,14 @@ def chart_row(total: int, soft: bool, pair: bool, legal: int) -> int:
     """A pair that cannot be split is played by its total."""
     row: int = _ROWS[int(pair & (legal & (SPLIT | DECLINE) > 0)), int(soft), total]
     return row
+
+
+@inline
+def _also_hit(chart: Bytes, total: int, soft: bool, upcard: int, short: int) -> int:
+    """What a chart adds to a cell for a hand that is so many cards short of a Charlie."""
+    if not 1 <= short <= MOST_SHORT:
+        return 0
+    return int(chart[SHORT_ROWS + (short - 1) * TOTALS + _ROWS[0, int(soft), total], upcard] & HIT)
 
 
 @inline
@@ -61,11 +74,17 @@ def play_on(table: Table, game: Game, action: int) -> None:
         act(table, game, action)
         if table.phase == Phase.OVER:
             return
-        if table.turn != game.agent or table.seats[table.turn].bet == 0:
+        if table.turn < game.agent or table.seats[table.turn].bet == 0:
             cell = game.basic[current_row(table), table.upcard]
         elif game.job == Job.BET:
-            count = count_index(table.shoe, game)
-            cell = game.strategy.charts[count, current_row(table), table.upcard]
+            chart = game.strategy.charts[count_index(table.shoe, game)]
+            cell = chart[current_row(table), table.upcard]
+            if game.charlie != NO_CHARLIE:
+                seat = table.seats[table.turn]
+                hand = seat.hands[seat.current]
+                cell |= _also_hit(
+                    chart, hand.total, is_soft(hand), table.upcard, game.charlie - hand.length
+                )
         else:
             return
         action = choose(cell, table.legal)
@@ -73,8 +92,10 @@ def play_on(table: Table, game: Game, action: int) -> None:
 
 @entry
 def look_up(strategies: Sequence[Strategy], situations: Integers, actions: Integers) -> None:
-    """Choose for rows of (count index, total, soft, pair, upcard, legal)."""
+    """Choose for rows of (count index, total, soft, pair, upcard, legal, cards to a Charlie)."""
     for index in range(len(actions)):
-        count, total, soft, pair, upcard, legal = situations[index]
+        count, total, soft, pair, upcard, legal, short = situations[index]
         row = chart_row(total, soft == 1, pair == 1, legal)
-        actions[index] = choose(strategies[0].charts[count, row, upcard], legal)
+        chart = strategies[0].charts[count]
+        cell = chart[row, upcard] | _also_hit(chart, total, soft == 1, upcard, short)
+        actions[index] = choose(cell, legal)

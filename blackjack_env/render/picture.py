@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from blackjack_env.game.cards import Card, Suit
+from blackjack_env.game.wording import unusual_rules
 from blackjack_env.render.scene import HandScene, Scene, SeatScene
 
 WIDTH, HEIGHT = 1600, 1000
@@ -54,6 +55,7 @@ def _draw_signs(pen: ImageDraw.ImageDraw, scene: Scene) -> None:
     soft_17 = "Dealer hits soft 17" if rules.hit_soft_17 else "Dealer stands on all 17s"
     prompt = scene.prompt.capitalize()
     _write(pen, (WIDTH / 2, 455), prompt or soft_17, 32, GOLD if prompt else PRINT)
+    _write(pen, (WIDTH / 2, 492), ", ".join(unusual_rules(rules)).upper(), 26, PRINT)
 
     for line, text in enumerate(scene.count.split(", ")):
         _write(pen, (70, 90 + 46 * line), text.capitalize(), 34, WHITE, "lm")

@@ -14,6 +14,11 @@ _WAITING_FOR = {
     Phase.EARLY_SURRENDER: "surrender?",
     Phase.INSURANCE: "insurance?",
 }
+_LABELS = {
+    Status.SURRENDERED: "surrendered",
+    Status.SURRENDERED_EARLY: "surrendered",
+    Status.CHARLIE: "Charlie",
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     playing = Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE
     hands = []
     for index, (hand, status, doubled, _) in enumerate(seat.hands):
-        label = "surrendered" if status >= Status.SURRENDERED else hand.label
+        label = _LABELS.get(status, hand.label)
         active = playing and (table.turn, seat.current) == (place, index)
         hands.append(HandScene(hand, label + ", doubled" * doubled, active))
     stake = f"bet {money(seat.bet)}" + ", insured" * seat.insured if seat.bet else "sitting out"

@@ -60,8 +60,10 @@ class Narrator:
 
     def settlement(self, place: int) -> Iterator[Event]:
         dealer = self.table.dealer
-        for hand, status, _, result in self.table.seats[place].hands:
-            if status not in (Status.BUST, *_SURRENDERS):
+        for index, (hand, status, _, result) in enumerate(self.table.seats[place].hands):
+            returned = index and dealer.is_blackjack and not result  # only the original bet is lost
+            already_won = status == Status.CHARLIE and result > 0
+            if not (returned or already_won or status in (Status.BUST, *_SURRENDERS)):
                 blackjacks = status == Status.BLACKJACK, dealer.is_blackjack
                 yield events.HandSettled(
                     self.names[place], hand.total, dealer.total, result, *blackjacks
@@ -81,10 +83,13 @@ class Narrator:
                 yield events.Dealt(self.names[key[0]], hand.cards[1:], hand.total)
             if status != Status.OPEN and key not in self._endings_told:
                 self._endings_told.add(key)
-                yield _ending(self.names[key[0]], hand.total, status)
+                yield _ending(self.names[key[0]], hand, status)
 
 
-def _ending(name: str, total: int, status: int) -> Event:
+def _ending(name: str, hand: Hand, status: int) -> Event:
+    total = hand.total
+    if status == Status.CHARLIE:
+        return events.Charlie(name, len(hand))
     if status == Status.BLACKJACK:
         return events.Blackjack(name)
     if status in _SURRENDERS:

@@ -7,15 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from blackjack_env import events
 from blackjack_env._support import checks
 from blackjack_env._support.files import blamed_on
-from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Guest, Policy, as_seen_by, declared
+from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables import OneTable, fresh_seed, hashed
+from blackjack_env.engine.tables import OneTable, fresh_seed
 from blackjack_env.engine.views import SeatView, TableView
 from blackjack_env.events import Event
 from blackjack_env.game.cards import Cards
@@ -26,6 +23,7 @@ from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
+from blackjack_env.table.eyes import Eyes
 from blackjack_env.table.narration import Narrator
 
 
@@ -48,35 +46,11 @@ class Player:
             declared("agent", self.agent)
 
 
-class _Eyes:
-    """One agent's view of the table, with its own observation, count and memory."""
-
-    def __init__(
-        self, agent: Policy, table: OneTable, settings: Settings, viewer: int, seed: int
-    ) -> None:
-        self.agent = agent
-        self._own = Guest(agent).seeded(hashed(seed, viewer)).seated(settings)
-        view, version = as_seen_by(self._own, settings), self._own.env_version or 0
-        self._table = OneTable(view, table, viewer=viewer, version=version)
-        self.forget()
-
-    def forget(self) -> None:
-        self.state, self.new_shoe = None, True
-
-    def choose(self, place: int) -> int:
-        (seen, mask), starts = self._table.look(place), np.array([self.new_shoe])
-        answer, self.state = self._own.predict(seen, self.state, starts, True, mask)
-        self.new_shoe = False
-        actions = checked_actions(np.ravel(answer), 1, self._table.choices)
-        if self._table.settings.illegal == "raise":
-            self._table.refuse_illegal(actions)
-        return int(actions[0])
-
-
 class Table:
     """Up to seven players, in the order in which they act. Keywords are the environment's.
 
     `cards` are stacked on top of the first shoe. The rules' `other_players` take the first seats.
+    With `hands`, each of the rest plays so many spots, and divides their money evenly among them.
 
     >>> table = Table([Player("North")], cards="Th 9s Qd 8c")
     >>> print(*table.narrate(rounds=1), sep="\\n")
@@ -105,15 +79,17 @@ class Table:
             raise ValueError("a Table has no episodes; give each Player money instead")
         self.rules = self.settings.rules
         others = [Player(f"Seat {at + 1}", math.inf) for at in range(self.rules.other_players)]
-        self.players = _checked_players(others, players)
+        self.players = _checked_players(others, players, self.settings.hands)
         self.rounds = 0
         """Started so far."""
-        self._table = OneTable(self.settings.changed(reward="payout"), 1)
+        self._table = OneTable(self.settings.changed(reward="payout", hands=1), 1)
         self._seed = fresh_seed() if seed is None else seed
         self._table.seed(self._seed)
         self._table.open_betting([player.money for player in self.players])
-        self._eyes: dict[int, _Eyes] = {}
+        self._eyes: dict[int, Eyes] = {}
         self._seated, self._names = list(self.players), [player.name for player in self.players]
+        self._spots = list(self.players)
+        """Whose each seat is, in this round."""
         self._round: Iterator[Event] | None = None
         if cards is not None and (stack := Stack.from_options({"cards": cards}, self.rules)):
             self._table.arrange(stack)
@@ -164,8 +140,10 @@ class Table:
 
     def _play_round(self) -> Iterator[Event]:
         self._table.abandon_round()  # if an agent raised an error in the last
-        least = self.settings.smallest_bet - LOOSE_CHANGE
-        for player in [one for one in self._seated if one.money < least]:
+        least = self.settings.smallest_bet
+        for player in [
+            one for one in self._seated if one.money + LOOSE_CHANGE < least * self._hands_of(one)
+        ]:
             self._seated.remove(player)
             yield events.Left(player.name)
         if not self._seated:
@@ -183,56 +161,78 @@ class Table:
         narrator = Narrator(self._show_hands(), self._names)
         yield from narrator.deal()
         while (now := narrator.table).phase != Phase.OVER:
-            taken = self._table.play(self._ask(now.turn) if now.seats[now.turn].bet else None)
+            taken = self._table.play(
+                self._ask(self._spots[now.turn], now.turn) if now.seats[now.turn].bet else None
+            )
             yield from narrator.move(taken, self._show_hands())
         yield from narrator.showdown()
-        for place, seat in enumerate(now.seats):
-            yield from narrator.settlement(place)
-            yield from _pay(self._seated[place], seat)
+        for player in self._seated:
+            places = [place for place, owner in enumerate(self._spots) if owner is player]
+            for place in places:
+                yield from narrator.settlement(place)
+            yield from _pay(player, [now.seats[place] for place in places])
+
+    def _hands_of(self, player: Player) -> int:
+        return self.settings.hands if self.players.index(player) >= self.rules.other_players else 1
 
     def _take_bets(self) -> Iterator[Event]:
-        self._table.open_betting([player.money for player in self._seated])
-        self._names = [player.name for player in self._seated]
+        """Everyone chooses first, since a ramp may say how many seats its player takes."""
+        self._spots, self._names, actions = [], [], []
+        self._table.open_betting([one.money / self._hands_of(one) for one in self._seated])
         for place, player in enumerate(self._seated):
-            player.hands = []
-            bet = self._table.bet(place, self._ask(place) or 0)
-            self._names[place] += "'s stand-in" * (bet == 0)
-            yield events.BetPlaced(player.name, bet)
+            player.hands, action = [], self._ask(player, place) or 0
+            bet, eyes = self._table.bet(place, action), self._eyes.get(self.players.index(player))
+            hands = (player.agent and eyes and eyes.hands()) or self._hands_of(player)
+            waiting = sum(map(self._hands_of, self._seated[place + 1 :]))
+            affordable = player.money / bet + LOOSE_CHANGE if bet else hands
+            hands = max(int(min(hands, affordable, MAX_SEATS - len(self._spots) - waiting)), 1)
+            name = player.name + "'s stand-in" * (bet == 0)
+            self._names += [f"{name} ({at + 1})" for at in range(hands)] if hands > 1 else [name]
+            self._spots += [player] * hands
+            actions += [action] * hands
+            yield from [events.BetPlaced(player.name, bet)] * (hands if bet else 1)
+        self._table.open_betting([one.money / self._spots.count(one) for one in self._spots])
+        for place, action in enumerate(actions):
+            self._table.bet(place, action)
 
-    def _ask(self, place: int) -> int | None:
-        player = self._seated[place]
+    def _ask(self, player: Player, place: int) -> int | None:
         if player.agent is None:
             return None
         viewer = self.players.index(player)
         with blamed_on(player.name):
             if viewer not in self._eyes or self._eyes[viewer].agent is not player.agent:
-                self._eyes[viewer] = _Eyes(
+                self._eyes[viewer] = Eyes(
                     player.agent, self._table, self.settings, viewer, self._seed
                 )
             return self._eyes[viewer].choose(place)
 
     def _show_hands(self) -> TableView:
         view = self._table.view()
-        for player, seat in zip(self._seated, view.seats, strict=True):
-            player.hands = [copy.copy(held.hand) for held in seat.hands if seat.bet]
+        for player in self._seated:
+            own = (
+                seat for owner, seat in zip(self._spots, view.seats, strict=True) if owner is player
+            )
+            player.hands = [copy.copy(held.hand) for seat in own for held in seat.hands if seat.bet]
         return view
 
 
-def _pay(player: Player, seat: SeatView) -> Iterator[Event]:
-    if seat.bet:
-        player.money = seat.money
-        if seat.insured:
+def _pay(player: Player, seats: list[SeatView]) -> Iterator[Event]:
+    if seats[0].bet:
+        player.money = sum(seat.money for seat in seats)
+        for seat in (seat for seat in seats if seat.insured):
             yield events.InsuranceSettled(player.name, seat.bet * seat.insurance)
-        yield events.Paid(player.name, seat.bet * seat.result, player.money)
+        yield events.Paid(player.name, sum(seat.bet * seat.result for seat in seats), player.money)
 
 
-def _checked_players(others: list[Player], players: Sequence[Player]) -> tuple[Player, ...]:
+def _checked_players(
+    others: list[Player], players: Sequence[Player], hands: int
+) -> tuple[Player, ...]:
     if not isinstance(players, Sequence) or not all(isinstance(one, Player) for one in players):
         raise ValueError(f"players must be a list such as [Player('North')]; got {players!r}")
     everyone = (*others, *players)
-    if not players or len(everyone) > MAX_SEATS:
+    if not players or (taken := len(others) + hands * len(players)) > MAX_SEATS:
         raise ValueError(
-            f"a table seats 1 to {MAX_SEATS}, other_players included; got {len(everyone)}"
+            f"a table seats 1 to {MAX_SEATS}, other_players included; got {taken if players else 0}"
         )
     names = [events.DEALER, *(player.name for player in everyone)]
     if repeated := [name for name in names if names.count(name) > 1]:

@@ -133,7 +133,7 @@ def test_the_space_is_the_same_at_every_table_and_small(kind, episode):
     for env_id in IDS_V1:
         assert gym.make(env_id, observation=kind, **episode | other).observation_space == space
     assert max(-space.low.min(), space.high.max()) <= 10
-    assert len(BY_WIDTH) == 16
+    assert len(BY_WIDTH) == 24
 
 
 def test_an_extreme_count_is_clipped_but_exact_in_the_info():

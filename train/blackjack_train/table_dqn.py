@@ -136,7 +136,7 @@ class TableDQN(DQN):
 
     def _setup_learn(self, *arguments: Any, **keywords: Any) -> tuple[int, Any]:
         self._table, own = _table_of(self.env), self.policy.reader.settings
-        for name in ("rules", "bets", *PERCEPTION):  # the spaces are alike at every table
+        for name in ("rules", "bets", "hands", *PERCEPTION):  # the spaces are alike at every table
             if getattr(self._table, name) != getattr(own, name):
                 raise ValueError(
                     f"this TableDQN was made with {name}={getattr(own, name)!r}; make its "
@@ -224,7 +224,9 @@ def _table_of(env: VecEnv | None) -> Settings:
         or getattr(env.action_space, "n", 0) <= FIRST_BET
     ):
         raise ValueError(f"TableDQN bets and plays: {advice}")
-    table: Settings = env.get_attr("settings")[0]
+    table, *others = cast(list[Settings], env.get_attr("settings"))
+    if any(other is not table and other != table for other in others):
+        raise ValueError("TableDQN learns one game; give all its tables the same rules")
     layout = BY_WIDTH.get((env.observation_space.shape or [0])[0])
     if layout is None or layout.kind != table.observation or unwrap_vec_normalize(env):
         raise ValueError(f"TableDQN reads observations as the environment gives them: {advice}")

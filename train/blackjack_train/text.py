@@ -32,7 +32,7 @@ def describe_table(settings: Settings) -> str:
     """Every rule, and the bets."""
     rules = dataclasses.asdict(settings.rules).items()
     listed = " ".join(f"{name}={str(value).lower()}" for name, value in rules)
-    return f"{listed} bets={','.join(map(str, settings.bets))}"
+    return f"{listed} bets={','.join(map(str, settings.bets))} hands={settings.hands}"
 
 
 def describe_sight(settings: Settings) -> str:

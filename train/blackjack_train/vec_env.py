@@ -13,7 +13,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from blackjack_env._support import checks
 from blackjack_env.engine.marks import checked_id
 from blackjack_env.engine.observation import Flags, Integers
-from blackjack_env.engine.stacking import Stack
 from blackjack_env.vector import BlackjackVectorEnv
 
 _NOTHING = cast(dict[str, Any], types.MappingProxyType({}))
@@ -53,7 +52,7 @@ class BlackjackVecEnv(VecEnv):
         self._started = time.time()
 
     def reset(self) -> NDArray[np.float32]:
-        stacks = [Stack.from_options(options, self.vector.rules) for options in self._options]
+        stacks = [self.vector.stack_for(options) for options in self._options]
         self.vector.reset(seed=self._seeds[0])
         for index, stack in enumerate(stacks):
             if stack:
@@ -147,6 +146,9 @@ class BlackjackVecEnv(VecEnv):
         return cast(Sequence[NDArray[np.uint8]], self.vector.render())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name in ("settings", "rules"):
+            found = [self.vector.tables.settings_at(index) for index in self._get_indices(indices)]
+            return found if attr_name == "settings" else [one.rules for one in found]
         owner = self if attr_name in _OF_ONE_TABLE else self.vector
         return [getattr(owner, attr_name)] * self._count(indices)
 

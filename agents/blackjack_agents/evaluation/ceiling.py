@@ -52,6 +52,8 @@ def ceiling(
     The states, and the variance of a round's payout, come from the play of `counter`.
     """
     settings = Settings().changed(rules=rules, **keywords)
+    if settings.hands > 1:
+        raise ValueError("the ceiling is known only for one hand; leave hands out")
     for_fitting = checks.whole_number("states", states, 90) // 3
     blocks = math.ceil(checks.whole_number("rounds", rounds, 1) / BLOCK)
     random = np.random.default_rng(checks.whole_number("seed", seed, 0))

@@ -65,17 +65,20 @@ def _bases(env: Any) -> tuple[list[OnTables], bool]:
 
 
 def _values(base: OnTables, bets: bool) -> list[Values]:
-    tables, rules = base.tables, base.rules
+    tables = base.tables
     phases, unseen, values = tables.phases, tables.unseen, [Values() for _ in range(len(tables))]
     deciding = np.flatnonzero((phases > Phase.BET) & (phases < Phase.NOTHING_TO_DECIDE))
-    sight = Sight(tables.observations[deciding])
-    solved = solve_each(rules, sight, sight.legal, unseen[deciding])
-    for index, worths in zip(deciding, solved, strict=True):
+    for index in deciding.tolist():
+        sight, rules = Sight(tables.observations[[index]]), tables.settings_at(index).rules
+        [worths] = solve_each(rules, sight, sight.legal, unseen[[index]])
         values[index] = {action.name.lower(): worth for action, worth in worths.items()}
-    for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE):
-        values[index] = {"stand": tables.view(int(index)).seats[-1].result}
-    for index in np.flatnonzero((phases == Phase.BET) & bets):
-        worth, allowed = exact_worth(rules, unseen[index]), tables.masks[index, FIRST_BET:] > 0
+    for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE).tolist():
+        values[index] = {
+            "stand": sum(seat.result for seat in tables.view(index).seats[-base.settings.hands :])
+        }
+    for index in np.flatnonzero((phases == Phase.BET) & bets).tolist():
+        worth = base.settings.hands * exact_worth(tables.settings_at(index).rules, unseen[index])
+        allowed = tables.masks[index, FIRST_BET:] > 0
         values[index] = {
             f"bet {bet:g}": bet * worth for bet in np.array(base.bets)[allowed].tolist()
         }
@@ -83,6 +86,8 @@ def _values(base: OnTables, bets: bool) -> list[Values]:
 
 
 def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
+    if base.is_mixed:
+        raise ValueError("an agent is made for one set of rules, and these tables have several")
     named = isinstance(source, str) and source in NAMES and not keywords
     agent = (
         _named(source, base.settings, base.settings.count_system)
@@ -105,7 +110,7 @@ def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
 
 def _seated(source: Any, table: Settings, **keywords: Any) -> Agent:
     """An agent that can count any way counts as the environment does."""
-    own = {name: getattr(table, name) for name in ("rules", "bets", *COUNTING)}
+    own = {name: getattr(table, name) for name in ("rules", "bets", "hands", *COUNTING)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* keeps its own ")
         return load(source, **own | keywords)

@@ -13,7 +13,17 @@ from blackjack_env.engine.observation import Sight, encode
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, FIRST_BET, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import (
+    ACE,
+    FIRST_BET,
+    HIT,
+    SHORT_ROWS,
+    STAND,
+    SURRENDER_EARLY,
+    TEN,
+    TOTALS,
+    Action,
+)
 
 
 def neutral_count(agent: Agent) -> int:
@@ -30,7 +40,8 @@ def usual_counts(agent: Agent) -> range:
 def hands_met(rules: Rules) -> dict[str, int]:
     """The rows worth showing. 21 stands by itself, and 2,2 and A,A are met as pairs."""
     unmet = ["hard 21", "soft 21", *["hard 4", "soft 12"] * (rules.max_hands > 1)]
-    return {hand: row for hand, row in HANDS.items() if hand not in unmet}
+    met = {hand: row for hand, row in HANDS.items() if hand not in unmet}
+    return met | (charts.SHORT_HANDS if rules.charlie else {})
 
 
 def chart_at(agent: Agent, count: int) -> Chart:
@@ -61,6 +72,10 @@ def chart_at(agent: Agent, count: int) -> Chart:
     }
     for hand, action in zip(offers, _ask(agent, count, offers), strict=True):
         chart[hand] |= SURRENDER_EARLY * (action == Action.SURRENDER)
+    longer = itertools.product(charts.SHORT_HANDS.values() if rules.charlie else (), UPCARDS)
+    draws = {hand: [Action.STAND, Action.HIT] for hand in longer}
+    for hand, action in zip(draws, _ask(agent, count, draws), strict=True):
+        chart[hand] |= HIT * (action == Action.HIT)
     return chart
 
 
@@ -80,7 +95,9 @@ def flips(agent: Agent) -> list[IndexPlay]:
         ]
         found += _changes("insurance", ACE, counts, choices)
     by_count = np.array([chart_at(agent, count) for count in counts])
-    for (hand, row), upcard in itertools.product(hands_met(agent.settings.rules).items(), UPCARDS):
+    for (hand, row), upcard in itertools.product(
+        (one for one in hands_met(agent.settings.rules).items() if one[0] in HANDS), UPCARDS
+    ):
         cells = by_count[:, row, upcard].tolist()
         early = [Action.SURRENDER if cell & SURRENDER_EARLY else Action.DECLINE for cell in cells]
         found += _changes(hand, upcard, counts, early)
@@ -119,8 +136,9 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
     middle = count + 0.5 * (balanced and settings.true_count == "exact")
     rows = []
     for (row, upcard), legal in options.items():
+        short, row = (0, row) if row < SHORT_ROWS else divmod(row - SHORT_ROWS + TOTALS, TOTALS)
         cards = _cards(row)
-        soft, pair = ACE in cards, cards[0] == cards[1]
+        soft, pair = ACE in cards, cards[0] == cards[1] and not short
         by_total = pair and row < charts.pair(ACE)  # which comes up once no more splits are allowed
         unseen = typical_shoe(settings, [*cards, upcard], middle)
         rows.append(
@@ -132,7 +150,7 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
                 pair=pair,
                 splits=by_total * (settings.rules.max_hands - 1),
                 upcard=upcard,
-                cards=2,
+                cards=settings.rules.charlie - short if short else 2,
                 bet=settings.smallest_bet,
                 depth=1 - unseen.sum() / settings.rules.cards,
                 shares=unseen / unseen.sum(),

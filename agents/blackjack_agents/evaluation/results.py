@@ -79,7 +79,7 @@ class Result:
         """About how many would give intervals, if these were too few."""
         if self._tally.shoes >= FEWEST_SAMPLES:
             return None
-        per_shoe = max(self.rounds / self._tally.shoes, rounds_in_a_shoe(self.settings.rules))
+        per_shoe = max(self.rounds / self._tally.shoes, rounds_in_a_shoe(self.settings))
         return 1000 * math.ceil(1.05 * FEWEST_SAMPLES * per_shoe / 1000)
 
     @property
@@ -187,7 +187,11 @@ class Result:
             "average_bet": self.average_bet,
             **{name: getattr(self, name).to_json() for name in ("win_rate", "edge", "score", "n0")},
             "illegal_actions": self.illegal_actions,
-            "ramp": self.ramp and [{"count": at, "bet": bet} for at, bet in self.ramp.items()],
+            "ramp": self.ramp
+            and [
+                {"count": at, "bet": bet, **getattr(bet, "__dict__", {})}
+                for at, bet in self.ramp.items()
+            ],
             "by_count": [
                 row._asdict() | {"frequency": row.frequency.to_json(), "edge": row.edge.to_json()}
                 for row in self.by_count

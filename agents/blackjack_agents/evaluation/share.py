@@ -113,10 +113,12 @@ def share_of_perfect(
 ) -> Estimate:
     """From this many of its decisions, and a bet for each 160, all solved exactly.
 
-    It is negative for an agent that loses, and NaN if it never bets or nothing wins here.
-    Keywords are as for `load`.
+    It is negative for an agent that loses, and NaN if it never bets, if it plays several hands,
+    or if nothing wins here. Keywords are as for `load`.
     """
     player = load(agent, **keywords)
+    if player.most_hands > 1:
+        return Estimate(math.nan, math.nan)
     settings, decisions = (
         player.settings,
         checks.whole_number("decisions", decisions, 1, MOST_DECISIONS),

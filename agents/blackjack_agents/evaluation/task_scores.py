@@ -46,7 +46,9 @@ def score_on_task(
     settings = Settings().changed(**task.keywords)
     if settings.episode != "trip":
         keywords.setdefault("episode", settings.episode)
-    player = _doing_the_job(load(agent, settings.rules, bets=settings.bets, **keywords), task)
+    player = _doing_the_job(
+        load(agent, settings.rules, bets=settings.bets, hands=1, **keywords), task
+    )
     usual = min(TASK_ROUNDS, player.affordable_rounds)
     rounds = checks.whole_number("rounds", usual if rounds is None else rounds, 1, MOST_ROUNDS)
     if settings.episode == "trip":

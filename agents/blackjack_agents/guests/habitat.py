@@ -15,6 +15,7 @@ from blackjack_agents.guests.origin import Origin
 from blackjack_env.engine.layouts import Layout, observation_space
 from blackjack_env.engine.marks import ENV_IDS, id_of
 from blackjack_env.engine.policy import stated_version
+from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import COUNTING, TABLE_KEYWORDS, Settings
 from blackjack_env.game.wording import table_in_words
 from blackjack_env.kernel.codes import FIRST_BET, Job
@@ -62,6 +63,8 @@ def habitat_of(
         )
     if origin.lost and not wrap:
         raise ValueError(f"it was trained through {origin.lost}; {_PASS_WRAP}")
+    if origin.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
+        raise ValueError("it was trained under several sets of rules; pass those to measure it at")
     episode = {"episode": given["episode"]} if "episode" in given else {}
     settings, told = table.changed(**origin.keywords | episode), origin.keywords | given
 

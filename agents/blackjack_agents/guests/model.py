@@ -94,7 +94,8 @@ class ModelAgent(Agent):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")
         moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)
         if moved and not (
-            table.rules == own.rules and (self.job == Job.PLAY or own.bets_like(table))
+            (table.rules == own.rules or own.observe_rules)
+            and (self.job == Job.PLAY or own.bets_like(table))
         ):
             warnings.warn(
                 f"{self.name} was made for {table_in_words(own)}, and may do badly at "
@@ -113,7 +114,7 @@ class ModelAgent(Agent):
                 "given a ramp or seated elsewhere"
             )
         self._check_trip(sight.on_a_trip)
-        sight = sight.narrowed(own.observation, own.episode == "trip")
+        sight = sight.narrowed(own)
         if self.job == Job.PLAY:
             return sight.with_bets(1, own).rows
         if self.env_version == 0 and own.bets != self.settings.bets:  # -v1 shows a share of the top

@@ -101,14 +101,13 @@ def _from_live(venv: Any, origin: Origin, copy_wrappers: bool, trained: bool) ->
         wrappers = CopiedWrappers(venv.envs[0])
 
     first, *others = venv.get_attr("settings")
-    if any(other != first for other in others):
-        warnings.warn(
-            "it trained at several tables; its own is taken to be the first", stacklevel=2
-        )
+    several = {"rules": None} if any(other.rules != first.rules for other in set(others)) else {}
+    if any(other.changed(rules=first.rules) != first for other in set(others)):
+        warnings.warn("its tables differed; it is measured with the first's keywords", stacklevel=2)
     job, version, player = (venv.get_attr(name, [0])[0] for name in ("job", "version", "player"))
     return replace(
         origin,
-        keywords=first.keywords(),
+        keywords=first.keywords() | several,
         env_id=id_of(job, version),
         player=player,
         wrappers=wrappers,

@@ -81,7 +81,13 @@ def play_wrapped(
 ) -> Block:
     """A shoe, or a trip, from each of `first_shoes`, at the table of `settings`."""
     own, lines = habitat.settings, list[Any]()
-    names = ["rules", "bets", "illegal", *["bankroll", "max_rounds"] * (own.episode == "trip")]
+    names = [
+        "rules",
+        "bets",
+        "hands",
+        "illegal",
+        *["bankroll", "max_rounds"] * (own.episode == "trip"),
+    ]
     changes = {name: getattr(settings, name) for name in names}
     shaped = own.reward == "luck-adjusted"
     changes["reward"] = "luck-adjusted" if shaped else settings.reward
@@ -107,7 +113,7 @@ def play_wrapped(
     lines.sort(key=lambda line: line[0])
     log = as_records(Round, np.array([line[:-1] for line in lines], dtype_of(Round)))
     if habitat.job == Job.PLAY:
-        log["bet"] = settings.smallest_bet
+        log["bet"] = settings.smallest_bet * settings.hands
     if settings.reward == "payout":
         log["luck"] = 0
     return log, np.array([line[-1] for line in lines], np.int64)

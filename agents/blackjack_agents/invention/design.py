@@ -13,6 +13,7 @@ from blackjack_agents.players.ramps import as_ramp, best_bets
 from blackjack_agents.players.table_agent import TableAgent
 from blackjack_env.game.chart import (
     HAND_NAMES,
+    SHORT_HANDS,
     UPCARDS,
     Chart,
     empty_chart,
@@ -24,6 +25,7 @@ from blackjack_env.game.chart import (
 from blackjack_env.kernel.codes import (
     ACE,
     DECLINE,
+    SHORT_ROWS,
     SPLIT,
     STAND,
     SURRENDER,
@@ -165,7 +167,8 @@ def _chart(switches: list[_Switch]) -> Chart:
     chart = empty_chart()
     chart[:] = STAND
     for switch in switches:
-        if switch.usual and switch.action != Action.INSURE:
+        adds_a_hit = switch.row in SHORT_HANDS.values() and switch.action == Action.HIT
+        if switch.usual and (switch.row in HAND_NAMES or adds_a_hit):
             chart[switch.row, switch.upcard] |= switch.bit
     met = {(switch.row, switch.upcard) for switch in switches if not switch.is_offer}
     for value in UPCARDS:
@@ -179,6 +182,8 @@ def _chart(switches: list[_Switch]) -> Chart:
 
 def _is_its_own(switch: _Switch, chart: Chart) -> bool:
     """A pair has indices to split and, if it does, to surrender. The others are its total's."""
+    if switch.row >= SHORT_ROWS:
+        return False
     if switch.row < pair(ACE) or switch.action == Action.SPLIT:
         return True
     return switch.action == Action.SURRENDER and bool(chart[switch.row, switch.upcard] & SPLIT)

@@ -13,7 +13,17 @@ from blackjack_env.engine.observation import Flags, Integers, Observations, Sigh
 from blackjack_env.engine.tables import Tables, hashed
 from blackjack_env.game import chart
 from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import ACE, DECLINE, FIRST_BET, FULL_SHARES, INSURE, ROWS, SPLIT
+from blackjack_env.kernel.codes import (
+    ACE,
+    DECLINE,
+    FIRST_BET,
+    FULL_SHARES,
+    INSURE,
+    MOST_SHORT,
+    ROWS,
+    SPLIT,
+    TOTALS,
+)
 from blackjack_env.kernel.state import Floats
 
 SAMPLED_SHOES = 4_000
@@ -136,6 +146,12 @@ class _Census:
         rows = np.where(sight.soft, chart.soft(0), chart.hard(0)) + sight.total
         pairs = chart.pair(0) + np.where(sight.soft, ACE, sight.total // 2)
         rows = np.where(sight.pair & (legal & (SPLIT | DECLINE) > 0), pairs, rows)
+        short = self._reader.settings.rules.charlie - sight.cards
+        rows = np.where(
+            (short > 0) & (short <= MOST_SHORT),
+            chart.short_of_charlie(0, 1) + (short - 1) * TOTALS + rows,
+            rows,
+        )
         rows[legal & INSURE > 0] = 0  # one choice, whatever the hand
         choices = np.ravel_multi_index((rows, sight.upcard, legal), _SHAPE)
         np.add.at(self.times, choices, 1)

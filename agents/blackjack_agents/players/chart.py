@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
 from blackjack_env.engine.game_record import new_strategy
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Flags, Integers, Observations, Sight
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
@@ -29,6 +29,29 @@ def bets_by_count(ramp: Ramp, settings: Settings) -> NDArray[np.float64]:
     for count, bet in sorted(ramp.items()):
         bets[count <= ALL_COUNTS] = bet
     return bets
+
+
+class OnHands(float):
+    """A ramp's bet that goes on each of several hands. Its other bets then go on one."""
+
+    hands: int
+
+    @classmethod
+    def of(cls, hands: int, bet: float) -> "OnHands":
+        made = cls(bet)
+        made.hands = hands
+        return made
+
+
+def hands_by_count(ramp: Ramp | None, settings: Settings) -> Integers:
+    """For each of ALL_COUNTS: the table's, unless the ramp has its own."""
+    steps = sorted((ramp or {}).items())
+    if not any(isinstance(bet, OnHands) for _, bet in steps):
+        return np.full(COUNTS, settings.hands)
+    hands = np.ones(COUNTS, np.int64)
+    for count, bet in steps:
+        hands[count <= ALL_COUNTS] = getattr(bet, "hands", 1)
+    return hands
 
 
 def count_indexes(sight: Sight, settings: Settings) -> Integers:
@@ -73,16 +96,26 @@ class ChartAgent(Agent):
         if not self.goes_by_chart:
             return None
         flat = self.settings.smallest_bet
+        bets = flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
         return new_strategy(
-            self.charts, flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
+            self.charts, bets, self.most_hands - hands_by_count(self.ramp, self.settings)
         )
+
+    @property
+    def most_hands(self) -> int:
+        return int(hands_by_count(None if self.fits_its_ramp else self.ramp, self.settings).max())
+
+    def hands_for(self, observations: Observations) -> Integers:
+        by_count = hands_by_count(None if self.fits_its_ramp else self.ramp, self.settings)
+        return by_count[count_indexes(Sight(observations), self.settings)]
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         total, upcard = sight.total, sight.upcard
         if min(total.min(), upcard.min()) < 0 or total.max() > 22 or upcard.max() > 10:
             raise ValueError("this is not an observation of a hand; is it scaled or normalised?")
         hand = np.minimum(total, 21), sight.soft, sight.pair
-        situations = count_indexes(sight, self.settings), *hand, upcard, legal @ _BITS
+        short = self.settings.rules.charlie - sight.cards
+        situations = count_indexes(sight, self.settings), *hand, upcard, legal @ _BITS, short
         actions = np.zeros(len(legal), np.int64)
         look_up(self._flat, np.column_stack(situations), actions)
         return actions
@@ -107,6 +140,7 @@ class ChartAgent(Agent):
 
     def _check_ramp(self) -> None:
         given = None if self.fits_its_ramp else self.ramp
+        self.settings.changed(hands=self.most_hands)  # there must be seats for them
         if given and (missing := set(given.values()) - set(self.settings.bets)):
             bets = ",".join(f"{bet:g}" for bet in sorted(set(given.values())))
             raise ValueError(

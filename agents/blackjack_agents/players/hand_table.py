@@ -16,7 +16,7 @@ from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Observations
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import DECLINE, FIRST_BET, MAX_HANDS, SURRENDER, TEN
+from blackjack_env.kernel.codes import DECLINE, FIRST_BET, MAX_HANDS, MOST_SHORT, SURRENDER, TEN
 from blackjack_env.kernel.compiler import compiler
 
 Keys = NDArray[np.uint32]
@@ -32,6 +32,7 @@ EARLY_SURRENDER = HANDS * 10
 INSURANCE = EARLY_SURRENDER + HANDS * 2
 """One cell, since the side bet is the same whatever the hand."""
 CELLS = INSURANCE + 1
+"""And on, at a table with a Charlie: each hand that is one card short of it, and then two."""
 
 # Extra lines add to every action alike. They change no choice, but soak up what a cell leaves out.
 INSURED = 1
@@ -73,6 +74,7 @@ class Guide(NamedTuple):
     measures_at: int
     measures: int
     """The first column, and the number, of those that measure the shoe."""
+    charlie: int
     slope: np.float32 = real(0)
     gain: np.float32 = real(0)
     """The scales of the shoe's thinness and of its measures."""
@@ -97,7 +99,8 @@ class Reader:
         measures = {"composition": 10, "count": 1}.get(self.settings.observation, 0)
         plain = 2 + measures
         terms = plain + measures * self.curved
-        return [(CELLS, FIRST_BET, terms), (EXTRAS, plain), (CELLS, LEGAL_SETS), (plain, plain)]
+        cells = CELLS + MOST_SHORT * HANDS * 10 * bool(self.settings.rules.charlie)
+        return [(cells, FIRST_BET, terms), (EXTRAS, plain), (cells, LEGAL_SETS), (plain, plain)]
 
     def __call__(self, rows: Observations) -> Situations:
         situations = self.blank(len(rows))
@@ -116,25 +119,29 @@ class Reader:
         # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
         swing, system = self.slope * math.sqrt(settings.rules.decks / 6), settings.count_system
         if layout.kind == "basic":
-            return Guide(round_at, 0, 0)
+            return Guide(round_at, 0, 0, settings.rules.charlie)
         if layout.kind == "composition":
             slot, gain, shifts = placed["shares"].slot, 32 * swing, (0.0, 0.0)
         else:  # an unbalanced count is shifted so that a neutral shoe is 0
             slot, gain = placed["true_count"].slot, swing / (4 * system.level)
             shifts = gain * system.imbalance, -gain * system.pivot / settings.rules.decks
         return Guide(
-            round_at, slot.at, slot.size, *map(real, (self.slope, gain / slot.scale, *shifts))
+            round_at,
+            slot.at,
+            slot.size,
+            settings.rules.charlie,
+            *map(real, (self.slope, gain / slot.scale, *shifts)),
         )
 
 
 @fast
 def read(rows: Observations, guide: Guide, keys: Keys, terms: Array) -> None:
-    _read_keys(rows, guide.round_at, keys)
+    _read_keys(rows, guide.round_at, guide.charlie, keys)
     _read_terms(rows, guide, terms)
 
 
 @fast
-def _read_keys(rows: Observations, round_at: int, keys: Keys) -> None:
+def _read_keys(rows: Observations, round_at: int, charlie: int, keys: Keys) -> None:
     for at in range(len(rows)):
         seen, key = rows[at], keys[at]
         key[LEGAL] = 0
@@ -151,6 +158,9 @@ def _read_keys(rows: Observations, round_at: int, keys: Keys) -> None:
         hand = min(max(int(total), 0), 17) + 10 * (seen[features.SOFT.at] > 0)
         up = min(max(int(upcard), 0), 9)
         key[LEGAL], key[CELL] = legal, hand * 10 + up
+        short = charlie - int(seen[features.CARDS.at] / features.CARDS.scale)
+        if charlie and 1 <= short <= MOST_SHORT:
+            key[CELL] += CELLS + (short - 1) * HANDS * 10
         if legal & DECLINE and legal & SURRENDER:
             key[CELL] = EARLY_SURRENDER + hand * 2 + (up > 0)
         elif legal & DECLINE:

@@ -29,9 +29,9 @@ class OptimalAgent(Agent):
 def solve_each(
     rules: Rules, sight: Sight, legal: Flags, unseen: np.ndarray
 ) -> Iterator[ActionValues]:
-    columns = sight.upcard, sight.total, sight.soft, sight.pair, sight.splits
+    columns = sight.upcard, sight.total, sight.soft, sight.pair, sight.splits, sight.cards
     hands = zip(*(column.tolist() for column in columns), strict=True)
-    for (upcard, total, soft, pair, splits), mask, shoe in zip(hands, legal, unseen, strict=True):
+    for (upcard, total, soft, pair, *held), mask, shoe in zip(hands, legal, unseen, strict=True):
         actions = [action for action in Action if mask[action]]
         against = Upcard(rules, upcard)
-        yield decision_values(against, shoe.astype(float), total, soft, pair, actions, splits)
+        yield decision_values(against, shoe.astype(float), total, soft, pair, actions, *held)

@@ -8,9 +8,9 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes
+from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes, hands_by_count
 from blackjack_agents.players.own_count import chart_of
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Flags, Integers, Observations, Sight
 from blackjack_env.engine.policy import Prediction, Ramp, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import LOWEST_COUNT
@@ -69,6 +69,14 @@ class Ramped(Agent):
     def bet(self, sight: Sight) -> Floats:
         return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
 
+    @property
+    def most_hands(self) -> int:
+        return int(hands_by_count(self.ramp, self.settings).max())
+
+    def hands_for(self, observations: Observations) -> Integers:
+        counts = count_indexes(Sight(observations), self.settings)
+        return hands_by_count(self.ramp, self.settings)[counts]
+
     def seeded(self, seed: int) -> Self:
         agent = copy.copy(self)
         agent.player = self.player.seeded(seed)
@@ -90,10 +98,11 @@ def ramped(agent: Agent, ramp: Ramp, bets: tuple[float, ...], presence: Presence
         if not presence.comes_and_goes:
             return ChartAgent(agent.name, table, chart.chart, chart.indices, ramp)
         if presence.enter is not None:
-            first = bets_by_count(ramp, table)[np.searchsorted(ALL_COUNTS, presence.enter)]
+            reached = [count for count in ramp if count <= presence.enter]
+            first = ramp[max(reached)] if reached else table.bets[0]
             rest = {count: bet for count, bet in ramp.items() if count > presence.enter}
             return ChartAgent(
-                agent.name, table, chart.chart, chart.indices, {presence.enter: float(first)} | rest
+                agent.name, table, chart.chart, chart.indices, {presence.enter: first} | rest
             )
     player = chart or agent
     if not (player.fits("count") or player.fits("composition")):

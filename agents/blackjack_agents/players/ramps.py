@@ -123,7 +123,11 @@ def _simulate(agent: Agent, rounds: int) -> Floats:
     for block, size in blocks_of(rounds):
         log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
         counts, played = log["count"].copy(), log["bet"] > 0
-        for row, weights in enumerate((1.0, log["result"] - log["luck"], log["result"] ** 2)):
+        result, luck = (
+            agent.most_hands * log["result"],
+            agent.most_hands * log["luck"],
+        )  # of 1 on each
+        for row, weights in enumerate((1.0, result - luck, result**2)):
             sums[row] += np.bincount(counts, played * weights, COUNTS)
     return sums
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from blackjack_agents.agent import Agent, OwnLoop
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Flags, Integers, Observations, Sight
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import Job
@@ -28,6 +28,13 @@ class Team(Agent):
     @property
     def members(self) -> tuple[Agent, ...]:
         return self.bettor, self.player
+
+    @property
+    def most_hands(self) -> int:
+        return self.bettor.most_hands
+
+    def hands_for(self, observations: Observations) -> Integers | None:
+        return self.bettor.hands_for(observations)
 
     def own_loop(self, player: Agent | None = None) -> OwnLoop | None:
         loop = self.bettor.own_loop(self.player)

@@ -14,9 +14,8 @@ from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.observation import Flags, Integers
 from blackjack_env.engine.policy import State, as_seen_by
 from blackjack_env.engine.tables import SHOES_APART, Tables, hashed
-from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import SKIP, Job, Phase
+from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, SKIP, Job, Phase
 from blackjack_env.kernel.records import allocate, as_records, dtype_of
 from blackjack_env.kernel.state import Round
 
@@ -31,9 +30,10 @@ Watcher = Callable[[Tables, Integers, Integers], None]
 """Called before each step with the tables, those that are about to act, and every action."""
 
 
-def rounds_in_a_shoe(rules: Rules) -> float:
+def rounds_in_a_shoe(settings: Settings) -> float:
     """Roughly."""
-    return max(1.0, rules.penetration * rules.cards / (2.7 * (rules.other_players + 2)))
+    rules, hands = settings.rules, settings.rules.other_players + settings.hands + 1
+    return max(1.0, rules.penetration * rules.cards / (2.7 * hands))
 
 
 def blocks_of(rounds: int) -> Iterator[tuple[int, int]]:
@@ -55,7 +55,7 @@ def play_block(
 
     Block `b` deals the shoes of table `b` in a -v0 vector environment with this seed.
     """
-    settings = agent.settings.lasting("shoe").changed(reward=estimator)
+    settings = agent.settings.lasting("shoe").changed(reward=estimator, hands=agent.most_hands)
     first = block * SHOES_APART
     strategy = agent.strategy
     if strategy is not None and watcher is None:
@@ -67,7 +67,7 @@ def play_block(
         tables.seed(seed, first)
         return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
-    agent, per_shoe = agent.seeded(hashed(seed, block)), rounds_in_a_shoe(settings.rules)
+    agent, per_shoe = agent.seeded(hashed(seed, block)), rounds_in_a_shoe(settings)
     at_once = math.ceil(OWN_LOOP_ROUNDS / per_shoe) if agent.own_loop() and not watcher else TABLES
     log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
     while played < rounds:
@@ -136,6 +136,16 @@ def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
         actions[~playing], starts[:] = SKIP, False
         if watcher:
             watcher(tables, active, actions)
+        if (
+            tables.settings.hands > 1
+            and (hands := seat.agent.hands_for(tables.observations)) is not None
+        ):
+            actions += (
+                MAX_BETS
+                * (tables.settings.hands - hands)
+                * (actions >= FIRST_BET)
+                * (tables.phases == Phase.BET)
+            )
         tables.step(actions)
 
         illegal += outcome.illegal

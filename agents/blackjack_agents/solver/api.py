@@ -46,20 +46,23 @@ def solve(
     if len(cards) < 2 or hard > 21:
         raise ValueError(f"hand must be two or more cards that are not bust; got {hand!r}")
     unseen = _less(shoe, against.rules, [*cards, against.value])
-    blackjack = against.blackjack(unseen)
-    if blackjack == 1 and not against.exposed:
+    if against.short(len(cards)) < 0:
+        raise ValueError(f"a hand wins at {against.rules.charlie} cards, and so never has more")
+    if against.peeked(unseen) == 1:
         raise ValueError(
             "with this shoe the dealer must have a blackjack, so the hand is never played"
         )
 
     opening, has_21 = len(cards) == 2, hard == 21 or (aces and hard == 11)
-    plays = [Action.STAND] if has_21 else [Action.STAND, Action.HIT]
+    plays = (
+        [Action.STAND] if has_21 or not against.short(len(cards)) else [Action.STAND, Action.HIT]
+    )
     if opening and not has_21:
         plays = against.opening_plays(hard, aces, cards[0] == cards[1])
-    values = against.action_values(unseen, hard, aces, plays)
+    values = against.action_values(unseen, hard, aces, plays, cards=len(cards))
     if opening and has_21:
         dealt = against.two_card_21(unseen, against.play_values(unseen, hard, aces)[0, 0])
-        values[Action.STAND] = dealt if against.exposed else dealt / (1 - blackjack)
+        values[Action.STAND] = dealt / (1 - against.peeked(unseen))
     elif opening and against.rules.may_surrender_early(against.value):
         values[Action.DECLINE] = against.before_peek(unseen, max(values.values()))
         values[Action.SURRENDER] = -0.5  # even with no hole card, as it comes before a blackjack
@@ -84,12 +87,18 @@ def dealer_outcomes(
     peeked: bool = False,
     **changes: Any,
 ) -> dict[str, float]:
-    """The chance of "17" to "21", "blackjack" and "bust". `peeked` rules a blackjack out."""
+    """The chance of "17" to "21", "blackjack", "bust" and a "22" that pushes.
+
+    `peeked` rules a blackjack out.
+    """
     against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
     unseen = _less(shoe, against.rules, [against.value])
-    chances = np.zeros(7)
+    chances = np.zeros(8)
     odds.dealer_odds(against.tree, unseen, odds.new_scratch(against.tree), chances)
-    outcomes = dict(zip(("17", "18", "19", "20", "21", "blackjack", "bust"), chances, strict=True))
+    names = "17", "18", "19", "20", "21", "blackjack", "22", "bust"
+    outcomes = dict(zip(names, chances, strict=True))
+    if not against.rules.dealer_22_pushes:
+        del outcomes["22"]
     if peeked and outcomes["blackjack"] == 1:
         raise ValueError("with this shoe the dealer must have a blackjack")
     scale = 1 - outcomes["blackjack"] * peeked

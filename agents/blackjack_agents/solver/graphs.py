@@ -9,8 +9,8 @@ import numpy as np
 from blackjack_env.kernel.codes import ACE
 from blackjack_env.kernel.state import Floats, Integers
 
-BLACKJACK, BUST = 5, 6
-"""The dealer's outcomes are 17 to 21, then these."""
+BLACKJACK, PUSH, BUST = 5, 6, 7
+"""The dealer's outcomes are 17 to 21, then these. PUSH is a 22 that ties."""
 MOST_ALIKE = 16
 """More than the dealer can draw of one value."""
 
@@ -30,7 +30,7 @@ class Draws(NamedTuple):
 class DealerTree(NamedTuple):
     """The dealer's hands, each with one parent that has a card less.
 
-    Hands that must draw come first, then those that end on 17, 18, 19, 20, 21 and blackjack.
+    Hands that must draw come first, then those that end on 17 to 21, blackjack and a push.
     """
 
     parents: Integers
@@ -63,7 +63,7 @@ def draws() -> Draws:
 
 
 @functools.cache
-def dealer_tree(upcard: int, hit_soft_17: bool) -> DealerTree:
+def dealer_tree(upcard: int, hit_soft_17: bool, pushes_22: bool) -> DealerTree:
     def outcome(drawn: Drawn) -> int:
         """-1 if the dealer must draw."""
         hard = upcard + sum(drawn)
@@ -71,7 +71,9 @@ def dealer_tree(upcard: int, hit_soft_17: bool) -> DealerTree:
         total = hard + 10 * soft
         if total < 17 + (soft and hit_soft_17):
             return -1
-        return BUST if total > 21 else BLACKJACK if (total, len(drawn)) == (21, 1) else total - 17
+        if total > 21:
+            return PUSH if total == 22 and pushes_22 else BUST
+        return BLACKJACK if (total, len(drawn)) == (21, 1) else total - 17
 
     ways: Counter[Drawn] = Counter({(): 1})
     origins: dict[Drawn, tuple[Drawn, int]] = {(): ((), 1)}

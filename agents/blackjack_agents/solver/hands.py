@@ -1,6 +1,7 @@
 """The value of each action, for one hand or for every hand against an upcard."""
 
 import functools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 from blackjack_agents.solver import graphs, odds
 from blackjack_env.engine.luck_values import BLACK_JACK_SHARE
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.kernel.codes import ACE, NO_CHARLIE, TEN, Action
 from blackjack_env.kernel.payouts import INSURANCE
 from blackjack_env.kernel.state import Floats
 
@@ -33,11 +34,12 @@ class Upcard:
 
     @property
     def exposed(self) -> float:
+        """1 if a blackjack takes every stake. Otherwise it takes one bet, whatever the play."""
         return float(self.rules.hole_card == "none")
 
     @property
     def tree(self) -> graphs.DealerTree:
-        return graphs.dealer_tree(self.value, self.rules.hit_soft_17)
+        return graphs.dealer_tree(self.value, self.rules.hit_soft_17, self.rules.dealer_22_pushes)
 
     def blackjack(self, unseen: Floats) -> float:
         """The chance that the dealer has one."""
@@ -46,10 +48,13 @@ class Upcard:
     def insurance(self, unseen: Floats) -> float:
         return INSURANCE * (3 * self.blackjack(unseen) - 1)
 
-    def play_values(self, unseen: Floats, hard: int, aces: bool) -> Floats:
-        return odds.play_values(
-            graphs.draws(), self.tree, unseen, hard, aces, self.needed, self.exposed
-        )
+    def short(self, cards: int) -> int:
+        """How far a hand of so many cards is from a Charlie."""
+        return (self.rules.charlie or NO_CHARLIE) - cards
+
+    def play_values(self, unseen: Floats, hard: int, aces: bool, cards: int = 2) -> Floats:
+        hand = hard, aces, self.short(cards)
+        return odds.play_values(graphs.draws(), self.tree, unseen, *hand, self.needed, self.exposed)
 
     def opening_plays(self, hard: int, aces: bool, pair: bool) -> list[Action]:
         """The legal plays with two cards that are not 21."""
@@ -62,15 +67,21 @@ class Upcard:
         return [Action.STAND, Action.HIT, *(action for action in allowed if allowed[action])]
 
     def action_values(
-        self, unseen: Floats, hard: int, aces: bool, plays: list[Action], splits: int = 0
+        self,
+        unseen: Floats,
+        hard: int,
+        aces: bool,
+        plays: list[Action],
+        splits: int = 0,
+        cards: int = 2,
     ) -> ActionValues:
         """After the peek, if there is one."""
         unsplit = None
         if Action.SPLIT in plays:
-            unsplit = self.play_values(unseen + ONE[hard // 2], hard // 2, aces)
+            unsplit = self.play_values(unseen + ONE[hard // 2], hard // 2, aces, 1)
             values = unsplit[graphs.draws().after[0, hard // 2 - 1]]
         else:
-            values = self.play_values(unseen, hard, aces)[0]
+            values = self.play_values(unseen, hard, aces, cards)[0]
         return self.complete(unseen, hard, plays, values, unsplit, splits)
 
     def complete(
@@ -88,12 +99,19 @@ class Upcard:
         worths[Action.SURRENDER] = -0.5 * (1 - blackjack) - self.exposed * blackjack
         if unsplit is not None:
             worths[Action.SPLIT] = self._split(unseen, hard // 2, unsplit, splits)
-        reached = 1 - (1 - self.exposed) * blackjack
-        return {play: float(worths[play] / reached) if reached else -1.0 for play in plays}
+        reached, lost = (
+            1 - self.peeked(unseen),
+            blackjack * (self.rules.hole_card == "original-bets"),
+        )
+        return {play: float(worths[play] / reached - lost) if reached else -1.0 for play in plays}
+
+    def peeked(self, unseen: Floats) -> float:
+        """The chance that a blackjack ends the round before any play."""
+        return self.blackjack(unseen) * (self.rules.hole_card == "peek")
 
     def before_peek(self, unseen: Floats, worth: float) -> float:
         """The worth of playing on, for a hand that would lose to a blackjack."""
-        peeked = (1 - self.exposed) * self.blackjack(unseen)
+        peeked = self.peeked(unseen)
         return (1 - peeked) * worth - peeked
 
     def two_card_21(self, unseen: Floats, stand: float) -> float:
@@ -122,7 +140,7 @@ class Upcard:
             """Its two parts, times the chance that so many other cards are unlike."""
             if unlike_others == 0:
                 shoe = np.maximum(unseen - removed * ONE[first], 0)
-                arguments = shoe, first, plan, self.needed, self.exposed
+                arguments = shoe, first, plan, self.short(1), self.needed, self.exposed
                 return np.array(odds.split_hand_values(graphs.draws(), self.tree, *arguments))
             worth = hand(removed, unlike_others - 1)
             if alike(removed):
@@ -157,7 +175,7 @@ class AllHands:
 
     def __init__(self, upcard: Upcard, shoe: Floats) -> None:
         self.upcard, self.shoe = upcard, shoe
-        self.values = upcard.play_values(shoe, 0, False)
+        self.values = upcard.play_values(shoe, 0, False, 0)
 
     def openings(self) -> Iterator[tuple[int, int, float]]:
         """Each two cards that can be dealt, lower first, with their chance."""
@@ -183,6 +201,22 @@ class AllHands:
             unsplit = self.values[with_first[with_first >= 0]]
         row = self.values[self.node(first, second)]
         return self.upcard.complete(self.unseen(first, second), first + second, plays, row, unsplit)
+
+    def gain_from_a_hit(self, cards: int, total: int, soft: bool) -> float:
+        """Over standing, on average over the hands of so many cards that have this total."""
+        graph, nodes = graphs.draws(), len(self.values)
+        counts, pips = graph.counts[:nodes], graph.pips[:nodes]
+        softs = (counts[:, 0] > 0) & (pips <= 11)
+        alike = (graph.sizes[:nodes] == cards) & (softs == soft) & (pips + 10 * softs == total)
+        ways = [
+            math.prod(map(math.comb, self.shoe.astype(int), hand))
+            for hand in counts[alike].astype(int)
+        ]
+        hits, stands = (
+            self.values[alike, action][np.flatnonzero(ways)]
+            for action in (Action.HIT, Action.STAND)
+        )
+        return float(np.array([way for way in ways if way]) @ (hits - stands) / (sum(ways) or 1))
 
     def worth(self, insure: bool) -> float:
         """Of the round from here, played perfectly."""
@@ -218,6 +252,7 @@ def decision_values(
     pair: bool,
     legal: list[Action],
     splits: int,
+    cards: int,
 ) -> ActionValues:
     """The value of each legal action in any phase, even if the shoe could run dry.
 
@@ -231,7 +266,11 @@ def decision_values(
             return {Action.INSURE: upcard.insurance(unseen), Action.DECLINE: 0.0}
         early = Action.DECLINE in legal
         plays = upcard.opening_plays(hard, soft, pair) if early else legal
-        values = upcard.action_values(unseen, hard, soft, plays, splits) if unseen.sum() > 1 else {}
+        values = (
+            upcard.action_values(unseen, hard, soft, plays, splits, cards)
+            if unseen.sum() > 1
+            else {}
+        )
         if values and not np.isnan(sum(values.values())):
             break
         unseen = unseen + Rules(decks=1).full_shoe

@@ -57,6 +57,12 @@ def _standing(total: int, odds: Floats, exposed: float) -> float:
 
 
 @jit
+def _charlie(left: Floats, cards: float, needed: int, exposed: float) -> float:
+    """It wins, unless the dealer has a blackjack."""
+    return float(1 - (1 + exposed) * left[needed - 1] / cards) if needed and cards > 0 else 1.0
+
+
+@jit
 def _busting(left: Floats, cards: float, value: int, needed: int, exposed: float) -> float:
     """After drawing `value`. The dealer has a blackjack if the next card is `needed`."""
     if not needed or exposed or cards < 1.5:
@@ -84,11 +90,19 @@ def _total(graph: Draws, node: int, hard: int, aces: bool) -> int:
 
 @jit
 def play_values(
-    graph: Draws, tree: DealerTree, shoe: Floats, hard: int, aces: bool, needed: int, exposed: float
+    graph: Draws,
+    tree: DealerTree,
+    shoe: Floats,
+    hard: int,
+    aces: bool,
+    short: int,
+    needed: int,
+    exposed: float,
 ) -> Floats:
     """What it is worth to stand, hit and double after each set of draws to a hand.
 
-    Later choices are the best ones. What cannot be done is worth minus infinity.
+    Later choices are the best ones. What cannot be done is worth minus infinity. The hand is
+    `short` cards from a Charlie.
     """
     nodes = 0
     while nodes < len(graph.pips) and hard + graph.pips[nodes] <= 21:
@@ -98,7 +112,10 @@ def play_values(
     for node in range(nodes - 1, -1, -1):
         values[node, 0] = values[node, 1] = values[node, 2] = -np.inf
         cards = _remove(shoe, graph.counts[node], left)
-        if cards < 0:
+        if cards < 0 or graph.sizes[node] > short:
+            continue
+        if graph.sizes[node] == short:
+            values[node, Action.STAND.value] = _charlie(left, cards, needed, exposed)
             continue
         total = _total(graph, node, hard, aces)
         dealer_odds(tree, left, scratch, odds)
@@ -127,6 +144,7 @@ def split_hand_values(
     shoe: Floats,
     first: int,
     plan: Integers,
+    short: int,
     needed: int,
     exposed: float,
 ) -> tuple[float, float]:
@@ -146,8 +164,11 @@ def split_hand_values(
         cards = _remove(shoe, graph.counts[node], left)
         stands = plan[node] == Action.STAND
         if stands or ends:
-            dealer_odds(tree, left, scratch, odds)
-            stand = _standing(_total(graph, node, first, first == 1), odds, exposed)
+            if graph.sizes[node] == short:
+                stand = _charlie(left, cards, needed, exposed)
+            else:
+                dealer_odds(tree, left, scratch, odds)
+                stand = _standing(_total(graph, node, first, first == 1), odds, exposed)
             for part in range(2):
                 worths[part] += stand * (2 * doubled[node, part] + stands * playing[node, part])
         if stands or not reached:

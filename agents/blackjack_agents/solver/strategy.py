@@ -15,7 +15,7 @@ from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import ACE, HIT, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.kernel.state import Floats
 
 Gains = dict[int, float]
@@ -71,6 +71,9 @@ def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
             for first, second, share in openings:
                 unseen, values = hands.unseen(first, second), hands.action_values(first, second)
                 _add_gains(cells[row, upcard], hands.upcard, unseen, values, row, share)
+        for name, row in charts.SHORT_HANDS.items() if rules.charlie else ():
+            total, soft, short = charts.short_hand(name)
+            cells[row, upcard] = {HIT: hands.gain_from_a_hit(rules.charlie - short, total, soft)}
     return cells
 
 

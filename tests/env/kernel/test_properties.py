@@ -28,10 +28,12 @@ rules = st.builds(
     resplit_aces=st.booleans(),
     hit_split_aces=st.booleans(),
     surrender=st.sampled_from(["none", "late", "early", "early-ten"]),
-    hole_card=st.sampled_from(["peek", "none"]),
+    hole_card=st.sampled_from(["peek", "none", "original-bets"]),
     show_hole_card=st.booleans(),
     insurance=st.booleans(),
     other_players=st.integers(0, 6),
+    charlie=st.sampled_from([0, 0, 5, 7]),
+    dealer_22_pushes=st.booleans(),
 )
 keywords = st.fixed_dictionaries(
     {

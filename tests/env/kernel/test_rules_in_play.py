@@ -9,6 +9,8 @@ from blackjack_env import Action
 from tests.helpers import BET_ONE, FULL, PLAY, Dealt
 
 EUROPE = {"hole_card": "none"}
+ORIGINAL = {"hole_card": "original-bets"}
+CHARLIE, PUSH_22 = {"charlie": 5}, {"dealer_22_pushes": True}
 JACKS = {"natural": "black-jack"}
 
 
@@ -62,6 +64,23 @@ JACKS = {"natural": "black-jack"}
         (EUROPE, "A T T 5 6", "", 1.5, 4),
         (EUROPE, "A 7 T", "", 1.5, 3),
         (EUROPE | {"surrender": "early"}, "T T 6 A", "surrender", -0.5, 3),
+        (ORIGINAL, "6 T 5 T A", "double", -1, 5),
+        (ORIGINAL, "6 T 5 2 T", "double", -2, 5),
+        (ORIGINAL, "8 T 8 7 T 7 T A", "split hit hit", -1, 8),
+        (ORIGINAL, "8 T 8 7 T 7 T 9", "split hit hit", -2, 8),
+        (ORIGINAL, "T T 6 A", "surrender", -1, 4),
+        (ORIGINAL, "6 A 5 T T", "insure double", 0, 5),
+        (CHARLIE, "2 T 2 T 2 3 3", "hit hit hit", 1, 7),
+        (CHARLIE, "2 T 3 T 4 5 T", "hit hit hit", -1, 7),
+        (CHARLIE, "2 T 2 T 2 3 3 4 T", "split hit hit hit stand", 0, 9),
+        ({"charlie": 6}, "2 T 2 T 2 3 3", "hit hit hit stand", -1, 7),
+        (CHARLIE, "5 T 5 5 5 6 6", "hit hit", 0, 7),
+        (CHARLIE | EUROPE, "2 T 2 2 3 3 A", "hit hit hit", -1, 7),
+        (PUSH_22, "T 6 T 6 T", "stand", 0, 5),
+        (PUSH_22, "6 6 5 6 T T", "double", 0, 6),
+        (PUSH_22, "T 7 T 6 T", "stand", 1, 5),
+        (PUSH_22, "A 6 T 6 T", "", 1.5, 4),
+        (PUSH_22, "8 6 8 6 7 T T T", "split hit stand", -1, 8),
         (JACKS, "A 7 Js T", "", 1.5, 4),
         (JACKS, "Jc 7 A T", "", 1.5, 4),
         (JACKS, "A 7 Jh T", "", 1, 4),

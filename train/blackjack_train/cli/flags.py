@@ -17,8 +17,8 @@ AGENT_HELP = (
     "dqn-count, dqn-composition, dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; "
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
-SEEING = ("bets", "observation", *COUNTING, "illegal")
-LEARNING = ("bets", "observation", *COUNTING, "reward", "risk_aversion")
+SEEING = ("bets", "hands", "observation", *COUNTING, "illegal")
+LEARNING = ("bets", "hands", "observation", *COUNTING, "reward", "risk_aversion")
 
 SHORTHANDS = {
     "h17": ("hit_soft_17", True),
@@ -98,6 +98,7 @@ def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = Fals
         add(flag, meaning, dest=rule_name, action="store_const", const=value)
     meanings = {
         "bets": "the allowed bets, as in 1,2,4 or 1-12; a 0 allows sitting out",
+        "hands": "spots to play, with the same bet on each (default: 1)",
         "observation": "what the agent sees",
         "count": f"{', '.join(COUNT_SYSTEMS)}, or ten tags for A to T",
         "true_count": "how the true count is rounded",

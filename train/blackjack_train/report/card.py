@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from blackjack_agents.evaluation.probing import hands_met
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.chart import ChartAgent, OnHands
 from blackjack_agents.players.ramped import ALWAYS, Presence
 from blackjack_env.events import money
 from blackjack_env.game.chart import HANDS, UPCARDS, code_of, value_name
@@ -23,6 +23,8 @@ from blackjack_train.text import printable
 PAGE = 8.2, 10.9
 """In inches, so that it fits both A4 and Letter."""
 MARGIN, ROW = 0.5, 0.222
+USUAL_ROWS = 34
+"""Any more squeeze the page."""
 WIDTH = PAGE[0] - 2 * MARGIN
 FILLS = {
     codes.SURRENDER | codes.SURRENDER_EARLY: ("#2b1640", "white"),
@@ -38,8 +40,8 @@ _LETTERS = dict(zip(Action, "SHDPRIN", strict=True))
 
 @own_style
 def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = ALWAYS) -> bytes:
-    figure = Figure(PAGE)
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1], 0))
+    figure, more = Figure(PAGE), max(len(hands_met(counter.settings.rules)) - USUAL_ROWS, 0)
+    page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1] + more * ROW, 0))
     page.set_axis_off()
     system, decks = counter.settings.count_system, counter.settings.rules.decks
     _write(page, MARGIN, 0.5, printable(counter.name)[-50:], 15, weight="bold")
@@ -55,7 +57,7 @@ def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = A
     }
     steps = sorted((ramp | dict(counter.ramp or {})).items())
     bets = {
-        "lower" if count == LOWEST_COUNT else _signed(count): money(bet * unit)
+        "lower" if count == LOWEST_COUNT else _signed(count): _amount(bet, unit)
         for count, bet in steps
     }
     _strip(page, 1.49, "count", "bet", bets if len(bets) > 1 else {"any": bets["lower"]})
@@ -86,6 +88,10 @@ def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = A
     _write(page, MARGIN, bottom + 0.5, key, 7.5)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
+
+
+def _amount(bet: float, unit: float) -> str:
+    return (f"{bet.hands} x " if isinstance(bet, OnHands) else "") + money(bet * unit)
 
 
 def _signed(number: float) -> str:

@@ -9,6 +9,7 @@ from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.chart import OnHands
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.events import money
@@ -114,7 +115,8 @@ def indices(plays: list[IndexPlay]) -> Rows:
 
 def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
     def amount(bet: float) -> str:
-        return money(bet * unit) if bet else "nothing"
+        hands = f"{bet.hands} hands of " if isinstance(bet, OnHands) else ""
+        return hands + money(bet * unit) if bet else "nothing"
 
     steps = sorted((count, bet) for count, bet in ramp.items() if count != LOWEST_COUNT)
     first = amount(ramp.get(LOWEST_COUNT, smallest))
@@ -131,7 +133,9 @@ def regret_in_words(regret: Regret) -> str:
 
 def share_in_words(share: Estimate) -> str:
     if math.isnan(share.value):
-        return "No share of perfect: it never bets, nothing wins here, or too little was solved."
+        return (
+            "No share of perfect: it bets on no hand or several, nothing wins, or too few rounds."
+        )
     return f"Its SCORE is {share * 100:.1f} % of that of perfect play and bets."
 
 

@@ -73,6 +73,8 @@ def plan(
     if settings.episode != "round":
         raise ValueError("a recipe chooses its own episodes; leave episode out")
     if isinstance(chosen, NetworkRecipe):
+        if settings.hands > 1 or settings.observe_rules:
+            raise ValueError("hands and observe_rules need -v1; take a recipe such as dqn-shaped")
         chosen.check_practical(Layout.of(settings).width)
         bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
         if bets and "risk_aversion" not in keywords:

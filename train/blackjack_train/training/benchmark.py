@@ -152,7 +152,7 @@ def _plan(
             raise ValueError(f"{learner} must be a function(task, seed) that returns a policy")
         folder, train = placed(_source(learn)), functools.partial(_learn, learn, task, seed)
     elif run := _run_for(learner, task, seed, out):
-        folder = placed(run.describe())
+        folder = placed(run.identity())
         train = trainer(dataclasses.replace(run, folder=folder), scheduler)
     else:
         return None

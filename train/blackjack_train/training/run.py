@@ -128,6 +128,19 @@ class Run:
         recipe = dataclasses.asdict(self.recipe)
         return {"seed": self.seed, "recipe": recipe, "settings": self.settings.keywords()}
 
+    def identity(self) -> dict[str, Any]:
+        """`describe`, less any later setting at its default, so old sweeps keep their names."""
+
+        def trimmed(
+            own: dict[str, Any], usual: dict[str, Any], last_released: str
+        ) -> dict[str, Any]:
+            later = [*own][[*own].index(last_released) + 1 :]
+            return {key: own[key] for key in own if key not in later or own[key] != usual[key]}
+
+        own, usual = self.settings.keywords(), Settings().keywords()
+        own["rules"] = trimmed(own["rules"], usual["rules"], "other_players")
+        return self.describe() | {"settings": trimmed(own, usual, "illegal")}
+
     @property
     def agent_path(self) -> Path:
         return self.folder / "agent.npz"

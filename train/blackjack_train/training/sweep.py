@@ -112,7 +112,7 @@ def sweep(
 
 def _placed(run: Run, name: str, measuring: tuple[int, str]) -> Run:
     """In a folder whose name depends on everything that decides its result."""
-    name = folder_name(name, run.seed, [run.describe(), measuring])
+    name = folder_name(name, run.seed, [run.identity(), measuring])
     return dataclasses.replace(run, folder=run.folder / name)
 
 

@@ -67,6 +67,8 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
                 else usual_fallback(bits, total)
             )
         chart[row, upcard] = bits | surrenders[row, upcard]
+    for row, upcard in itertools.product(charts.SHORT_HANDS.values(), UPCARDS):
+        chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
     return chart
 
 
@@ -96,11 +98,12 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
 def chart_csv(chart: Chart) -> str:
     text = io.StringIO()
     rows = [
-        [name, *(code_of(chart[row, up]) for up in UPCARDS)] for row, name in HAND_NAMES.items()
+        [name, *(code_of(chart[row, up]) for up in UPCARDS)]
+        for name, row in charts.hands_of(chart).items()
     ]
     csv.writer(text, lineterminator="\n").writerows([["hand", *map(value_name, UPCARDS)], *rows])
     return text.getvalue()
 
 
 def _cell_name(row: int, upcard: int) -> str:
-    return f"{HAND_NAMES[row]} against {value_name(upcard)}"
+    return f"{HAND_NAMES.get(row, 'a hand short of a Charlie')} against {value_name(upcard)}"

@@ -1,5 +1,6 @@
 """Counter files: TOML that ties a chart to a count, its indices and a ramp."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.chart import ChartAgent, OnHands
 from blackjack_agents.players.counter import Counter
 from blackjack_agents.players.own_count import OwnCount
 from blackjack_agents.players.ramped import ALWAYS, Presence, ramped
@@ -22,13 +23,16 @@ from blackjack_env.game.wording import rules_in_words
 
 GENERATED, NONE = "generated", "none"
 _COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
-_KEYS = ("chart", "indices", "ramp", "enter", "leave", "rules", "bets", "observation", *COUNTING)
+_NUMBERS = {"one": 1, "two": 2, "three": 3}
+_SEVERAL = rf"([1-7]|{'|'.join(_NUMBERS)}) ?(?:x|\xd7|(?:hand|spot)s? of) ?(.+)"
+_TABLE = ("rules", "bets", "hands")
+_KEYS = ("chart", "indices", "ramp", "enter", "leave", *_TABLE, "observation", *COUNTING)
 
 
 def table_of_counter(path: Path) -> Settings | None:
     """The table that it was made for, if it says."""
     fields = read_toml(path)
-    table = {key: fields[key] for key in ("rules", "bets") if key in fields}
+    table = {key: fields[key] for key in _TABLE if key in fields}
     with blamed_on(path):
         return Settings().changed(**table) if table else None
 
@@ -46,9 +50,11 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         presence = _checked_presence(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
+        plain &= not any(isinstance(bet, OnHands) for bet in (ramp or {}).values())
         if sees == "cards" and (not plain or settings.count_system.red_sevens_only):
             raise ValueError(
-                "from the cards, a counter keeps only an exact count that ignores suits"
+                "from the cards, a counter keeps only an exact count that ignores suits, and "
+                "plays the table's number of hands"
             )
 
     source, rules = checks.squeezed(fields.get("indices")), settings.rules
@@ -95,7 +101,12 @@ def _checked_presence(fields: dict[str, Any], table: Settings) -> Presence:
 def _carried_over(ramp: Ramp, own: Settings, table: Settings) -> Ramp | None:
     """The same ramp in other money; or None, for the best at another spread."""
     if own.bets_like(table) and set(ramp.values()) <= set(own.bets):
-        return {count: table.bets[own.bets.index(bet)] for count, bet in ramp.items()}
+        scaled = {count: table.bets[own.bets.index(bet)] for count, bet in ramp.items()}
+        return scaled | {
+            at: OnHands.of(bet.hands, scaled[at])
+            for at, bet in ramp.items()
+            if isinstance(bet, OnHands)
+        }
     notice("the counter's ramp is for other bets, so it gets the best one for these")
     return None
 
@@ -113,8 +124,11 @@ def _checked_ramp(table: Any) -> Ramp:
     for key, bet in table.items():
         number = typed.decimal(key.removesuffix("+"))
         count = checks.whole_number("a ramp's count", key if number is None else number, *_COUNTS)
-        amount = typed.amount(bet) if isinstance(bet, str) else None
+        several = re.fullmatch(_SEVERAL, typed.plain(bet)) if isinstance(bet, str) else None
+        amount = typed.amount(several[2] if several else bet) if isinstance(bet, str) else None
         if count in ramp:
             raise ValueError(f"the ramp has two bets for a count of {count:+}")
         ramp[count] = checks.number(f"the bet at {key}", bet if amount is None else amount, 0)
+        if several:
+            ramp[count] = OnHands.of(_NUMBERS.get(several[1]) or int(several[1]), ramp[count])
     return ramp

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.chart import ChartAgent, OnHands
 from blackjack_agents.players.ramped import ALWAYS, Presence
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import COUNTING
@@ -39,7 +39,7 @@ def counter_files(
         rows = [records[0], *(record.values() for record in records)]
         csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
         files[INDICES] = text.getvalue()
-    fields = {name: getattr(settings, name) for name in (*COUNTING, "bets")}
+    fields = {name: getattr(settings, name) for name in (*COUNTING, "bets", "hands")}
     fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}
     if presence.comes_and_goes:
         fields |= {name: at for name, at in presence._asdict().items() if at is not None}
@@ -48,11 +48,15 @@ def counter_files(
         *(f"# {remark}" for remark in remarks),
         *_assignments(fields.items()),
         "\n[ramp]  # count = bet, from that count up; below the first, the smallest of bets",
-        *_assignments(sorted(ramp.items())),
+        *_assignments((count, _step(bet)) for count, bet in sorted(ramp.items())),
         "\n[rules]",
         *_assignments(dataclasses.asdict(settings.rules).items()),
     ]
     return files | {COUNTER: "\n".join(lines) + "\n"}
+
+
+def _step(bet: float) -> object:
+    return f"{bet.hands} hands of {bet:.10g}" if isinstance(bet, OnHands) else bet
 
 
 def _assignments(items: Iterable[tuple[object, object]]) -> list[str]:

@@ -65,6 +65,8 @@ def _index_plays(
         hand, upcard = (hand._replace(text=part) for part in parts)
     plays, value, action = [], words.upcard_in(upcard), words.action_in(named)
     for row in words.hands_in(hand, section):
+        if row not in HAND_NAMES:
+            raise hand.error("cannot have an index of its own")
         if "below" in line:
             other = words.action_in(line["below"])
         else:

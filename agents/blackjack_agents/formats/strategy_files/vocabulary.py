@@ -97,6 +97,8 @@ def hands_in(cell: Cell, section: str | None) -> list[int]:
 
 def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
     """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
+    if cell.text in chart.SHORT_HANDS:
+        return [chart.SHORT_HANDS[cell.text]]
     if rows := _one_label(cell, cell.text, section):
         return rows
     for separator in (" to ", " - ", ", ", "; ", " and ", " or ", "&", "/", ",", "-"):
@@ -199,6 +201,8 @@ def is_play(text: str) -> bool:
 
 def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
+    if row in chart.SHORT_HANDS.values() and plays_in(text) not in ([Action.HIT], [Action.STAND]):
+        raise cell.error("is for a hand short of a Charlie, which takes only H or S")
     if row >= chart.pair(ACE) and text in (*YES[:2], *NO[:2], *_SPLIT_IF_DAS):
         splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL

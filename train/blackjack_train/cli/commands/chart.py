@@ -130,17 +130,16 @@ def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:
 def _show_chart(chart: Chart, met: dict[str, int]) -> None:
     console = terminal.console()
     width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
-    kind = ""
+    kind, indent = "", 1 + max(map(len, met))
     for hand, row in met.items():
-        if not hand.startswith(kind or "?"):
-            kind = hand.split()[0]
+        if kind != (kind := hand.partition(",")[2] or hand.split()[0]):
             console.print(
-                "\n" + " " * 8 + "".join(value_name(up).center(width) for up in UPCARDS),
+                "\n" + " " * indent + "".join(value_name(up).center(width) for up in UPCARDS),
                 style="bold",
             )
         cells = [
             (code_of(cell).center(width), f"#000000 on {colour_of(cell)}")
             for cell in chart[row, UPCARDS]
         ]
-        console.print(Text.assemble(hand.ljust(8), *cells))
+        console.print(Text.assemble(hand.ljust(indent), *cells))
     console.print(f"\n{LEGEND}\n")

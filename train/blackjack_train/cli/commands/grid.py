@@ -84,7 +84,9 @@ def run(options: Namespace) -> None:
 def _axis(text: str) -> Axis:
     name, _, listed = text.partition("=")
     name = name.strip("- ").replace("-", "_")
-    checks.known_names("setting for --over", [name], ("rules", "bets", *RULE_NAMES, *COUNTING))
+    checks.known_names(
+        "setting for --over", [name], ("rules", "bets", "hands", *RULE_NAMES, *COUNTING)
+    )
     values = [value.strip() for value in listed.split(",")]
     return name, {value: _TRUTHS.get(typed.plain(value), flags.setting(value)) for value in values}
 

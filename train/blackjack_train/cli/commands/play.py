@@ -33,7 +33,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--show-count", action=BooleanOptionalAction, default=False, help=meaning)
     add("--cards", help="stack these on top of the shoe, as in 'T 9 6 Js'")
     flags.add_trust(parser)
-    flags.add_table(parser, ("bets", *COUNTING))
+    flags.add_table(parser, ("bets", "hands", *COUNTING))
 
 
 def run(options: Namespace) -> None:
@@ -55,7 +55,15 @@ def run(options: Namespace) -> None:
     ]
     counting = {name: getattr(adviser.settings, name) for name in COUNTING}  # the one to practise
     rules, bets = adviser.settings.rules, adviser.settings.bets
-    table = Table(players, rules, bets=bets, seed=options.seed, cards=options.cards, **counting)
+    table = Table(
+        players,
+        rules,
+        bets=bets,
+        hands=adviser.settings.hands,
+        seed=options.seed,
+        cards=options.cards,
+        **counting,
+    )
     for keyboard in keyboards.values():
         keyboard.table = table
 

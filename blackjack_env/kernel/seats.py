@@ -1,0 +1,60 @@
+"""Which seats are in a round, and which of them are the agent's."""
+
+from blackjack_env.kernel.codes import Phase
+from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.state import Game, Seat, Table
+
+
+@inline
+def seats(table: Table, game: Game) -> int:
+    """How many are dealt to. The agent's spots are `range(game.agent, seats(table, game))`."""
+    return game.seats - table.spots_out
+
+
+@inline
+def spots(table: Table, game: Game) -> int:
+    return game.spots - table.spots_out
+
+
+@inline
+def spot_in_view(table: Table, game: Game) -> Seat:
+    """The agent's spot that must choose, or that chose last."""
+    if game.spots == 1 or table.phase == Phase.BET:
+        return table.seats[game.agent]
+    return table.seats[min(max(int(table.turn), int(game.agent)), seats(table, game) - 1)]
+
+
+@inline
+def result_of_all(table: Table, game: Game) -> float:
+    """The sum over the agent's spots, in the bet on one."""
+    result = table.seats[game.agent].result
+    for place in range(game.agent + 1, seats(table, game)):
+        result += table.seats[place].result
+    return result
+
+
+@inline
+def luck_of_all(table: Table, game: Game) -> float:
+    luck = table.seats[game.agent].luck
+    for place in range(game.agent + 1, seats(table, game)):
+        luck += table.seats[place].luck
+    return luck
+
+
+@jit
+def share_out(table: Table, game: Game) -> None:
+    """For a round, each spot gets the first one's bet, and an equal part of its money."""
+    first = table.seats[game.agent]
+    money = first.money / spots(table, game)
+    for place in range(game.agent, seats(table, game)):
+        table.seats[place].bet, table.seats[place].money = first.bet, money
+
+
+@jit
+def gather_up(table: Table, game: Game) -> None:
+    """Between rounds, each spot shows the whole purse."""
+    money = 0.0
+    for place in range(game.agent, seats(table, game)):
+        money += table.seats[place].money
+    for place in range(game.agent, game.seats):
+        table.seats[place].money = money

@@ -1,0 +1,240 @@
+"""Several learners at one table, as a PettingZoo environment. `aec_env` makes it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from pettingzoo import AECEnv
+
+from blackjack_env._support import checks
+from blackjack_env.engine import observation
+from blackjack_env.engine.actions import checked_actions
+from blackjack_env.engine.layouts import observation_space
+from blackjack_env.engine.marks import Mark
+from blackjack_env.engine.policy import Policy, declared
+from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.tables import V1_SHOES, OneTable, fresh_seed
+from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import counts_in_words
+from blackjack_env.kernel import features
+from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
+from blackjack_env.render.scene import scene_of
+from blackjack_env.render.text import RENDER_MODES, Frame, draw
+from blackjack_env.table.eyes import Eyes
+
+VERSION = 1
+_NOTHING_YET = {"illegal_action": False, "payout": 0.0, "round_over": False}
+
+
+class SeatsEnv(AECEnv):  # type: ignore[misc]
+    """Seats bet in turn, and then play in turn. Each is paid when the round is over."""
+
+    metadata = {  # noqa: RUF012
+        "name": "counting_blackjack_v1",
+        "render_modes": RENDER_MODES,
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        seats: int,
+        players: Mapping[int, Policy],
+        render_mode: str | None,
+        keywords: dict[str, Any],
+    ) -> None:
+        super().__init__()
+        if keywords.get("observation") == "cards":
+            keywords.setdefault("episode", "shoe")
+        self.settings = Settings().changed(**keywords)
+        self.render_mode = render_mode and checks.one_of("render_mode", render_mode, RENDER_MODES)
+        others = self.settings.rules.other_players
+        checks.whole_number("seats", seats, 1, MAX_SEATS - others)
+        if self.settings.hands > 1:
+            raise ValueError("each seat plays one hand; add seats instead")
+        for seat, player in players.items():
+            checks.whole_number("a player's seat", seat, 0, seats - 1)
+            declared("a player", player)
+        self._names = [
+            *(f"Seat {at + 1}" for at in range(others)),
+            *(f"player_{at}" for at in range(seats)),
+        ]
+        self._players = {f"player_{seat}": player for seat, player in players.items()}
+        self.possible_agents = [name for name in self._names[others:] if name not in self._players]
+        if not self.possible_agents:
+            raise ValueError("players take every seat; leave one to a learner, or use Table")
+
+        self._table = OneTable(self.settings, 1, version=VERSION)
+        self._views = {
+            name: OneTable(
+                self.settings, self._table, viewer=self._names.index(name), version=VERSION
+            )
+            for name in self.possible_agents
+        }
+        self.action_spaces = {name: spaces.Discrete(self.settings.actions) for name in self._views}
+        self.observation_spaces = {name: self._observation_space() for name in self._views}
+        self._seated: list[str] = []
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def decode(self, seen: Any) -> dict[str, Any]:
+        """An observation as a dict in natural units."""
+        rows = seen["observation"] if isinstance(seen, Mapping) else seen
+        return observation.decode(rows, self.settings, VERSION)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """As -v1's. Other options than its own are ignored, as PettingZoo asks."""
+        own = {key: value for key, value in (options or {}).items() if key in ("cards", "shoe")}
+        stack = Stack.from_options(own, self.settings.rules)
+        if seed is not None or not self._seated:
+            seed = fresh_seed() if seed is None else seed
+            self._table.seed(seed, offset=V1_SHOES)
+            self._eyes = {
+                name: Eyes(player, self._table, self.settings, self._names.index(name), seed)
+                for name, player in self._players.items()
+            }
+        self._table.abandon_round()
+        if stack:
+            self._table.arrange(stack)
+        self.agents, self._rounds = list(self.possible_agents), 0
+        self._money = dict.fromkeys(self._names, math.inf) | dict.fromkeys(
+            self.agents, self.settings.bankroll or math.inf
+        )
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
+        self.infos: dict[str, dict[str, Any]] = {name: dict(_NOTHING_YET) for name in self.agents}
+        self._last_seen: dict[str, Any] = {}
+        self._open_betting()
+        self._run_on()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Only the seat whose turn it is has legal actions."""
+        self._require_reset()
+        if agent in self._last_seen:
+            return {key: part.copy() for key, part in self._last_seen[agent].items()}
+        [seen], [mask] = self._views[agent].look(self._seated.index(agent), remember=False)
+        if agent != self._next and self._table.phases[0] != Phase.OVER:
+            seen[features.LEGAL.columns], mask[:] = 0, 0
+        return {"observation": seen, "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        self._require_reset()
+        name = self.agent_selection
+        if self.terminations[name] or self.truncations[name]:
+            self._was_dead_step(action)
+            return
+        place, view = self._seated.index(name), self._views[name]
+        actions = checked_actions(np.ravel(action), 1, self.settings.actions)
+        _, [mask] = view.look(place, remember=False)
+        if self.settings.illegal == "raise":
+            view.refuse_illegal(actions)
+        view.look(place)
+        self._clear_rewards()
+        self._cumulative_rewards[name] = 0.0
+        self.infos[name] = _NOTHING_YET | {"illegal_action": not mask[actions[0]]}
+        self._act(int(actions[0]))
+        self._run_on()
+        self._accumulate_rewards()
+
+    def render(self) -> Frame:
+        if self.render_mode is None:
+            return None
+        self._require_reset()
+        count = counts_in_words(*self._table.counts())
+        return draw(
+            scene_of(self._table.view(), self.settings.rules, self._seated, count), self.render_mode
+        )
+
+    def close(self) -> None:
+        """It holds nothing open."""
+
+    def _observation_space(self) -> spaces.Dict:
+        seen = observation_space(self.settings, VERSION)
+        Mark("CountingBlackjack-v1", self.settings.keywords(), False).put_on(seen)
+        mask = spaces.Box(0, 1, (self.settings.actions,), np.int8)
+        return spaces.Dict({"observation": seen, "action_mask": mask})
+
+    def _require_reset(self) -> None:
+        if not self._seated:
+            raise ResetNeeded("call reset() first")
+
+    @property
+    def _next(self) -> str:
+        """Whose choice it is."""
+        betting = self._table.phases[0] == Phase.BET
+        return self._seated[
+            len(self._bets) if betting else min(self._table.turn, len(self._seated) - 1)
+        ]
+
+    def _open_betting(self) -> None:
+        if self._table.needs_shuffle:
+            self._table.shuffle()
+            for eyes in self._eyes.values():
+                eyes.forget()
+        self._seated = [name for name in self._names if name not in self._last_seen]
+        self._bets: list[float] = []
+        self._table.open_betting([self._money[name] for name in self._seated])
+
+    def _act(self, action: int | None) -> None:
+        """For the seat whose choice it is. With None, the smallest bet or basic strategy."""
+        if self._table.phases[0] != Phase.BET:
+            self._table.play(action)
+            return
+        name = self._next
+        self._bets.append(self._table.bet(len(self._bets), action or 0))
+        if name in self.rewards:
+            self.rewards[name] -= self.settings.risk_aversion * self._bets[-1] ** 2
+        if len(self._bets) == len(self._seated):
+            self._table.deal()
+
+    def _run_on(self) -> None:
+        """To a learner's next choice, or to the end of the episode."""
+        while self._table.phases[0] != Phase.OVER or self._settle():
+            name = self._next
+            place = self._seated.index(name)
+            sits_out = self._table.phases[0] != Phase.BET and not self._bets[place]
+            if name in self._views and not sits_out:
+                self.agent_selection = name
+                break
+            self._act(
+                self._eyes[name].choose(place) if name in self._eyes and not sits_out else None
+            )
+        running, true = self._table.counts()
+        for info in self.infos.values():
+            info |= {"running_count": running, "true_count": true}
+        if any(name in self._last_seen for name in self.agents):
+            self._deads_step_first()
+        if self.render_mode == "human":
+            self.render()
+
+    def _settle(self) -> bool:
+        """Pay the round, and say whether there is another. A ruined seat leaves."""
+        settings, learners = self.settings, [name for name in self._seated if name in self._views]
+        self._rounds += 1
+        ends = settings.episode == "round" or (
+            settings.episode == "shoe" and self._table.needs_shuffle
+        )
+        for name in learners:
+            payout, luck = self._table.settled(self._seated.index(name))
+            self.rewards[name] += payout - luck
+            self._money[name] += payout
+            self.infos[name] |= {"payout": payout, "round_over": True}
+            self.terminations[name] = (
+                ends or self._money[name] + LOOSE_CHANGE < settings.smallest_bet
+            )
+            self.truncations[name] = (
+                not self.terminations[name] and self._rounds == settings.max_rounds
+            )
+            if self.terminations[name] or self.truncations[name]:
+                self._last_seen[name] = self.observe(name)
+        if goes_on := not all(name in self._last_seen for name in learners):
+            self._open_betting()
+        return goes_on

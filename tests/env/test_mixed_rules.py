@@ -1,0 +1,68 @@
+"""Different rules at the tables of one vector environment."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+
+from blackjack_agents import evaluate
+from blackjack_env import PRESETS, Rules, Sight
+from blackjack_env.game.rules import RULE_NAMES
+from blackjack_train import make_vec_env
+from tests.helpers import FULL, FULL_V1, PLAY_V1
+
+GAMES = ["downtown", {"charlie": 5, "other_players": 3}, Rules(hole_card="original-bets")]
+
+
+def test_each_table_deals_as_a_single_one_with_its_rules():
+    keywords = {"observation": "composition", "observe_rules": True, "reward": "luck-adjusted"}
+    mixed = gym.make_vec(FULL_V1, 6, rules=GAMES, **keywords)
+    singles = gym.vector.SyncVectorEnv(
+        [lambda at=at: gym.make(FULL_V1, rules=GAMES[at // 2], **keywords) for at in range(6)]
+    )
+    (ours, info), (theirs, _) = (env.reset(seed=[*range(6)]) for env in (mixed, singles))
+    assert np.array_equal(ours, theirs)
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        actions = ((1 + random.random((6, 15))) * info["action_mask"]).argmax(axis=1)
+        (*ours, info), (*theirs, _) = mixed.step(actions), singles.step(actions)
+        np.testing.assert_equal(ours, theirs)
+
+
+def test_every_rule_shows():
+    def shown(**changes):
+        env = gym.make(FULL_V1, observe_rules=True, **changes)
+        observation, _ = env.reset(seed=0)
+        assert observation in env.observation_space
+        return tuple(Sight(observation[None]).rules[0])
+
+    others = {"penetration": 0.5, "blackjack_pays": 10, "natural": "black-jack", "charlie": 7}
+    others |= {"double_on": "9-11", "surrender": "early", "hole_card": "none", "burn_cards": 300}
+    usual = vars(Rules())
+    changes = {
+        name: not one if isinstance(one, bool) else 2 for name, one in usual.items()
+    } | others
+    assert len({shown(), *(shown(**{name: changes[name]}) for name in RULE_NAMES)}) == 1 + len(
+        usual
+    )
+
+
+def test_one_model_is_trained_across_games_and_tried_on_another(tmp_path):
+    env = make_vec_env(PLAY_V1, 6, rules=GAMES, observe_rules=True)
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(1)
+    model.save(path := tmp_path / "model.zip")
+    for source in (model, path):
+        with pytest.raises(ValueError, match="several sets of rules"):
+            evaluate(source, 100, trust=True)
+    live, saved = (evaluate(one, 2000, trust=True, rules="european") for one in (model, path))
+    assert live.edge.value == saved.edge.value
+    assert (live.settings.rules, live.settings.observe_rules) == (PRESETS["european"], True)
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="divide evenly among the 4 tables"):
+        gym.make_vec(FULL_V1, 4, rules=GAMES)
+    with pytest.raises(ValueError, match="for -v1"):
+        gym.make_vec(FULL, 3, rules=GAMES)
+    with pytest.raises(ValueError, match="as many decks"):
+        gym.make_vec(FULL_V1, 3, rules=GAMES).reset(options={"cards": "T T"})
