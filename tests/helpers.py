@@ -113,6 +113,7 @@ CHANGES = {
     "no-hole-card-obo": {"hole_card": "original-bets"},
     **{f"charlie-{cards}": {"charlie": cards} for cards in (5, 6, 7)},
     "dealer-22-pushes": {"dealer_22_pushes": True},
+    "double-any-number": {"double_any_cards": True},
 }
 
 
@@ -120,9 +121,8 @@ def rule_edges():
     """Each row of rule_edges.csv, after its rules."""
     for row in reference("rule_edges.csv"):
         table = {"decks": int(row["decks"]), "hit_soft_17": row["hit_soft_17"] == "true"}
-        if row["change"] in CHANGES:
-            table |= {"surrender": row["surrender"], "penetration": 0, **CHANGES[row["change"]]}
-            yield Rules(**table), row
+        table |= {"surrender": row["surrender"], "penetration": 0, **CHANGES[row["change"]]}
+        yield Rules(**table), row
 
 
 def spread_of_hands(row, rounds, seed, workers=1):

@@ -82,7 +82,11 @@ def _rule_features(rules: Rules) -> list[float]:
         ("none", "late", "early-ten", "early").index(rules.surrender) / 3,
         *(rules.hole_card != "peek", rules.hole_card == "original-bets", rules.show_hole_card),
         *(rules.insurance, rules.other_players / 6),
-        *(rules.charlie and (8 - rules.charlie) / 3, rules.dealer_22_pushes),
+        *(
+            rules.charlie and (8 - rules.charlie) / 3,
+            rules.dealer_22_pushes,
+            rules.double_any_cards,
+        ),
     ]
 
 
@@ -106,6 +110,7 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.original_bets = rules.hole_card == "original-bets"
     game.charlie = rules.charlie or NO_CHARLIE
     game.dealer_22_pushes = rules.dealer_22_pushes
+    game.double_any_cards = rules.double_any_cards
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
     game.basic[:] = basic_strategy(rules)

@@ -101,7 +101,7 @@ class _Against:
             [_after(hard, aces, card) for card in CARDS],
             left_short + (left_short == FAR),
         )
-        hits = [self._worth(*hand, short, doubling=False) for hand in hands]
+        hits = [self._worth(*hand, short, self.rules.double_any_cards) for hand in hands]
         doubles = [self.stand[_total(*hand)] for hand in hands] if short else hits
         self.values.drawn_card[left_short, :, self.upcard, aces, hard, 1:11] = hits, doubles
         self.hit[hard, aces, left_short] = FULL_SHARES @ hits

@@ -58,6 +58,7 @@ class Rules:
     other_players: int = _rule(0, "basic-strategy players who act before the agent, 0 to 6")
     charlie: int = _rule(0, "so many cards without a bust win at once, 5 to 7; 0 is never")
     dealer_22_pushes: bool = _rule(False, "a dealer's 22 ties every hand that has stood")
+    double_any_cards: bool = _rule(False, "double on two or more cards")
 
     def __post_init__(self) -> None:
         decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)

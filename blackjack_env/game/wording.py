@@ -33,6 +33,7 @@ def unusual_rules(rules: Rules) -> list[str]:
     phrases = {
         f"{rules.charlie}-card Charlie": rules.charlie,
         "dealer 22 pushes": rules.dealer_22_pushes,
+        "double on any number of cards": rules.double_any_cards,
     }
     return [phrase for phrase, applies in phrases.items() if applies]
 

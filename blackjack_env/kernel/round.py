@@ -230,13 +230,14 @@ def _next_play(table: Table, game: Game) -> bool:
 def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
     if (hand.total == 21) | (hand.stake == 2):
         return STAND
-    if hand.length > 2:
+    if (hand.length > 2) & (not game.double_any_cards):
         return STAND | HIT
     affordable = can_afford(seat, 1.0)
     can_double = affordable & bool(game.doubles[int(is_soft(hand)), hand.total])
     can_split = affordable & is_pair(hand) & (seat.hands_held < game.max_hands)
     if seat.hands_held == 1:
-        return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * game.surrender
+        can_surrender = game.surrender & (hand.length == 2)
+        return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * can_surrender
     if value_of(hand.cards[0]) == ACE:
         return STAND | HIT * game.hit_split_aces | SPLIT * (can_split & game.resplit_aces)
     return STAND | HIT | DOUBLE * (can_double & game.double_after_split) | SPLIT * can_split

@@ -126,6 +126,7 @@ class Game(Protocol):
     needs_black_jack: bool
     doubles: Annotated[Bytes, 2, 32]  # by softness and total
     double_after_split: bool
+    double_any_cards: bool
     max_hands: int
     resplit_aces: bool
     hit_split_aces: bool

@@ -89,3 +89,10 @@ def test_they_are_narrated_and_drawn(rules, cards, told):
     assert told in map(str, said)
     assert [one.amount for one in said if isinstance(one, events.Paid)] == ["charlie" in rules]
     assert ("Charlie" in table.render("ansi")) == ("charlie" in rules)
+
+
+def test_the_solver_doubles_on_any_cards():
+    assert set(solve("2 3 6", 6)) == {"stand", "hit"}
+    later = solve("2 3 6", 6, double_any_cards=True)
+    assert set(later) == {"stand", "hit", "double"}
+    assert later["double"] == pytest.approx(2 * later["hit"], abs=0.002)

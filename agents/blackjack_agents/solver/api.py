@@ -54,11 +54,12 @@ def solve(
         )
 
     opening, has_21 = len(cards) == 2, hard == 21 or (aces and hard == 11)
-    plays = (
-        [Action.STAND] if has_21 or not against.short(len(cards)) else [Action.STAND, Action.HIT]
-    )
-    if opening and not has_21:
+    plays = [Action.STAND]
+    if against.short(len(cards)) and not has_21:
         plays = against.opening_plays(hard, aces, cards[0] == cards[1])
+    if not opening:
+        latest = Action.DOUBLE if against.rules.double_any_cards else Action.HIT
+        plays = [play for play in plays if play <= latest]
     values = against.action_values(unseen, hard, aces, plays, cards=len(cards))
     if opening and has_21:
         dealt = against.two_card_21(unseen, against.play_values(unseen, hard, aces)[0, 0])

@@ -20,6 +20,13 @@ ONE = np.vstack([np.zeros(10), np.eye(10)])
 ActionValues = dict[Action, float]
 
 
+@functools.cache
+def _later_doubles(rules: Rules) -> Floats:
+    """1 where a hand of three or more cards may double, by softness and total."""
+    allowed = [[rules.may_double(total, soft) for total in range(22)] for soft in (False, True)]
+    return np.array(allowed, float) if rules.double_any_cards else np.zeros((2, 22))
+
+
 @dataclass(frozen=True)
 class Upcard:
     """Hands against one upcard. `unseen` always leaves out the upcard and the player's cards."""
@@ -53,7 +60,7 @@ class Upcard:
         return (self.rules.charlie or NO_CHARLIE) - cards
 
     def play_values(self, unseen: Floats, hard: int, aces: bool, cards: int = 2) -> Floats:
-        hand = hard, aces, self.short(cards)
+        hand = hard, aces, self.short(cards), _later_doubles(self.rules)
         return odds.play_values(graphs.draws(), self.tree, unseen, *hand, self.needed, self.exposed)
 
     def opening_plays(self, hard: int, aces: bool, pair: bool) -> list[Action]:
@@ -166,6 +173,11 @@ class Upcard:
         for second in range(1, 11) if rules.double_after_split and first != ACE else ():
             if rules.may_double(first + second + 10 * (second == ACE), second == ACE):
                 plan[graph.after[0, second - 1]] = values[graph.after[0, second - 1]].argmax()
+        if rules.double_any_cards and rules.double_after_split and first != ACE:
+            pips = first + graph.pips[: len(plan)]
+            soft = (graph.counts[: len(plan), 0] > 0) & (pips <= 11)
+            allowed = _later_doubles(rules)[1 * soft, pips + 10 * soft] > 0
+            plan[allowed] = values[allowed].argmax(axis=1)
         plan[0] = Action.HIT
         return np.asarray(plan)
 

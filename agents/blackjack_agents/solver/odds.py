@@ -96,28 +96,29 @@ def play_values(
     hard: int,
     aces: bool,
     short: int,
+    doubles: Floats,
     needed: int,
     exposed: float,
 ) -> Floats:
     """What it is worth to stand, hit and double after each set of draws to a hand.
 
     Later choices are the best ones. What cannot be done is worth minus infinity. The hand is
-    `short` cards from a Charlie.
+    `short` cards from a Charlie. After a hit it may double where `doubles[soft, total]` is 1.
     """
     nodes = 0
     while nodes < len(graph.pips) and hard + graph.pips[nodes] <= 21:
         nodes += 1
-    values = np.empty((nodes, 3))
+    values, totals = np.empty((nodes, 3)), np.empty(nodes, np.int64)
     scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(BUST + 1)
     for node in range(nodes - 1, -1, -1):
         values[node, 0] = values[node, 1] = values[node, 2] = -np.inf
+        total = totals[node] = _total(graph, node, hard, aces)
         cards = _remove(shoe, graph.counts[node], left)
         if cards < 0 or graph.sizes[node] > short:
             continue
         if graph.sizes[node] == short:
             values[node, Action.STAND.value] = _charlie(left, cards, needed, exposed)
             continue
-        total = _total(graph, node, hard, aces)
         dealer_odds(tree, left, scratch, odds)
         values[node, Action.STAND.value] = _standing(total, odds, exposed)
         if total == 21:
@@ -129,6 +130,8 @@ def play_values(
                 if 0 <= child < nodes:
                     stand = values[child, Action.STAND.value]
                     best = np.maximum(stand, values[child, Action.HIT.value])
+                    if doubles[int(totals[child] > hard + graph.pips[child]), totals[child]]:
+                        best = np.maximum(best, values[child, Action.DOUBLE.value])
                 else:
                     stand = best = _busting(left, cards, value + 1, needed, exposed)
                 hit += left[value] / cards * best

@@ -42,6 +42,7 @@ def rounds(env, shoe, cards, chance=1.0):
     [
         (LOW, {"charlie": 5, "max_hands": 1, "double_on": "none"}),
         (LOW, {"charlie": 5, "max_hands": 1, "double_on": "none", "hole_card": "none"}),
+        (LOW, {"double_any_cards": True, "max_hands": 1}),
         (STIFF, {"dealer_22_pushes": True, "max_hands": 2}),
         (STIFF, {"hole_card": "original-bets", "max_hands": 2}),
         (FEW, {"hands": 2}),

@@ -34,6 +34,7 @@ rules = st.builds(
     other_players=st.integers(0, 6),
     charlie=st.sampled_from([0, 0, 5, 7]),
     dealer_22_pushes=st.booleans(),
+    double_any_cards=st.booleans(),
 )
 keywords = st.fixed_dictionaries(
     {

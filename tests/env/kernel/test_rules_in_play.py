@@ -11,6 +11,7 @@ from tests.helpers import BET_ONE, FULL, PLAY, Dealt
 EUROPE = {"hole_card": "none"}
 ORIGINAL = {"hole_card": "original-bets"}
 CHARLIE, PUSH_22 = {"charlie": 5}, {"dealer_22_pushes": True}
+ANY_CARDS = {"double_any_cards": True}
 JACKS = {"natural": "black-jack"}
 
 
@@ -76,6 +77,8 @@ JACKS = {"natural": "black-jack"}
         ({"charlie": 6}, "2 T 2 T 2 3 3", "hit hit hit stand", -1, 7),
         (CHARLIE, "5 T 5 5 5 6 6", "hit hit", 0, 7),
         (CHARLIE | EUROPE, "2 T 2 2 3 3 A", "hit hit hit", -1, 7),
+        (ANY_CARDS, "2 9 3 T 6 T", "hit double", 2, 6),
+        (ANY_CARDS | CHARLIE, "2 T 2 T 2 3 3", "hit hit double", 2, 7),
         (PUSH_22, "T 6 T 6 T", "stand", 0, 5),
         (PUSH_22, "6 6 5 6 T T", "double", 0, 6),
         (PUSH_22, "T 7 T 6 T", "stand", 1, 5),
@@ -105,6 +108,11 @@ def test_payout(rules, cards, actions, payout, cards_used):
         ({}, "8 6 8 T 3", "split", "stand hit double"),
         ({"double_after_split": False}, "8 6 8 T 3", "split", "stand hit"),
         ({}, "4 9 4 T T", "hit", "stand hit"),
+        (ANY_CARDS, "4 9 4 T 3", "hit", "stand hit double"),
+        (ANY_CARDS | {"double_on": "9-11"}, "4 9 4 T 4", "hit", "stand hit"),
+        (ANY_CARDS, "4 6 4 T 2 5", "split hit", "stand hit double"),
+        (ANY_CARDS | {"double_after_split": False}, "4 6 4 T 2 5", "split hit", "stand hit"),
+        (ANY_CARDS | {"hit_split_aces": True}, "A 6 A T 2 3", "split hit", "stand hit"),
         ({}, "K 6 Q T", "", "stand hit double split surrender"),
         ({"max_hands": 1}, "A 6 A T", "", "stand hit double surrender"),
         ({"max_hands": 2}, "8 6 8 T 8", "split", "stand hit double"),
