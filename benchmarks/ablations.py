@@ -12,9 +12,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from benchmarks.measuring import SEED, Record, kept
 from blackjack_agents import evaluate
-from blackjack_agents.players.hand_table import Situations
-from blackjack_agents.players.networks import Array
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.hand_table import Situations
+from blackjack_agents.players.learned.networks import Array
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env import Sight
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.kernel.codes import FIRST_BET

@@ -20,7 +20,7 @@ from benchmarks.measuring import (
     trained,
 )
 from blackjack_agents import Estimate, load
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env._support.files import write_atomically
 from blackjack_train.report import plots
 from blackjack_train.training.recipe import Recipe

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks import learning
+from benchmarks import charlie, learning
 from benchmarks.measuring import (
     SEED,
     SEEDS,
@@ -289,6 +289,7 @@ def animation() -> None:
 
 if __name__ == "__main__":
     sections = [leaderboard(), on_payouts(), learning.recipes(), learning.elsewhere()]
-    sections += [learning.what_matters(), learned_indices(), learned_weights(), invented_count()]
+    sections += [charlie.section(), learning.what_matters()]
+    sections += [learned_indices(), learned_weights(), invented_count()]
     write_atomically(DOCS / "results.md", "\n\n".join([INTRODUCTION, *sections]) + "\n")
     animation()

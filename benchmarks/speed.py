@@ -21,7 +21,7 @@ import torch
 
 import blackjack_env  # noqa: F401
 from blackjack_agents import evaluate, load, round_value, solve
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_train.training.api import plan
 from blackjack_train.training.learners import PPOPlayer
 from blackjack_train.training.recipe import NetworkRecipe

@@ -121,7 +121,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         if agent in self._last_seen:
             return {key: part.copy() for key, part in self._last_seen[agent].items()}
         [seen], [mask] = self._views[agent].look(self._seated.index(agent), remember=False)
-        if agent != self._next and self._table.phases[0] != Phase.OVER:
+        if agent != self._next and self._table.phase != Phase.OVER:
             seen[features.LEGAL.columns], mask[:] = 0, 0
         return {"observation": seen, "action_mask": mask}
 
@@ -169,10 +169,9 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
     @property
     def _next(self) -> str:
         """Whose choice it is."""
-        betting = self._table.phases[0] == Phase.BET
-        return self._seated[
-            len(self._bets) if betting else min(self._table.turn, len(self._seated) - 1)
-        ]
+        betting = self._table.phase == Phase.BET
+        place = len(self._bets) if betting else self._table.turn
+        return self._seated[min(place, len(self._seated) - 1)]
 
     def _open_betting(self) -> None:
         if self._table.needs_shuffle:
@@ -185,7 +184,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def _act(self, action: int | None) -> None:
         """For the seat whose choice it is. With None, the smallest bet or basic strategy."""
-        if self._table.phases[0] != Phase.BET:
+        if self._table.phase != Phase.BET:
             self._table.play(action)
             return
         name = self._next
@@ -197,10 +196,10 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def _run_on(self) -> None:
         """To a learner's next choice, or to the end of the episode."""
-        while self._table.phases[0] != Phase.OVER or self._settle():
+        while self._table.phase != Phase.OVER or self._settle():
             name = self._next
             place = self._seated.index(name)
-            sits_out = self._table.phases[0] != Phase.BET and not self._bets[place]
+            sits_out = self._table.phase != Phase.BET and not self._bets[place]
             if name in self._views and not sits_out:
                 self.agent_selection = name
                 break

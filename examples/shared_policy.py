@@ -65,7 +65,7 @@ model = MaskablePPO(
     seats,
     n_steps=16,
     batch_size=256,
-    n_epochs=2,
+    n_epochs=4,
     gamma=1,
     normalize_advantage=False,
     learning_rate=LinearSchedule(5e-3, 0, 1),

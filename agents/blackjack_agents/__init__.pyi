@@ -15,7 +15,7 @@ from .evaluation.share import share_of_perfect as share_of_perfect
 from .evaluation.task_scores import score_on_task as score_on_task
 from .indices import IndexPlay as IndexPlay
 from .loading import load as load
-from .players.trained import TrainedAgent as TrainedAgent
+from .players.learned.trained import TrainedAgent as TrainedAgent
 from .simulation.estimate import Estimate as Estimate
 from .solver.api import dealer_outcomes as dealer_outcomes
 from .solver.api import round_value as round_value

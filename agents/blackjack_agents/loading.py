@@ -12,7 +12,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.formats.agent_file import read_agent
 from blackjack_agents.formats.sb3_zip import zoo_model
 from blackjack_agents.players import baselines, bold, counter
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.team import Team
 from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
 from blackjack_env._support import checks

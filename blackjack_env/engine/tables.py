@@ -204,7 +204,7 @@ class Tables:
 
     def play_taken(self, action: int, index: int = 0) -> Action:
         """The play that a table would make of this action: its fallback, if it is illegal."""
-        return Action(single_moves.or_fallback(int(action), int(self._records[index].legal)))
+        return Action(single_moves.or_fallback(int(action), int(self._records["legal"][index])))
 
     @_locked
     def recount(self) -> None:
@@ -321,7 +321,7 @@ class Tables:
     @property
     def needs_shuffle(self) -> bool:
         """Of the first table, as is `rounds`."""
-        return bool(self._records[0].shoe.finished)
+        return bool(self._records["shoe"]["finished"][0])
 
     @property
     def rounds(self) -> int:
@@ -387,7 +387,7 @@ class OneTable(Tables):
     @_locked
     def counts(self) -> tuple[float, float]:
         """The running and true count."""
-        if self._records[0].shoe.length == 0:
+        if self._records["shoe"]["length"][0] == 0:
             self.shuffle()
         self.recount()
         return single_moves.counts(self._records, self._games)
@@ -410,9 +410,9 @@ class OneTable(Tables):
     def open_betting(self, purses: Sequence[float]) -> None:
         """Seat a player with each of these amounts. If luck is measured, it is for every seat."""
         self._require(Phase.BET, Phase.OVER)
-        self._games[0].seats, self._games[0].agent = len(purses), 0
+        self._games["seats"], self._games["agent"] = len(purses), 0
         self._records["seats"]["money"][0, : len(purses)] = purses
-        self._records[0].phase = Phase.BET
+        self._records["phase"] = Phase.BET.value
 
     @_locked
     def bet(self, place: int, action: int) -> float:
@@ -435,13 +435,13 @@ class OneTable(Tables):
 
     @_locked
     def abandon_round(self) -> None:
-        if Phase.BET < self.phases[0] < Phase.OVER:
+        if Phase.BET < self.phase < Phase.OVER:
             single_moves.abandon_round(self._records, self._games)
 
     @_locked
     def look(self, place: int, remember: bool = True) -> tuple[Observations, Masks]:
         """From one seat, as a batch of one. Cards that it does not `remember` are shown again."""
-        reported = self._records[0].shoe.reported
+        reported = self._records["shoe"]["reported"]
         before = reported.copy()
         single_moves.look(self._records, self._games, place, *self.first)
         if not remember:
@@ -450,13 +450,18 @@ class OneTable(Tables):
 
     @property
     def turn(self) -> int:
-        return int(self._records[0].turn)
+        return int(self._records["turn"][0])
+
+    @property
+    def phase(self) -> int:
+        return int(self.phases[0])
 
     def settled(self, place: int) -> tuple[float, float]:
         """A seat's payout in the round that is over, and the luck in that."""
-        seat = self._records[0].seats[place]
-        return float(seat.bet * seat.result + 0.0), float(seat.bet * seat.luck)
+        seats = self._records["seats"]
+        bet, result, luck = (seats[name].item(place) for name in ("bet", "result", "luck"))
+        return bet * result + 0.0, bet * luck
 
     def _require(self, *phases: Phase) -> None:
-        if self.phases[0] not in phases:
+        if self.phase not in phases:
             raise RuntimeError("this table is being played from two places at once; use one thread")

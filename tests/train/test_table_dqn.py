@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
 from blackjack_agents import compare, evaluate
-from blackjack_agents.players import hand_table
+from blackjack_agents.players.learned import hand_table
 from blackjack_env import Action, Sight
 from blackjack_train import TableDQN, make_vec_env, train
 from blackjack_train.table_dqn import _draw_near_ties

@@ -9,7 +9,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.invention.design import Invention
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env._support import checks
 from blackjack_env.game.settings import TABLE_KEYWORDS, Settings

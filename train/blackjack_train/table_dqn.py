@@ -16,9 +16,9 @@ from stable_baselines3.common.type_aliases import (
 from stable_baselines3.common.utils import polyak_update
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from blackjack_agents.players.hand_table import LEGAL, Keys, Situations, fast
-from blackjack_agents.players.networks import Array
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.hand_table import LEGAL, Keys, Situations, fast
+from blackjack_agents.players.learned.networks import Array
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH
 from blackjack_env.engine.observation import Integers

@@ -8,9 +8,9 @@ from gymnasium import spaces
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from blackjack_agents.players import hand_table
-from blackjack_agents.players.hand_table import Reader, Situations, Weights
-from blackjack_agents.players.table_agent import LEVELS, TableAgent
+from blackjack_agents.players.learned import hand_table
+from blackjack_agents.players.learned.hand_table import Reader, Situations, Weights
+from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_agents.players.hand_table import Reader
-from blackjack_agents.players.networks import Memory, Perceptron
-from blackjack_agents.players.table_agent import TableAgent
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.hand_table import Reader
+from blackjack_agents.players.learned.networks import Memory, Perceptron
+from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env._support.files import (
     MEGABYTE,

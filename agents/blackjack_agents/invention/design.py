@@ -9,8 +9,8 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.invention.lessons import Lessons
 from blackjack_agents.invention.tags import AlongTheCount, Tags, along, best_tags
 from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.ramps import as_ramp, best_bets
-from blackjack_agents.players.table_agent import TableAgent
 from blackjack_env.game.chart import (
     HAND_NAMES,
     SHORT_HANDS,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blackjack_agents.players.hand_table import CELL, LEGAL
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.hand_table import CELL, LEGAL
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Observations, Sight

@@ -8,7 +8,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.table_agent import TableAgent
+from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings

@@ -6,7 +6,7 @@ import pytest
 
 from blackjack_agents import compare, evaluate, load
 from blackjack_agents.loading import SHIPPED_FOLDER
-from blackjack_agents.players.table_agent import LEVELS, TableAgent
+from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
 from blackjack_agents.simulation.blocks import play_block
 from tests.helpers import BET_ONE, FULL_V1, Dealt
 

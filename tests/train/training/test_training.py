@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from blackjack_agents import evaluate
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_train import resume, train
 from blackjack_train.training import stages
 from blackjack_train.training.api import plan

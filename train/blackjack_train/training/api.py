@@ -7,8 +7,8 @@ from typing import Any
 
 from blackjack_agents.formats.agent_file import read_agent, save_agent
 from blackjack_agents.players.counter import hilo
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramps import best_ramp
-from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings

@@ -11,8 +11,8 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import LinearSchedule
 
-from blackjack_agents.players.networks import Array, Memory, Perceptron
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.networks import Array, Memory, Perceptron
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_train.dqn import MaskedDQN
 from blackjack_train.table_dqn import TableDQN

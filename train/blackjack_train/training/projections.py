@@ -7,7 +7,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from blackjack_agents.players.networks import Array
+from blackjack_agents.players.learned.networks import Array
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features

@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env._support.randomness import borrowed_generators
 from blackjack_env.engine.tables import hashed
 from blackjack_train.training import checkpoint

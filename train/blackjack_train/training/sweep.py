@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
-from blackjack_agents.players.trained import TrainedAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.simulation.estimate import finite
 from blackjack_env.game.rules import RulesLike
 from blackjack_train.text import as_csv

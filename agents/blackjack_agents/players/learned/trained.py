@@ -8,7 +8,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.networks import Array, Memory, Perceptron, best_legal
+from blackjack_agents.players.learned.networks import Array, Memory, Perceptron, best_legal
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import Prediction, State

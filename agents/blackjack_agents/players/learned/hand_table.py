@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_agents.players.networks import Array
+from blackjack_agents.players.learned.networks import Array
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Observations
 from blackjack_env.game.settings import Settings

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from blackjack_agents.agent import Amounts
-from blackjack_agents.players.hand_table import (
+from blackjack_agents.players.learned.hand_table import (
     LEGAL,
     Guide,
     Keys,
@@ -16,9 +16,9 @@ from blackjack_agents.players.hand_table import (
     read,
     round_values,
 )
-from blackjack_agents.players.networks import Array, best_legal
+from blackjack_agents.players.learned.networks import Array, best_legal
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramps import best_bets
-from blackjack_agents.players.trained import TrainedAgent
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import CompiledLoop

@@ -1,0 +1,1 @@
+"""Players that training made: tables of hands, and networks."""
