@@ -49,9 +49,9 @@ def section() -> str:
     names = [f"`dqn-shaped`, seed {seed}" for seed in SEEDS]
     names += ["`counter`, whose chart is the solver's", "`basic`, the printed chart"]
     rows = [
-        [name, shown(edge, "+.3f")] for name, edge in zip(names, edges_at_charlie(), strict=True)
+        [name, shown(edge, "+.4f")] for name, edge in zip(names, edges_at_charlie(), strict=True)
     ]
-    rows.insert(0, ["perfect play, exactly", f"{100 * round_value(**TABLE):+.3f}"])
+    rows.insert(0, ["perfect play, exactly", f"{100 * round_value(**TABLE):+.4f}"])
     return f"""## A game with no chart
 
 Five cards without a bust win at once, and the shoe is fresh every round. Each run is
