@@ -11,6 +11,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
+from benchmarks.measuring import markdown
 from blackjack_agents import evaluate
 from blackjack_env import MaskInObservation
 from blackjack_train import BenchmarkCallback, make_vec_env
@@ -52,5 +53,4 @@ if __name__ == "__main__":
         ("`BenchmarkCallback`, 64 tables", shares[0], "10%"),
         ("The same, one table", shares[1], "10%"),
     ]
-    print("| What | Measured | Target |\n|---|---|---|")
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    print(markdown(["What", "Measured", "Target"], rows, 3))

@@ -1,7 +1,7 @@
 """Speed and memory, as ratios to Gymnasium's Blackjack-v1 and EnvPool's in the same run.
 
 Install the `benchmark` extra, and run `python -m benchmarks.speed` on a quiet machine. Contenders
-take turns, and each figure is a median. It prints a Markdown table.
+take turns, and each figure is a median. It prints a Markdown table, in about ten minutes.
 """
 
 import argparse
@@ -20,14 +20,19 @@ import numpy as np
 import torch
 
 import blackjack_env  # noqa: F401
-from blackjack_agents import evaluate, load, round_value, solve
+from benchmarks.measuring import SEED, markdown
+from blackjack_agents import compare, evaluate, load, round_value, solve
 from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_train import train
 from blackjack_train.training.api import plan
 from blackjack_train.training.learners import PPOPlayer
-from blackjack_train.training.recipe import NetworkRecipe
+from blackjack_train.training.recipe import NetworkRecipe, Recipe
 
-FULL = "CountingBlackjack-v0"
+FULL, FULL_V1 = "CountingBlackjack-v0", "CountingBlackjack-v1"
 TABLES = 1024
+RACE_STEPS, RACE_SEEDS = 70_000_000, (31, 32, 33)
+"""A short run of dqn-count, and seeds that played no part in tuning it."""
+Row = tuple[str, str, str]
 Trial = Callable[[], float]
 """Does some work, and says how many steps or rounds that was."""
 
@@ -47,7 +52,7 @@ def recorded_actions(env: Any, steps: int) -> list[Any]:
 def single(env_id: str, steps: int, count_rounds: bool = False) -> Trial:
     env = gym.make(env_id)
     actions = np.random.default_rng(0).integers(2, size=steps).tolist()
-    if env_id == FULL:
+    if env_id in (FULL, FULL_V1):
         actions = [int(action) for action in recorded_actions(env, steps)]
 
     def trial() -> float:
@@ -62,8 +67,8 @@ def single(env_id: str, steps: int, count_rounds: bool = False) -> Trial:
     return trial
 
 
-def vector(tables: int, steps: int, **keywords: Any) -> Trial:
-    env = gym.make_vec(FULL, tables, **keywords)
+def vector(env_id: str, tables: int, steps: int, **keywords: Any) -> Trial:
+    env = gym.make_vec(env_id, tables, **keywords)
     return _replay(env, recorded_actions(env, steps), {"seed": 0})
 
 
@@ -160,7 +165,39 @@ def environment_share() -> float:
     return inside / (time.perf_counter() - started)
 
 
-def main(turns: int) -> None:
+def training() -> list[Row]:
+    """T is the CPU time of the quick recipe."""
+
+    def timed(recipe: str, seed: int, steps: int | None = None) -> tuple[TrainedAgent, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.process_time()
+            return train(recipe, folder, seed, steps=steps), time.process_time() - started
+
+    for recipe in ("quick", "dqn-count"):
+        timed(recipe, 0, 10_000)  # imports and compiles
+    first = timed("dqn-count", RACE_SEEDS[0], RACE_STEPS)
+    _, quick = timed("quick", 0)
+    agents, seconds = zip(
+        first, *(timed("dqn-count", seed, RACE_STEPS) for seed in RACE_SEEDS[1:]), strict=True
+    )
+    results = compare([*agents, "hilo"], 20_000_000, SEED)
+    leads = ", ".join(f"{one.score_ratio:.3f}" for one in results.differences)
+    ours, theirs = RACE_STEPS / statistics.median(seconds), Recipe.of("quick").steps / quick
+    return [
+        ("Training `dqn-count`, to `quick`", times(ours, theirs, "steps"), "10 times"),
+        (
+            "Training it until it is ahead of `hilo`, worst of three seeds",
+            f"{max(seconds) / quick:.2f} T ({max(seconds):.0f} s), for {leads} times its SCORE",
+            "0.5 T",
+        ),
+    ]
+
+
+def times(ours: float, theirs: float, unit: str) -> str:
+    return f"{ours / theirs:,.1f} times ({ours:,.0f} against {theirs:,.0f} {unit}/s)"
+
+
+def playing(turns: int) -> list[Row]:
     os.sched_setaffinity(0, sorted(allowed := os.sched_getaffinity(0))[:1])  # EnvPool's thread too
     pool = env_pool(200)
     os.sched_setaffinity(0, allowed)
@@ -170,14 +207,17 @@ def main(turns: int) -> None:
             "gym": single("Blackjack-v1", 10_000),
             "gym rounds": single("Blackjack-v1", 10_000, count_rounds=True),
             "single": single(FULL, 50_000),
+            "single v1": single(FULL_V1, 50_000),
             "pool": pool,
-            "vector": vector(TABLES, 1000),
-            "lucky vector": vector(TABLES, 1000, reward="luck-adjusted"),
-            "wide vector": vector(10 * TABLES, 200),
+            "vector": vector(FULL, TABLES, 1000),
+            "vector v1": vector(FULL_V1, TABLES, 1000),
+            "lucky vector": vector(FULL, TABLES, 1000, reward="luck-adjusted"),
+            "wide vector": vector(FULL, 10 * TABLES, 200),
             "bulk": bulk("hilo", 5_000_000, estimator="payout"),
             "lucky bulk": bulk("hilo", 5_000_000),
             "short bulk": bulk("hilo", 500_000),
-            "shipped": bulk("ppo-composition", 500_000),
+            "network": bulk("ppo-composition", 500_000),
+            "table agent": bulk("dqn-composition", 2_000_000),
             "round": lambda: bool(round_value()),
             "edge": command("-m", "blackjack_train", "evaluate", "basic", "--precision", "0.01"),
             "start": command("-c", first_step),
@@ -191,54 +231,45 @@ def main(turns: int) -> None:
     )
     table_bytes = peak_bytes(lambda: gym.make_vec(FULL, 20_000).reset()) / 20_000
 
-    def against(ours: str, peer: str, unit: str) -> str:
-        both = f"{rate[ours]:,.0f} against {rate[peer]:,.0f} {unit}/s"
-        return f"{rate[ours] / rate[peer]:,.1f} times ({both})"
+    def ratio(ours: str, peer: str, unit: str = "steps") -> str:
+        return times(rate[ours], rate[peer], unit)
 
-    rows = [
-        (
-            "`gym.make`, resets included, to `Blackjack-v1`",
-            against("single", "gym", "steps"),
-            "15 times",
-        ),
-        ("Vector, 1,024 tables, to EnvPool", against("vector", "pool", "steps"), "8 times"),
-        ("The same, luck-adjusted", against("lucky vector", "pool", "steps"), "5 times"),
-        (
-            "Evaluating `hilo` on payouts, to `Blackjack-v1`",
-            against("bulk", "gym rounds", "rounds"),
-            "1,300 times",
-        ),
-        ("The same, luck-adjusted", against("lucky bulk", "gym rounds", "rounds"), "550 times"),
-        ("Evaluating `ppo-composition`", f"{rate['shipped']:,.0f} rounds/s", "500,000"),
-        ("Two workers, to one", against("2 workers", "1 workers", "rounds"), "1.8 times"),
-        ("`evaluate basic --precision 0.01`, whole command", f"{1 / rate['edge']:.2f} s", "3 s"),
-        ("Import, make and first step", f"{1 / rate['start']:.2f} s", "1.5 s"),
-        ("The same, the first time", f"{1 / rate['cold']:.1f} s", "25 s"),
-        ("`blackjack-rl --help`", f"{1 / rate['help']:.2f} s", "0.5 s"),
-        (
-            "Time for ten times the tables",
-            f"{10 * rate['vector'] / rate['wide vector']:.1f} times",
-            "11 times",
-        ),
-        (
-            "Time for ten times the rounds",
-            f"{10 * rate['short bulk'] / rate['lucky bulk']:.1f} times",
-            "11 times",
-        ),
+    def seconds(name: str, digits: int = 2) -> str:
+        return f"{1 / rate[name]:.{digits}f} s"
+
+    def tenfold(small: str, large: str) -> str:
+        return f"{10 * rate[small] / rate[large]:.1f} times"
+
+    on_payouts, adjusted = (ratio(name, "gym rounds", "rounds") for name in ("bulk", "lucky bulk"))
+    table_agent = ratio("table agent", "network", "rounds")
+    return [
+        ("`gym.make` of -v0 with resets, to `Blackjack-v1`", ratio("single", "gym"), "20 times"),
+        ("The same, -v1", ratio("single v1", "gym"), "20 times"),
+        ("1,024 tables of -v0, to EnvPool", ratio("vector", "pool"), "12 times"),
+        ("The same, -v1", ratio("vector v1", "pool"), "12 times"),
+        ("The same, -v0 luck-adjusted", ratio("lucky vector", "pool"), "5 times"),
+        ("Evaluating `hilo` on payouts, to `Blackjack-v1`", on_payouts, "900 times"),
+        ("The same, luck-adjusted", adjusted, "550 times"),
+        ("Evaluating `dqn-composition`, to `ppo-composition`", table_agent, "4 times"),
+        ("Two workers, to one", ratio("2 workers", "1 workers", "rounds"), "1.8 times"),
+        ("`evaluate basic --precision 0.01`, whole command", seconds("edge"), "3 s"),
+        ("Import, make and first step", seconds("start"), "1.5 s"),
+        ("The same, the first time", seconds("cold", 1), "25 s"),
+        ("`blackjack-rl --help`", seconds("help"), "0.5 s"),
+        ("Time for ten times the tables", tenfold("vector", "wide vector"), "11 times"),
+        ("Time for ten times the rounds", tenfold("short bulk", "lucky bulk"), "11 times"),
         ("Memory for a table", f"{table_bytes:,.0f} bytes", "4 KB"),
-        (
-            "Share of training in the environment and its adapter",
-            f"{environment_share():.1%}",
-            "10%",
-        ),
+        ("Share of `quick`'s time in the environment", f"{environment_share():.1%}", "10%"),
         ("Solving a decision, median", f"{decision_milliseconds():.2f} ms", "1 ms"),
-        ("Solving a round", f"{1 / rate['round']:.3f} s", "0.3 s"),
+        ("Solving a round", seconds("round", 3), "0.3 s"),
     ]
-    print("| What | Measured | Target |\n|---|---|---|")
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=5)
-    main(parser.parse_args().turns)
+    parser.add_argument("--turns", type=int, default=9)
+    parser.add_argument("--only", choices=("playing", "training"))
+    options = parser.parse_args()
+    rows = playing(options.turns) if options.only != "training" else []
+    rows += training() if options.only != "playing" else []
+    print(markdown(["What", "Measured", "Target"], rows, 3))

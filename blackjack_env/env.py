@@ -65,16 +65,12 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
             self.tables.arrange(stack)
-        running_count, true_count = self.tables.step_only_table(RESET)[-2:]
+        _, _, _, _, _, _, running, true = self.tables.step_only_table(RESET)
         self._playing = True
         observation, mask = self.tables.first
-        info = {
-            "action_mask": mask.copy(),
-            "running_count": running_count,
-            "true_count": true_count,
-        }
+        info = {"action_mask": mask.copy(), "running_count": running, "true_count": true}
         if self.version:
-            info |= {"illegal_action": False, "payout": 0.0, "round_over": False}
+            info["illegal_action"], info["payout"], info["round_over"] = False, 0.0, False
         if self.render_mode == "human":
             self.render()
         return observation.copy(), info

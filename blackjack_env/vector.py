@@ -57,6 +57,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             checks.whole_number("max_episode_steps", max_episode_steps, 1)
         self._most_steps = max_episode_steps or math.inf
         self._steps = np.zeros(self.num_envs, np.int64)
+        self._everywhere = np.ones(self.num_envs, bool)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -68,7 +69,7 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         self.reset_tables(which, stack)
         if self.render_mode == "human":
             self.render()
-        present = self._everywhere() if which is None else which
+        present = self._everywhere if which is None else which
         info = self._info(present) | (self._outcome(present) if self.version else {})
         return self.tables.observations.copy(), info
 
@@ -81,12 +82,12 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
         self.step_tables(self.checked_actions(actions))
         rewards = last.reward.copy()
         terminated, truncated = last.terminated.copy(), last.truncated.copy()
-        outcome = self._outcome(self._everywhere())
+        outcome = self._outcome(self._everywhere)
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             self._reset_in_step(terminated | truncated, outcome)
         if self.render_mode == "human":
             self.render()
-        info = self._info(self._everywhere()) | outcome
+        info = self._info(self._everywhere) | outcome
         return self.tables.observations.copy(), rewards, terminated, truncated, info
 
     def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
@@ -174,9 +175,6 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
             seed = None if seed is None else checks.whole_number("seed", seed, 0)
             super().reset(seed=seed)
             self._seed(seed, self.np_random, stacked, which)
-
-    def _everywhere(self) -> Flags:
-        return np.ones(self.num_envs, bool)
 
     def _checked_reset_mask(self, mask: Any) -> Flags | None:
         if mask is None:

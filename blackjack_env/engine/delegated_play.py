@@ -1,6 +1,7 @@
 """The betting environment's tables, where one step is a whole round."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,10 @@ class DelegatedTables(Tables):
             hashed(seed[0] if isinstance(seed, Sequence) else seed, 5)
         )
 
-    def _run_kernel(self) -> None:
+    def _bind_kernel(self) -> Callable[[], None]:
+        return functools.partial(self._play_rounds, super()._bind_kernel())
+
+    def _play_rounds(self, look: Callable[[], None]) -> None:
         inner, phases = self._inner, self.phases
         recounts = inner.settings.count != self.settings.count
         if recounts:
@@ -55,4 +59,4 @@ class DelegatedTables(Tables):
         if recounts:
             self.recount()
         self._actions[self._actions != SKIP] = LOOK
-        super()._run_kernel()
+        look()

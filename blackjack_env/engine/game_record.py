@@ -63,6 +63,7 @@ def new_strategy(charts: Chart, bets: ArrayLike, spots_out: ArrayLike = 0) -> Re
 
 def _write_version(game: Game, settings: Settings, version: int) -> None:
     game.version, game.most_shown = version, cast(float, V1_EXTENT.shown) if version else math.inf
+    game.rescale[:], game.lowest[:], game.highest[:] = 1, -math.inf, math.inf
     if version:
         factors, space = rescaling(settings, settings.observation), observation_space(settings, 1)
         game.round_features, game.rescale[: len(factors)] = len(factors), factors
@@ -82,11 +83,8 @@ def _rule_features(rules: Rules) -> list[float]:
         ("none", "late", "early-ten", "early").index(rules.surrender) / 3,
         *(rules.hole_card != "peek", rules.hole_card == "original-bets", rules.show_hole_card),
         *(rules.insurance, rules.other_players / 6),
-        *(
-            rules.charlie and (8 - rules.charlie) / 3,
-            rules.dealer_22_pushes,
-            rules.double_any_cards,
-        ),
+        rules.charlie and (8 - rules.charlie) / 3,
+        *(rules.dealer_22_pushes, rules.double_any_cards),
     ]
 
 

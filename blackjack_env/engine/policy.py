@@ -15,10 +15,10 @@ from blackjack_env.engine.marks import ENV_IDS, Mark
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.sb3_models import normalises, wrappers_of
 from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_env.kernel.bulk import Arrays
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Round, Strategy
-from blackjack_env.kernel.step import Arrays
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""

@@ -2,6 +2,7 @@
 
 import functools
 import secrets
+import struct
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
@@ -19,7 +20,7 @@ from blackjack_env.engine.views import HandView, Outcome, SeatView, TableView
 from blackjack_env.game.cards import Card
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import single_moves, state, step
+from blackjack_env.kernel import bulk, single_moves, state, step
 from blackjack_env.kernel.codes import (
     CARD_VALUES,
     DEAL,
@@ -34,6 +35,7 @@ from blackjack_env.kernel.codes import (
     Phase,
     Status,
 )
+from blackjack_env.kernel.compiler import bound
 from blackjack_env.kernel.observe import Masks
 from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import VALUES, Bytes, Game, Report, Round, Shorts, Strategy
@@ -47,6 +49,8 @@ SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
 V1_SHOES = 2**61
 """Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
+
+_PLAIN_REPORT = struct.Struct("".join(dtype_of(Report)[name].char for name in Outcome._fields))
 
 
 def hashed(seed: int, *purpose: int) -> int:
@@ -106,7 +110,8 @@ class Tables:
         return len(self._records)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None}
+        unpicklable = "_lock", "_run_kernel", "step_only_table"
+        return {name: value for name, value in vars(self).items() if name not in unpicklable}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled, _lock=threading.RLock())
@@ -127,6 +132,19 @@ class Tables:
         self.outcome = Outcome(*(self._reports[name] for name in Outcome._fields))
         self.first = self.observations[0], self.masks[0]
         """These spare the single environment an indexing at each step."""
+
+    @property
+    def _arrays(self) -> bulk.Arrays:
+        seen = self.observations, self.masks
+        return bulk.Arrays(self._records, self._games, self._actions, *seen, self._reports)
+
+    def _bind_kernel(self) -> Callable[[], None]:
+        """A function that takes `_actions` at every table."""
+        return bound(step.step, *self._arrays)
+
+    @functools.cached_property
+    def _run_kernel(self) -> Callable[[], None]:
+        return self._bind_kernel()
 
     @_locked
     def seed(
@@ -173,21 +191,28 @@ class Tables:
             self.refuse_illegal(actions)
         self._run_kernel()
 
-    def step_only_table(
-        self, action: int
-    ) -> tuple[float, bool, bool, bool, bool, float, float, float]:
-        """Take a checked action, or RESET. Returns the `Outcome`, as plain values."""
-        with self._lock:  # a decorator would cost a twentieth of the step
-            self._actions[0] = action
-            if self.settings.illegal == "raise":
-                self.refuse_illegal(self._actions)
-            self._run_kernel()
-            return self._reports.item(0)
+    @functools.cached_property
+    def step_only_table(self) -> Callable[[int], tuple[Any, ...]]:
+        """Takes a checked action, or RESET, and returns the `Outcome` as plain values.
 
-    def _run_kernel(self) -> None:
-        step.step(
-            self._records, self._games, self._actions, self.observations, self.masks, self._reports
-        )
+        The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
+        """
+        actions, run, report = self._actions, self._run_kernel, self._reports.view(np.uint8).data
+        acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_REPORT.unpack
+        refuse = self.settings.illegal == "raise" and self.refuse_illegal
+
+        def step_once(action: int) -> tuple[Any, ...]:
+            acquire()
+            try:
+                actions[0] = action
+                if refuse:
+                    refuse(actions)
+                run()
+                return unpack(report)
+            finally:
+                release()
+
+        return step_once
 
     def refuse_illegal(self, actions: Integers) -> None:
         def name(action: int) -> str:
@@ -278,21 +303,20 @@ class Tables:
     def finished_rounds(self, which: Integers) -> Records[Round]:
         """The rounds that the last step ended at these tables."""
         log = allocate(Round, len(which))
-        step.log_rounds(self._records, self._games, which, log)
+        bulk.log_rounds(self._records, self._games, which, log)
         return log
 
     def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[Round]:
         """The game's strategy, playing on at the first table. `unseen` gets each round's shoe."""
         log = as_records(Round, np.empty(rounds, dtype_of(Round)))
         no_rows = np.zeros((0, 10), np.int16)
-        step.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
+        bulk.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
         return log
 
     def played_by(self, loop: CompiledLoop, rounds: int) -> Records[Round]:
         """The rounds that a compiled agent plays at the only table."""
-        log, seen = allocate(Round, rounds), (self.observations, self.masks)
         self.reset()
-        loop(step.Arrays(self._records, self._games, self._actions, *seen, self._reports), log)
+        loop(self._arrays, log := allocate(Round, rounds))
         return log
 
     def saved(self) -> list[Bytes]:
@@ -370,11 +394,19 @@ class MixedTables(Tables):
     def _games_at(self, index: int) -> Records[Game]:
         return self._games_of_runs[index // self._run_length]
 
-    def _run_kernel(self) -> None:
+    def _bind_kernel(self) -> Callable[[], None]:
+        records, _, *others = self._arrays
+        steps = []
         for first in range(0, len(self), self._run_length):
             run = slice(first, first + self._run_length)
-            outputs = self.observations[run], self.masks[run], self._reports[run]
-            step.step(self._records[run], self._games_at(first), self._actions[run], *outputs)
+            own = (array[run] for array in cast(list[Any], others))
+            steps.append(bound(step.step, records[run], self._games_at(first), *own))
+
+        def step_each_run() -> None:
+            for step_one_run in steps:
+                step_one_run()
+
+        return step_each_run
 
 
 class OneTable(Tables):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,12 +52,29 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
+def bound(function: Any, *arguments: Any) -> Callable[[], None]:
+    """An entry with its arguments. numba then works out their types once, and not at each call."""
+    if not numba.config.DISABLE_JIT:
+        function = function.compile(tuple(map(numba.typeof, arguments)))
+    return functools.partial(function, *arguments)
+
+
+class _WithoutOverlap(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
 # The kernel allocates nothing, so it can do without reference counts.
 entry = compiler(_nrt=False)
 """For functions that Python calls."""
+unshared_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap)
+"""The same, if no two arguments overlap. Then a write to a table cannot change the game."""
 jit = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=False)
 """For functions that only compiled code may call, which compile faster."""
 inline = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+pasted = compiler(_nrt=False, no_cpython_wrapper=True, inline="always")
+"""`inline`, for a large function with few callers: it is not compiled by itself first."""
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,9 +1,9 @@
 """The dealer's part: peek, draw, and pay."""
 
 from blackjack_env.kernel.codes import Phase, Status
-from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.compiler import inline, jit, pasted
 from blackjack_env.kernel.hands import add_card, completes_blackjack, is_soft, value_of
-from blackjack_env.kernel.luck import note_dealer_card, note_peek
+from blackjack_env.kernel.luck import is_measured, note_dealer_card, note_peek
 from blackjack_env.kernel.payouts import settle
 from blackjack_env.kernel.seats import gather_up, seats
 from blackjack_env.kernel.shoe import bury, draw, show
@@ -15,7 +15,7 @@ def peek(table: Table, game: Game) -> bool:
     """Check the dealer's second card for a blackjack."""
     needed = completes_blackjack(table.upcard)
     blackjack = value_of(table.hole) == needed
-    if needed and table.seats[game.agent].measures_luck:
+    if is_measured(game, table.seats[game.agent]) and needed:
         for place in range(game.agent, seats(table, game)):
             note_peek(table, game, table.seats[place], blackjack)
             table.seats[place].measures_luck = not blackjack  # which leaves nothing to chance
@@ -25,7 +25,7 @@ def peek(table: Table, game: Game) -> bool:
 
 @inline
 def _take(table: Table, game: Game, card: int) -> None:
-    if table.seats[game.agent].measures_luck:
+    if is_measured(game, table.seats[game.agent]):
         for place in range(game.agent, seats(table, game)):
             note_dealer_card(table, game, table.seats[place], card)
     table.hole_down = False
@@ -66,7 +66,7 @@ def end_round(table: Table, game: Game) -> None:
     table.shoe.finished = table.shoe.ran_dry | (table.shoe.dealt >= game.cut)
 
 
-@inline
+@pasted
 def finish_round(table: Table, game: Game) -> None:
     """Play the dealer's hand as far as any bet needs it, and pay."""
     live = table.live

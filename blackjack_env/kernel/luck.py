@@ -38,6 +38,11 @@ def _expected_hole(table: Table, worths: Floats, total: float) -> float:
 
 
 @inline
+def is_measured(game: Game, seat: Seat) -> bool:
+    return game.measures_luck and seat.measures_luck
+
+
+@inline
 def note_card(table: Table, seat: Seat, hand: Hand, worths: Floats, card: int) -> None:
     """A card that changes the worth of one hand."""
     hand.worth = worths[value_of(card)]

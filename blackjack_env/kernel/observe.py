@@ -16,7 +16,7 @@ from blackjack_env.kernel.codes import (
     Status,
     View,
 )
-from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.compiler import inline, jit, pasted
 from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
@@ -41,7 +41,15 @@ def _put(observation: Observations, slot: Slot, amount: float, column: int = 0) 
     observation[slot.at + column - slot.first] = amount * slot.scale
 
 
-@jit
+@inline
+def _fit(observation: Observations, game: Game, slot: Slot, amount: float, column: int = 0) -> None:
+    """`_put`, for a feature whose scale or bounds depend on the version."""
+    at = slot.at + column - slot.first
+    scaled = np.float32(amount * slot.scale) * game.rescale[at]
+    observation[at] = min(max(scaled, game.lowest[at]), game.highest[at])
+
+
+@pasted
 def observe(table: Table, game: Game, seat: Seat, observation: Observations, mask: Masks) -> None:
     for index in range(len(observation)):
         observation[index] = 0
@@ -56,17 +64,14 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
     _put(observation, features.CAN_SIT_OUT, (legal == 0) & (game.bets[0] == 0))
 
     if table.phase != Phase.BET:
-        _observe_hand(table, seat, observation)
+        _observe_hand(table, game, seat, observation)
     if game.observation != View.BASIC:
         _observe_shoe(table.shoe, game, observation)
     if game.episode == Episode.TRIP:
         shared = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
-        _put(observation, features.BANKROLL, seat.money * shared / game.bankroll)
+        most = game.highest[len(observation) - 1]
+        _put(observation, features.BANKROLL, min(seat.money * shared / game.bankroll, most))
     if game.version:
-        for index in range(np.uint32(features.BET.at), game.round_features):
-            scaled = observation[index] * game.rescale[index]
-            observation[index] = min(max(scaled, game.lowest[index]), game.highest[index])
-        observation[-1] = min(observation[-1], game.highest[len(observation) - 1])
         if table.phase != Phase.BET:
             _observe_round(table, game, seat, observation[game.round_features :])
         for column in range(game.rule_columns):
@@ -74,8 +79,8 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
             _put(observation, features.RULES, shown, game.round_features + column)
 
 
-@inline
-def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
+@pasted
+def _observe_hand(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     hand = seat.hands[seat.current]
     _put(observation, features.TOTAL, 1, min(hand.total, features.BUST_TOTAL))
     _put(observation, features.UPCARD, 1, table.upcard)
@@ -84,10 +89,10 @@ def _observe_hand(table: Table, seat: Seat, observation: Observations) -> None:
     _put(observation, features.BLACKJACK, hand.status == Status.BLACKJACK)
     _put(observation, features.CARDS, hand.length)
     _put(observation, features.SPLITS, seat.hands_held - 1)
-    _put(observation, features.BET, seat.bet)
+    _fit(observation, game, features.BET, seat.bet)
 
 
-@inline
+@pasted
 def _observe_round(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     """The rest of what decides the round's payout."""
     _put(observation, features.INSURED, seat.insured)
@@ -121,20 +126,20 @@ def _observe_spots(table: Table, game: Game, column: int, observation: Observati
                 column += 1
 
 
-@inline
+@pasted
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
-    _put(observation, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
+    _fit(observation, game, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
     if game.observation == View.CARDS:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
             news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
-            _put(observation, features.SHOWN, news, value)
+            _fit(observation, game, features.SHOWN, news, value)
             shoe.reported[game.viewer, value] += int(news)
         return
-    _put(observation, features.RUNNING_COUNT, shoe.running_count)
-    _put(observation, features.TRUE_COUNT, true_count(shoe, game))
+    _fit(observation, game, features.RUNNING_COUNT, shoe.running_count)
+    _fit(observation, game, features.TRUE_COUNT, true_count(shoe, game))
     if game.observation == View.COMPOSITION:
         per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
             surplus = unseen(shoe, value) * per_card - FULL_SHARES[value - 1]
-            _put(observation, features.SHARES, surplus, value)
+            _fit(observation, game, features.SHARES, surplus, value)

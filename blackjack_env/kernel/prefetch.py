@@ -9,8 +9,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 
-def prefetch(record: object, size: int) -> None:
-    """Hint that a record's first `size` bytes are needed soon. Uncompiled, it does nothing."""
+def prefetch(record: object, start: int, size: int) -> None:
+    """Hint that these bytes of a record are needed soon. Uncompiled, it does nothing."""
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -26,9 +26,9 @@ def _prefetch_byte(_: Any, record: Any, offset: Any) -> tuple[object, object]:
 
 
 @overload(prefetch, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _compiled_prefetch(record: Any, size: Any) -> Callable[[Any, Any], None]:
-    def each_line(record: Any, size: Any) -> None:
+def _compiled_prefetch(record: Any, start: Any, size: Any) -> Callable[[Any, Any, Any], None]:
+    def each_line(record: Any, start: Any, size: Any) -> None:
         for offset in range(0, size, 64):
-            _prefetch_byte(record, offset)
+            _prefetch_byte(record, start + offset)
 
     return each_line

@@ -61,6 +61,10 @@ def dtype_of(record: type) -> np.dtype[np.void]:
     return np.dtype((np.record, _aligned(record)))
 
 
+def offset_of(record: type, field: str) -> int:
+    return int(cast(Any, dtype_of(record).fields)[field][1])
+
+
 def as_records(record: type[Record], data: NDArray[Any]) -> Records[Record]:
     """The same bytes, with the very dtype that numba knows and so recognises fastest."""
     return cast(Records[Record], data.view(dtype_of(cast(type, record))))

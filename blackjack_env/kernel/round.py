@@ -20,7 +20,7 @@ from blackjack_env.kernel.codes import (
     Phase,
     Status,
 )
-from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.compiler import inline, jit, pasted
 from blackjack_env.kernel.dealer import finish_round, peek
 from blackjack_env.kernel.hands import (
     add_card,
@@ -31,14 +31,14 @@ from blackjack_env.kernel.hands import (
     is_soft,
     value_of,
 )
-from blackjack_env.kernel.luck import note_card
+from blackjack_env.kernel.luck import is_measured, note_card
 from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
 from blackjack_env.kernel.seats import seats, share_out, spots
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import FAR, Floats, Game, Hand, Seat, Table
 
 
-@inline
+@pasted
 def act(table: Table, game: Game, action: int) -> None:
     """DEAL once the bets are down, or carry out a legal action for the seat whose turn it is."""
     if action == DEAL:
@@ -62,13 +62,13 @@ def act(table: Table, game: Game, action: int) -> None:
 def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -> int:
     """Draw a card face up. `worths` is what each value would make the seat's hand worth."""
     card = draw(table, game)
-    if seat.measures_luck:
+    if is_measured(game, seat):
         note_card(table, seat, hand, worths, card)
     show(table.shoe, game, card)
     return card
 
 
-@inline
+@pasted
 def _deal(table: Table, game: Game) -> None:
     values = game.values
     table.shoe.round_start = table.shoe.dealt
@@ -87,7 +87,7 @@ def _deal(table: Table, game: Game) -> None:
 
     clear(table.dealer)
     upcard = draw(table, game)
-    if seat.measures_luck:
+    if is_measured(game, seat):
         for place in range(game.agent, seats(table, game)):
             hand = table.seats[place].hands[0]
             note_card(table, table.seats[place], hand, values.upcard[hand.hard], upcard)
@@ -120,7 +120,7 @@ def _answer_offer(table: Table, action: int) -> None:
     table.turn += 1
 
 
-@inline
+@pasted
 def _play(table: Table, game: Game, action: int) -> None:
     seat = table.seats[table.turn]
     hand = seat.hands[seat.current]
@@ -199,7 +199,7 @@ def _next_offer(table: Table, game: Game) -> bool:
     return False
 
 
-@inline
+@pasted
 def _next_play(table: Table, game: Game) -> bool:
     """Move on to the next hand that has a choice. False if there is none."""
     while table.turn < seats(table, game):

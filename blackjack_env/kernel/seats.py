@@ -8,7 +8,7 @@ from blackjack_env.kernel.state import Game, Seat, Table
 @inline
 def seats(table: Table, game: Game) -> int:
     """How many are dealt to. The agent's spots are `range(game.agent, seats(table, game))`."""
-    return game.seats - table.spots_out
+    return game.seats if game.seats == 1 else game.seats - table.spots_out
 
 
 @inline

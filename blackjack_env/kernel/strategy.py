@@ -22,7 +22,7 @@ from blackjack_env.kernel.codes import (
     Job,
     Phase,
 )
-from blackjack_env.kernel.compiler import entry, inline, jit
+from blackjack_env.kernel.compiler import entry, inline, pasted
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import count_index
@@ -67,7 +67,7 @@ def current_row(table: Table) -> int:
     return chart_row(hand.total, is_soft(hand), is_pair(hand), table.legal)
 
 
-@jit
+@pasted
 def play_on(table: Table, game: Game, action: int) -> None:
     """Act, then go by the charts until the round is over or a choice must come from outside."""
     while True:
@@ -82,9 +82,8 @@ def play_on(table: Table, game: Game, action: int) -> None:
             if game.charlie != NO_CHARLIE:
                 seat = table.seats[table.turn]
                 hand = seat.hands[seat.current]
-                cell |= _also_hit(
-                    chart, hand.total, is_soft(hand), table.upcard, game.charlie - hand.length
-                )
+                short = game.charlie - hand.length
+                cell |= _also_hit(chart, hand.total, is_soft(hand), table.upcard, short)
         else:
             return
         action = choose(cell, table.legal)

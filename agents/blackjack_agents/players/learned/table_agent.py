@@ -23,10 +23,10 @@ from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.bulk import Arrays, step_and_log
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.state import Floats, Round
-from blackjack_env.kernel.step import Arrays, step_and_log
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """Values of a round. An agent keeps how often its training met each."""

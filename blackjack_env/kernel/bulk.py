@@ -1,0 +1,88 @@
+"""Many rounds at one table with no return to Python, and the log of them that evaluation reads."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from blackjack_env.kernel.codes import DEAL
+from blackjack_env.kernel.compiler import entry, inline, unshared_entry
+from blackjack_env.kernel.observe import Masks, Observations
+from blackjack_env.kernel.seats import luck_of_all, result_of_all, spots
+from blackjack_env.kernel.shoe import count_index, shuffle, unseen
+from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
+from blackjack_env.kernel.step import step
+from blackjack_env.kernel.strategy import play_on
+
+
+@inline
+def _write_line(table: Table, game: Game, line: Round) -> None:
+    seat = table.seats[game.agent]
+    line.shoe, line.count = table.shoe.number, table.count_at_bet
+    line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
+    if game.spots > 1:
+        played = spots(table, game)
+        line.bet = seat.bet * played
+        line.result = result_of_all(table, game) / played
+        line.luck = luck_of_all(table, game) / played
+
+
+@entry
+def log_rounds(
+    tables: Sequence[Table], games: Sequence[Game], which: Integers, log: Sequence[Round]
+) -> None:
+    """Write down the rounds that have just ended at these tables."""
+    for index in range(len(which)):
+        _write_line(tables[which[index]], games[0], log[index])
+
+
+@unshared_entry
+def simulate(
+    tables: Sequence[Table], games: Sequence[Game], log: Sequence[Round], shoes: Shorts
+) -> None:
+    """Fill the log with rounds bet and played by the game's strategy, at the first table.
+
+    Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
+    """
+    table, game = tables[0], games[0]
+    # The branches are alike, but from the first the compiler drops all work on seats and luck.
+    if (game.seats == 1) & (game.agent == 0) & (game.spots == 1) & (not game.measures_luck):
+        _fill(table, game, log, shoes)
+    else:
+        _fill(table, game, log, shoes)
+
+
+@inline
+def _fill(table: Table, game: Game, log: Sequence[Round], shoes: Shorts) -> None:
+    seat = table.seats[game.agent]
+    for index in range(len(log)):
+        if table.shoe.finished:
+            shuffle(table, game)
+        if index < len(shoes):
+            for value in range(1, 11):
+                shoes[index, value - 1] = unseen(table.shoe, value)
+        table.count_at_bet = count_index(table.shoe, game)
+        seat.bet = game.strategy.bets[table.count_at_bet]
+        table.spots_out = game.strategy.spots_out[table.count_at_bet]
+        play_on(table, game, DEAL)
+        _write_line(table, game, log[index])
+
+
+class Arrays(NamedTuple):
+    """The arguments of `step`, for compiled code that drives it."""
+
+    tables: Sequence[Table]
+    games: Sequence[Game]
+    actions: Integers
+    observations: Observations
+    masks: Masks
+    reports: Sequence[Report]
+
+
+@inline
+def step_and_log(arrays: Arrays, action: int, line: Round) -> bool:
+    """Act at the only table. If that ends a round, write it down and say so."""
+    tables, games, actions, observations, masks, reports = arrays
+    actions[0] = action
+    step(tables, games, actions, observations, masks, reports)
+    if reports[0].round_over:
+        _write_line(tables[0], games[0], line)
+    return reports[0].round_over
