@@ -97,10 +97,8 @@ class _Against:
         )
 
     def _write_draws(self, hard: int, aces: int, left_short: int) -> None:
-        hands, short = (
-            [_after(hard, aces, card) for card in CARDS],
-            left_short + (left_short == FAR),
-        )
+        hands = [_after(hard, aces, card) for card in CARDS]
+        short = left_short + (left_short == FAR)
         hits = [self._worth(*hand, short, self.rules.double_any_cards) for hand in hands]
         doubles = [self.stand[_total(*hand)] for hand in hands] if short else hits
         self.values.drawn_card[left_short, :, self.upcard, aces, hard, 1:11] = hits, doubles

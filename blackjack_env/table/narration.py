@@ -29,11 +29,9 @@ class Narrator:
     def move(self, action: Action, after: TableView) -> Iterator[Event]:
         before, self.table = self.table, after
         place, index = before.turn, before.seats[before.turn].current
-        name, was, hands = (
-            self.names[place],
-            before.seats[place].hands[index].hand,
-            after.seats[place].hands,
-        )
+        name = self.names[place]
+        was = before.seats[place].hands[index].hand
+        hands = after.seats[place].hands
         if before.phase == Phase.INSURANCE:
             yield events.InsuranceDecided(name, action == Action.INSURE)
         elif action in (Action.HIT, Action.DOUBLE):

@@ -78,10 +78,8 @@ def test_the_vec_env_matches_the_vector_environment(env_id):
 
 
 def test_v1_s_vec_env_gives_each_table_the_single_environment_s_info():
-    tables, single = (
-        make_vec_env(FULL_V1, 3, seed=2, episode="shoe"),
-        gym.make(FULL_V1, episode="shoe"),
-    )
+    tables = make_vec_env(FULL_V1, 3, seed=2, episode="shoe")
+    single = gym.make(FULL_V1, episode="shoe")
     tables.reset()
     single.reset(seed=2)
     for action in (7, 1, 0, 9, 3, 0, 8, 0):

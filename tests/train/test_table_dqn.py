@@ -22,11 +22,9 @@ def learner(tables=256, env_id=FULL_V1, **table):
 
 def met(env_id=FULL_V1, **table):
     """Observations of every phase, from play that splits and insures whenever it can."""
-    env, random, seen = (
-        gym.make_vec(env_id, 400, episode="shoe", **table),
-        np.random.default_rng(0),
-        [],
-    )
+    env = gym.make_vec(env_id, 400, episode="shoe", **table)
+    random = np.random.default_rng(0)
+    seen = []
     _, info = env.reset(seed=0)
     for _ in range(25):
         liking = 1 + random.random(info["action_mask"].shape)

@@ -75,10 +75,8 @@ class BenchmarkCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._started, self._first_step = time.monotonic() - self.seconds, self.model.num_timesteps
-        self._spent_before, self._steps = (
-            self.seconds,
-            self.model._total_timesteps - self._first_step,
-        )
+        self._spent_before = self.seconds
+        self._steps = self.model._total_timesteps - self._first_step
         self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
         begun = time.monotonic()
         evaluate(self._agent(), 10, progress=_quiet)  # any refusal comes before the training does

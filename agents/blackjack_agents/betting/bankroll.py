@@ -57,10 +57,8 @@ class Purse:
         log_risk = -math.log(self.max_risk)
 
         def needed(bets: Floats) -> Floats:
-            win, square = (
-                bets @ (found.chances * found.edges),
-                bets**2 @ (found.chances * found.squares),
-            )
+            win = bets @ (found.chances * found.edges)
+            square = bets**2 @ (found.chances * found.squares)
             return np.where(win > 0, log_risk * (square - win**2) / (2 * win.clip(1e-100)), np.inf)
 
         least = needed(ramps).min()

@@ -119,10 +119,8 @@ def share_of_perfect(
     player = load(agent, **keywords)
     if player.most_hands > 1:
         return Estimate(math.nan, math.nan)
-    settings, decisions = (
-        player.settings,
-        checks.whole_number("decisions", decisions, 1, MOST_DECISIONS),
-    )
+    settings = player.settings
+    decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)
     rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
     watcher, tallies, squared_bets = _Watcher(settings, decisions, seed), [], 0.0
     for block, size in blocks_of(rounds):

@@ -147,11 +147,9 @@ def _switches(lessons: Lessons, count: AlongTheCount) -> list[_Switch]:
         ):
             which = here & allowed[:, action]
             others = [Action.DECLINE] if offer else [Action(at) for at in range(action)]
-            weights, values, usual = (
-                lessons.frequencies[which],
-                count.values[which],
-                lessons.usual_values[which],
-            )
+            weights = lessons.frequencies[which]
+            values = count.values[which]
+            usual = lessons.usual_values[which]
             gains = weights @ (values[:, action] - values[:, others].max(axis=1))
             taken = weights @ (usual[:, action] - usual[:, others].max(axis=1)) > 0
             milder = [others[at] for at in values[weights.argmax(), others].argmax(axis=0)]

@@ -123,10 +123,8 @@ def _simulate(agent: Agent, rounds: int) -> Floats:
     for block, size in blocks_of(rounds):
         log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
         counts, played = log["count"].copy(), log["bet"] > 0
-        result, luck = (
-            agent.most_hands * log["result"],
-            agent.most_hands * log["luck"],
-        )  # of 1 on each
+        result = agent.most_hands * log["result"]  # of a bet of 1 on each hand
+        luck = agent.most_hands * log["luck"]
         for row, weights in enumerate((1.0, result - luck, result**2)):
             sums[row] += np.bincount(counts, played * weights, COUNTS)
     return sums

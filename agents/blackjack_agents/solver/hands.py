@@ -106,10 +106,8 @@ class Upcard:
         worths[Action.SURRENDER] = -0.5 * (1 - blackjack) - self.exposed * blackjack
         if unsplit is not None:
             worths[Action.SPLIT] = self._split(unseen, hard // 2, unsplit, splits)
-        reached, lost = (
-            1 - self.peeked(unseen),
-            blackjack * (self.rules.hole_card == "original-bets"),
-        )
+        reached = 1 - self.peeked(unseen)
+        lost = blackjack * (self.rules.hole_card == "original-bets")
         return {play: float(worths[play] / reached - lost) if reached else -1.0 for play in plays}
 
     def peeked(self, unseen: Floats) -> float:

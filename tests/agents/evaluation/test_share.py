@@ -32,10 +32,8 @@ def test_the_best_agent_is_within_a_percent_or_so():
 def test_a_counter_s_share_is_its_score_over_the_ceiling(monkeypatch):
     monkeypatch.setattr(share, "DECISIONS_PER_BET", 20)
     found = share_of_perfect("hilo", 8000, **GAME)
-    own, best = (
-        evaluate("hilo", 2_000_000, **GAME).score,
-        ceiling(states=210, rounds=3_000_000, **GAME).score,
-    )
+    own = evaluate("hilo", 2_000_000, **GAME).score
+    best = ceiling(states=210, rounds=3_000_000, **GAME).score
     ratio = own.value / best.value
     error = math.hypot(found.se, ratio * own.se / own.value, ratio * best.se / best.value)
     assert found.value == pytest.approx(ratio, abs=3 * error)

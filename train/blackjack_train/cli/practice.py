@@ -139,10 +139,8 @@ class Keyboard:
         rules, unseen = self.table.rules, np.array(self.table.unseen, float)
         if action >= FIRST_BET:
             more = self._bet - self.table.settings.bets[hint - FIRST_BET]
-            cost, would = (
-                -more * self.table.settings.hands * exact_worth(rules, unseen),
-                f"bet {self._name_of(hint)}",
-            )
+            cost = -more * self.table.settings.hands * exact_worth(rules, unseen)
+            would = f"bet {self._name_of(hint)}"
         else:
             [values] = solve_each(rules, sight, sight.legal, unseen[None])
             more, would = 0, self._name_of(hint)

@@ -52,10 +52,8 @@ def _index_plays(
     line: Line, section: str | None, chart: Chart, settings: Settings
 ) -> list[IndexPlay]:
     hand, upcard = line["hand"], line.get("upcard")
-    kind, named = (
-        line["kind"].text if "kind" in line else "",
-        line.get("action") or line["at or above"],
-    )
+    kind = line["kind"].text if "kind" in line else ""
+    named = line.get("action") or line["at or above"]
     count, rising = _threshold(line["index"], settings)
     if "insur" in hand.text + kind or words.ACTION_NAMES.get(named.text) == Action.INSURE:
         return [_insurance(named, line.get("below"), count, rising)]
@@ -104,10 +102,8 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
 def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:
     """What the chart does instead, or if it does this, what it would fall back to."""
     listed = [play for play in Action if play <= Action.SPLIT and usual & 1 << play]
-    bolder, milder = (
-        [one for one in listed if one > action],
-        [one for one in listed if one < action],
-    )
+    bolder = [one for one in listed if one > action]
+    milder = [one for one in listed if one < action]
     if rising is None and (action == Action.HIT or max(bolder, default=0) > Action.HIT):
         raise cell.error("could be for high counts or low; write the index as in '<0' or '>=3'")
     return max(bolder or milder, default=Action.HIT if action == Action.STAND else Action.STAND)

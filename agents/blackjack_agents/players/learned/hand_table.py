@@ -189,11 +189,9 @@ def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
         terms[at, 0] = 1
         if not guide.measures:
             continue
-        measures, plain, products = (
-            rows[at, guide.measures_at :],
-            terms[at, 2:],
-            terms[at, 2 + guide.measures :],
-        )
+        measures = rows[at, guide.measures_at :]
+        plain = terms[at, 2:]
+        products = terms[at, 2 + guide.measures :]
         thinness = real(1) / max(real(1) - rows[at, features.DEPTH.at], real(0.05))
         terms[at, 1] = guide.slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
         for place in range(guide.measures):

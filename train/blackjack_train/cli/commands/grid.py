@@ -49,10 +49,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    figure, axes = (
-        checks.one_of("--figure", options.figure, FIGURES),
-        [_axis(one) for one in options.over],
-    )
+    figure = checks.one_of("--figure", options.figure, FIGURES)
+    axes = [_axis(one) for one in options.over]
     names = [name for name, _ in axes]
     check_plan(options.rounds, options.estimator, terminal.cores(options.workers))
     if len(set(names) - set(options.table)) < len(names) or len(names) > 2:
