@@ -19,27 +19,27 @@ from blackjack_env.render.text import RENDER_MODES, Frame
 class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
     """Blackjack from a real shoe, where a step is a bet, an insurance choice or a play.
 
-    ## Actions
-    0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline; `7 + i` bets `bets[i]`.
-    The legal ones are in `info["action_mask"]` and `action_masks()`.
+    Actions
+        0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline; `7 + i` bets `bets[i]`.
+        The legal ones are in `info["action_mask"]` and `action_masks()`.
 
-    ## Observation
-    A flat float32 vector, scaled for neural networks. `decode` turns it into a dict.
+    Observation
+        A flat float32 vector, scaled for neural networks. `decode` turns it into a dict.
 
-    ## Reward
-    The round's payout on its last step. With `reward="luck-adjusted"`, rewards that have the same
-    expected sum and far less noise.
+    Reward
+        The round's payout on its last step. With `reward="luck-adjusted"`, rewards that have the
+        same expected sum and far less noise.
 
-    ## Ending
-    After a round, a shoe or a trip, as `episode` says. `reset()` keeps the shoe;
-    `reset(seed=...)` and `reset(options={"cards": ..., "shoe": ...})` start a new one.
+    Ending
+        After a round, a shoe or a trip, as `episode` says. `reset()` keeps the shoe;
+        `reset(seed=...)` and `reset(options={"cards": ..., "shoe": ...})` start a new one.
 
-    ## Arguments
-    The fields of `Settings` and of `Rules`, and `render_mode`. See docs/environment.md.
+    Arguments
+        The fields of `Settings` and of `Rules`, and `render_mode`. See docs/environment.md.
 
-    ## Versions
-    v1: the observation holds all of the round that still matters, its space is the same at every
-    table, and `info` always has the same keys. v0: the first.
+    Versions
+        v1: the observation holds all of the round that still matters, its space is the same at
+        every table, and `info` always has the same keys. v0: the first.
 
     >>> env = BlackjackEnv()
     >>> _ = env.reset(options={"cards": "T 9 Q 8"})
