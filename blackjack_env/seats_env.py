@@ -17,6 +17,7 @@ from blackjack_env.engine.marks import Mark
 from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import V1_SHOES, OneTable, fresh_seed
+from blackjack_env.engine.views import TableView
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel import features
@@ -77,6 +78,8 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self.action_spaces = {name: spaces.Discrete(self.settings.actions) for name in self._views}
         self.observation_spaces = {name: self._observation_space() for name in self._views}
         self._seated: list[str] = []
+        self._last_round: tuple[TableView, list[str]] | None = None
+        """With the names of its seats. It is kept only for `render`."""
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -96,6 +99,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         if seed is not None or not self._seated:
             seed = fresh_seed() if seed is None else seed
             self._table.seed(seed, offset=V1_SHOES)
+            self._last_round = None
             self._eyes = {
                 name: Eyes(player, self._table, self.settings, self._names.index(name), seed)
                 for name, player in self._players.items()
@@ -103,23 +107,26 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self._table.abandon_round()
         if stack:
             self._table.arrange(stack)
-        self.agents, self._rounds = list(self.possible_agents), 0
-        self._money = dict.fromkeys(self._names, math.inf) | dict.fromkeys(
-            self.agents, self.settings.bankroll or math.inf
-        )
+            self._forget_shoe()
+        self.agents = list(self.possible_agents)
+        self._rounds = 0
+        self._money = dict.fromkeys(self._names, math.inf)
+        self._money |= dict.fromkeys(self.agents, self.settings.bankroll or math.inf)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {name: dict(_NOTHING_YET) for name in self.agents}
-        self._last_seen: dict[str, Any] = {}
+        self._finished: dict[str, Any] = {}
+        """The last observation of each seat whose episode has ended."""
         self._open_betting()
         self._run_on()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """Only the seat whose turn it is has legal actions."""
         self._require_reset()
-        if agent in self._last_seen:
-            return {key: part.copy() for key, part in self._last_seen[agent].items()}
+        if agent in self._finished:
+            return {key: part.copy() for key, part in self._finished[agent].items()}
         [seen], [mask] = self._views[agent].look(self._seated.index(agent), remember=False)
         if agent != self._next and self._table.phase != Phase.OVER:
             seen[features.LEGAL.columns], mask[:] = 0, 0
@@ -136,7 +143,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         _, [mask] = view.look(place, remember=False)
         if self.settings.illegal == "raise":
             view.refuse_illegal(actions)
-        view.look(place)
+        view.look(place)  # so that the cards which it has now seen are not shown again
         self._clear_rewards()
         self._cumulative_rewards[name] = 0.0
         self.infos[name] = _NOTHING_YET | {"illegal_action": not mask[actions[0]]}
@@ -149,9 +156,11 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             return None
         self._require_reset()
         count = counts_in_words(*self._table.counts())
-        return draw(
-            scene_of(self._table.view(), self.settings.rules, self._seated, count), self.render_mode
-        )
+        view, names = self._table.view(), self._seated
+        if view.phase == Phase.BET and self._last_round:
+            last_round, names = self._last_round
+            view = view.as_shown(last_round)
+        return draw(scene_of(view, self.settings.rules, names, count), self.render_mode)
 
     def close(self) -> None:
         """It holds nothing open."""
@@ -173,12 +182,15 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         place = len(self._bets) if betting else self._table.turn
         return self._seated[min(place, len(self._seated) - 1)]
 
+    def _forget_shoe(self) -> None:
+        for eyes in self._eyes.values():
+            eyes.forget()
+
     def _open_betting(self) -> None:
         if self._table.needs_shuffle:
             self._table.shuffle()
-            for eyes in self._eyes.values():
-                eyes.forget()
-        self._seated = [name for name in self._names if name not in self._last_seen]
+            self._forget_shoe()
+        self._seated = [name for name in self._names if name not in self._finished]
         self._bets: list[float] = []
         self._table.open_betting([self._money[name] for name in self._seated])
 
@@ -200,40 +212,46 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             name = self._next
             place = self._seated.index(name)
             sits_out = self._table.phase != Phase.BET and not self._bets[place]
-            if name in self._views and not sits_out:
+            if sits_out:
+                self._act(None)
+            elif name in self._views:
                 self.agent_selection = name
                 break
-            self._act(
-                self._eyes[name].choose(place) if name in self._eyes and not sits_out else None
-            )
+            else:
+                self._act(self._eyes[name].choose(place) if name in self._eyes else None)
         running, true = self._table.counts()
         for info in self.infos.values():
             info |= {"running_count": running, "true_count": true}
-        if any(name in self._last_seen for name in self.agents):
+        if any(name in self._finished for name in self.agents):
             self._deads_step_first()
         if self.render_mode == "human":
             self.render()
 
     def _settle(self) -> bool:
         """Pay the round, and say whether there is another. A ruined seat leaves."""
-        settings, learners = self.settings, [name for name in self._seated if name in self._views]
         self._rounds += 1
-        ends = settings.episode == "round" or (
-            settings.episode == "shoe" and self._table.needs_shuffle
-        )
+        if self.render_mode:
+            self._last_round = self._table.view(), self._seated
+        learners = [name for name in self._seated if name in self._views]
         for name in learners:
-            payout, luck = self._table.settled(self._seated.index(name))
-            self.rewards[name] += payout - luck
-            self._money[name] += payout
-            self.infos[name] |= {"payout": payout, "round_over": True}
-            self.terminations[name] = (
-                ends or self._money[name] + LOOSE_CHANGE < settings.smallest_bet
-            )
-            self.truncations[name] = (
-                not self.terminations[name] and self._rounds == settings.max_rounds
-            )
-            if self.terminations[name] or self.truncations[name]:
-                self._last_seen[name] = self.observe(name)
-        if goes_on := not all(name in self._last_seen for name in learners):
-            self._open_betting()
-        return goes_on
+            self._pay(name)
+        if all(name in self._finished for name in learners):
+            return False
+        self._open_betting()
+        return True
+
+    def _pay(self, name: str) -> None:
+        payout, luck = self._table.settled(self._seated.index(name))
+        self.rewards[name] += payout - luck
+        self._money[name] += payout
+        self.infos[name] |= {"payout": payout, "round_over": True}
+
+        settings = self.settings
+        if settings.episode == "trip":
+            terminated = self._money[name] + LOOSE_CHANGE < settings.smallest_bet
+        else:
+            terminated = settings.episode == "round" or self._table.needs_shuffle
+        truncated = not terminated and self._rounds == settings.max_rounds
+        self.terminations[name], self.truncations[name] = terminated, truncated
+        if terminated or truncated:
+            self._finished[name] = self.observe(name)

@@ -49,3 +49,9 @@ class TableView(NamedTuple):
     dealt: float
     """The share of the shoe."""
     ran_dry: bool
+
+    def as_shown(self, last_round: "TableView") -> "TableView":
+        """For a picture. Until the deal, the last round's cards keep their own seats and bets."""
+        if self.phase != Phase.BET:
+            return self
+        return last_round._replace(phase=self.phase, dealt=self.dealt)

@@ -75,7 +75,9 @@ def _draw_seat(
     width = room * max(len(seat.hands), 1)
     middle = left + width / 2
     _write(pen, (middle, 870), seat.name, 36, WHITE, width=width)
-    won = "" if seat.won is None else f"   {seat.won:+g}" if seat.won else "   push"
+    won = ""
+    if seat.won is not None:
+        won = f"   {seat.won:+g}" if seat.won else "   push"
     colour = LOSS if (seat.won or 0) < 0 else GOLD
     _write(pen, (middle, 920), seat.stake + won, 36, colour, width=width)
 
@@ -85,7 +87,7 @@ def _draw_hand(
 ) -> None:
     extra = len(shown.hand) - 1
     scale = min(1, 0.92 * room / (CARD_WIDTH + FAN * extra))
-    rise = min(18, 60 / max(extra, 1))
+    rise = min(18, 44 / max(extra, 1))  # any higher, and the cards reach the printed rules
     for index, card in enumerate(shown.hand):
         top = 775 - scale * (CARD_HEIGHT + rise * index)
         _lay(image, card, middle + scale * FAN * (index - extra / 2), top, scale)

@@ -68,7 +68,11 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     for index, (hand, status, doubled, _) in enumerate(seat.hands):
         label = _LABELS.get(status, hand.label)
         active = playing and (table.turn, seat.current) == (place, index)
-        hands.append(HandScene(hand, label + ", doubled" * doubled, active))
-    stake = f"bet {money(seat.bet)}" + ", insured" * seat.insured if seat.bet else "sitting out"
-    won = None if playing or not (hands and seat.bet) else seat.bet * seat.result + 0.0
-    return SeatScene(name, tuple(hands), stake if hands else "", won)
+        hands.append(HandScene(hand, f"{label}, doubled" if doubled else label, active))
+    if not hands:
+        return SeatScene(name, (), "", None)
+    if not seat.bet:
+        return SeatScene(name, tuple(hands), "sitting out", None)
+    stake = f"bet {money(seat.bet)}{', insured' if seat.insured else ''}"
+    won = None if playing else seat.bet * seat.result + 0.0  # never -0.0
+    return SeatScene(name, tuple(hands), stake, won)

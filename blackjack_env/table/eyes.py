@@ -6,6 +6,7 @@ from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.policy import Guest, Policy, as_seen_by
 from blackjack_env.engine.tables import OneTable, hashed
 from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.features import V1_EXTENT
 
 
 class Eyes:
@@ -16,17 +17,23 @@ class Eyes:
     ) -> None:
         self.agent = agent
         self._own = Guest(agent).seeded(hashed(seed, viewer)).seated(settings)
-        view, version = as_seen_by(self._own, settings), self._own.env_version or 0
-        self._table = OneTable(view.changed(hands=1), table, viewer=viewer, version=version)
+        view = as_seen_by(self._own, settings).changed(hands=1)
+        self._table = OneTable(view, table, viewer=viewer, version=self._own.env_version or 0)
         self.forget()
 
     def forget(self) -> None:
-        self.state, self.new_shoe = None, True
+        """Start its memory afresh, as at a shuffle."""
+        self.state = None
+        self.new_shoe = True
 
     def choose(self, place: int) -> int:
-        (seen, mask), starts = self._table.look(place), np.array([self.new_shoe])
+        seen, mask = self._table.look(place)
+        if self._table.settings.episode == "trip":  # its money may be endless; -v0 clips nothing
+            seen[:, -1] = np.minimum(seen[:, -1], V1_EXTENT.bankroll)
+        starts = np.array([self.new_shoe])
         answer, self.state = self._own.predict(seen, self.state, starts, True, mask)
-        self.new_shoe, self._seen = False, seen
+        self.new_shoe = False
+        self._seen = seen
         actions = checked_actions(np.ravel(answer), 1, self._table.choices)
         if self._table.settings.illegal == "raise":
             self._table.refuse_illegal(actions)

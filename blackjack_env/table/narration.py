@@ -59,7 +59,8 @@ class Narrator:
     def settlement(self, place: int) -> Iterator[Event]:
         dealer = self.table.dealer
         for index, (hand, status, _, result) in enumerate(self.table.seats[place].hands):
-            returned = index and dealer.is_blackjack and not result  # only the original bet is lost
+            # Where a blackjack takes only the original bet, a split hand's stake comes back.
+            returned = index > 0 and dealer.is_blackjack and result == 0
             already_won = status == Status.CHARLIE and result > 0
             if not (returned or already_won or status in (Status.BUST, *_SURRENDERS)):
                 blackjacks = status == Status.BLACKJACK, dealer.is_blackjack

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from blackjack_env import events
 from blackjack_env._support import checks
@@ -20,7 +20,7 @@ from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
-from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
+from blackjack_env.kernel.codes import FIRST_BET, LOOSE_CHANGE, MAX_SEATS, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.table.eyes import Eyes
@@ -29,13 +29,16 @@ from blackjack_env.table.narration import Narrator
 
 @dataclass(eq=False)
 class Player:
-    """Someone at a Table. With no agent, they play basic strategy and bet the minimum."""
+    """Someone at a `Table`."""
 
     name: str
+    """Printable text, which nobody else at the table has."""
     money: float = 1000
+    """In the units of the table's `bets`, updated after each round. It may be `math.inf`."""
     agent: Policy | None = None
+    """Anything with `predict`. With None, they play basic strategy and bet the minimum."""
     hands: list[Hand] = field(default_factory=list, init=False)
-    """In this round, or the last."""
+    """Their hands in this round, or the last, in the order of play."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
@@ -46,11 +49,24 @@ class Player:
             declared("agent", self.agent)
 
 
+class _Spot(NamedTuple):
+    """One seat in one round."""
+
+    owner: Player
+    name: str
+    bet: float
+
+
 class Table:
     """Up to seven players, in the order in which they act. Keywords are the environment's.
 
-    `cards` are stacked on top of the first shoe. The rules' `other_players` take the first seats.
-    With `hands`, each of the rest plays so many spots, and divides their money evenly among them.
+    Args:
+        players: they sit after the rules' `other_players`. One who cannot cover a bet leaves.
+        rules: anything that `Rules.of` takes.
+        seed: decides every shoe, and the agents' random choices. By default it is a fresh one.
+        cards: stacked on top of the first shoe, as in "T 9 6 Js".
+        keywords: any rule or field of `Settings`, except those for episodes. With `hands`, each
+            of `players` plays so many spots, and divides their money evenly among them.
 
     >>> table = Table([Player("North")], cards="Th 9s Qd 8c")
     >>> print(*table.narrate(rounds=1), sep="\\n")
@@ -81,18 +97,18 @@ class Table:
         others = [Player(f"Seat {at + 1}", math.inf) for at in range(self.rules.other_players)]
         self.players = _checked_players(others, players, self.settings.hands)
         self.rounds = 0
-        """Started so far."""
+        """The number of rounds started so far."""
         self._table = OneTable(self.settings.changed(reward="payout", hands=1), 1)
         self._seed = fresh_seed() if seed is None else seed
         self._table.seed(self._seed)
         self._table.open_betting([player.money for player in self.players])
         self._eyes: dict[int, Eyes] = {}
-        self._seated, self._names = list(self.players), [player.name for player in self.players]
-        self._spots = list(self.players)
-        """Whose each seat is, in this round."""
+        self._seated = list(self.players)
+        self._spots = [_Spot(player, player.name, 0) for player in self.players]
         self._round: Iterator[Event] | None = None
         if cards is not None and (stack := Stack.from_options({"cards": cards}, self.rules)):
             self._table.arrange(stack)
+        self._last_round = self._table.view()
 
     def play(self, rounds: int | None = 1) -> Iterator[Event]:
         """The events of so many rounds, or with None, until nobody can bet.
@@ -108,14 +124,17 @@ class Table:
                 yield event
 
     def narrate(self, rounds: int | None = 1) -> Iterator[str]:
+        """`play`, with each event as a sentence."""
         return map(str, self.play(rounds))
 
     @property
     def running_count(self) -> float:
+        """The table's `count`, over the cards shown since the shuffle."""
         return self._table.counts()[0]
 
     @property
     def true_count(self) -> float:
+        """The running count for each unseen deck, rounded as the settings say."""
         return self._table.counts()[1]
 
     @property
@@ -128,8 +147,13 @@ class Table:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
         balanced = self.settings.count_system.balanced
         count = counts_in_words(*self._table.counts(), balanced) if show_count else ""
-        scene = scene_of(self._table.view(), self.rules, self._names, count)
+        view = self._table.view().as_shown(self._last_round)
+        scene = scene_of(view, self.rules, self._names, count)
         return draw(scene, checks.one_of("mode", mode, RENDER_MODES))
+
+    @property
+    def _names(self) -> list[str]:
+        return [spot.name for spot in self._spots]
 
     def _next_event(self, round_: Iterator[Event]) -> Event | None:
         """The round is done with when it ends, and also if an agent raises an error in it."""
@@ -140,12 +164,10 @@ class Table:
 
     def _play_round(self) -> Iterator[Event]:
         self._table.abandon_round()  # if an agent raised an error in the last
-        least = self.settings.smallest_bet
-        for player in [
-            one for one in self._seated if one.money + LOOSE_CHANGE < least * self._hands_of(one)
-        ]:
-            self._seated.remove(player)
-            yield events.Left(player.name)
+        for player in list(self._seated):
+            if player.money + LOOSE_CHANGE < self.settings.smallest_bet * self._usual_hands(player):
+                self._seated.remove(player)
+                yield events.Left(player.name)
         if not self._seated:
             return
         if self._table.needs_shuffle:
@@ -161,39 +183,47 @@ class Table:
         narrator = Narrator(self._show_hands(), self._names)
         yield from narrator.deal()
         while (now := narrator.table).phase != Phase.OVER:
-            taken = self._table.play(
-                self._ask(self._spots[now.turn], now.turn) if now.seats[now.turn].bet else None
-            )
+            spot = self._spots[now.turn]
+            taken = self._table.play(self._ask(spot.owner, now.turn) if spot.bet else None)
             yield from narrator.move(taken, self._show_hands())
         yield from narrator.showdown()
         for player in self._seated:
-            places = [place for place, owner in enumerate(self._spots) if owner is player]
+            places = self._places_of(player)
             for place in places:
                 yield from narrator.settlement(place)
             yield from _pay(player, [now.seats[place] for place in places])
 
-    def _hands_of(self, player: Player) -> int:
+    def _places_of(self, player: Player) -> list[int]:
+        return [place for place, spot in enumerate(self._spots) if spot.owner is player]
+
+    def _usual_hands(self, player: Player) -> int:
         return self.settings.hands if self.players.index(player) >= self.rules.other_players else 1
 
     def _take_bets(self) -> Iterator[Event]:
-        """Everyone chooses first, since a ramp may say how many seats its player takes."""
-        self._spots, self._names, actions = [], [], []
-        self._table.open_betting([one.money / self._hands_of(one) for one in self._seated])
+        """Everyone chooses from one seat first, since a ramp may say how many its player takes."""
+        self._table.open_betting([one.money / self._usual_hands(one) for one in self._seated])
+        spots: list[_Spot] = []
         for place, player in enumerate(self._seated):
-            player.hands, action = [], self._ask(player, place) or 0
-            bet, eyes = self._table.bet(place, action), self._eyes.get(self.players.index(player))
-            hands = (player.agent and eyes and eyes.hands()) or self._hands_of(player)
-            waiting = sum(map(self._hands_of, self._seated[place + 1 :]))
-            affordable = player.money / bet + LOOSE_CHANGE if bet else hands
-            hands = max(int(min(hands, affordable, MAX_SEATS - len(self._spots) - waiting)), 1)
-            name = player.name + "'s stand-in" * (bet == 0)
-            self._names += [f"{name} ({at + 1})" for at in range(hands)] if hands > 1 else [name]
-            self._spots += [player] * hands
-            actions += [action] * hands
-            yield from [events.BetPlaced(player.name, bet)] * (hands if bet else 1)
-        self._table.open_betting([one.money / self._spots.count(one) for one in self._spots])
-        for place, action in enumerate(actions):
-            self._table.bet(place, action)
+            player.hands = []
+            bet = self._table.bet(place, self._ask(player, place) or 0)
+            kept_for_others = sum(map(self._usual_hands, self._seated[place + 1 :]))
+            hands = min(self._hands_wanted(player, bet), MAX_SEATS - len(spots) - kept_for_others)
+            spots += _spots_for(player, bet, hands)
+            for _ in range(hands if bet else 1):
+                yield events.BetPlaced(player.name, bet)
+
+        self._spots = spots
+        owners = [spot.owner for spot in spots]
+        self._table.open_betting([owner.money / owners.count(owner) for owner in owners])
+        for place, spot in enumerate(spots):
+            self._table.bet(place, FIRST_BET + self.settings.bets.index(spot.bet))
+
+    def _hands_wanted(self, player: Player, bet: float) -> int:
+        """Their agent's own choice, or else the table's number, as far as their money goes."""
+        chosen = None if player.agent is None else self._eyes[self.players.index(player)].hands()
+        hands = chosen or self._usual_hands(player)
+        affordable = player.money / bet + LOOSE_CHANGE if bet else hands
+        return max(int(min(hands, affordable)), 1)
 
     def _ask(self, player: Player, place: int) -> int | None:
         if player.agent is None:
@@ -207,21 +237,29 @@ class Table:
             return self._eyes[viewer].choose(place)
 
     def _show_hands(self) -> TableView:
-        view = self._table.view()
+        view = self._last_round = self._table.view()
         for player in self._seated:
-            own = (
-                seat for owner, seat in zip(self._spots, view.seats, strict=True) if owner is player
-            )
-            player.hands = [copy.copy(held.hand) for seat in own for held in seat.hands if seat.bet]
+            own = (view.seats[place] for place in self._places_of(player))
+            player.hands = [copy.copy(held.hand) for seat in own if seat.bet for held in seat.hands]
         return view
 
 
+def _spots_for(player: Player, bet: float, hands: int) -> list[_Spot]:
+    name = player.name if bet else f"{player.name}'s stand-in"
+    if hands == 1:
+        return [_Spot(player, name, bet)]
+    return [_Spot(player, f"{name} ({number})", bet) for number in range(1, hands + 1)]
+
+
 def _pay(player: Player, seats: list[SeatView]) -> Iterator[Event]:
-    if seats[0].bet:
-        player.money = sum(seat.money for seat in seats)
-        for seat in (seat for seat in seats if seat.insured):
+    if not seats[0].bet:
+        return
+    won = sum(seat.bet * seat.result for seat in seats)
+    player.money += won
+    for seat in seats:
+        if seat.insured:
             yield events.InsuranceSettled(player.name, seat.bet * seat.insurance)
-        yield events.Paid(player.name, sum(seat.bet * seat.result for seat in seats), player.money)
+    yield events.Paid(player.name, won, player.money)
 
 
 def _checked_players(
@@ -230,10 +268,9 @@ def _checked_players(
     if not isinstance(players, Sequence) or not all(isinstance(one, Player) for one in players):
         raise ValueError(f"players must be a list such as [Player('North')]; got {players!r}")
     everyone = (*others, *players)
-    if not players or (taken := len(others) + hands * len(players)) > MAX_SEATS:
-        raise ValueError(
-            f"a table seats 1 to {MAX_SEATS}, other_players included; got {taken if players else 0}"
-        )
+    taken = len(others) + hands * len(players) if players else 0
+    if not 1 <= taken <= MAX_SEATS:
+        raise ValueError(f"a table seats 1 to {MAX_SEATS}, other_players included; got {taken}")
     names = [events.DEALER, *(player.name for player in everyone)]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"the name {repeated[0]!r} is taken; give each player their own")
