@@ -13,7 +13,15 @@ from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart import ChartAgent, OnHands
 from blackjack_agents.players.ramped import ALWAYS, Presence
 from blackjack_env.events import money
-from blackjack_env.game.chart import HANDS, UPCARDS, code_of, value_name
+from blackjack_env.game.chart import (
+    HANDS,
+    SHORT_HANDS,
+    UPCARDS,
+    Chart,
+    code_of,
+    short_hand,
+    value_name,
+)
 from blackjack_env.game.wording import table_in_words
 from blackjack_env.kernel import codes
 from blackjack_env.kernel.codes import LOWEST_COUNT, Action
@@ -22,10 +30,11 @@ from blackjack_train.text import printable
 
 PAGE = 8.2, 10.9
 """In inches, so that it fits both A4 and Letter."""
-MARGIN, ROW = 0.5, 0.222
-USUAL_ROWS = 34
-"""Any more squeeze the page."""
+MARGIN, ROW, GAP = 0.5, 0.222, 0.05
+LAST_LINE = PAGE[1] - 0.25
+"""A card that would end lower than this is squeezed, lettering and all."""
 WIDTH = PAGE[0] - 2 * MARGIN
+COLUMN = WIDTH / 11
 FILLS = {
     codes.SURRENDER | codes.SURRENDER_EARLY: ("#2b1640", "white"),
     codes.SPLIT: ("#1e7a46", "white"),
@@ -36,58 +45,75 @@ FILLS = {
 """With the ink for each."""
 _HEADING = "#eeeeee", "black"
 _LETTERS = dict(zip(Action, "SHDPRIN", strict=True))
+_ROUNDINGS = {"round": "round to the nearest", "truncate": "drop the fraction"}
+_KEY = (
+    "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
+    "when the first is not allowed.",
+    "Small print changes the play: ≥+2 S is to stand from a count of +2 up, and <0 H to hit "
+    "under 0. Decide on surrender first.",
+    "A pair that the chart does not split follows the small print of its total too.",
+)
+_CHARLIE_KEY = "With {} or {} cards, hit where their chart says H. Elsewhere, go by the main chart."
 
 
 @own_style
 def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = ALWAYS) -> bytes:
-    figure, more = Figure(PAGE), max(len(hands_met(counter.settings.rules)) - USUAL_ROWS, 0)
-    page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1] + more * ROW, 0))
+    """As a file of this `kind`: pdf, png or svg. Places are in inches from the top left."""
+    figure = Figure(PAGE)
+    page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]))
     page.set_axis_off()
-    system, decks = counter.settings.count_system, counter.settings.rules.decks
-    _write(page, MARGIN, 0.5, printable(counter.name)[-50:], 15, weight="bold")
-    _write(page, MARGIN, 0.76, textwrap.fill(table_in_words(counter.settings, unit), 125), 8)
+    _write(page, MARGIN, 0.45, printable(counter.name)[-50:], 15, weight="bold")
+    y = _lines(page, 0.62, textwrap.wrap(table_in_words(counter.settings, unit), 115), 8)
+    y = _strip(page, y + GAP, "card", "tag", _tags(counter))
+    y = _strip(page, y + 2 * GAP, "count", "bet", _bets(counter, unit))
+    y = _chart(page, y + 2 * GAP, counter)
+    key = list(_KEY)
+    if charlie := counter.settings.rules.charlie:
+        y = _charlie_charts(page, y + 2 * GAP, counter)
+        key.append(_CHARLIE_KEY.format(charlie - 2, charlie - 1))
+    y = _lines(page, y + GAP, _instructions(counter, presence), 8, weight="bold")
+    y = _lines(page, y, key, 7.5)
 
-    tags = {value_name(value): _signed(system.tags[value - 1]) for value in UPCARDS}
-    tags |= {"7": f"red {_signed(2 * system.tags[6])}"} if system.red_sevens_only else {}
-    _strip(page, 0.95, "card", "tag", tags)
-    ramp = {
-        LOWEST_COUNT: counter.settings.bets[0]
-        if counter.ramp is not None
-        else counter.settings.smallest_bet
-    }
-    steps = sorted((ramp | dict(counter.ramp or {})).items())
-    bets = {
-        "lower" if count == LOWEST_COUNT else _signed(count): _amount(bet, unit)
-        for count, bet in steps
-    }
-    _strip(page, 1.49, "count", "bet", bets if len(bets) > 1 else {"any": bets["lower"]})
-    bottom = _chart(page, 2.03, counter)
-
-    insurance = [_departure(play, False) for play in counter.indices if play.hand == "insurance"]
-    how = "Divide the running count by the decks unseen, and round down."
-    if counter.settings.true_count in ("round", "truncate"):
-        how = how.replace(
-            "round down",
-            "round to the nearest"
-            if counter.settings.true_count == "round"
-            else "drop the fraction",
-        )
-    notes = [
-        f"Start each shoe at {_signed(system.initial_count(decks))}. "
-        + (how if system.balanced else "Use the running count as it is."),
-        f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.",
-    ]
-    notes += [f"Play {presence}."] if presence.comes_and_goes else []
-    _write(page, MARGIN, bottom + 0.17, textwrap.fill(" ".join(notes), 120), 8, weight="bold")
-    key = (
-        "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
-        "when the first is not allowed.\nSmall print changes the play: ≥+2 S is to stand from a "
-        "count of +2 up, and <0 H to hit under 0. Decide on surrender first.\nA pair that the "
-        "chart does not split follows the small print of its total too."
-    )
-    _write(page, MARGIN, bottom + 0.5, key, 7.5)
+    squeeze = min(LAST_LINE / y, 1)
+    page.set_ylim(PAGE[1] / squeeze, 0)
+    for text in page.texts:
+        text.set_fontsize(float(text.get_fontsize()) * squeeze)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
+
+
+def _tags(counter: ChartAgent) -> dict[str, str]:
+    system = counter.settings.count_system
+    tags = {value_name(value): _signed(system.tags[value - 1]) for value in UPCARDS}
+    if system.red_sevens_only:
+        tags["7"] = f"red {_signed(2 * system.tags[6])}"
+    return tags
+
+
+def _bets(counter: ChartAgent, unit: float) -> dict[str, str]:
+    settings = counter.settings
+    lowest = settings.smallest_bet if counter.ramp is None else settings.bets[0]
+    steps = sorted({LOWEST_COUNT: lowest, **(counter.ramp or {})}.items())
+    below = "lower" if len(steps) > 1 else "any"
+    return {
+        below if count == LOWEST_COUNT else _signed(count): _amount(bet, unit)
+        for count, bet in steps
+    }
+
+
+def _instructions(counter: ChartAgent, presence: Presence) -> list[str]:
+    """As lines that fit the page."""
+    settings, system = counter.settings, counter.settings.count_system
+    sentences = [f"Start each shoe at {_signed(system.initial_count(settings.rules.decks))}."]
+    if system.balanced:
+        rounding = _ROUNDINGS.get(settings.true_count, "round down")
+        sentences.append(f"Divide the running count by the decks unseen, and {rounding}.")
+    else:
+        sentences.append("Use the running count as it is.")
+    insurance = [_departure(play, False) for play in counter.indices if play.hand == "insurance"]
+    sentences.append(f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.")
+    lines = textwrap.wrap(" ".join(sentences), 105)
+    return [*lines, f"Play {presence}."] if presence.comes_and_goes else lines
 
 
 def _amount(bet: float, unit: float) -> str:
@@ -100,6 +126,14 @@ def _signed(number: float) -> str:
 
 def _write(page: Axes, x: float, y: float, text: str, size: float, **style: str) -> None:
     page.text(x, y, text, style, fontsize=size, va="center", parse_math=False)
+
+
+def _lines(page: Axes, y: float, lines: list[str], size: float, **style: str) -> float:
+    """Returns where they end, as do the strips and the charts."""
+    height = 1.25 * size / 72
+    for at, line in enumerate(lines):
+        _write(page, MARGIN, y + (at + 0.5) * height, line, size, **style)
+    return y + len(lines) * height
 
 
 def _cell(
@@ -121,35 +155,67 @@ def _cell(
     _write(page, x + width - 0.03, y + ROW / 2, "\n".join(notes), small, ha="right", color=fill[1])
 
 
-def _strip(page: Axes, y: float, above: str, below: str, pairs: dict[str, str]) -> None:
-    label = WIDTH / 11
-    width = (WIDTH - label) / max(len(pairs), 10)
-    _cell(page, MARGIN, y, label, above, _HEADING)
-    _cell(page, MARGIN, y + ROW, label, below, _HEADING)
+def _strip(page: Axes, y: float, above: str, below: str, pairs: dict[str, str]) -> float:
+    width = (WIDTH - COLUMN) / max(len(pairs), 10)
+    _cell(page, MARGIN, y, COLUMN, above, _HEADING)
+    _cell(page, MARGIN, y + ROW, COLUMN, below, _HEADING)
     for at, (heading, value) in enumerate(pairs.items()):
-        _cell(page, MARGIN + label + at * width, y, width, heading, _HEADING)
-        _cell(page, MARGIN + label + at * width, y + ROW, width, value, FILLS[codes.HIT])
+        _cell(page, MARGIN + COLUMN + at * width, y, width, heading, _HEADING)
+        _cell(page, MARGIN + COLUMN + at * width, y + ROW, width, value, FILLS[codes.HIT])
+    return y + 2 * ROW
 
 
 def _chart(page: Axes, y: float, counter: ChartAgent) -> float:
-    """Returns where it ends."""
-    width, notes = WIDTH / 11, defaultdict(list)
-    for play in (play for play in counter.indices if play.hand != "insurance"):
-        row = HANDS[play.hand]
-        bit = codes.SURRENDER_EARLY if play.is_offer else 1 << play.bolder
-        notes[row, play.upcard].append(
-            _departure(play, bool(counter.chart[row, play.upcard] & bit))
-        )
-    for at, heading in enumerate(["dealer", *map(value_name, UPCARDS)]):
-        _cell(page, MARGIN + at * width, y, width, heading, _HEADING)
+    notes = defaultdict(list)
+    for play in counter.indices:
+        if play.hand != "insurance":
+            row = HANDS[play.hand]
+            bit = codes.SURRENDER_EARLY if play.is_offer else 1 << play.bolder
+            shows_bolder = bool(counter.chart[row, play.upcard] & bit)
+            notes[row, play.upcard].append(_departure(play, shows_bolder))
+    rows = {hand: row for hand, row in hands_met(counter.settings.rules).items() if hand in HANDS}
+    return _grid(page, MARGIN, y, WIDTH, "dealer", rows, counter.chart, notes)
+
+
+def _charlie_charts(page: Axes, y: float, counter: ChartAgent) -> float:
+    """Side by side: for hands that are two cards short of a Charlie, and one."""
+    charts: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for name, row in SHORT_HANDS.items():
+        *_, short = short_hand(name)
+        charts[f"{counter.settings.rules.charlie - short} cards"][name.partition(",")[0]] = row
+    step = (WIDTH + 2 * GAP) / len(charts)
+    return max(
+        _grid(page, MARGIN + at * step, y, step - 2 * GAP, title, rows, counter.chart)
+        for at, (title, rows) in enumerate(charts.items())
+    )
+
+
+def _grid(
+    page: Axes,
+    x: float,
+    y: float,
+    width: float,
+    title: str,
+    rows: dict[str, int],
+    chart: Chart,
+    notes: defaultdict[tuple[int, int], list[str]] | None = None,
+) -> float:
+    """Some rows of a chart, under the upcards. `notes` are small print, by row and upcard."""
+    step = (width - COLUMN) / len(UPCARDS)
+    lefts = {upcard: x + COLUMN + at * step for at, upcard in enumerate(UPCARDS)}
+    _cell(page, x, y, COLUMN, title, _HEADING)
+    for upcard, left in lefts.items():
+        _cell(page, left, y, step, value_name(upcard), _HEADING)
     kind = "hard"
-    for hand, row in hands_met(counter.settings.rules).items():
-        y, kind = y + ROW + 0.05 * (not hand.startswith(kind)), hand.split()[0]
-        _cell(page, MARGIN, y, width, hand, _HEADING)
-        for at, upcard in enumerate(UPCARDS, start=1):
-            cell = counter.chart[row, upcard]
+    for hand, row in rows.items():
+        y += ROW if hand.startswith(kind) else ROW + GAP
+        kind = hand.split()[0]
+        _cell(page, x, y, COLUMN, hand, _HEADING)
+        for upcard, left in lefts.items():
+            cell = chart[row, upcard]
             fill = next(fill for bits, fill in FILLS.items() if cell & bits)
-            _cell(page, MARGIN + at * width, y, width, code_of(cell), fill, notes[row, upcard])
+            small_print = None if notes is None else notes[row, upcard]
+            _cell(page, left, y, step, code_of(cell), fill, small_print)
     return y + ROW
 
 
