@@ -66,15 +66,17 @@ class BenchmarkCallback(BaseCallback):
         self.results: list[tuple[int, Result]] = []
         """Each measurement, after the steps that had been taken."""
         self.best: Result | None = None
+        """The best model's measurement."""
         self.best_parameters: dict[str, Any] | None = None
-        """For `model.set_parameters`."""
+        """The best model's weights, for `model.set_parameters`."""
         self.seconds = 0.0
-        """Spent on measuring."""
+        """The time spent on measuring."""
         self._baseline_result: Result | None = None
         self._best_figure, self._last_cost = -math.inf, 0.0
 
     def _on_training_start(self) -> None:
-        self._started, self._first_step = time.monotonic() - self.seconds, self.model.num_timesteps
+        self._started = time.monotonic() - self.seconds
+        self._first_step = self.model.num_timesteps
         self._spent_before = self.seconds
         self._steps = self.model._total_timesteps - self._first_step
         self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
@@ -107,7 +109,9 @@ class BenchmarkCallback(BaseCallback):
         return load(self.model, **self._keywords)
 
     def _measure(self) -> None:
-        allowance, begun, agent = self._allowance(), time.monotonic(), self._agent()
+        allowance = self._allowance()
+        begun = time.monotonic()
+        agent = self._agent()
         if self._rounds is None:
             evaluate(agent, TRIAL_ROUNDS, progress=_quiet)
             points = self._steps / self._eval_freq if self._eval_freq else POINTS
@@ -119,8 +123,9 @@ class BenchmarkCallback(BaseCallback):
         if self._baseline_result is None:
             table = result.settings
             bets = (table.smallest_bet,) if agent.job == Job.PLAY else table.bets
+            same_table: dict[str, Any] = {"rules": table.rules, "bets": bets, "hands": table.hands}
             self._baseline_result = evaluate(
-                self._baseline, self._rounds, result.seed, rules=table.rules, bets=bets
+                self._baseline, self._rounds, result.seed, **same_table
             )
         self.results.append((self.model.num_timesteps, result))
         estimate = result.edge if agent.job == Job.PLAY else result.score
