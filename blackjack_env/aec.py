@@ -16,9 +16,20 @@ def aec_env(
     render_mode: str | None = None,
     **keywords: Any,
 ) -> "SeatsEnv":
-    """One to seven seats on one shoe, with -v1's observations, actions and keywords.
+    """A PettingZoo `AECEnv` of several seats on one shoe, with -v1's observations and actions.
 
-    `players` gives some of the seats, counted from 0, to agents, who play by themselves.
+    Its agents are "player_0" and so on. They bet in turn, play in turn, and are rewarded when the
+    round is over. An observation is a dict of `observation` and `action_mask`.
+
+    Args:
+        seats: 1 to 7, less the rules' `other_players`, who sit first.
+        players: gives some of the seats, counted from 0, to agents. They play by themselves, and
+            never run out of money.
+        render_mode: "ansi", "human" or "rgb_array".
+        keywords: any rule or field of `Settings`, except `hands`.
+
+    Raises:
+        ImportError: without the `pettingzoo` extra.
     """
     try:
         from blackjack_env.seats_env import SeatsEnv

@@ -42,7 +42,9 @@ class OnTables:
         if self.version and keywords.get("observation") == "cards":
             keywords.setdefault("episode", "shoe")
         self.tables = self._new_tables(size, keywords)
-        self._seeded, self.seeded_with = False, -1
+        self._seeded = False
+        self.seeded_with = -1
+        """The last seed, if it was one number. The evaluator reads it from a model's tables."""
         self._short_lived_seeds = 0
 
     def _new_tables(self, size: int, keywords: dict[str, Any]) -> Tables:
@@ -52,9 +54,8 @@ class OnTables:
             raise ValueError(
                 f"a list of rules must divide evenly among the {plural(size, 'table')}"
             )
-        settings, *others = runs = [
-            Settings().changed(**keywords | {"rules": one}) for one in games
-        ]
+        runs = [Settings().changed(**keywords | {"rules": one}) for one in games]
+        settings, *others = runs
         if not self.version and (others or settings.hands > 1 or settings.observe_rules):
             raise ValueError("hands, observe_rules and a list of rules are for -v1")
         if self.job == Job.PLAY and settings.bankroll:
@@ -125,7 +126,8 @@ class OnTables:
         one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
         seed = int(random.integers(2**63)) if seed is None else seed
         self.tables.seed(seed, offset=V1_SHOES * self.version, which=which)
-        self._seeded, self.seeded_with = True, seed if isinstance(seed, int) else -1
+        self._seeded = True
+        self.seeded_with = seed if isinstance(seed, int) else -1
         if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
             self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0
             if self._short_lived_seeds == RESEEDS_BEFORE_WARNING:
@@ -145,9 +147,8 @@ class OnTables:
             return None
         self._require_reset()
         rules = self.tables.settings_at(index).rules
-        names = [f"Seat {at + 1}" for at in range(rules.other_players)] + [
-            "You"
-        ] * self.settings.hands
+        names = [f"Seat {at + 1}" for at in range(rules.other_players)]
+        names += ["You"] * self.settings.hands
         last = self.tables.outcome
         count = counts_in_words(last.running_count[index], last.true_count[index])
         scene = scene_of(self.tables.view(index), rules, names, count)

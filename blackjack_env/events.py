@@ -1,4 +1,9 @@
-"""What happens at a `Table`. Each event prints as a plain sentence."""
+"""What happens at a `Table`. Each event prints as a plain sentence.
+
+A `player` is a name. In events about cards, it is "Dealer" for the dealer, such as "North (2)" for
+one of several spots, and "North's stand-in" while North sits out. Amounts are in the units of the
+table's `bets`, and a `total` counts one ace as eleven when that fits.
+"""
 
 import math
 from dataclasses import dataclass
@@ -43,18 +48,24 @@ class Event:
 
 @dataclass(frozen=True)
 class Shuffled(Event):
+    """A new shoe begins, before a round's bets."""
+
     def __str__(self) -> str:
         return "Dealer shuffles the shoe"
 
 
 @dataclass(frozen=True)
 class RanDry(Event):
+    """The shoe ran out in a round and was refilled. A shuffle follows the round."""
+
     def __str__(self) -> str:
         return "The shoe runs dry and is refilled, so the count restarts"
 
 
 @dataclass(frozen=True)
 class RoundStarted(Event):
+    """Bets are next. Rounds are numbered from 1."""
+
     number: int
 
     def __str__(self) -> str:
@@ -63,6 +74,8 @@ class RoundStarted(Event):
 
 @dataclass(frozen=True)
 class BetPlaced(Event):
+    """The bet on one spot. An `amount` of 0 sits the round out."""
+
     player: str
     amount: float
 
@@ -87,6 +100,8 @@ class Dealt(Event):
 
 @dataclass(frozen=True)
 class UpcardShown(Event):
+    """The dealer's first card."""
+
     card: Card
 
     def __str__(self) -> str:
@@ -95,6 +110,8 @@ class UpcardShown(Event):
 
 @dataclass(frozen=True)
 class InsuranceDecided(Event):
+    """The answer to an offer of insurance, which costs half the bet."""
+
     player: str
     taken: bool
 
@@ -104,6 +121,8 @@ class InsuranceDecided(Event):
 
 @dataclass(frozen=True)
 class Hit(Event):
+    """A player or the dealer draws a card."""
+
     player: str
     total: int
     """Before the card."""
@@ -115,6 +134,8 @@ class Hit(Event):
 
 @dataclass(frozen=True)
 class Doubled(Event):
+    """A player doubles a hand's stake, and draws its last card."""
+
     player: str
     total: int
     """Before the card."""
@@ -126,6 +147,8 @@ class Doubled(Event):
 
 @dataclass(frozen=True)
 class Split(Event):
+    """The pair in `cards` becomes two hands, each with the original bet."""
+
     player: str
     cards: tuple[Card, ...]
 
@@ -135,6 +158,8 @@ class Split(Event):
 
 @dataclass(frozen=True)
 class Surrendered(Event):
+    """A player gives up a hand, early or late."""
+
     player: str
     total: int
 
@@ -144,6 +169,8 @@ class Surrendered(Event):
 
 @dataclass(frozen=True)
 class Stayed(Event):
+    """A hand stands, by choice or because it has no other play."""
+
     player: str
     total: int
 
@@ -153,6 +180,8 @@ class Stayed(Event):
 
 @dataclass(frozen=True)
 class Busted(Event):
+    """A player's hand, or the dealer's, goes over 21."""
+
     player: str
     total: int
 
@@ -162,6 +191,8 @@ class Busted(Event):
 
 @dataclass(frozen=True)
 class Blackjack(Event):
+    """A player or the dealer has a natural."""
+
     player: str
 
     def __str__(self) -> str:
@@ -170,6 +201,8 @@ class Blackjack(Event):
 
 @dataclass(frozen=True)
 class Charlie(Event):
+    """A hand has so many `cards` without a bust that only a dealer's blackjack beats it."""
+
     player: str
     cards: int
 
@@ -179,6 +212,8 @@ class Charlie(Event):
 
 @dataclass(frozen=True)
 class HoleCardTurned(Event):
+    """The dealer's second card, and the total of the two."""
+
     card: Card
     total: int
 
@@ -188,13 +223,13 @@ class HoleCardTurned(Event):
 
 @dataclass(frozen=True)
 class HandSettled(Event):
-    """A hand that was neither bust, given up nor a Charlie meets the dealer's."""
+    """A hand meets the dealer's, unless it has bust, been given up or won as a Charlie."""
 
     player: str
     total: int
     dealer_total: int
     result: float
-    """In bets."""
+    """What the hand wins, in bets: -2 for a lost double, and 0 for a push."""
     blackjack: bool
     dealer_blackjack: bool
 
@@ -216,6 +251,8 @@ class HandSettled(Event):
 
 @dataclass(frozen=True)
 class InsuranceSettled(Event):
+    """What one spot's insurance wins. The `amount` is negative for a loss."""
+
     player: str
     amount: float
 
@@ -230,7 +267,9 @@ class Paid(Event):
 
     player: str
     amount: float
+    """Won over all their spots. It is negative for a loss."""
     money: float
+    """What they now have."""
 
     def __str__(self) -> str:
         verb = "wins" if self.amount > 0 else "loses"
@@ -241,6 +280,8 @@ class Paid(Event):
 
 @dataclass(frozen=True)
 class Left(Event):
+    """A player who cannot cover the smallest bet on each of their spots leaves for good."""
+
     player: str
 
     def __str__(self) -> str:

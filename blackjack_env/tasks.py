@@ -115,3 +115,4 @@ _TASKS = (
 )
 
 TASKS: Mapping[str, Task] = {task.name: task for task in _TASKS}
+"""The benchmark's tasks by name. `gym.make(task.id, **task.keywords)` makes one."""

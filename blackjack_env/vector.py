@@ -92,12 +92,10 @@ class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
 
     def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
         stack = Stack.from_options(options, self.rules)
-        if (
-            stack
-            and self.is_mixed
-            and len({self.tables.settings_at(at).rules.decks for at in range(self.num_envs)}) > 1
-        ):
-            raise ValueError("cards can be stacked only if every table has as many decks")
+        if stack and self.is_mixed:
+            decks = {self.tables.settings_at(at).rules.decks for at in range(self.num_envs)}
+            if len(decks) > 1:
+                raise ValueError("cards can be stacked only if every table has as many decks")
         return stack
 
     def step_tables(self, actions: Integers) -> None:

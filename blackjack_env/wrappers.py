@@ -35,9 +35,8 @@ class _Translator(Protocol):
 
 class _WithMask:
     def __init__(self, env: AnyEnv, library: str = "pettingzoo") -> None:
-        *self._keys, self._dtype = MASK_CONVENTIONS[
-            checks.one_of("library", library, MASK_CONVENTIONS)
-        ]
+        library = checks.one_of("library", library, MASK_CONVENTIONS)
+        *self._keys, self._dtype = MASK_CONVENTIONS[library]
         observations, actions = (
             (env.single_observation_space, env.single_action_space)
             if isinstance(env, VectorEnv)
@@ -57,7 +56,8 @@ class _WithMask:
 class _StateNumber:
     def __init__(self, env: AnyEnv, max_count: int = 4) -> None:
         settings = cast(Any, env.unwrapped).settings
-        self._limit = checks.whole_number("max_count", max_count, 0, 64) * settings.shows_count
+        max_count = checks.whole_number("max_count", max_count, 0, 64)
+        self._limit = max_count if settings.shows_count else 0
         self._balanced = settings.count_system.balanced
         self.shape = (2 * self._limit + 1, DiscreteState.KINDS, 2, 23, 11)
         self.space: spaces.Space[Any] = spaces.Discrete(math.prod(self.shape))
@@ -108,7 +108,13 @@ class _AlsoForVectors(ABCMeta):
 class MaskInObservation(
     gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, metaclass=_AlsoForVectors
 ):
-    """A Dict observation that holds the action mask, under the keys that `library` looks for."""
+    """A Dict observation that holds the action mask, under the keys that `library` looks for.
+
+    Args:
+        env: a single or a vector environment with discrete actions.
+        library: "pettingzoo" or "torchrl" for `observation` and `action_mask`, "tianshou" for
+            `obs` and `mask`, or "rllib" for `observations` and `action_mask`.
+    """
 
     _translator = _WithMask
 
@@ -121,10 +127,12 @@ class MaskInObservation(
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The environment's `reset`, with the mask beside the observation."""
         observation, info = self.env.reset(seed=seed, options=options)
         return self._with_mask(observation, info["action_mask"]), info
 
     def step(self, action: Any) -> tuple[dict[str, Any], SupportsFloat, bool, bool, dict[str, Any]]:
+        """The environment's `step`, with the mask beside the observation."""
         observation, reward, terminated, truncated, info = self.env.step(action)
         observation = self._with_mask(observation, info["action_mask"])
         return observation, reward, terminated, truncated, info
@@ -138,11 +146,12 @@ class DiscreteState(
     """One small integer for tabular methods: count, kind of choice, softness, total and upcard.
 
     The floored count (running, if the system is unbalanced) is clipped to `max_count` either side
-    of zero. It is left out if `max_count` is 0 or the observation has none.
+    of zero. It is left out if `max_count` is 0 or the observation has none. `env` may be a single
+    or a vector environment.
     """
 
-    # Bet; insurance; early surrender; a later play; a two-card play; one that may split.
     KINDS = 6
+    """Of choice: a bet, insurance, early surrender, a later play, a two-card play, a split."""
     _translator = _StateNumber
 
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:
@@ -154,4 +163,5 @@ class DiscreteState(
         self.observation_space = self._number.space
 
     def observation(self, observation: Observations) -> int:
+        """The state's number, from 0 to one less than `observation_space.n`."""
         return int(self._number(observation))

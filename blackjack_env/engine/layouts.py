@@ -82,9 +82,8 @@ def rescaling(settings: Settings, kind: str) -> NDArray[np.float32]:
     old, new = (Layout(kind, False, version).features for version in VERSIONS)
     factors = {name: new[name].slot.scale / one.slot.scale for name, one in old.items()}
     factors["bet"] /= top_bet(settings)
-    return np.repeat([*factors.values()], [one.slot.size for one in old.values()]).astype(
-        np.float32
-    )
+    sizes = [one.slot.size for one in old.values()]
+    return np.repeat([*factors.values()], sizes).astype(np.float32)
 
 
 def observation_space(settings: Settings, version: int) -> spaces.Box:

@@ -23,23 +23,31 @@ _IN_THE_PHASE = ("legal", "betting", "can_sit_out")
 
 @dataclass(frozen=True)
 class Sight:
-    """A batch of observations. Each of their features is an attribute, in natural units."""
+    """A batch of observations. Each of their features is an attribute, in natural units.
+
+    A feature is an array with a row for each observation. Reading one that this kind of observation
+    lacks raises a `ValueError`. In -v1, `bet` is a share of the table's largest.
+    """
 
     rows: Observations
+    """The observations as an environment gives them, one to a row. Their width tells their kind."""
 
     if TYPE_CHECKING:
 
         def __getattr__(self, feature: str) -> Column: ...
 
     def only(self, which: ArrayLike) -> "Sight":
+        """The rows at these indexes. For a mask, pass `np.flatnonzero(mask)`."""
         return Sight(self.rows.take(np.asarray(which), axis=0))
 
     @property
     def kind(self) -> str:
+        """The `observation` setting that gives such rows, such as "count"."""
         return self._layout.kind
 
     @property
     def on_a_trip(self) -> bool:
+        """Whether the rows have a `bankroll`."""
         return self._layout.trip
 
     def in_version(self, version: int, settings: Settings) -> "Sight":
@@ -48,9 +56,8 @@ class Sight:
         if layout.version == version:
             return self
         factors = rescaling(settings, layout.kind) ** (version - layout.version)
-        rows = np.zeros(
-            (len(self.rows), layout._replace(version=version, rules=False).width), np.float32
-        )
+        width = layout._replace(version=version, rules=False).width
+        rows = np.zeros((len(self.rows), width), np.float32)
         rows[:, : len(factors)] = self.rows[:, : len(factors)] * factors
         if layout.trip:
             rows[:, -1] = self.rows[:, -1]

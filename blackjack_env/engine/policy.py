@@ -105,18 +105,17 @@ class Guest(DeclaredPolicy):
         return type(self)(self.policy.seated(table)) if hasattr(self.policy, "seated") else self
 
     def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
-        return (
-            self.policy.hands_for(observations) if isinstance(self.policy, DeclaredPolicy) else None
-        )
+        if isinstance(self.policy, DeclaredPolicy):
+            return self.policy.hands_for(observations)
+        return None
 
     def seeded(self, seed: int) -> Self:
         return type(self)(self.policy.seeded(seed)) if hasattr(self.policy, "seeded") else self
 
     def predict(self, observation: ArrayLike, *arguments: Any, **keywords: Any) -> Prediction:
         if self._trained_in and ENV_IDS[self._trained_in.env_id][0] == Job.PLAY:
-            observation = (
-                Sight(np.asarray(observation)).with_bets(1, self._trained_in.settings).rows
-            )
+            sight = Sight(np.asarray(observation))
+            observation = sight.with_bets(1, self._trained_in.settings).rows
         return self.ask(observation, *arguments, **keywords)
 
     def ask(self, observation: Any, *arguments: Any, **keywords: Any) -> Prediction:

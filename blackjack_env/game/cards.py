@@ -10,6 +10,8 @@ from blackjack_env.kernel.codes import CARD_VALUES
 
 
 class Suit(IntEnum):
+    """A card's suit. It prints as its name."""
+
     CLUBS = 0
     DIAMONDS = 1
     HEARTS = 2
@@ -20,14 +22,18 @@ class Suit(IntEnum):
 
     @property
     def symbol(self) -> str:
+        """One of ♣, ♦, ♥ and ♠."""
         return "♣♦♥♠"[self]
 
     @property
     def is_red(self) -> bool:
+        """Whether it is diamonds or hearts."""
         return self in (Suit.DIAMONDS, Suit.HEARTS)
 
 
 class Rank(IntEnum):
+    """A card's rank, from 1 for an ace to 13 for a king. For its points, see `Card.value`."""
+
     ACE = 1
     TWO = 2
     THREE = 3
@@ -60,7 +66,7 @@ _SUITS = {mark: suit for suit in Suit for mark in (suit.name[0], suit.symbol)}
 
 @dataclass(frozen=True, order=True)
 class Card:
-    """One of the 52.
+    """One of the 52. Cards sort by rank, ace first, and then by suit.
 
     >>> print(Card.parse("Qc"))
     Queen of Clubs
@@ -83,6 +89,7 @@ class Card:
 
     @classmethod
     def from_code(cls, code: int) -> "Card":
+        """The card with this `code`."""
         return cls(Rank(int(code) // 4 + 1), Suit(int(code) % 4))
 
     @property
@@ -97,6 +104,7 @@ class Card:
 
     @property
     def symbol(self) -> str:
+        """Such as "Q♣"."""
         return self.rank.symbol + self.suit.symbol
 
     def __str__(self) -> str:

@@ -57,6 +57,7 @@ COUNT_SYSTEMS: Mapping[str, CountSystem] = {
     "wong-halves": CountSystem((-1, 0.5, 1, 1, 1.5, 1, 0.5, 0, -0.5, -1)),
     "red-7": CountSystem((-1, 1, 1, 1, 1, 1, 0.5, 0, 0, -1), red_sevens_only=True),
 }
+"""The counts that `count=` takes by name. Each has ten `tags`, for ace to ten."""
 
 _OTHER_NAMES = {
     "knockout": "ko",

@@ -13,7 +13,12 @@ MOST_CARDS = 22
 
 
 class Hand:
-    """Cards, weighed by the kernel. One written without a suit is a heart.
+    """Up to 22 cards, and what they add up to.
+
+    Args:
+        cards: text such as "As 6d" or "A7", or a list. A card with no suit is a heart.
+        natural: which two-card 21s are blackjacks, as in `Rules`.
+        from_split: whether the hand came from a split, and so cannot be a blackjack.
 
     >>> hand = Hand("As 6d")
     >>> hand.total, hand.is_soft
@@ -32,39 +37,47 @@ class Hand:
         self._take(cards)
 
     def add(self, card: Card | str) -> None:
+        """Take one more card."""
         self._take([card])
 
     @property
     def total(self) -> int:
-        """With one ace as eleven when that fits."""
+        """The points, with one ace as eleven when that fits."""
         return self._weigh()[0]
 
     @property
     def is_soft(self) -> bool:
+        """Whether an ace counts eleven."""
         return self._weigh()[1]
 
     @property
     def is_hard(self) -> bool:
+        """Whether no ace counts eleven."""
         return not self.is_soft
 
     @property
     def is_pair(self) -> bool:
-        """Any two ten-value cards are one."""
+        """Whether it is two cards of one value, such as a king and a ten."""
         return self._weigh()[2]
 
     @property
     def is_blackjack(self) -> bool:
+        """Whether it is a two-card 21 that `natural` accepts, and is not from a split."""
         return self._weigh()[3] and not self.from_split
 
     @property
     def is_bust(self) -> bool:
+        """Whether the total is over 21."""
         return self._weigh()[4]
 
     @property
     def label(self) -> str:
         """Such as "17", "soft 17", "blackjack" or "bust 24"."""
-        kind = "bust " if self.is_bust else "soft " if self.is_soft and self.total < 21 else ""
-        return "blackjack" if self.is_blackjack else f"{kind}{self.total}"
+        if self.is_blackjack:
+            return "blackjack"
+        if self.is_bust:
+            return f"bust {self.total}"
+        return f"soft {self.total}" if self.is_soft and self.total < 21 else str(self.total)
 
     def __len__(self) -> int:
         return len(self.cards)

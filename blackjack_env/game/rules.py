@@ -1,6 +1,7 @@
 """The rules of a table, and presets for common casino games."""
 
 import dataclasses
+import inspect
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -30,6 +31,9 @@ class Rules:
 
     >>> Rules.of("european", decks=8)
     Rules(decks=8, surrender='none', hole_card='none')
+
+    Each field is also a keyword of the environments, and a flag. A value that is out of range
+    raises a `ValueError` that names it.
     """
 
     decks: int = _rule(6, "decks in the shoe, 1 to 8")
@@ -133,6 +137,11 @@ class Rules:
         return f"Rules({', '.join(changed)})"
 
 
+# The fields' meanings serve the API reference, as they do the flags.
+Rules.__doc__ = f"{inspect.getdoc(Rules)}\n\nArgs:" + "".join(
+    f"\n    {rule.name}: {rule.metadata['meaning']}." for rule in dataclasses.fields(Rules)
+)
+
 RulesLike = Rules | Mapping[str, Any] | str | os.PathLike[str] | None
 RULE_NAMES = tuple(rule.name for rule in dataclasses.fields(Rules))
 
@@ -154,3 +163,4 @@ PRESETS: Mapping[str, Rules] = {
         decks=1, penetration=0.6, hit_soft_17=True, blackjack_pays=1.2, surrender="none"
     ),
 }
+"""Common casino games, by the names that `rules=` and `Rules.of` take."""

@@ -28,22 +28,36 @@ DEFAULT_TRIP_ROUNDS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A table, and how an agent meets it. `docs/environment.md` explains each field."""
+    """A table, and how an agent meets it. Each field is a keyword of the environments."""
 
     rules: Rules = dataclasses.field(default_factory=Rules)
+    """The house rules. `changed` also takes a preset's name, a file or a dict."""
     bets: tuple[float, ...] = (1, 2, 3, 4, 6, 8, 10, 12)
+    """The allowed bets, rising. A 0 sits the round out. Rewards are in the same units."""
     observation: str = "count"
+    """What the agent sees: "basic", "count", "composition" or "cards"."""
     count: Count = "hi-lo"
+    """A name in `COUNT_SYSTEMS`, or ten tags for ace to ten."""
     true_count: str = "exact"
+    """How the true count is rounded: "exact", "floor", "truncate" or "round"."""
     deck_resolution: float = 0.0
+    """How finely the decks left are estimated: 0 for exactly, or 0.25, 0.5 or 1 deck."""
     reward: str = "payout"
+    """Either "payout", or "luck-adjusted", which has the same mean and far less noise."""
     risk_aversion: float = 0.0
+    """Betting costs this much reward, times the square of the bet on all spots."""
     episode: str = "round"
+    """How long an episode lasts: a "round", a "shoe" or a "trip"."""
     bankroll: float | None = None
+    """The money at the start of a trip, in the units of `bets`."""
     max_rounds: int | None = None
+    """The rounds after which a trip is truncated; by default 1,000."""
     illegal: str = "fallback"
+    """For a masked action: "raise", or "fallback" to the smallest bet, decline or stand."""
     hands: int = 1
+    """The spots that the agent plays, with the same bet on each. -v0 has only one."""
     observe_rules: bool = False
+    """Whether the observation holds the rules. Not in -v0."""
 
     def __post_init__(self) -> None:
         checked = {
@@ -74,7 +88,7 @@ class Settings:
         return dataclasses.replace(self, rules=changed_rules, **keywords)
 
     def at(self, table: "Settings") -> "Settings":
-        """These settings, at the other's table."""
+        """These settings, with the other's rules, bets and hands."""
         return self.changed(rules=table.rules, bets=table.bets, hands=table.hands)
 
     def lasting(self, episode: str) -> "Settings":
@@ -92,10 +106,12 @@ class Settings:
 
     @property
     def count_system(self) -> CountSystem:
+        """The tags of `count`, with its starting count and whether it is balanced."""
         return count_system(self.count)
 
     @property
     def shows_count(self) -> bool:
+        """Whether the observation holds the running and true counts."""
         return self.observation in COUNTED
 
     @property
@@ -105,6 +121,7 @@ class Settings:
 
     @property
     def actions(self) -> int:
+        """The number of discrete actions: seven plays, and one for each bet."""
         return FIRST_BET + len(self.bets)
 
 

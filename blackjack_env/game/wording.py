@@ -22,9 +22,10 @@ def table_in_words(settings: Settings, unit: float = 1) -> str:
     """
     low, high = (f"{bet * unit:,.10g}" for bet in (settings.smallest_bet, settings.bets[-1]))
     bets = f"bets {low}" if low == high else f"bets {low} to {high}"
-    bets += " or none" * (settings.bets[0] == 0) + f" on {settings.hands} hands" * (
-        settings.hands > 1
-    )
+    if settings.bets[0] == 0:
+        bets += " or none"
+    if settings.hands > 1:
+        bets += f" on {settings.hands} hands"
     return f"{rules_in_words(settings.rules)}, {bets}"
 
 
@@ -67,4 +68,5 @@ def rules_in_words(rules: Rules) -> str:
 
 def counts_in_words(running: float, true: float, balanced: bool = True) -> str:
     """An unbalanced system is used without a true count."""
-    return f"running count {running:+g}" + f", true count {true:+.1f}" * balanced
+    words = f"running count {running:+g}"
+    return f"{words}, true count {true:+.1f}" if balanced else words

@@ -11,6 +11,9 @@ from blackjack_env.game.settings import Settings
 class Shoe:
     """Several decks, shuffled. With a seed, it deals the cards that a -v0 environment would.
 
+    `decks` is 1 to 8, and `count` is as in `Settings`. Its length is the number of cards left, and
+    iterating shows them from the top without dealing any.
+
     >>> shoe = Shoe(decks=2, seed=1)
     >>> card = shoe.deal()
     >>> len(shoe)
@@ -24,20 +27,23 @@ class Shoe:
         self.shuffle(fresh_seed() if seed is None else seed)
 
     def shuffle(self, seed: int | None = None) -> None:
-        """Take back every card and shuffle."""
+        """Take back every card and shuffle. A seed decides this shuffle and all later ones."""
         if seed is not None:
             self._table.seed(seed)
         self._table.shuffle()
 
     def deal(self) -> Card:
+        """Take the top card, and count it. An empty shoe raises `IndexError`."""
         return self._table.deal_face_up()
 
     @property
     def running_count(self) -> float:
+        """The count of the cards dealt since the shuffle, from the system's starting count."""
         return self._table.counts()[0]
 
     @property
     def true_count(self) -> float:
+        """The running count for each deck that is left."""
         return self._table.counts()[1]
 
     def __len__(self) -> int:

@@ -29,7 +29,11 @@ class MaskedDQNPolicy(DQNPolicy):
 
 
 class MaskedDQN(DQN):
-    """stable-baselines3's `DQN` for the play environment. Each table explores by itself."""
+    """stable-baselines3's `DQN` for the play environment, kept to the legal plays.
+
+    It takes `DQN`'s arguments, with "MlpPolicy" as the policy. The mask is read from the
+    observation, and covers choices, exploration and targets. Each table explores by itself.
+    """
 
     policy_aliases = {"MlpPolicy": MaskedDQNPolicy}  # noqa: RUF012
 

@@ -50,6 +50,10 @@ def invent(
             `dqn-shaped` is trained for `steps`.
         indices: keep only so many of the most valuable.
         groups: round the indices to so many different counts.
+        seed: for the training, and for the shoes that the counter is fitted on.
+        steps: to train for, without a source; by default 50 million.
+        overwrite: replace a counter that is already in `out`.
+        progress: called with the training steps taken, and the steps in all.
         table: the rules and the bets; by default the source's.
     """
     folder = None if out is None else Path(out)

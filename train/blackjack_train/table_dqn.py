@@ -71,11 +71,14 @@ class TableDQN(DQN):
     by the value that it has learned for the round. The defaults suit payouts.
 
     Args:
+        policy: "TablePolicy".
+        env: from `make_vec_env`, with no wrapper that changes observations.
         learning_rate: Adam's, for weights in bets. A number is the start of a `FallingRate`.
         slope: scales the shoe's terms.
         curved: adds products to them, which pays only with little noise or very many steps.
         exploration: in bets. A play this far behind the best is tried half as often.
         average_from: the share of training after which the weights are averaged.
+        keywords: of `DQN`'s, `seed`, `verbose`, `tensorboard_log` and `stats_window_size`.
     """
 
     policy_aliases = {"TablePolicy": TablePolicy}  # noqa: RUF012

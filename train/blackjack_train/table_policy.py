@@ -62,7 +62,15 @@ class TableNetwork(torch.nn.Module):
 
 
 class TablePolicy(DQNPolicy):
-    """`q_net` learns. `average`, the mean of its weights over training, is what plays and bets."""
+    """The policy of a `TableDQN`, which makes one when it is given the name "TablePolicy".
+
+    `q_net` learns. `average`, the mean of its weights over training, is what plays and bets.
+
+    Args:
+        table: the environment's keywords, as `Settings.keywords` gives them.
+        slope: as in `TableDQN`.
+        curved: as in `TableDQN`.
+    """
 
     levels: torch.Tensor
     averaged: torch.Tensor
@@ -88,10 +96,12 @@ class TablePolicy(DQNPolicy):
         self.register_load_state_dict_post_hook(TablePolicy._forget_agent)  # type: ignore[no-untyped-call]
 
     def make_q_net(self) -> TableNetwork:  # type: ignore[override]
+        """A table of hands with every weight at zero."""
         return TableNetwork(self.reader)
 
     @torch.no_grad()
     def update_average(self, afresh: bool) -> None:
+        """Add `q_net`'s weights to the average, or with `afresh`, restart it from them."""
         self.averaged.fill_(1 if afresh else int(self.averaged) + 1)
         for mean, now in zip(self.average.parameters(), self.q_net.parameters(), strict=True):
             mean.lerp_(now, 1 / int(self.averaged))

@@ -28,10 +28,16 @@ def make_vec_env(
     env_kwargs: Mapping[str, Any] | None = None,
     **keywords: Any,
 ) -> VecEnv:
-    """`n_envs` tables of one of the registered environments, with any environment keywords.
+    """A stable-baselines3 `VecEnv` that steps all its tables in one call to the kernel.
 
-    With `infos=False`, only a table whose episode has ended gets an info, and no episode
-    statistics are kept, which is much faster. The other tables share one that is read-only.
+    Args:
+        env_id: a registered id, such as "CountingBlackjack-v1".
+        n_envs: the number of tables.
+        seed: for the first `reset`. Each table gets shoes of its own.
+        infos: if false, only a table whose episode has ended gets an info, and no episode
+            statistics are kept, which is much faster. The others share one that is read-only.
+        env_kwargs: the same as `keywords`, under stable-baselines3's name.
+        keywords: the environment's. In -v1, `rules` may be a list that shares out the tables.
     """
     vector = gym.make_vec(checked_id(env_id), n_envs, **{**(env_kwargs or {}), **keywords})
     env = BlackjackVecEnv(cast(BlackjackVectorEnv, vector), checks.flag("infos", infos))

@@ -40,7 +40,9 @@ class Marks:
     cost: float = 0.0
 
     def note(self, right: bool, cost: float = 0) -> None:
-        self.asked, self.right, self.cost = self.asked + 1, self.right + right, self.cost + cost
+        self.asked += 1
+        self.right += right
+        self.cost += cost
 
     def out_of(self, noun: str) -> str:
         return f"{self.right} of {plural(self.asked, noun)}"
@@ -56,7 +58,8 @@ class Keyboard:
         self.env_keywords = adviser.env_keywords if adviser else {}
         self.env_version = adviser.env_version if adviser else 0
         self.bets, self.plays, self.counts = Marks(), Marks(), Marks()
-        self._teacher, self._bet = adviser.name if adviser else "", 0.0
+        self._teacher = adviser.name if adviser else ""
+        self._bet = 0.0
 
     def predict(
         self, observation: Observations, action_masks: Masks, state: State, **more: Any
@@ -93,9 +96,12 @@ class Keyboard:
         lines = []
         for noun, marks in (("play", self.plays), ("bet", self.bets)):
             if marks.asked:
-                rest = f"; the rest {_cost_in_words(marks.cost)}" * (marks.right < marks.asked)
-                lines.append(f"matched {self._teacher} on {marks.out_of(noun)}{rest}")
-        lines += [f"had the count right {self.counts.out_of('time')}"] * bool(self.counts.asked)
+                line = f"matched {self._teacher} on {marks.out_of(noun)}"
+                if marks.right < marks.asked:
+                    line += f"; the rest {_cost_in_words(marks.cost)}"
+                lines.append(line)
+        if self.counts.asked:
+            lines.append(f"had the count right {self.counts.out_of('time')}")
         return [f"{self.name} {line}" for line in lines]
 
     def _ask(self, question: str) -> str:
@@ -125,10 +131,9 @@ class Keyboard:
     def _name_of(self, action: int | None) -> str:
         if action is None:
             return "none"
-        bets = self.table.settings.bets
-        return (
-            f"{bets[action - FIRST_BET]:g}" if action >= FIRST_BET else Action(action).name.lower()
-        )
+        if action < FIRST_BET:
+            return Action(action).name.lower()
+        return f"{self.table.settings.bets[action - FIRST_BET]:g}"
 
     def _review(self, sight: Sight, action: int, hint: int) -> None:
         """The cost is exact, for the cards that are unseen. A hint can be wrong for those."""
@@ -146,7 +151,7 @@ class Keyboard:
             more, would = 0, self._name_of(hint)
             cost = self._bet * (values[Action(hint)] - values[Action(action)])
         marks.note(False, cost)
-        riskier = ", at more risk" * (more > 0 and cost < 0)
+        riskier = ", at more risk" if more > 0 and cost < 0 else ""
         yours = f"With these cards left, yours {_cost_in_words(cost)}{riskier}."
         terminal.say(f"{self._teacher} would {would}. {yours}", "italic")
 

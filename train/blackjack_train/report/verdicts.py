@@ -44,9 +44,8 @@ def meaning_of(result: Result, stakes: Stakes | None) -> str:
     amount = f"about {_roughly(gain)} {period}, give or take {_roughly(swing)}"
     if high < 0:
         return f"{result.agent} loses to the house: {amount}."
-    enough = _roughly(result.n0.value / (rounds if stakes else 1)) + (
-        " hours" if stakes else " rounds"
-    )
+    n0 = result.n0.value
+    enough = f"{_roughly(n0 / rounds)} hours" if stakes else f"{_roughly(n0)} rounds"
     sentence = f"{result.agent} beats the house: it wins {amount}"
     sentence += f", and is ahead five times in six after {enough}"
     if stakes and stakes.bankroll:

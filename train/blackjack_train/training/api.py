@@ -1,7 +1,6 @@
 """Training an agent by a recipe."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,12 @@ from blackjack_agents.formats.agent_file import read_agent, save_agent
 from blackjack_agents.players.counter import hilo
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramps import best_ramp
+from blackjack_agents.simulation.progress import Progress
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_train.training.recipe import NetworkRecipe, Recipe, RecipeLike
 from blackjack_train.training.run import Run, new_folder
-
-Progress = Callable[[int, int], None]
-"""Called with the steps taken and the steps in all."""
 
 LEAST_RISK_AVERSION = 0.003
 """Over the largest bet. It keeps bets small at a table that cannot be beaten."""
@@ -38,8 +35,11 @@ def train(
         recipe: a shipped recipe's name, a TOML file, or a dict of changes to a `base` recipe.
             By default, the table of hands that suits the observation and the reward.
         out: the run's folder; by default a new one under `runs/`.
+        seed: the same one, with the same recipe and table, gives the same agent.
         steps: shorten or lengthen the recipe to this many steps in all.
         overwrite: replace a run that is already in `out`.
+        progress: called with the steps taken, and the steps in all.
+        environment_keywords: any rule or field of `Settings`, except those for episodes.
     """
     run = plan(recipe, out, seed, steps, environment_keywords)
     run.create(overwrite)
@@ -47,7 +47,10 @@ def train(
 
 
 def resume(folder: str | os.PathLike[str], *, progress: Progress | None = None) -> TrainedAgent:
-    """Go on with a run from its last checkpoint. A finished run just returns its agent."""
+    """Go on with the run in `folder` from its last checkpoint, and return its agent.
+
+    A finished run just returns its agent. `progress` is as in `train`.
+    """
     return finish(Run.open(Path(folder)), progress)
 
 

@@ -48,10 +48,8 @@ def bettor_inputs(settings: Settings) -> Array:
         return _selecting(_shoe_scales(settings))
     matrix = np.zeros((Layout.of(settings).width, 11), np.float32)
     matrix[features.SHOWN.columns, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
-    matrix[[features.DEPTH.at, features.BETTING.at], 10] = (
-        1,
-        -settings.rules.penetration / 2,
-    )  # centred
+    matrix[features.DEPTH.at, 10] = 1
+    matrix[features.BETTING.at, 10] = -settings.rules.penetration / 2  # which centres the depth
     return matrix
 
 

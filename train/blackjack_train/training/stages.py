@@ -110,9 +110,8 @@ class _Coach(BaseCallback):
         def points_by(steps: int) -> int:
             return max(steps - self.steps_before, 0) * CURVE_POINTS // self.steps
 
-        measure = points_by(self._steps_in_all()) > points_by(
-            self.curve[-1].steps if self.curve else 0
-        )
+        last_measured = self.curve[-1].steps if self.curve else 0
+        measure = points_by(self._steps_in_all()) > points_by(last_measured)
         if measure or save:
             _check_weights(self.model, self.name)
         if measure:

@@ -85,6 +85,23 @@ def sweep(
 
     Each run is kept under `out`. One that is already there with the same settings is not redone.
     A job that fails gets a warning, and its seed is missing from its row.
+
+    Args:
+        recipes: by the names for their rows; each is as in `train`.
+        tables: by the names for their rows; each is anything that `Rules.of` takes.
+        seeds: one run is trained and measured with each.
+        out: the folder for the runs and the summary.
+        steps: scale each recipe to this many steps in all.
+        rounds: to measure each agent on; by default 10 million.
+        estimator: "luck-adjusted" or "payout", as in `evaluate`.
+        workers: processes to use on this machine.
+        scheduler: the address of a Dask cluster to use instead.
+        progress: called with the jobs done, and the jobs to do.
+        keywords: environment keywords for every run.
+
+    Returns:
+        Rows with `score`, `edge` (a fraction of the bet) and `score_ratio` (to `hilo`), each as a
+        mean across seeds with its `se` and 95% `interval`.
     """
     check_plan(rounds, estimator, workers)
     check_seeds(seeds)

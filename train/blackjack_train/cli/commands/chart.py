@@ -132,7 +132,8 @@ def _show_chart(chart: Chart, met: dict[str, int]) -> None:
     width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
     kind, indent = "", 1 + max(map(len, met))
     for hand, row in met.items():
-        if kind != (kind := hand.partition(",")[2] or hand.split()[0]):
+        above, kind = kind, hand.partition(",")[2] or hand.split()[0]
+        if kind != above:
             console.print(
                 "\n" + " " * indent + "".join(value_name(up).center(width) for up in UPCARDS),
                 style="bold",

@@ -91,11 +91,9 @@ def _open_round(
 ) -> None:
     print()
     terminal.say(str(event), "bold")
-    due = (
-        options.quiz and event.number % options.quiz == 0 and table.unseen != table.rules.full_shoe
-    )
-    for person in people if due else ():
-        person.quiz()
+    if options.quiz and event.number % options.quiz == 0 and table.unseen != table.rules.full_shoe:
+        for person in people:
+            person.quiz()
     if options.show_count:
         balanced = table.settings.count_system.balanced
         counts = counts_in_words(table.running_count, table.true_count, balanced)
