@@ -27,32 +27,40 @@ OwnLoop = Callable[[Settings, int, Integers], Block]
 class Agent(DeclaredPolicy):
     """A player with stable-baselines3's `predict`. It sees only the observation and the mask.
 
-    A subclass says how to `play` the cards and, unless it bets the minimum, what to `bet`.
+    A subclass says how to `play` the cards and, unless it bets the minimum, what to `bet`. Both
+    get a `Sight`: a batch of observations, with each feature as an array under its own name.
     """
 
     name: str
+    """What results call it."""
     settings: Settings
     """The table that it was made for, and the observation that it needs."""
     env_version: int = 0
+    """The version of the environments whose observations it reads. It takes later ones too."""
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
     job = Job.BET_AND_PLAY
     """What it was trained to do."""
     seeds_met: frozenset[int] = frozenset()
-    """Those whose shoes it met in training."""
+    """The seeds whose shoes it met in training, which an evaluation avoids."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
 
     @property
     def env_keywords(self) -> dict[str, Any]:
+        """For `gym.make`: the table that it was made for, and what it needs to see."""
         keywords = {
             name: getattr(self.settings, name)
             for name in ("rules", "bets", "observation", *COUNTING)
         }
-        keywords |= {"hands": self.settings.hands} if self.settings.hands > 1 else {}
-        keywords |= {"observe_rules": True} if self.settings.observe_rules else {}
-        return keywords | ({"episode": "shoe"} if self.has_memory else {})
+        if self.settings.hands > 1:
+            keywords["hands"] = self.settings.hands
+        if self.settings.observe_rules:
+            keywords["observe_rules"] = True
+        if self.has_memory:
+            keywords["episode"] = "shoe"
+        return keywords
 
     def predict(
         self,
@@ -62,7 +70,16 @@ class Agent(DeclaredPolicy):
         deterministic: bool = True,
         action_masks: ArrayLike | None = None,
     ) -> Prediction:
-        """The action for one observation or a batch, and the state to pass to the next call."""
+        """The action for one observation or a batch, and the state to pass to the next call.
+
+        Args:
+            observation: as the environment gives it, with no scaling.
+            state: what the last call returned, or None at first.
+            episode_start: for each observation, whether it is the first of an episode.
+            deterministic: taken as stable-baselines3 passes it, and ignored.
+            action_masks: the legal actions. By default they are the plays that the observation
+                shows, or every bet.
+        """
         rows = np.asarray(observation, np.float32)
         if rows.ndim not in (1, 2) or not np.isfinite(rows).all():
             raise ValueError(
@@ -87,9 +104,8 @@ class Agent(DeclaredPolicy):
         betting = sight.betting
         if len(rows := np.flatnonzero(~betting)):
             plays = self.play(sight.only(rows), masks.take(rows, 0)[:, :FIRST_BET])
-            actions[rows] = checked_plays(
-                plays, len(rows), max(masks.shape[1], self.settings.actions)
-            )
+            choices = max(masks.shape[1], self.settings.actions)
+            actions[rows] = checked_plays(plays, len(rows), choices)
         if len(rows := np.flatnonzero(betting)):
             bettors = sight.only(rows)
             actions[rows] = self.bet_actions(self.bet(bettors), bettors, masks.take(rows, 0))
@@ -97,14 +113,14 @@ class Agent(DeclaredPolicy):
 
     @abstractmethod
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        """An Action for each hand."""
+        """An `Action` for each hand. `legal` has a row for each, and a column for each action."""
 
     def bet(self, sight: Sight) -> Amounts | None:
-        """The amount to bet in each situation, or None for the smallest bet above zero."""
+        """The units to bet on a hand in each situation, or None for the smallest above zero."""
         return None
 
     def bet_actions(self, amounts: Amounts | None, sight: Sight, masks: Flags) -> Integers:
-        """The nearest allowed bets. One that cannot be paid drops to the largest that can."""
+        """The actions for the nearest allowed bets. One too dear drops to the most it can pay."""
         if amounts is None:
             return np.asarray(FIRST_BET + sight.can_sit_out, np.int64)
         if masks.shape[1] != self.settings.actions:
@@ -119,7 +135,7 @@ class Agent(DeclaredPolicy):
 
     @property
     def most_hands(self) -> int:
-        """The table's, unless its ramp chooses."""
+        """The most spots that it bets on in a round: the table's, unless its ramp chooses."""
         return self.settings.hands
 
     @property
@@ -137,7 +153,7 @@ class Agent(DeclaredPolicy):
         return all(observation in one.kinds for one in needed)
 
     def seated(self, table: Settings) -> Self:
-        """It plays and counts as before."""
+        """A copy at the table's rules, bets and hands. It plays and counts as before."""
         agent = copy.copy(self)
         agent.settings = self.settings.at(table)
         return agent

@@ -13,18 +13,25 @@ ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
 
 
 class IndexPlay(NamedTuple):
-    """Take `at_or_above` once the floored count reaches `count`, and `below` until then."""
+    """Where one play changes with the count.
+
+    The count is the true count, or the running count if the system is unbalanced.
+    """
 
     hand: str
     """As in "hard 16", "soft 18", "pair 10" or "insurance"."""
     upcard: int
+    """Its value, where an ace is 1."""
     count: int  # type: ignore[assignment]
+    """The index."""
     at_or_above: Action
+    """The play once the floored count reaches the index."""
     below: Action
+    """The play until then."""
 
     @property
     def is_offer(self) -> bool:
-        """Insurance or early surrender."""
+        """Whether it is for insurance or early surrender."""
         return Action.DECLINE in (self.at_or_above, self.below)
 
     @property

@@ -59,7 +59,7 @@ def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keyword
     "module:attribute"; an object with `predict`; or a function of observation and mask.
     A stable-baselines3 `.zip` needs `trust=True`. A trained agent's table defaults to its own.
 
-    Other keywords:
+    Keyword Args:
         player: an agent to play the cards, in place of this one.
         wrap: for someone else's policy, a function that wraps one environment as in training.
         normalizer: its `VecNormalize`, or that one's file; False says that it had none.
@@ -77,7 +77,8 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     if isinstance(sources, str) or not sources:
         raise ValueError(f"agents must be a list of one or more, such as ['hilo']; got {sources!r}")
     keywords = {name: value for name, value in keywords.items() if name != "rules" or value}
-    handling, player = Handling.taken_from(keywords), keywords.pop("player", None)
+    handling = Handling.taken_from(keywords)
+    player = keywords.pop("player", None)
     asked = Settings().changed(**keywords)
     if asked.episode == "trip":
         raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
@@ -96,10 +97,10 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     table = Settings().at(own).changed(**keywords)
 
     def seat(source: Any, one: Agent | Visitor | None) -> Agent:
-        agent = (
-            one.agent(table, keywords) if isinstance(one, Visitor) else one or _make(source, table)
-        )
-        partner = player or (one.origin.player if isinstance(one, Visitor) else None)
+        if isinstance(one, Visitor):
+            agent, partner = one.agent(table, keywords), player or one.origin.player
+        else:
+            agent, partner = one or _make(source, table), player or None
         if partner is True:
             raise ValueError(
                 f"{agent.name} was trained with a player of its own; pass it as player="
@@ -132,9 +133,8 @@ def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agen
     elif source in BUILT_IN or source == "invented":
         return None
     elif source in BOLD_LEARNERS:
-        return bold.bold_learner(
-            str(source), cast(TableAgent, _shipped(BOLD_LEARNERS[str(source)]))
-        )
+        learner = cast(TableAgent, _shipped(BOLD_LEARNERS[str(source)]))
+        return bold.bold_learner(str(source), learner)
     elif source in SHIPPED:
         return _shipped(str(source))
     elif re.fullmatch(r"\w[\w.]*:[\w.]+", name := str(source)) and not Path(source).exists():

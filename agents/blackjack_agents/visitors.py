@@ -36,7 +36,7 @@ class Handling:
         checks.flag("deterministic", handling.deterministic)
         if isinstance(handling.wrap, str):
             handling = replace(handling, wrap=import_attribute(handling.wrap))
-        if not callable(handling.wrap or print):
+        if handling.wrap and not callable(handling.wrap):
             raise ValueError(f"wrap must be a function of one environment; got {handling.wrap!r}")
         return handling
 
@@ -55,7 +55,8 @@ class Visitor:
     @classmethod
     def of(cls, name: str, policy: Any, handling: Handling, trust: bool) -> "Visitor":
         """`policy` may be the path of a stable-baselines3 zip."""
-        path, normalizer = policy if isinstance(policy, Path) else None, handling.normalizer
+        path = policy if isinstance(policy, Path) else None
+        normalizer = handling.normalizer
         if path:
             policy = sb3_zip.read_model(path, trust)
             normalizer = sb3_zip.zoo_normalizer(path) if normalizer is None else normalizer
@@ -106,7 +107,8 @@ def import_attribute(spec: str) -> Any:
 
 def instance_of(kind: type, table: Settings) -> Any:
     """Made with no arguments, or as an `Agent` is."""
-    for arguments in [(), (kind.__name__, table)][: 1 + issubclass(kind, Agent)]:
+    ways = [(), (kind.__name__, table)] if issubclass(kind, Agent) else [()]
+    for arguments in ways:
         try:
             inspect.signature(kind).bind(*arguments)
         except TypeError:

@@ -76,8 +76,7 @@ class Purse:
             notice("the table's maximum keeps the risk lower than was asked for")
         bets: Floats = ramps[last]
         for at in np.flatnonzero((found.edges > 0) & (bets > 0))[::-1]:
-            raised = np.maximum(
-                bets, min(bets[at] + self.chip, self.max_bet) * (np.arange(len(bets)) >= at)
-            )
+            raised = bets.copy()
+            raised[at:] = np.maximum(bets[at:], min(bets[at] + self.chip, self.max_bet))
             bets = raised if needed(raised) <= self.bankroll else bets
         return bets

@@ -1,13 +1,12 @@
 """From what a counter asks for to an agent who bets that way."""
 
-import math
 from typing import Any
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.bankroll import Purse
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
-from blackjack_agents.players.ramped import Presence, ramped
+from blackjack_agents.players.ramped import ALWAYS, Presence, ramped
 from blackjack_agents.players.ramps import as_ramp, by_count, ramp_for
 from blackjack_env._support import checks
 from blackjack_env.kernel.codes import LOWEST_COUNT
@@ -31,6 +30,7 @@ def with_ramp(
 
     Args:
         agent: as for `load`, which also takes any other keywords.
+        bankroll: what the player has, for `max_risk` or `kelly`.
         max_risk: the ramp that wins most with no more than this chance of ever losing `bankroll`.
         kelly: or the one that bets this share of what Kelly's rule would.
         min_bet: the table's, for those two. By default its smallest bet.
@@ -39,9 +39,14 @@ def with_ramp(
         enter: watch until the floored count reaches this.
         leave: go back to watching when it is under this; by default, under `enter`.
         unit: the money in a bet of 1. All amounts here are in money.
+
+    Returns:
+        An agent whose `ramp` is the bet on each hand, in units, from each count up.
     """
     player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
-    table, presence, purse = player.settings, _presence(enter, leave), None
+    table = player.settings
+    presence = _presence(enter, leave)
+    purse = None
     if max_risk is not None or kelly is not None:
         if bankroll is None:
             raise ValueError("max_risk and kelly need a bankroll (--bankroll)")
@@ -57,7 +62,8 @@ def with_ramp(
     found = found.from_count(presence.leave)
     if purse:
         bets = purse.bets(found, table.bets[0] == 0 and not presence.comes_and_goes) / unit
-        allowed = tuple(sorted({*bets.tolist(), *[0] * presence.comes_and_goes}))
+        watching = [0] if presence.comes_and_goes else []
+        allowed = tuple(sorted({*bets.tolist(), *watching}))
         ramp = as_ramp(found.counts, bets, table.changed(bets=allowed))
     else:
         playing = table.changed(bets=stakes if presence.comes_and_goes else allowed)
@@ -72,4 +78,5 @@ def _presence(enter: int | None, leave: int | None) -> Presence:
             checks.whole_number(name, count, int(ALL_COUNTS[0]), int(ALL_COUNTS[-1]))
     if enter is not None and leave is not None and leave > enter:
         raise ValueError(f"leave must not be above enter; got {leave} and {enter}")
-    return Presence(enter, next(one for one in (leave, enter, -math.inf) if one is not None))
+    leave = enter if leave is None else leave
+    return ALWAYS if leave is None else Presence(enter, leave)

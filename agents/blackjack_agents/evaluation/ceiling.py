@@ -33,9 +33,12 @@ _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
 
 @dataclass(frozen=True)
 class Ceiling:
+    """The best that can be done at a table, from `ceiling`."""
+
     flat_edge: Estimate
-    """With insurance, as a fraction."""
+    """The edge of perfect play at a flat bet, with insurance, as a fraction."""
     score: Estimate
+    """The SCORE of perfect play with perfect bets, among those that the table allows."""
 
 
 def ceiling(
@@ -47,9 +50,16 @@ def ceiling(
     progress: Callable[[int, int], None] | None = None,
     **keywords: Any,
 ) -> Ceiling:
-    """From `rounds` simulated shoe states, of which `states` are solved exactly.
+    """What a player who knew every unseen card's value, but not their order, would earn.
 
-    The states, and the variance of a round's payout, come from the play of `counter`.
+    The shoes, and the variance of a round's payout, come from the play of `counter`.
+
+    Args:
+        rules: with any other environment keywords, the table. It must be for one hand.
+        seed: chooses the shoes.
+        states: how many shoes are solved exactly, at least 90. These take most of the time.
+        rounds: how many are simulated, and valued by a regression on the solved ones.
+        progress: called with the states solved and the states in all.
     """
     settings = Settings().changed(rules=rules, **keywords)
     if settings.hands > 1:

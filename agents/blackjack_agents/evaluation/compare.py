@@ -56,11 +56,13 @@ def compare(
     Args:
         agents: anything that `load` takes.
         rounds: for each agent; 10 million by default. With `precision`, the most to play.
+        seed: chooses the shoes. One that an agent met in training is raised by `2**32`.
         estimator: "luck-adjusted" or "payout", which have the same mean. By default the
             `reward` keyword, or else the first.
         precision: stop once every edge is known to this many percentage points, at 95%.
         best_ramp: replace each agent's bets with the best ramp for its play.
-        workers: cores to use. `scheduler` is the address of a Dask cluster to use instead.
+        workers: cores to use. The results do not depend on it.
+        scheduler: the address of a Dask cluster to use instead.
         trust: allow stable-baselines3 `.zip` files, which can run code as they load.
         progress: called with the rounds played and the rounds expected. Without it, a policy that
             plays through wrappers, and so slowly, gets a bar on standard error.
@@ -96,9 +98,10 @@ def compare(
     with contextlib.ExitStack() as stack:
         if progress is None and any(agent.own_loop() for agent in seated):
             progress = stack.enter_context(progress_bar("playing"))
-        here = workers == 1 and scheduler is None and not precision
-        within = progress and here and functools.partial(_tell, progress, rounds)
-        job = functools.partial(_tally_block, seated, seed, estimator, within or None)
+        within_a_block = None
+        if progress and workers == 1 and scheduler is None and not precision:
+            within_a_block = functools.partial(_tell, progress, rounds)
+        job = functools.partial(_tally_block, seated, seed, estimator, within_a_block)
         tallies = in_order(job, blocks_of(rounds), workers, scheduler, threads)
         stack.enter_context(_one_thread())
         for block in stack.enter_context(contextlib.closing(tallies)):

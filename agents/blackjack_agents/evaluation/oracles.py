@@ -48,15 +48,16 @@ def advice(env: Any, agent: Any, **keywords: Any) -> Any:
     """
     bases, many = _bases(env)
     actions = np.concatenate([_advice(base, agent, keywords) for base in bases])
-    return actions if many else actions[0] if actions.ndim > 1 else int(actions[0])
+    if many:
+        return actions
+    return actions[0] if actions.ndim > 1 else int(actions[0])
 
 
 def _bases(env: Any) -> tuple[list[OnTables], bool]:
     """The environments at the heart of any wrappers, and whether `env` is a vector."""
     heart = getattr(env, "unwrapped", env)
-    bases = [one.unwrapped for one in getattr(heart, "envs", ())] or [
-        getattr(heart, "vector", heart)
-    ]
+    parts = getattr(heart, "envs", None)
+    bases = [one.unwrapped for one in parts] if parts else [getattr(heart, "vector", heart)]
     if not all(isinstance(base, OnTables) for base in bases):
         raise ValueError(f"env must be a blackjack environment in this process; got {env!r}")
     if not all(base.tables.observations.any() for base in bases):
@@ -66,16 +67,16 @@ def _bases(env: Any) -> tuple[list[OnTables], bool]:
 
 def _values(base: OnTables, bets: bool) -> list[Values]:
     tables = base.tables
-    phases, unseen, values = tables.phases, tables.unseen, [Values() for _ in range(len(tables))]
+    phases, unseen = tables.phases, tables.unseen
+    values = [Values() for _ in range(len(tables))]
     deciding = np.flatnonzero((phases > Phase.BET) & (phases < Phase.NOTHING_TO_DECIDE))
     for index in deciding.tolist():
         sight, rules = Sight(tables.observations[[index]]), tables.settings_at(index).rules
         [worths] = solve_each(rules, sight, sight.legal, unseen[[index]])
         values[index] = {action.name.lower(): worth for action, worth in worths.items()}
     for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE).tolist():
-        values[index] = {
-            "stand": sum(seat.result for seat in tables.view(index).seats[-base.settings.hands :])
-        }
+        own_seats = tables.view(index).seats[-base.settings.hands :]
+        values[index] = {"stand": sum(seat.result for seat in own_seats)}
     for index in np.flatnonzero((phases == Phase.BET) & bets).tolist():
         worth = base.settings.hands * exact_worth(tables.settings_at(index).rules, unseen[index])
         allowed = tables.masks[index, FIRST_BET:] > 0
@@ -88,12 +89,10 @@ def _values(base: OnTables, bets: bool) -> list[Values]:
 def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
     if base.is_mixed:
         raise ValueError("an agent is made for one set of rules, and these tables have several")
-    named = isinstance(source, str) and source in NAMES and not keywords
-    agent = (
-        _named(source, base.settings, base.settings.count_system)
-        if named
-        else _seated(source, base.settings, **keywords)
-    )
+    if isinstance(source, str) and source in NAMES and not keywords:
+        agent = _named(source, base.settings, base.settings.count_system)
+    else:
+        agent = _seated(source, base.settings, **keywords)
     if agent.has_memory and not isinstance(agent, OwnCount):  # which can be told of all at once
         raise ValueError(
             f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
@@ -118,4 +117,5 @@ def _seated(source: Any, table: Settings, **keywords: Any) -> Agent:
 
 @functools.lru_cache(maxsize=16)
 def _named(name: str, table: Settings, system: CountSystem) -> Agent:
+    """`system` is for the cache, since the tags behind a name can be changed."""
     return _seated(name, table)

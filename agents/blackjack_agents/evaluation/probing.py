@@ -39,14 +39,17 @@ def usual_counts(agent: Agent) -> range:
 
 def hands_met(rules: Rules) -> dict[str, int]:
     """The rows worth showing. 21 stands by itself, and 2,2 and A,A are met as pairs."""
-    unmet = ["hard 21", "soft 21", *["hard 4", "soft 12"] * (rules.max_hands > 1)]
+    unmet = ["hard 21", "soft 21"]
+    if rules.max_hands > 1:
+        unmet += ["hard 4", "soft 12"]
     met = {hand: row for hand, row in HANDS.items() if hand not in unmet}
     return met | (charts.SHORT_HANDS if rules.charlie else {})
 
 
 def chart_at(agent: Agent, count: int) -> Chart:
     """What the agent plays at this floored count, and what it falls back to."""
-    agent, chart = chart_of(agent) or agent, charts.empty_chart()
+    agent = chart_of(agent) or agent
+    chart = charts.empty_chart()
     chart[:] = STAND
     rules = agent.settings.rules
     hands = [(row, upcard) for row in HAND_NAMES if _cards(row) for upcard in UPCARDS]
@@ -71,11 +74,13 @@ def chart_at(agent: Agent, count: int) -> Chart:
         if rules.may_surrender_early(hand[1])
     }
     for hand, action in zip(offers, _ask(agent, count, offers), strict=True):
-        chart[hand] |= SURRENDER_EARLY * (action == Action.SURRENDER)
+        if action == Action.SURRENDER:
+            chart[hand] |= SURRENDER_EARLY
     longer = itertools.product(charts.SHORT_HANDS.values() if rules.charlie else (), UPCARDS)
     draws = {hand: [Action.STAND, Action.HIT] for hand in longer}
     for hand, action in zip(draws, _ask(agent, count, draws), strict=True):
-        chart[hand] |= HIT * (action == Action.HIT)
+        if action == Action.HIT:
+            chart[hand] |= HIT
     return chart
 
 
@@ -86,7 +91,8 @@ def insures_at(agent: Agent, count: int) -> bool:
 
 def flips(agent: Agent) -> list[IndexPlay]:
     """Each count at which one of the agent's plays changes, within the usual counts."""
-    if not (agent := chart_of(agent) or agent).settings.shows_count:
+    agent = chart_of(agent) or agent
+    if not agent.settings.shows_count:
         return []
     counts, found = usual_counts(agent), []
     if agent.settings.rules.insurance:
@@ -95,19 +101,24 @@ def flips(agent: Agent) -> list[IndexPlay]:
         ]
         found += _changes("insurance", ACE, counts, choices)
     by_count = np.array([chart_at(agent, count) for count in counts])
-    for (hand, row), upcard in itertools.product(
-        (one for one in hands_met(agent.settings.rules).items() if one[0] in HANDS), UPCARDS
-    ):
+    hands = [hand for hand in hands_met(agent.settings.rules) if hand in HANDS]
+    for hand, upcard in itertools.product(hands, UPCARDS):
+        row = HANDS[hand]
         cells = by_count[:, row, upcard].tolist()
         early = [Action.SURRENDER if cell & SURRENDER_EARLY else Action.DECLINE for cell in cells]
         found += _changes(hand, upcard, counts, early)
         for bolder in (Action.SURRENDER, Action.SPLIT, Action.DOUBLE, Action.HIT):
             if row < charts.pair(ACE) or bolder >= Action.SPLIT:
-                plays = [Action((cell & (2 << bolder) - 1).bit_length() - 1) for cell in cells]
+                plays = [_boldest_in(cell, bolder) for cell in cells]
                 found += [
                     one for one in _changes(hand, upcard, counts, plays) if one.bolder == bolder
                 ]
     return found
+
+
+def _boldest_in(cell: int, limit: Action) -> Action:
+    """Of the cell's plays that are no bolder than the limit."""
+    return max(play for play in Action if play <= limit and cell & 1 << play)
 
 
 def _changes(hand: str, upcard: int, counts: range, plays: list[Action]) -> list[IndexPlay]:
@@ -148,7 +159,7 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
                 total=sum(cards) + 10 * soft,
                 soft=soft,
                 pair=pair,
-                splits=by_total * (settings.rules.max_hands - 1),
+                splits=settings.rules.max_hands - 1 if by_total else 0,
                 upcard=upcard,
                 cards=settings.rules.charlie - short if short else 2,
                 bet=settings.smallest_bet,

@@ -38,18 +38,28 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class Regret:
-    """Costs are in units per round at the agent's own bets. Counts are floored true counts."""
+    """What an agent's wrong plays cost, from `regret`.
+
+    Costs are in units per round at the agent's own bets. Counts are floored true counts.
+    """
 
     agent: str
+    """Its name."""
     rounds: int
+    """How many were played and solved."""
     total: Estimate
+    """The cost of all its mistakes."""
     flat: Estimate
-    """The total if every bet were 1: how far the agent's flat-bet edge is from perfect."""
+    """The total if each round's bets came to 1: how far its flat-bet edge is from perfect."""
     mistakes: list[Mistake]
-    """Costliest first."""
+    """Costliest first. Each has `hand`, `upcard`, `played`, `best`, `times`, `mean_count` and
+    `cost`."""
     by_hand: dict[str, Estimate]
+    """The total, divided among such as "hard 16", "pair 8" and "insurance"."""
     by_upcard: dict[str, Estimate]
+    """The total, divided among "2" to "10" and "A"."""
     by_count: dict[int, Estimate]
+    """The total, divided among the counts at which the mistakes were made."""
 
 
 class _Slip(NamedTuple):
@@ -60,11 +70,20 @@ class _Slip(NamedTuple):
     best: str
     true_count: int
     bet: float
+    """On this hand."""
+    all_bets: float
+    """On all of the agent's hands."""
     loss: float
 
 
 def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> Regret:
-    """Solve every decision in about this many rounds (whole shoes). Keywords are as for `load`."""
+    """Find an agent's mistakes, by solving each of its decisions for the cards then unseen.
+
+    Args:
+        agent: anything that `load` takes, which also gets any other keywords.
+        rounds: about how many to play, since shoes are played to the end.
+        seed: chooses the shoes.
+    """
     player = load(agent, **keywords)
     slips: list[_Slip] = []
     rounds_in_shoe: dict[int, int] = defaultdict(int)
@@ -75,15 +94,15 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
             rounds_in_shoe[shoe] += 1
         slips.extend(_slips(tables, active[~betting], actions))
 
-    play_block(
-        player, checks.whole_number("rounds", rounds, 1, MOST_ROUNDS), seed, 0, "payout", watch
-    )
+    rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
+    play_block(player, rounds, seed, 0, "payout", watch)
     places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
 
     def cost(some: list[_Slip], flat: bool = False) -> Estimate:
         rows = np.column_stack([np.zeros(len(places)), list(rounds_in_shoe.values())])
         for slip in some:
-            rows[places[slip.shoe], 0] += slip.loss * (1 if flat else slip.bet)
+            bet = slip.bet / slip.all_bets if flat else slip.bet
+            rows[places[slip.shoe], 0] += slip.loss * bet
         sums, products = rows.sum(axis=0), rows.T @ rows
         estimate = from_sums(lambda at: at[0] / at[1], sums, products, len(rows))
         return estimate.unless(bool(some) and too_sparse(sums[0], products[0, 0]))
@@ -99,7 +118,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
 
     mistakes = [
         Mistake(*play, len(group), fmean(one.true_count for one in group), cost(group))
-        for play, group in grouped(lambda slip: slip[1:5]).items()
+        for play, group in grouped(lambda one: (one.hand, one.upcard, one.played, one.best)).items()
     ]
     return Regret(
         agent=player.name,
@@ -116,8 +135,10 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
 def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip]:
     sight, legal = Sight(tables.observations[which]), tables.masks[which, :FIRST_BET] > 0
     solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
+    all_bets = tables.finished_rounds(which)["bet"]  # which are known once they are placed
     for place, (index, values) in enumerate(zip(which, solved, strict=True)):
-        played, best = tables.play_taken(actions[index], index), max(values, key=values.__getitem__)
+        played = tables.play_taken(actions[index], index)
+        best = max(values, key=values.__getitem__)
         if values[best] > values[played]:
             one = sight.only([place])
             yield _Slip(
@@ -128,6 +149,7 @@ def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip
                 best=best.name.lower(),
                 true_count=math.floor(tables.outcome.true_count[index]),
                 bet=float(tables.bets[index]),
+                all_bets=float(all_bets[place]),
                 loss=values[best] - values[played],
             )
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.players.chart import OnHands
 from blackjack_agents.simulation import tally
 from blackjack_agents.simulation.blocks import rounds_in_a_shoe
 from blackjack_agents.simulation.estimate import (
@@ -60,23 +61,32 @@ class AtCount(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """How one agent did. Money is in betting units."""
+    """How one agent did, from `evaluate` or `compare`.
+
+    Money is in betting units, and a round's figures are for all of the agent's hands together.
+    """
 
     agent: str
+    """Its name."""
     seed: int
+    """The one that chose the shoes."""
     estimator: str
+    """Whether wins are "luck-adjusted" or the plain "payout"."""
     settings: Settings
+    """The table, and what the agent saw of it."""
     ramp: Ramp | None
+    """The bet on each hand from each count up, if its bets go by the count alone."""
     _tally: Tally = field(repr=False)
     _place: int = field(repr=False)
 
     @property
     def rounds(self) -> int:
+        """How many were dealt, those sat out included."""
         return int(self._own(self._tally.sums)[tally.ROUNDS])
 
     @property
     def rounds_for_intervals(self) -> int | None:
-        """About how many would give intervals, if these were too few."""
+        """About how many rounds would give intervals, or None if these were enough."""
         if self._tally.shoes >= FEWEST_SAMPLES:
             return None
         per_shoe = max(self.rounds / self._tally.shoes, rounds_in_a_shoe(self.settings))
@@ -84,6 +94,7 @@ class Result:
 
     @property
     def illegal_actions(self) -> int:
+        """How many of its actions fell back to the smallest bet, decline or stand."""
         return int(self._tally.illegal_actions[self._place])
 
     @property
@@ -98,7 +109,7 @@ class Result:
 
     @property
     def score(self) -> Estimate:
-        """1e6 * (win rate / SD) ** 2, with the sign of the win."""
+        """SCORE: `1e6 * (win_rate / sd) ** 2`, with the sign of the win."""
         root = self._estimate(lambda sums: _win_rate(sums) / np.sqrt(_variance(sums)))
         return self._estimate(_score).bounded_by(root, lambda end: score(end, 1))
 
@@ -115,14 +126,19 @@ class Result:
 
     @property
     def sd_estimate(self) -> Estimate:
+        """`sd`, with its error."""
         return self._estimate(lambda sums: np.sqrt(_variance(sums)))
 
     @property
     def average_bet(self) -> float:
+        """Initial bets per round, in units. A round sat out counts as 0."""
         return float(self._own(self._tally.sums)[tally.BETS] / self.rounds)
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
-        """The chance of losing `bankroll` within `rounds`, or ever, as for Brownian motion."""
+        """The chance of losing `bankroll` units within `rounds`, or ever.
+
+        The formula is that of Brownian motion, so the bankroll should hold many top bets.
+        """
         from scipy.special import log_ndtr, ndtr, ndtri
 
         checks.number("bankroll", bankroll, 0, ends="(]")
@@ -143,7 +159,7 @@ class Result:
         return self._estimate(within_trip).bounded_by(probit, ndtr)
 
     def bankroll_for(self, risk: float) -> Estimate:
-        """The bankroll that has this chance of ever being lost."""
+        """The bankroll, in units, with this chance of ever being lost. Infinite for a loser."""
         log_risk = math.log(checks.number("risk", risk, 0, 1, "()"))
         growth = self._estimate(lambda sums: 2 * _win_rate(sums) / _variance(sums))
         bankroll = self._if_winning(
@@ -153,7 +169,10 @@ class Result:
 
     @property
     def by_count(self) -> list[AtCount]:
-        """By the floored true count at the bet, or the running count if unbalanced."""
+        """A row for each floored true count at the bet, or running count if unbalanced.
+
+        Each has the `count`, its `frequency`, the `edge` at a bet of 1, and the `average_bet`.
+        """
         own = slice(tally.PER_SHOE * self._place, None)
         all_rounds_squared = self._tally.products[own, own][tally.ROUNDS, tally.ROUNDS]
         rows = []
@@ -172,6 +191,7 @@ class Result:
         return rows
 
     def to_json(self) -> dict[str, Any]:
+        """The figures and settings as plain values. A figure that is not finite is None."""
         settings = self.settings.keywords()
         for unused in ("reward", "risk_aversion", "episode", "bankroll", "max_rounds"):
             del settings[unused]
@@ -187,11 +207,7 @@ class Result:
             "average_bet": self.average_bet,
             **{name: getattr(self, name).to_json() for name in ("win_rate", "edge", "score", "n0")},
             "illegal_actions": self.illegal_actions,
-            "ramp": self.ramp
-            and [
-                {"count": at, "bet": bet, **getattr(bet, "__dict__", {})}
-                for at, bet in self.ramp.items()
-            ],
+            "ramp": None if self.ramp is None else _ramp_to_json(self.ramp),
             "by_count": [
                 row._asdict() | {"frequency": row.frequency.to_json(), "edge": row.edge.to_json()}
                 for row in self.by_count
@@ -218,6 +234,13 @@ class Result:
 
     def _if_winning(self, formula: Formula, otherwise: float) -> Estimate:
         return self._estimate(formula) if self.win_rate.value > 0 else Estimate(otherwise, 0.0)
+
+
+def _ramp_to_json(ramp: Ramp) -> list[dict[str, float]]:
+    return [
+        {"count": count, "bet": bet} | ({"hands": bet.hands} if isinstance(bet, OnHands) else {})
+        for count, bet in ramp.items()
+    ]
 
 
 def too_few_in_words(result: Result) -> str:
@@ -247,9 +270,14 @@ class Comparison(Sequence[Result]):
     """The results of agents who met the same shoes, in the order given."""
 
     results: tuple[Result, ...]
+    """One for each agent. The comparison is itself a sequence of them."""
 
     def difference(self, agent: int, baseline: int = 0) -> Difference:
-        """Between the agents at these two places."""
+        """The agent at one place less the agent at another, paired shoe by shoe.
+
+        It has both names, and an `Estimate` for the gaps in `win_rate`, `edge` and `score` and for
+        the `score_ratio`, which is NaN unless the baseline wins.
+        """
         one, other = self.results[agent], self.results[baseline]
 
         def gap(formula: Formula) -> Estimate:
@@ -274,6 +302,7 @@ class Comparison(Sequence[Result]):
         ]
 
     def to_json(self) -> dict[str, Any]:
+        """The `results` and the `differences`, as plain values."""
         return {
             "results": [result.to_json() for result in self.results],
             "differences": [difference.to_json() for difference in self.differences],

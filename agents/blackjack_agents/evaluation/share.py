@@ -97,9 +97,8 @@ class _Watcher:
         self.plays.offer(tables.bets[players], decision)
         shoes, amounts = unseen[bettors], self._amounts[actions[bettors]]
         counts = -DECK * (shoes @ COUNT_SYSTEMS["hi-lo"].tags) / np.maximum(shoes @ np.ones(10), 1)
-        doubt = (
-            0.15 + np.maximum(np.sqrt(amounts / self._amounts[-1]), np.clip(counts / 3, 0, 1)) ** 2
-        )
+        is_large, should_be = np.sqrt(amounts / self._amounts[-1]), np.clip(counts / 3, 0, 1)
+        doubt = 0.15 + np.maximum(is_large, should_be) ** 2
         self.bets.offer(doubt, lambda kept: (shoes[kept], amounts[kept]))
 
 
@@ -111,10 +110,16 @@ def share_of_perfect(
     progress: Progress = lambda done, total: None,
     **keywords: Any,
 ) -> Estimate:
-    """From this many of its decisions, and a bet for each 160, all solved exactly.
+    """An agent's SCORE as a fraction of the SCORE of perfect play and perfect bets.
 
     It is negative for an agent that loses, and NaN if it never bets, if it plays several hands,
-    or if nothing wins here. Keywords are as for `load`.
+    or if nothing wins here.
+
+    Args:
+        agent: anything that `load` takes, which also gets any other keywords.
+        decisions: how many of its plays are solved exactly. So is one bet for each 160.
+        seed: chooses the shoes and the sample.
+        progress: called with the bets solved and the bets in all.
     """
     player = load(agent, **keywords)
     if player.most_hands > 1:
@@ -122,7 +127,8 @@ def share_of_perfect(
     settings = player.settings
     decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)
     rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
-    watcher, tallies, squared_bets = _Watcher(settings, decisions, seed), [], 0.0
+    watcher = _Watcher(settings, decisions, seed)
+    tallies, squared_bets = [], 0.0
     for block, size in blocks_of(rounds):
         log = play_block(player, size, seed, block, "luck-adjusted", watcher)
         tallies.append(tally.tally([log]))

@@ -38,17 +38,29 @@ def task_named(task: str | Task) -> Task:
 def score_on_task(
     agent: Any, task: str | Task, rounds: int | None = None, seed: int = 0, **keywords: Any
 ) -> TaskScore:
-    """Only the task's job counts: in others, basic strategy plays the cards, or the bet is 1.
+    """Measure an agent at one of the benchmark's tasks.
 
-    `agent` and the keywords are as for `load`. By default it plays a million rounds.
+    Only the task's job counts: in a betting task basic strategy plays the cards, and in a playing
+    task the bet is 1.
+
+    Args:
+        agent: anything that `load` takes, which also gets any other keywords.
+        task: a task, or its name in `blackjack_env.TASKS`.
+        rounds: a million by default, or fewer for a slow agent.
+        seed: chooses the shoes.
+
+    Returns:
+        A named tuple of `win`, an `Estimate` in units a round; `score`, the same on a scale from
+        0 at the task's floor to 1 at its ceiling; and the number of `illegal_actions`.
     """
     task = task_named(task)
     settings = Settings().changed(**task.keywords)
     if settings.episode != "trip":
         keywords.setdefault("episode", settings.episode)
-    player = _doing_the_job(
-        load(agent, settings.rules, bets=settings.bets, hands=1, **keywords), task
-    )
+    loaded = load(agent, settings.rules, bets=settings.bets, hands=1, **keywords)
+    player = _doing_the_job(loaded, task)
+    if player.most_hands > 1:
+        raise ValueError(f"{task.name} is played on one hand, but {player.name}'s ramp has more")
     usual = min(TASK_ROUNDS, player.affordable_rounds)
     rounds = checks.whole_number("rounds", usual if rounds is None else rounds, 1, MOST_ROUNDS)
     if settings.episode == "trip":
@@ -75,11 +87,13 @@ def _doing_the_job(agent: Agent, task: Task) -> Agent:
 
 def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[Estimate, int]:
     """Luck has a mean of zero however a trip ends, so it is taken out here too."""
-    length, wins, illegal = task.max_rounds or 1, [], 0
+    length = task.max_rounds or 1
     trip = {"episode": "trip", "bankroll": task.bankroll, "max_rounds": length}
     for member in (agent, *agent.members):
         member.settings = member.settings.changed(**trip)
-    settings, trips = agent.settings.changed(reward="luck-adjusted"), math.ceil(rounds / length)
+    settings = agent.settings.changed(reward="luck-adjusted")
+    trips = math.ceil(rounds / length)
+    wins, illegal = [], 0
     for first in range(0, trips, TABLES):
         shoes = length * np.arange(first, min(first + TABLES, trips))  # no trip can reach the next
         log, illegals = play_each(agent.seeded(hashed(seed, first)), settings, seed, shoes)

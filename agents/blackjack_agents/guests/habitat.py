@@ -66,7 +66,8 @@ def habitat_of(
     if origin.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
         raise ValueError("it was trained under several sets of rules; pass those to measure it at")
     episode = {"episode": given["episode"]} if "episode" in given else {}
-    settings, told = table.changed(**origin.keywords | episode), origin.keywords | given
+    settings = table.changed(**origin.keywords | episode)
+    told = origin.keywords | given
 
     def at(env_id: str, kind: str) -> Habitat:
         whole_shoes = not wrap or (kind == "cards" and ENV_IDS[env_id][1])
@@ -135,7 +136,8 @@ class _MisfitError(ValueError):
 def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) -> Habitat:
     """With its layers. Those of the `VecEnv` go on where they fit, unless `wrap` did their work."""
     inner = wrap or origin.wrappers
-    wraps, bare = [inner] if inner else [], habitat.bare()
+    wraps = [inner] if inner else []
+    bare = habitat.bare()
     wanted = outline(getattr(policy, "observation_space", None))
 
     def shown() -> object:
@@ -143,7 +145,8 @@ def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) ->
 
     for layer in origin.outer:
         if not isinstance(layer, Normalizer):
-            wraps += [] if wrap and shown() == wanted else [layer]
+            if not (wrap and shown() == wanted):
+                wraps.append(layer)
         elif layer.outline in (shown(), outline(bare.observation_space)):
             wraps.insert(len(wraps) if layer.outline == shown() else 0, layer)
         else:

@@ -38,11 +38,11 @@ class ModelAgent(Agent):
     def __init__(self, name: str, policy: Any, habitat: Habitat, deterministic: bool) -> None:
         super().__init__(name, habitat.settings.lasting("round"))
         self.habitat, self.job, self.env_version = habitat, habitat.job, habitat.version
-        self._model = (
-            Guest(_light(policy)) if hasattr(policy, "predict") else Guest(_EachRow(policy))
-        )
-        self._deterministic, self._basic = deterministic, basic(self.settings)
-        own, recurrent = habitat.settings, hasattr(getattr(policy, "policy", policy), "lstm_actor")
+        self._model = Guest(_light(policy) if hasattr(policy, "predict") else _EachRow(policy))
+        self._deterministic = deterministic
+        self._basic = basic(self.settings)
+        own = habitat.settings
+        recurrent = hasattr(getattr(policy, "policy", policy), "lstm_actor")
         self.has_memory = recurrent and own.episode == "shoe"
         # `choose` sees no episode's last observation, and no round that has nothing to decide.
         missed = own.observation == "cards" if own.episode == "round" else self.job == Job.PLAY
@@ -93,10 +93,9 @@ class ModelAgent(Agent):
         if self.job == Job.BET_AND_PLAY and len(table.bets) != len(own.bets):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")
         moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)
-        if moved and not (
-            (table.rules == own.rules or own.observe_rules)
-            and (self.job == Job.PLAY or own.bets_like(table))
-        ):
+        knows_the_rules = table.rules == own.rules or own.observe_rules
+        knows_the_bets = self.job == Job.PLAY or own.bets_like(table)
+        if moved and not (knows_the_rules and knows_the_bets):
             warnings.warn(
                 f"{self.name} was made for {table_in_words(own)}, and may do badly at "
                 f"{table_in_words(table)}",

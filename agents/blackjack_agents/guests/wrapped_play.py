@@ -38,7 +38,11 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         self._base: Any = env.unwrapped
         self.place: int | None = None
         """That of the shoe or trip in play, or None when there are no more."""
-        self._finished, self._under_way, self._earned, self._illegal = True, False, 0.0, 0
+        self._finished = True
+        """Whether that shoe or trip is over."""
+        self._under_way = False
+        """Whether a round has begun and not ended."""
+        self._earned, self._illegal = 0.0, 0
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if self._under_way or options:
@@ -63,7 +67,8 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         penalty = settings.risk_aversion * bet**2 if opens and not plays_only else 0.0
         self._earned += float(reward) + penalty
         self._illegal += info["illegal_action"]
-        self._under_way, payout = not tables.outcome.round_over[0], info.get("payout", 0.0)
+        self._under_way = not tables.outcome.round_over[0]
+        payout = info.get("payout", 0.0)
         if not self._under_way:
             if self.place is not None:
                 result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
@@ -80,19 +85,18 @@ def play_wrapped(
     habitat: Habitat, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
 ) -> Block:
     """A shoe, or a trip, from each of `first_shoes`, at the table of `settings`."""
-    own, lines = habitat.settings, list[Any]()
-    names = [
-        "rules",
-        "bets",
-        "hands",
-        "illegal",
-        *["bankroll", "max_rounds"] * (own.episode == "trip"),
-    ]
+    own = habitat.settings
+    names = ["rules", "bets", "hands", "illegal"]
+    if own.episode == "trip":
+        names += ["bankroll", "max_rounds"]
     changes = {name: getattr(settings, name) for name in names}
     shaped = own.reward == "luck-adjusted"
     changes["reward"] = "luck-adjusted" if shaped else settings.reward
-    changes |= {"player": player} if habitat.job == Job.BET else {}
-    shoes, recorders = enumerate(first_shoes.tolist()), []
+    if habitat.job == Job.BET:
+        changes["player"] = player
+    shoes = enumerate(first_shoes.tolist())
+    lines: list[Any] = []
+    recorders = []
     for index in range(min(ENVIRONMENTS, len(first_shoes))):
         bare = habitat.bare(**changes)
         bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that draw lots
@@ -100,7 +104,8 @@ def play_wrapped(
     envs = [habitat.layers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]
 
-    seen, starts, state = [env.reset()[0] for env in envs], np.ones(len(envs), bool), None
+    seen = [env.reset()[0] for env in envs]
+    starts, state = np.ones(len(envs), bool), None
     while busy := [at for at, recorder in enumerate(recorders) if recorder.place is not None]:
         masks = np.array([masker() for masker in maskers])
         actions, state = ask(_batch(seen), state, starts.copy(), masks)

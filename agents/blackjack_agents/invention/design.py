@@ -104,14 +104,10 @@ class Invention:
             if worths[at, place] > LEAST_GAIN:
                 up = bool(upwards[at, place] >= downwards[at, place])
                 gained += departures[at] * ((count.counts >= count.counts[place]) == up)
-                sides = switch.action, switch.milder[place]
+                bolder, milder = switch.action, switch.milder[place]
+                sides = (bolder, milder) if up != switch.usual else (milder, bolder)
                 hand = HAND_NAMES.get(switch.row, "insurance")
-                index = int(count.counts[place])
-                plays.append(
-                    IndexPlay(
-                        hand, switch.upcard, index, *sides[:: 1 if up != switch.usual else -1]
-                    )
-                )
+                plays.append(IndexPlay(hand, switch.upcard, int(count.counts[place]), *sides))
         ramp = as_ramp(count.counts, self._bets(gained), settings)
         table = settings.changed(count=self.tags, true_count="exact", deck_resolution=0)
         return ChartAgent(name, table, self._chart, plays, ramp)
@@ -120,9 +116,8 @@ class Invention:
         """They never fall as the count rises, though far counts may seem to win by their plays."""
         edges = self._count.plain + gains
         edges = np.minimum.accumulate(edges[::-1])[::-1]
-        return best_bets(self._count.chances, edges, np.ones(len(edges)), self.agent.settings.bets)[
-            0
-        ]
+        allowed = self.agent.settings.bets
+        return best_bets(self._count.chances, edges, np.ones(len(edges)), allowed)[0]
 
 
 def _wary_of_risk(count: AlongTheCount, lessons: Lessons) -> AlongTheCount:
@@ -142,10 +137,10 @@ def _switches(lessons: Lessons, count: AlongTheCount) -> list[_Switch]:
     offers = lessons.legal & DECLINE > 0
     for row, upcard, offer in sorted({*zip(lessons.rows, lessons.upcards, offers, strict=True)}):
         here = (lessons.rows == row) & (lessons.upcards == upcard) & (offers == offer)
-        for action in (
-            Action(at) for at in range(Action.HIT, Action.DECLINE) if allowed[here, at].any()
-        ):
+        for action in map(Action, range(Action.HIT, Action.DECLINE)):
             which = here & allowed[:, action]
+            if not which.any():
+                continue
             others = [Action.DECLINE] if offer else [Action(at) for at in range(action)]
             weights = lessons.frequencies[which]
             values = count.values[which]

@@ -50,12 +50,10 @@ def along(tags: Tags, lessons: Lessons, worth: Floats) -> AlongTheCount:
     sizes, axes = np.linalg.eigh(SPREAD - variance * np.outer(direction, direction))
     corners = np.vstack([axes.T, -axes.T]) * np.sqrt(10 * np.tile(sizes.clip(0), 2))[:, None]
     spread_out = np.sqrt(swing(cards, left))[:, None, None] * corners
-    scattered = lessons.terms(spread_out.reshape(-1, 10), left.repeat(20)).reshape(
-        len(left), 20, -1
-    )
-    terms += np.tile(
-        scattered.mean(axis=1) - lessons.terms(np.zeros((len(left), 10)), left), (len(running), 1)
-    )
+    at_corners = lessons.terms(spread_out.reshape(-1, 10), left.repeat(len(corners)))
+    scattered = at_corners.reshape(len(left), len(corners), -1).mean(axis=1)
+    centred = lessons.terms(np.zeros((len(left), 10)), left)
+    terms += np.tile(scattered - centred, (len(running), 1))
 
     floored = np.floor(running * DECK / left).clip(ALL_COUNTS[0], ALL_COUNTS[-1]).ravel()
     at_count = (floored == ALL_COUNTS[:, None]) * chances.ravel()
@@ -96,9 +94,8 @@ def _rounded(effects: Floats, ten: int, level: int) -> Tags:
     wanted = effects[:9] * abs(ten / effects[9])
     tags = np.clip(np.rint(wanted), -level, level)
     while excess := np.sign(tags.sum() + 4 * ten):
-        tags[np.argmax(np.where(excess * tags > -level, excess * (tags - wanted), -np.inf))] -= (
-            excess
-        )
+        overshoots = np.where(excess * tags > -level, excess * (tags - wanted), -np.inf)
+        tags[overshoots.argmax()] -= excess
     return (*map(int, tags), ten)
 
 

@@ -69,7 +69,6 @@ def _linear_edge(settings: Settings, full: float, effects: Floats, sight: Sight)
     tags = system.tags - FULL_SHARES @ system.tags
     per_tag = (FULL_SHARES * tags) @ effects / (FULL_SHARES @ tags**2)
     unseen = np.maximum(1 - sight.depth, 1 / DECK)
-    surplus = (
-        sight.running_count - system.pivot
-    ) / unseen + system.imbalance * settings.rules.decks
+    whole_shoe = system.imbalance * settings.rules.decks
+    surplus = (sight.running_count - system.pivot) / unseen + whole_shoe
     return np.asarray(full + per_tag * surplus)

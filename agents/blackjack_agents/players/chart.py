@@ -43,15 +43,27 @@ class OnHands(float):
         return made
 
 
-def hands_by_count(ramp: Ramp | None, settings: Settings) -> Integers:
+def hands_by_count(ramp: Ramp, settings: Settings) -> Integers:
     """For each of ALL_COUNTS: the table's, unless the ramp has its own."""
-    steps = sorted((ramp or {}).items())
+    steps = sorted(ramp.items())
     if not any(isinstance(bet, OnHands) for _, bet in steps):
         return np.full(COUNTS, settings.hands)
     hands = np.ones(COUNTS, np.int64)
     for count, bet in steps:
-        hands[count <= ALL_COUNTS] = getattr(bet, "hands", 1)
+        hands[count <= ALL_COUNTS] = bet.hands if isinstance(bet, OnHands) else 1
     return hands
+
+
+def check_ramp(name: str, ramp: Ramp, settings: Settings) -> None:
+    """The table must take each of its bets, and have seats for its hands."""
+    settings.changed(hands=int(hands_by_count(ramp, settings).max()))
+    if missing := set(ramp.values()) - set(settings.bets):
+        bets = ",".join(f"{bet:g}" for bet in sorted(set(ramp.values())))
+        raise ValueError(
+            f"{name} bets {min(missing):g}, which the table does not allow; what is the "
+            f"table's minimum, which it bets below a count of {min(ramp):+}? Set bets to that "
+            f"minimum and then {bets}"
+        )
 
 
 def count_indexes(sight: Sight, settings: Settings) -> Integers:
@@ -82,7 +94,7 @@ class ChartAgent(Agent):
         self._flat = new_strategy(self.charts, 0)
         if ramp is not None:
             self.ramp = ramp
-        self._check_ramp()
+        check_ramp(name, self._given_ramp, self.settings)
 
     @property
     def goes_by_chart(self) -> bool:
@@ -97,16 +109,15 @@ class ChartAgent(Agent):
             return None
         flat = self.settings.smallest_bet
         bets = flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
-        return new_strategy(
-            self.charts, bets, self.most_hands - hands_by_count(self.ramp, self.settings)
-        )
+        spots_out = self.most_hands - hands_by_count(self._given_ramp, self.settings)
+        return new_strategy(self.charts, bets, spots_out)
 
     @property
     def most_hands(self) -> int:
-        return int(hands_by_count(None if self.fits_its_ramp else self.ramp, self.settings).max())
+        return int(hands_by_count(self._given_ramp, self.settings).max())
 
     def hands_for(self, observations: Observations) -> Integers:
-        by_count = hands_by_count(None if self.fits_its_ramp else self.ramp, self.settings)
+        by_count = hands_by_count(self._given_ramp, self.settings)
         return by_count[count_indexes(Sight(observations), self.settings)]
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -135,16 +146,10 @@ class ChartAgent(Agent):
                 stacklevel=2,
             )
         agent = super().seated(table)
-        agent._check_ramp()
+        check_ramp(self.name, self._given_ramp, agent.settings)
         return agent
 
-    def _check_ramp(self) -> None:
-        given = None if self.fits_its_ramp else self.ramp
-        self.settings.changed(hands=self.most_hands)  # there must be seats for them
-        if given and (missing := set(given.values()) - set(self.settings.bets)):
-            bets = ",".join(f"{bet:g}" for bet in sorted(set(given.values())))
-            raise ValueError(
-                f"{self.name} bets {min(missing):g}, which the table does not allow; what is the "
-                f"table's minimum, which it bets below a count of {min(given):+}? Set bets to that "
-                f"minimum and then {bets}"
-            )
+    @property
+    def _given_ramp(self) -> Ramp:
+        """Empty if it fits its own, which suits any table and is slow to ask for."""
+        return {} if self.fits_its_ramp or self.ramp is None else self.ramp

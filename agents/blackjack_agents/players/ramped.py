@@ -8,7 +8,13 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import ChartAgent, bets_by_count, count_indexes, hands_by_count
+from blackjack_agents.players.chart import (
+    ChartAgent,
+    bets_by_count,
+    check_ramp,
+    count_indexes,
+    hands_by_count,
+)
 from blackjack_agents.players.own_count import chart_of
 from blackjack_env.engine.observation import Flags, Integers, Observations, Sight
 from blackjack_env.engine.policy import Prediction, Ramp, State
@@ -46,7 +52,8 @@ class Ramped(Agent):
     def __init__(self, player: Agent, ramp: Ramp, settings: Settings, presence: Presence) -> None:
         super().__init__(player.name, settings)
         self.player, self.ramp, self.presence = player, ramp, presence
-        self.affordable_rounds, self.env_version = player.affordable_rounds, player.env_version
+        self.affordable_rounds = player.affordable_rounds
+        self.env_version = player.env_version
         self.has_memory = player.has_memory or presence.comes_and_goes
         self.seeds_met = player.seeds_met
 
@@ -57,7 +64,8 @@ class Ramped(Agent):
         seen = sight.with_bets(own.smallest_bet, own).rows
         actions, memory = self.player.predict(seen, memory, starts)
         if len(rows := np.flatnonzero(sight.betting)):
-            bettors, actions, is_in = sight.only(rows), actions.copy(), is_in.copy()
+            bettors = sight.only(rows)
+            actions, is_in = actions.copy(), is_in.copy()
             is_in[rows] = self._is_in(bettors, is_in[rows])
             actions[rows] = self.bet_actions(self.bet(bettors) * is_in[rows], bettors, masks[rows])
         remembers = memory is not None or self.presence.comes_and_goes
@@ -77,6 +85,14 @@ class Ramped(Agent):
         counts = count_indexes(Sight(observations), self.settings)
         return hands_by_count(self.ramp, self.settings)[counts]
 
+    def seated(self, table: Settings) -> Self:
+        check_ramp(self.name, self.ramp, table)
+        if self.presence.comes_and_goes and 0 not in table.bets:
+            raise ValueError(f"{self.name} comes and goes, so it needs 0 among the bets")
+        agent = super().seated(table)
+        agent.player = self.player.seated(table.changed(bets=self.player.settings.bets))
+        return agent
+
     def seeded(self, seed: int) -> Self:
         agent = copy.copy(self)
         agent.player = self.player.seeded(seed)
@@ -85,7 +101,8 @@ class Ramped(Agent):
     def _is_in(self, sight: Sight, was_in: Flags) -> Flags:
         if not self.presence.comes_and_goes:
             return np.ones(len(was_in), bool)
-        (enter, leave), shuffled = self.presence, sight.depth == 0
+        enter, leave = self.presence
+        shuffled = sight.depth == 0
         counts = ALL_COUNTS[count_indexes(sight, self.settings)]
         comes = shuffled if enter is None else counts >= enter
         return np.asarray((comes | (was_in & ~shuffled)) & (counts >= leave))
@@ -101,9 +118,8 @@ def ramped(agent: Agent, ramp: Ramp, bets: tuple[float, ...], presence: Presence
             reached = [count for count in ramp if count <= presence.enter]
             first = ramp[max(reached)] if reached else table.bets[0]
             rest = {count: bet for count, bet in ramp.items() if count > presence.enter}
-            return ChartAgent(
-                agent.name, table, chart.chart, chart.indices, {presence.enter: first} | rest
-            )
+            from_entry = {presence.enter: first} | rest
+            return ChartAgent(agent.name, table, chart.chart, chart.indices, from_entry)
     player = chart or agent
     if not (player.fits("count") or player.fits("composition")):
         raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")

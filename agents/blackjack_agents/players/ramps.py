@@ -82,9 +82,12 @@ def best_ramp(agent: Agent) -> FittedRamp:
 
 
 def ramp_for(found: ByCount, settings: Settings) -> FittedRamp:
-    bets, price = best_bets(*found[1:], settings.bets) if len(found.counts) else (found.edges, 0.0)
+    flat = FittedRamp({LOWEST_COUNT: settings.smallest_bet}, 0.0)
+    if not len(found.counts):
+        return flat
+    bets, price = best_bets(found.chances, found.edges, found.squares, settings.bets)
     if not price:
-        return FittedRamp({LOWEST_COUNT: settings.smallest_bet}, 0.0)
+        return flat
     mean_square = found.chances @ found.squares / found.chances.sum()
     return FittedRamp(as_ramp(found.counts, bets, settings), price * float(mean_square))
 

@@ -21,7 +21,8 @@ class Team(Agent):
         self.env_version = max(bettor.env_version, player.env_version)
         self.has_memory = bettor.has_memory or player.has_memory
         self.affordable_rounds = min(bettor.affordable_rounds, player.affordable_rounds)
-        self.seeds_met, self.job = bettor.seeds_met | player.seeds_met, bettor.job
+        self.seeds_met = bettor.seeds_met | player.seeds_met
+        self.job = bettor.job
         if bettor.job == Job.PLAY:
             raise ValueError(f"{bettor.name} was trained only to play the cards; leave player out")
 

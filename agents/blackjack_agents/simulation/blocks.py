@@ -32,7 +32,8 @@ Watcher = Callable[[Tables, Integers, Integers], None]
 
 def rounds_in_a_shoe(settings: Settings) -> float:
     """Roughly."""
-    rules, hands = settings.rules, settings.rules.other_players + settings.hands + 1
+    rules = settings.rules
+    hands = rules.other_players + settings.hands + 1
     return max(1.0, rules.penetration * rules.cards / (2.7 * hands))
 
 
@@ -67,9 +68,11 @@ def play_block(
         tables.seed(seed, first)
         return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
-    agent, per_shoe = agent.seeded(hashed(seed, block)), rounds_in_a_shoe(settings)
+    agent = agent.seeded(hashed(seed, block))
+    per_shoe = rounds_in_a_shoe(settings)
     at_once = math.ceil(OWN_LOOP_ROUNDS / per_shoe) if agent.own_loop() and not watcher else TABLES
-    log, illegals, played = allocate(Round, rounds), np.zeros(rounds, np.int64), 0
+    log, illegals = allocate(Round, rounds), np.zeros(rounds, np.int64)
+    played = 0
     while played < rounds:
         shoes = first + np.arange(min(at_once, math.ceil((rounds - played) / per_shoe)))
         more, illegal = play_each(agent, settings, seed, shoes, watcher)
@@ -119,6 +122,14 @@ class _Seat:
         chosen = checked_actions(chosen, len(masks), self.tables.choices)
         return chosen[active] if len(chosen) > len(active) else chosen
 
+    def with_spots_left_empty(self, actions: Integers) -> Integers:
+        """As the kernel takes them: a bet is raised by MAX_BETS for each spot that gets none."""
+        spots = self.tables.settings.hands
+        if spots == 1 or (hands := self.agent.hands_for(self.tables.observations)) is None:
+            return actions
+        is_bet = (actions >= FIRST_BET) & (self.tables.phases == Phase.BET)
+        return np.where(is_bet, actions + MAX_BETS * (spots - hands), actions)
+
 
 def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
     tables = seat.tables
@@ -133,20 +144,11 @@ def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
             player.tables.look_over(tables)
             betting = tables.phases[active] == Phase.BET
             actions[active] = np.where(betting, actions[active], player.choose(active, starts))
-        actions[~playing], starts[:] = SKIP, False
+        actions[~playing] = SKIP
+        starts[:] = False
         if watcher:
             watcher(tables, active, actions)
-        if (
-            tables.settings.hands > 1
-            and (hands := seat.agent.hands_for(tables.observations)) is not None
-        ):
-            actions += (
-                MAX_BETS
-                * (tables.settings.hands - hands)
-                * (actions >= FIRST_BET)
-                * (tables.phases == Phase.BET)
-            )
-        tables.step(actions)
+        tables.step(seat.with_spots_left_empty(actions))
 
         illegal += outcome.illegal
         over = np.flatnonzero(outcome.round_over & playing)

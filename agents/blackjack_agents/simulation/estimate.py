@@ -19,14 +19,16 @@ Formula = Callable[[Floats], float]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its standard error.
+    """A value and its standard error. It can be formatted, and multiplied by a number.
 
     >>> print(f"{Estimate(32.71, 0.42):.1f}")
     32.7 ± 0.4
     """
 
     value: float
+    """The best guess."""
     se: float
+    """Its standard error, in the same units."""
     _ends: tuple[float, float] | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -36,14 +38,15 @@ class Estimate:
 
     @property
     def has_interval(self) -> bool:
+        """Whether there is enough to go on. If not, `se` is only a rough guide."""
         return not math.isnan(self.interval[0])
 
     def unless(self, too_little: bool) -> "Estimate":
-        """With no interval, if there is too little to go on. `se` is then only a rough guide."""
+        """This estimate, with no interval if there is `too_little` to go on."""
         return Estimate(self.value, self.se, _NO_ENDS) if too_little else self
 
     def bounded_by(self, base: "Estimate", curve: Callable[[float], float]) -> "Estimate":
-        """This is a monotone `curve` of `base`, whose interval so carries over better than ± se."""
+        """This estimate, which is a monotone `curve` of `base`, with that one's interval bent."""
         low, high = sorted(map(curve, base.interval)) if base.has_interval else _NO_ENDS
         return Estimate(self.value, self.se, (low, high))
 
@@ -58,6 +61,7 @@ class Estimate:
         return f"{self.value:{style}} ± {error}"
 
     def to_json(self) -> dict[str, Any]:
+        """`value`, `se` and `interval`, with None for whatever is not finite."""
         low, high = map(finite, self.interval)
         return {"value": finite(self.value), "se": finite(self.se), "interval": [low, high]}
 

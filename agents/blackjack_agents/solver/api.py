@@ -1,8 +1,4 @@
-"""The solver as users call it.
-
-`shoe` is the cards of each value, ace to ten, before the hand and upcard are dealt. It defaults to
-the rules' full shoe. Other keywords change the rules. Values are in initial bets.
-"""
+"""The solver as users call it."""
 
 import math
 from collections.abc import Sequence
@@ -31,11 +27,21 @@ def solve(
     rules: RulesLike = None,
     **changes: Any,
 ) -> dict[str, float]:
-    """The value of each legal action by its lower-case name, given no blackjack at a peek.
+    """The exact value of each legal action, in initial bets, given no blackjack at a peek.
 
     Split hands are played as the same cards would be unsplit, and resplit whenever allowed.
     Against an ace, `insure` is the side bet's value. Where early surrender is offered, `decline` is
     the value of playing on, to set against -0.5. Both are from before the peek.
+
+    Args:
+        hand: two or more cards, such as "T 6".
+        upcard: the dealer's, such as "A" or 10.
+        shoe: the cards of each value, ace to ten, before the hand and upcard are dealt. By
+            default it is full.
+        rules: anything that `Rules.of` takes. Other keywords change single rules.
+
+    Returns:
+        The values by the actions' lower-case names.
 
     >>> round(solve("T 6", "T")["hit"], 4)
     -0.5347
@@ -75,7 +81,13 @@ def solve(
 def round_value(
     shoe: Shoe = None, rules: RulesLike = None, *, insure: bool = False, **changes: Any
 ) -> float:
-    """The value of a round before the deal, played perfectly. `insure` allows insurance."""
+    """The exact value of a round before the deal, in initial bets, if it is played perfectly.
+
+    Args:
+        shoe: the cards of each value, ace to ten. By default it is full.
+        rules: anything that `Rules.of` takes. Other keywords change single rules.
+        insure: take insurance wherever it wins.
+    """
     table = Rules.of(rules, **changes)
     return _known(round_worth(table, _less(shoe, table, []), insure))
 
@@ -88,23 +100,32 @@ def dealer_outcomes(
     peeked: bool = False,
     **changes: Any,
 ) -> dict[str, float]:
-    """The chance of "17" to "21", "blackjack", "bust" and a "22" that pushes.
+    """The exact chance of each way for the dealer's hand to end.
 
-    `peeked` rules a blackjack out.
+    Args:
+        upcard: the dealer's, such as "A" or 10.
+        shoe: the cards of each value, ace to ten, with the upcard still in. By default it is full.
+        rules: anything that `Rules.of` takes. Other keywords change single rules.
+        peeked: the dealer is known to have no blackjack.
+
+    Returns:
+        The chances of "17" to "21", "blackjack" and "bust". Where a "22" pushes, it has its own.
     """
     against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
     unseen = _less(shoe, against.rules, [against.value])
     chances = np.zeros(8)
     odds.dealer_odds(against.tree, unseen, odds.new_scratch(against.tree), chances)
     names = "17", "18", "19", "20", "21", "blackjack", "22", "bust"
-    outcomes = dict(zip(names, chances, strict=True))
+    outcomes = dict(zip(names, chances.tolist(), strict=True))
     if not against.rules.dealer_22_pushes:
         del outcomes["22"]
-    if peeked and outcomes["blackjack"] == 1:
-        raise ValueError("with this shoe the dealer must have a blackjack")
-    scale = 1 - outcomes["blackjack"] * peeked
-    outcomes["blackjack"] *= not peeked
-    return {name: _known(chance / scale) for name, chance in outcomes.items()}
+    if peeked:
+        possible = 1 - outcomes["blackjack"]
+        if possible == 0:
+            raise ValueError("with this shoe the dealer must have a blackjack")
+        outcomes["blackjack"] = 0.0
+        outcomes = {name: chance / possible for name, chance in outcomes.items()}
+    return {name: _known(chance) for name, chance in outcomes.items()}
 
 
 def _values(cards: Cards) -> list[int]:

@@ -28,7 +28,17 @@ class Correlations(NamedTuple):
 
 
 def correlations(count: Any = "hi-lo") -> Correlations:
-    """For a system's name or any ten tags, ace to ten, in the game that published figures use."""
+    """How well a count suits betting, playing and insuring, in the game of published figures.
+
+    That game has one deck, no doubling after a split and no surrender.
+
+    Args:
+        count: a system's name, or any ten tags, ace to ten.
+
+    Returns:
+        A named tuple of `betting_correlation`, `playing_efficiency` and `insurance_correlation`.
+        Each is 1 at best.
+    """
     tags = Settings(count=count).count_system.tags
     betting = correlation(tags, effects_of_removal(GAME))
     return Correlations(betting, _playing_efficiency(tags), correlation(tags, -ONE[TEN]))
@@ -73,14 +83,10 @@ def _close_calls() -> list[tuple[float, float, Floats]]:
             values = np.array(
                 [Upcard(rules, upcard).play_values(deck, total, False)[0] for deck in decks]
             )
-            leads = (values[:, bolder] - values[:, bolder - 1]) / _no_blackjack(upcard, decks)
-            calls.append(
-                (
-                    chance * FULL_SHARES[upcard - 1] * _no_blackjack(upcard, decks)[0],
-                    leads[0],
-                    leads[1:] - leads[0],
-                )
-            )
+            played = _no_blackjack(upcard, decks)
+            leads = (values[:, bolder] - values[:, bolder - 1]) / played
+            frequency = chance * FULL_SHARES[upcard - 1] * played[0]
+            calls.append((frequency, leads[0], leads[1:] - leads[0]))
     return calls
 
 

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -222,11 +222,9 @@ class AllHands:
             math.prod(map(math.comb, self.shoe.astype(int), hand))
             for hand in counts[alike].astype(int)
         ]
-        hits, stands = (
-            self.values[alike, action][np.flatnonzero(ways)]
-            for action in (Action.HIT, Action.STAND)
-        )
-        return float(np.array([way for way in ways if way]) @ (hits - stands) / (sum(ways) or 1))
+        possible = self.values[alike][np.flatnonzero(ways)]
+        gains = possible[:, Action.HIT] - possible[:, Action.STAND]
+        return float(np.array([way for way in ways if way]) @ gains / (sum(ways) or 1))
 
     def worth(self, insure: bool) -> float:
         """Of the round from here, played perfectly."""
@@ -268,24 +266,29 @@ def decision_values(
 
     The table would then go on with its discards, for which a fresh deck stands in.
     """
-    hard = total - 10 * soft
+    if len(legal) == 1:
+        return {legal[0]: 0.0}
+    if Action.INSURE in legal:
+        return {Action.INSURE: upcard.insurance(unseen), Action.DECLINE: 0.0}
+    hard, early = total - 10 * soft, Action.DECLINE in legal
+    plays = upcard.opening_plays(hard, soft, pair) if early else legal
+    if upcard.rules.double_any_cards and _never_doubles(upcard.rules, total, soft, plays, splits):
+        upcard = Upcard(replace(upcard.rules, double_any_cards=False), upcard.value)
     while True:
-        if len(legal) == 1:
-            return {legal[0]: 0.0}
-        if Action.INSURE in legal:
-            return {Action.INSURE: upcard.insurance(unseen), Action.DECLINE: 0.0}
-        early = Action.DECLINE in legal
-        plays = upcard.opening_plays(hard, soft, pair) if early else legal
-        values = (
-            upcard.action_values(unseen, hard, soft, plays, splits, cards)
-            if unseen.sum() > 1
-            else {}
-        )
-        if values and not np.isnan(sum(values.values())):
-            break
+        if unseen.sum() > 1:
+            values = upcard.action_values(unseen, hard, soft, plays, splits, cards)
+            if not np.isnan(sum(values.values())):
+                break
         unseen = unseen + Rules(decks=1).full_shoe
     if not early:
         return values
     insured = max(upcard.insurance(unseen), 0) * (upcard.rules.insurance and upcard.value == ACE)
     playing_on = upcard.before_peek(unseen, max(values.values())) + insured
     return {Action.SURRENDER: -0.5, Action.DECLINE: playing_on}
+
+
+def _never_doubles(rules: Rules, total: int, soft: bool, plays: list[Action], splits: int) -> bool:
+    """Whether more than its total bars this hand from doubling, so that no card would help."""
+    if splits and not rules.double_after_split:
+        return True
+    return rules.may_double(total, soft) and Action.DOUBLE not in plays  # split aces, or no money

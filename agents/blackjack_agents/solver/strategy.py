@@ -28,6 +28,8 @@ TILTS = np.arange(-12.0, 13, 3)
 def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, str]]:
     """The best chart by hand total for a full shoe, as codes by hand and upcard.
 
+    `rules` is anything that `Rules.of` takes, and other keywords change single rules.
+
     >>> basic_chart(decks=1)["hard 8"]["6"]
     'Dh'
     """
@@ -35,7 +37,11 @@ def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, 
 
 
 def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, ...]:
-    """The change in a round's value when one card leaves a full shoe, ace to ten."""
+    """The change in a round's value, in bets, when one card leaves a full shoe: ace to ten.
+
+    The play is perfect, but never insures. `rules` is anything that `Rules.of` takes, and other
+    keywords change single rules.
+    """
     return _effects(Rules.of(rules, **changes))
 
 
@@ -47,7 +53,11 @@ def _effects(table: Rules) -> tuple[float, ...]:
 
 
 def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
-    """Where each play changes with the count. `count` and `true_count` are as for environments."""
+    """The counts at which the plays of `basic_chart` change, and at which insurance wins.
+
+    `rules` and the keywords are as for environments. Only the rules, `count` and `true_count`
+    matter.
+    """
     settings = Settings().changed(rules=rules, **keywords)
     relevant = Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
     return list(_index_plays(relevant, relevant.count_system))
@@ -91,8 +101,9 @@ def _openings_by_row(hands: AllHands) -> dict[int, list[tuple[int, int, float]]]
             rows[charts.pair(first)].append((first, second, chance))
         if (first, second) != (ACE, TEN) and (first != second or total not in rows):
             rows[total].append((first, second, chance))
+    totals = {row: sum(chance for _, _, chance in found) for row, found in rows.items()}
     return {
-        row: [(*cards, chance / sum(one[2] for one in found)) for *cards, chance in found]  # type: ignore[misc]
+        row: [(first, second, chance / totals[row]) for first, second, chance in found]
         for row, found in rows.items()
     }
 

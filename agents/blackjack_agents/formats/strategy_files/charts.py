@@ -50,7 +50,7 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         )
 
     plays = _plays([entry for entry in entries if not entry.on_top], rules)
-    chart, surrenders = charts.empty_chart(), charts.empty_chart() * 0
+    chart, surrenders = charts.empty_chart(), charts.empty_chart()
     for entry in entries:
         surrenders[entry.rows, entry.upcard] |= entry.on_top
     for row, upcard in itertools.product(HAND_NAMES, UPCARDS):  # totals come before pairs
@@ -60,12 +60,10 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         total = unsplit(row - pair(0)) if row >= pair(ACE) else row
         if plays[row, upcard] == AS_ITS_TOTAL:
             bits = int(chart[total, upcard])
+        elif open_ended and bits & SPLIT:
+            bits |= int(chart[total, upcard]) & HIT
         elif open_ended:
-            bits = (
-                bits | int(chart[total, upcard]) & HIT
-                if bits & SPLIT
-                else usual_fallback(bits, total)
-            )
+            bits = usual_fallback(bits, total)
         chart[row, upcard] = bits | surrenders[row, upcard]
     for row, upcard in itertools.product(charts.SHORT_HANDS.values(), UPCARDS):
         chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
@@ -82,7 +80,7 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
                 raise code.error(f"is empty: give a play for {_cell_name(row, upcard)}")
             play, first = play_of(code, row, rules), cells.setdefault((row, upcard), code)
             if plays.setdefault((row, upcard), play) != play:
-                elsewhere = f"{first.source}, " * (first.source != code.source)
+                elsewhere = "" if first.source == code.source else f"{first.source}, "
                 raise code.error(
                     f"clashes with {first.raw.strip()[:40]!r} in {elsewhere}{first.place}: both "
                     f"are for {_cell_name(row, upcard)}, and there may be only one chart"

@@ -76,11 +76,8 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")
     if own and ramp is not None and "bets" in fields and own.bets != settings.bets:
         ramp = _carried_over(ramp, own, settings)
-    counter = (
-        Counter(name, settings, chart, indices)
-        if ramp is None
-        else ChartAgent(name, settings, chart, indices, ramp)
-    )
+    kind = Counter if ramp is None else ChartAgent
+    counter = kind(name, settings, chart, indices, ramp)
     if presence.comes_and_goes:
         return ramped(counter, counter.ramp or {}, settings.bets, presence)
     return OwnCount(counter) if sees == "cards" else counter

@@ -46,13 +46,8 @@ def entries_in(sheet: Sheet) -> list[Entry]:
 
 def lacks_only_a_header(sheet: Sheet) -> bool:
     rows = (texts(row) for row in sheet.rows)
-    return (
-        sum(
-            len(row) > 10 and not words.is_play(row[0]) and all(map(words.is_play, row[1:]))
-            for row in rows
-        )
-        >= _MANY
-    )
+    labelled = (row for row in rows if len(row) > 10 and not words.is_play(row[0]))
+    return sum(all(map(words.is_play, row[1:])) for row in labelled) >= _MANY
 
 
 def _long_form(sheet: Sheet) -> list[Entry] | None:
@@ -92,7 +87,7 @@ class _Block:
         listed = bool(self.surrender) and any(rows[0] < pair(ACE) for rows in hands)
         listed = listed and all(self._marks(row, words.YES[:2]) is not None for _, row in self.rows)
         for rows, (_, row) in zip(hands, self.rows, strict=True):
-            marks = self._marks(row, words.YES[:2] * listed)
+            marks = self._marks(row, words.YES[:2] if listed else ())
             if marks is not None and (listed or 0 < len(marks) < len(self.upcards)):
                 bit = self.surrender or SURRENDER
                 yield from (Entry(rows, self.upcards[at], row[at], bit) for at in marks)
@@ -115,7 +110,7 @@ class _Grid:
     def __init__(self, name: str) -> None:
         file, _, page = name.rpartition("/")
         section = section_of(page) or section_of(file)
-        self.blocks = [_Block({}, section, SURRENDER * ("surrender" in page))]
+        self.blocks = [_Block({}, section, SURRENDER if "surrender" in page else 0)]
         self.header: Row = []
         self.unused_rows: list[Row] = []
         self.unused_columns: dict[int, Cell] = {}
@@ -154,14 +149,13 @@ class _Grid:
         """A new block, if anything has changed. Says whether the heading names a section."""
         text, last = " ".join(texts(heading)), self.blocks[-1]
         listing = re.fullmatch(r"\W*(late |early )?surrenders?( \w+)?\W*", text)
-        kinds = section_of(text), listing and (SURRENDER_EARLY if "early" in text else SURRENDER)
-        section, surrender = kinds if any(kinds) else (last.section, last.surrender)
-        if upcards is not last.upcards or (section, surrender or 0) != (
-            last.section,
-            last.surrender,
-        ):
-            self.blocks.append(_Block(upcards, section, surrender or 0))
-        return any(kinds)
+        surrender = SURRENDER_EARLY if "early" in text else SURRENDER
+        named = section_of(text), surrender if listing else 0
+        before = last.section, last.surrender
+        now = named if any(named) else before
+        if upcards is not last.upcards or now != before:
+            self.blocks.append(_Block(upcards, *now))
+        return any(named)
 
     def _add_hand(self, label: Cell, row: Row, upcards: dict[int, int]) -> None:
         self.blocks[-1].rows.append((label, row))

@@ -91,12 +91,12 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
         return words.action_in(cell)
 
     first = action(named)
-    other = action(below) if below else Action.DECLINE if first == Action.INSURE else Action.INSURE
+    opposite = Action.DECLINE if first == Action.INSURE else Action.INSURE
+    other = action(below) if below else opposite
     if {first, other} != {Action.INSURE, Action.DECLINE}:
         raise named.error("is for insurance, which needs the actions insure and decline")
-    return IndexPlay(
-        "insurance", ACE, count, *((other, first) if rising is False else (first, other))
-    )
+    sides = (other, first) if rising is False else (first, other)
+    return IndexPlay("insurance", ACE, count, *sides)
 
 
 def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:

@@ -230,4 +230,4 @@ def check_key(cell: Cell) -> None:
 def usual_fallback(bits: int, row: int) -> int:
     """A bare double stands on soft 18 and up; a bare surrender on hard 17 and up. Others hit."""
     stands = chart.hard(17) <= row <= chart.hard(21) or chart.soft(18) <= row <= chart.soft(21)
-    return bits | HIT * bool(bits & (DOUBLE | SURRENDER) and not stands)
+    return bits | HIT if bits & (DOUBLE | SURRENDER) and not stands else bits

@@ -18,11 +18,12 @@ from blackjack_env.kernel.codes import FIRST_BET
 
 
 class TrainedAgent(Agent):
-    """A network that plays the cards and another that bets. Either may be missing.
+    """An agent that learned from reward, as `load` gives it from a run or a saved agent.
 
+    It has a network that plays the cards and another that bets, and either may be missing.
     With no `player` it plays basic strategy, and with no `bettor` it bets the minimum, unless the
     player has an output for each bet too. With a `memory`, the bettor reads that in place of the
-    observation.
+    observation. A table of hands is a subclass, with no networks. None of them needs torch.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class TrainedAgent(Agent):
         self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
 
     def fits(self, observation: str) -> bool:
+        """Only the kind of observation that it was trained on does."""
         return observation == self.settings.observation
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -57,12 +59,12 @@ class TrainedAgent(Agent):
     def bet(self, sight: Sight) -> Amounts | None:
         rows = sight.rows[:, : self._width]
         if self.player and self._joint:
-            return np.asarray(
-                np.take(self.settings.bets, self.player(rows)[:, FIRST_BET:].argmax(1))
-            )
+            favourites = self.player(rows)[:, FIRST_BET:].argmax(axis=1)
+            return np.asarray(np.take(self.settings.bets, favourites))
         return self._unit * self.bettor(rows)[:, 0] if self.bettor and not self.memory else None
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
+        """`predict` for a checked batch. The state is its memory, if it has one."""
         actions, _ = super().choose(sight, masks, None, starts)
         if not (self.memory and self.bettor):
             return actions, None
@@ -87,6 +89,7 @@ class TrainedAgent(Agent):
         return self.settings.smallest_bet / self._trained_at.smallest_bet
 
     def seated(self, table: Settings) -> Self:
+        """A copy at that table. It warns of rules or a spread that it was not trained at."""
         own = self._trained_at
         other_bets = not table.bets_like(own) and (self.bettor or self._joint)
         if other_bets and self._joint:

@@ -1,0 +1,82 @@
+"""Several hands, ramps, tasks and house rules, taken together."""
+
+import gymnasium as gym
+import pytest
+
+from blackjack_agents import action_values, evaluate, load, regret, score_on_task
+from blackjack_agents.players.chart import ChartAgent, OnHands
+from blackjack_agents.players.ramped import Presence, ramped
+from blackjack_env import Action, Settings
+from blackjack_env.game.basic_strategy import basic_strategy
+from tests.helpers import PLAY_V1
+
+
+def with_bets(ramp, **keywords):
+    table = Settings().changed(**keywords)
+    return ChartAgent("mine", table, basic_strategy(table.rules), ramp=ramp)
+
+
+def back_counter():
+    return ramped(with_bets({1: 2}), {0: 1, 2: 4}, (0, 1, 4), Presence(enter=2, leave=0))
+
+
+def hit_after_a_split(cards, **rules):
+    env = gym.make(PLAY_V1, **rules)
+    env.reset(seed=0, options={"cards": cards})
+    env.step(Action.SPLIT)
+    return action_values(env)["hit"]
+
+
+@pytest.mark.parametrize(
+    ("cards", "rules", "gains"),
+    [
+        ("2 6 2 T 3", {}, True),
+        ("2 6 2 T 3", {"double_on": "10-11"}, True),
+        ("2 6 2 T 3", {"double_after_split": False}, False),
+        ("2 6 2 T 3", {"double_after_split": False, "double_on": "10-11"}, False),
+        ("A 6 A T 2", {"hit_split_aces": True}, False),
+    ],
+)
+def test_a_split_hand_counts_on_a_later_double_only_if_it_may_make_one(cards, rules, gains):
+    usual = hit_after_a_split(cards, **rules)
+    freer = hit_after_a_split(cards, **rules, double_any_cards=True)
+    assert freer > usual if gains else freer == usual
+
+
+def test_a_ramp_s_player_moves_with_it():
+    with pytest.warns(UserWarning, match="keeps its chart"):
+        moved = load(back_counter(), rules="european")
+    assert moved.player.settings.rules == moved.settings.rules
+
+
+@pytest.mark.parametrize(
+    ("bets", "complaint"), [((0, 1, 2), "does not allow"), ((1, 4), "needs 0 among the bets")]
+)
+def test_one_who_comes_and_goes_needs_the_bets_for_it(bets, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        load(back_counter(), bets=bets)
+
+
+def test_a_task_is_for_one_hand():
+    with pytest.raises(ValueError, match="played on one hand"):
+        score_on_task(with_bets({3: OnHands.of(2, 1)}), "count-v1", 1000)
+
+
+def test_flat_regret_is_a_share_of_all_the_bets():
+    found = regret("dealer", 50, hands=2, decks=1)
+    assert found.total.value > 0
+    assert found.flat.value == pytest.approx(found.total.value / 2)
+
+
+@pytest.mark.parametrize(
+    ("ramp", "steps"),
+    [
+        ({}, []),
+        (
+            {1: 2, 3: OnHands.of(2, 6)},
+            [{"count": 1, "bet": 2}, {"count": 3, "bet": 6, "hands": 2}],
+        ),
+    ],
+)
+def test_a_ramp_in_json_is_a_list_of_steps(ramp, steps):
+    assert evaluate(with_bets(ramp), 100).to_json()["ramp"] == steps
