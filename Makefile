@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint wheel-check oldest-gymnasium examples
+.PHONY: run test lint docs bounds-check wheel-check oldest-gymnasium examples
 
 run: .venv/installed  ## train an agent on wins and losses alone, and compare it with two counters
 	$(BIN)/blackjack-rl train --recipe dqn-count $(ARGS)
@@ -15,6 +15,17 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/installed-docs  ## the tutorial's notebook, and the manual as a site
+	$(BIN)/jupytext --quiet --update --to ipynb docs/tutorial.md --update-metadata \
+		'{"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}'
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . site
+	cp site/README.html site/index.html
+	@echo "Open site/index.html"
+
+bounds-check: .venv/installed-dev  ## the kernel's tests, compiled afresh to check every index
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath .pytest_cache/bounds) \
+		$(BIN)/pytest tests/env/kernel tests/agents/test_hands.py $(ARGS)
 
 wheel-check: .venv/installed-dev  ## build a wheel, and train briefly from it outside the checkout
 	.ci/wheel-check $(abspath $(BIN))/python
@@ -63,6 +74,7 @@ endif
 	$(INSTALL) -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
-	$(INSTALL) -e '.[dev]'
+.PRECIOUS: .venv/installed-%
+.venv/installed-%: .venv/installed
+	$(INSTALL) -e '.[$*]'
 	touch $@

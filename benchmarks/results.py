@@ -193,7 +193,7 @@ def learned_weights() -> str:
     def effects(source: str) -> Any:
         agent: Any = load(source)
         shoes = agent.settings.rules.full_shoe - np.eye(10)
-        rows = [encode(agent.settings, betting=1, shares=shoe / shoe.sum()) for shoe in shoes]
+        rows = encode(agent.settings, [{"betting": 1, "shares": one / one.sum()} for one in shoes])
         return 100 * agent.round_values(Sight(np.array(rows)))
 
     seeds = np.array([effects(trained("dqn-composition", seed)["folder"]) for seed in SEEDS])

@@ -1,17 +1,14 @@
-"""The layout, the scripts and the documentation."""
+"""The layout, and what the manual says of it."""
 
 import ast
-import contextlib
 import importlib
 import re
-import shlex
 from collections import Counter
 from fractions import Fraction
 
 import pytest
 
 from blackjack_env.kernel.features import FEATURES, KINDS, V1_SCALES
-from blackjack_train.cli.parser import parse
 from tests.helpers import ROOT, python
 
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
@@ -46,10 +43,6 @@ def imports(path):
 
 def height(module):
     return PARTS.index(".".join(module.split(".")[:2]))
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def test_imports_run_one_way():
@@ -110,32 +103,3 @@ def test_every_public_name_exists_and_is_documented(package):
     for name in module.__all__:
         assert getattr(module, name) is not None
         assert f"`{name}" in manual
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
-    """Training is cut short, and simulation too. Commands are parsed."""
-    from stable_baselines3.common.base_class import BaseAlgorithm
-
-    from blackjack_agents.evaluation import compare
-    from blackjack_train.training.recipe import Recipe
-
-    set_up, of = BaseAlgorithm._setup_learn, Recipe.of
-    monkeypatch.setattr(
-        BaseAlgorithm,
-        "_setup_learn",
-        lambda model, steps, *rest, **more: set_up(model, min(steps, 100), *rest, **more),
-    )
-    monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
-    monkeypatch.setattr(Recipe, "of", lambda recipe: of(recipe).lasting(2000))
-    with contextlib.chdir(tmp_path):
-        for block in blocks(page, "toml"):
-            (tmp_path / block.splitlines()[0].removeprefix("# ")).write_text(block)
-        names = {}
-        for block in blocks(page, "python"):
-            exec(block, names)
-    for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("blackjack-rl"):
-            assert parse(shlex.split(line, comments=True)[1:]).command
-    for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
-        assert (page.parent / link).exists(), link

@@ -1,24 +1,34 @@
 """The teaching scripts and examples, cut short. Each must still learn."""
 
 import re
+import runpy
 
 import pytest
 
-from tests.helpers import ROOT, python
+from blackjack_agents.evaluation import compare
+from tests.helpers import ROOT
 
 LEARNED = -3
 """An edge, in percent. Copying the dealer gives -5.7, and never busting about -6."""
 
 
-def edges(printed):
-    return [float(edge) for edge in re.findall(r"edge ([-+][\d.]+) ±", printed)]
+@pytest.fixture
+def edges(tmp_path, monkeypatch, capsys):
+    """Runs a script here, which spares it the imports, and gives the edges that it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 200_000)
+
+    def run(script, *arguments):
+        monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
+        runpy.run_path(str(ROOT / script), run_name="__main__")
+        return [float(edge) for edge in re.findall(r"edge ([-+][\d.]+) ±", capsys.readouterr().out)]
+
+    return run
 
 
-def test_the_ppo_scripts(tmp_path):
-    trained, _ = edges(python(ROOT / "train" / "train_ppo.py", "--steps", 600_000, cwd=tmp_path))
-    measured, basic, hilo = edges(
-        python(ROOT / "train" / "evaluate_policy.py", "--rounds", 150_000, cwd=tmp_path)
-    )
+def test_the_ppo_scripts(edges):
+    trained, _ = edges("train/train_ppo.py", "--steps", 600_000)
+    measured, basic, hilo = edges("train/evaluate_policy.py", "--rounds", 150_000)
     assert LEARNED < trained == measured < basic < hilo
 
 
@@ -29,8 +39,8 @@ def test_the_ppo_scripts(tmp_path):
         ("train/train_dqn.py", 500_000),
         ("examples/q_learning.py", 60_000),
         ("examples/torchrl_dqn.py", 5000),
-        ("examples/shared_policy.py", 20_000),
+        ("examples/shared_policy.py", 16_000),
     ],
 )
-def test_a_script_learns(script, steps, tmp_path):
-    assert edges(python(ROOT / script, "--steps", steps, cwd=tmp_path))[0] > LEARNED
+def test_a_script_learns(script, steps, edges):
+    assert edges(script, "--steps", steps)[0] > LEARNED

@@ -1,6 +1,7 @@
 """Observations in Python: their features by name."""
 
 import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -112,15 +113,17 @@ for _name, _one in FEATURES.items():
     setattr(Sight, _name, property(functools.partial(Sight._read, name=_name), doc=_one.meaning))
 
 
-def encode(settings: Settings, **values: ArrayLike) -> Observations:
-    """A made-up -v0 observation, to question an agent with. Features that it lacks are left out."""
-    row = np.zeros(Layout.of(settings).width, np.float32)
-    for name, (_, form, slot, *_) in Layout.of(settings).features.items():
-        if name in values:
-            value = np.asarray(values[name]) - (FULL_SHARES if form == "share" else 0)
-            hot = value == np.arange(slot.size) + slot.first
-            row[slot.columns] = hot if form == "one-hot" else value * slot.scale
-    return row
+def encode(settings: Settings, situations: Sequence[Mapping[str, ArrayLike]]) -> Observations:
+    """Made-up -v0 observations, to question an agent with. Features that they lack are left out."""
+    layout = Layout.of(settings)
+    rows = np.zeros((len(situations), layout.width), np.float32)
+    for name, (_, form, slot, *_) in layout.features.items():
+        if name in situations[0]:
+            values = np.array([one[name] for one in situations], float).reshape(len(rows), -1)
+            if form == "one-hot":
+                values = values == np.arange(slot.size) + slot.first
+            rows[:, slot.columns] = (values - (FULL_SHARES if form == "share" else 0)) * slot.scale
+    return rows
 
 
 def decode(observation: ArrayLike, settings: Settings, version: int) -> dict[str, Any]:

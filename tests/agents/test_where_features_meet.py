@@ -80,3 +80,11 @@ def test_flat_regret_is_a_share_of_all_the_bets():
 )
 def test_a_ramp_in_json_is_a_list_of_steps(ramp, steps):
     assert evaluate(with_bets(ramp), 100).to_json()["ramp"] == steps
+
+
+def test_a_printed_chart_that_comes_by_another_way_is_told_of_a_house_rule(tmp_path):
+    with pytest.warns(UserWarning, match="keeps its chart"):
+        load(load("basic"), charlie=5)
+    (counter := tmp_path / "counter.toml").write_text('indices = "none"')
+    with pytest.warns(UserWarning, match="does not cover 5-card Charlie"):
+        load(counter, charlie=5)

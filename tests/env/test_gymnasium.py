@@ -91,18 +91,6 @@ def test_the_kernel_gives_the_same_results_uncompiled():
     ).strip() == fingerprint(FULL_V1)
 
 
-def test_the_properties_hold_with_bounds_checking():
-    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".pytest_cache" / "bounds")}
-    assert "passed" in python(
-        "-m",
-        "pytest",
-        "-q",
-        "tests/env/kernel/test_properties.py",
-        cwd=ROOT,
-        env=os.environ | checked,
-    )
-
-
 @pytest.mark.parametrize("env_id", IDS + IDS_V1)
 def test_reseeding_a_used_environment_matches_a_new_one(env_id):
     used = gym.make(env_id, decks=1, observation="cards")

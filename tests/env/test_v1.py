@@ -195,6 +195,7 @@ def test_no_seed_deals_an_evaluation_s_shoes():
     assert first_cards(PLAY) == list(Shoe(seed=0))[:3:2] != first_cards(PLAY_V1)
 
 
+@pytest.mark.usefixtures("rough_counters")
 @pytest.mark.parametrize("name", NAMES)
 def test_every_agent_acts_alike_on_either_version(name):
     agent, cards = load(name), list(Shoe(seed=1))[:150]

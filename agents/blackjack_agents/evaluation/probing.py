@@ -1,6 +1,7 @@
 """Any agent's play as a chart, found by showing it each hand."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -145,30 +146,30 @@ def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]])
     settings, left = agent.settings, cards_left(agent.settings.rules)
     balanced = settings.count_system.balanced
     middle = count + 0.5 * (balanced and settings.true_count == "exact")
-    rows = []
+    situations: list[dict[str, Any]] = []
     for (row, upcard), legal in options.items():
         short, row = (0, row) if row < SHORT_ROWS else divmod(row - SHORT_ROWS + TOTALS, TOTALS)
         cards = _cards(row)
         soft, pair = ACE in cards, cards[0] == cards[1] and not short
         by_total = pair and row < charts.pair(ACE)  # which comes up once no more splits are allowed
         unseen = typical_shoe(settings, [*cards, upcard], middle)
-        rows.append(
-            encode(
-                settings,
-                legal=np.isin(list(Action), legal),
-                total=sum(cards) + 10 * soft,
-                soft=soft,
-                pair=pair,
-                splits=settings.rules.max_hands - 1 if by_total else 0,
-                upcard=upcard,
-                cards=settings.rules.charlie - short if short else 2,
-                bet=settings.smallest_bet,
-                depth=1 - unseen.sum() / settings.rules.cards,
-                shares=unseen / unseen.sum(),
-                running_count=middle * left / 52 if balanced else middle,
-                true_count=middle if balanced else middle * 52 / left,
-            )
+        situations.append(
+            {
+                "legal": [action in legal for action in Action],
+                "total": sum(cards) + 10 * soft,
+                "soft": soft,
+                "pair": pair,
+                "splits": settings.rules.max_hands - 1 if by_total else 0,
+                "upcard": upcard,
+                "cards": settings.rules.charlie - short if short else 2,
+                "bet": settings.smallest_bet,
+                "depth": 1 - unseen.sum() / settings.rules.cards,
+                "shares": unseen / unseen.sum(),
+                "running_count": middle * left / 52 if balanced else middle,
+                "true_count": middle if balanced else middle * 52 / left,
+            }
         )
+    rows = encode(settings, situations)
     masks = np.zeros((len(rows), settings.actions), bool)
-    masks[:, :FIRST_BET] = Sight(np.array(rows)).legal
-    return list(agent.seeded(0).predict(np.array(rows), action_masks=masks)[0])
+    masks[:, :FIRST_BET] = Sight(rows).legal
+    return list(agent.seeded(0).predict(rows, action_masks=masks)[0])

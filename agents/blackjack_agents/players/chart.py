@@ -15,6 +15,7 @@ from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.wording import unusual_rules
 from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Strategy
@@ -139,7 +140,8 @@ class ChartAgent(Agent):
     def seated(self, table: Settings) -> Self:
         usual, needed = basic_strategy(self.settings.rules), basic_strategy(table.rules)
         follows_rules = self.fits_its_ramp or np.array_equal(self.chart, usual)
-        if follows_rules and not np.array_equal(usual, needed):
+        house_rules_differ = unusual_rules(self.settings.rules) != unusual_rules(table.rules)
+        if follows_rules and (house_rules_differ or not np.array_equal(usual, needed)):
             warnings.warn(
                 f"{self.name} keeps its chart for {self.settings.rules} at {table.rules}; "
                 "load it with these rules to get theirs",

@@ -45,7 +45,7 @@ def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, 
     return _effects(Rules.of(rules, **changes))
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=32)
 def _effects(table: Rules) -> tuple[float, ...]:
     full = np.array(table.full_shoe, float)
     whole, *lacking = (round_worth(table, full - card, insure=False) for card in ONE)
@@ -71,7 +71,7 @@ def solved_chart(rules: Rules) -> Chart:
     return chart
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=32)
 def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
     """By row and upcard, averaged over the two-card hands that the cell covers."""
     cells: dict[tuple[int, int], Gains] = defaultdict(dict)
@@ -148,7 +148,7 @@ def counts_at(settings: Settings, tilts: Floats) -> Floats:
     return system.pivot + (true_counts - system.imbalance) / 52 * cards_left(settings.rules)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=32)
 def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
     """`system` is for the cache, since the tags behind a name can be changed."""
     rules, counts = settings.rules, counts_at(settings, TILTS)

@@ -81,7 +81,7 @@ def test_an_agent_with_no_mask_works_out_the_kernel_s():
 def test_encoding_what_is_read_gives_what_the_kernel_wrote(kind):
     for tables, sight in situations(5, observation=kind, episode="trip", bankroll=50):
         read = {name: getattr(sight, name)[0] for name in Layout.of(tables.settings).features}
-        assert encode(tables.settings, **read) == pytest.approx(sight.rows[0], abs=1e-6)
+        assert encode(tables.settings, [read])[0] == pytest.approx(sight.rows[0], abs=1e-6)
 
 
 def test_the_unseen_cards():

@@ -19,7 +19,7 @@ from blackjack_env._support.files import blamed_on, notice, read_toml
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.settings import COUNTING, Settings
-from blackjack_env.game.wording import rules_in_words
+from blackjack_env.game.wording import rules_in_words, unusual_rules
 
 GENERATED, NONE = "generated", "none"
 _COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
@@ -61,6 +61,8 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     chart = solved_chart(rules) if source == GENERATED else basic_strategy(rules)
     if "chart" in files:
         chart = read_chart(files["chart"], read_sheets(files["chart"]), rules)
+    elif source != GENERATED and (unusual := unusual_rules(rules)):
+        notice(f"{path} names no chart, and the printed one does not cover {' or '.join(unusual)}")
     indices: list[IndexPlay] = []
     if source == GENERATED:
         indices = index_plays(rules, count=settings.count, true_count=settings.true_count)

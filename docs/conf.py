@@ -1,0 +1,36 @@
+"""Sphinx's settings. The site is the README and the pages that its table lists, in that order."""
+
+import re
+from importlib.metadata import version as version_of
+from typing import Any
+
+project = html_title = "blackjack-env"
+release = version_of(project)
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+root_doc = "README"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "tests/*/README.md"]
+myst_heading_anchors = 3
+smartquotes = False  # or a flag's two hyphens become a dash
+
+default_role = "literal"
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+python_maximum_signature_line_length = 80
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_show_copyright = html_copy_source = False
+
+
+def _add_contents(_app: Any, name: str, source: list[str]) -> None:
+    """Here, so that the pages stay plain Markdown."""
+    if name == root_doc:
+        pages = re.findall(r"^\| \[(.+?)\]\((.+?)\)", source[0], re.MULTILINE)
+        entries = "".join(f"{title} <{path}>\n" for title, path in pages)
+        source[0] += f"\n```{{toctree}}\n:hidden:\n{entries}```\n"
+    elif name.startswith("tests/"):
+        source[0] = "---\norphan: true\n---\n" + source[0]
+
+
+def setup(app: Any) -> None:
+    app.connect("source-read", _add_contents)

@@ -1,0 +1,18 @@
+import functools
+
+import numpy as np
+import pytest
+
+from blackjack_agents.players import ramps
+from blackjack_agents.solver import strategy
+
+_rough_indices = functools.cache(strategy._index_plays.__wrapped__)
+
+
+@pytest.fixture
+def rough_counters(monkeypatch):
+    """Indices and ramps in a fifth of the time, for tests to which their quality is nothing."""
+    monkeypatch.setattr(ramps, "KERNEL_ROUNDS", 500_000)
+    monkeypatch.setattr(ramps, "PREDICT_ROUNDS", 100_000)
+    monkeypatch.setattr(strategy, "TILTS", np.array([-6.0, 6.0]))
+    monkeypatch.setattr(strategy, "_index_plays", _rough_indices)

@@ -1,0 +1,106 @@
+"""Every example in the manual and the notebook is run, with training and simulation cut short."""
+
+import io
+import json
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+from stable_baselines3 import PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.vec_env import VecNormalize
+
+from blackjack_agents import load, regret
+from blackjack_agents.evaluation import compare
+from blackjack_train import inventing, make_vec_env
+from blackjack_train.cli import main
+from blackjack_train.cli.parser import parse
+from blackjack_train.training.recipe import Recipe
+from tests.helpers import PLAY_V1, REFERENCE, ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+SHORT = {
+    **dict.fromkeys(["evaluate", "compare", "report", "grid"], "--rounds 20k"),
+    **dict.fromkeys(["sweep", "benchmark"], "--rounds 2k --workers 1"),
+    "invent": "--rounds 20k",
+}
+ELSEWHERE = ("--scheduler", "logs/ppo/")
+"""A cluster and an rl-zoo3 run are set up by the tests of sweeps and of guests."""
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def cells():
+    notebook = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+
+
+@pytest.fixture(autouse=True)
+def _cut_short(tmp_path, monkeypatch, rough_counters):
+    set_up, of = BaseAlgorithm._setup_learn, Recipe.of
+
+    def briefly(model, steps, *rest, **more):
+        return set_up(model, min(steps, 100), *rest, **more)
+
+    monkeypatch.setattr(BaseAlgorithm, "_setup_learn", briefly)
+    monkeypatch.setattr(Recipe, "of", lambda recipe: of(recipe).lasting(2000))
+    monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
+    monkeypatch.setattr(regret, "__defaults__", (200, 0))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def make_the_reader_s_files(page, folder):
+    for block in blocks(page, "toml"):
+        (folder / block.splitlines()[0].removeprefix("# ")).write_text(block)
+    shutil.copy(REFERENCE / "basic_strategy" / "4to8d_s17_das_ls.csv", folder / "my-chart.csv")
+    (folder / "mine.py").write_text(blocks(ROOT / "docs" / "benchmark.md", "python")[0])
+    if "model.zip" in page.read_text():
+        env = VecNormalize(make_vec_env(PLAY_V1, 2))
+        PPO("MlpPolicy", env).save("model.zip")
+        env.save("vecnormalize.pkl")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_python_runs(page, tmp_path):
+    make_the_reader_s_files(page, tmp_path)
+    in_notebook = [source for kind, source in cells() if kind == "code"]
+    names = {}
+    for block in in_notebook if page == TUTORIAL else blocks(page, "python"):
+        exec(block, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_run(page, tmp_path, monkeypatch):
+    make_the_reader_s_files(page, tmp_path)
+    monkeypatch.setattr(inventing, "_train", lambda *arguments: load("dqn-shaped", **arguments[-1]))
+    for line in re.findall("^blackjack-rl (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
+        words = shlex.split(line.replace("--mistakes", "--mistakes 100"), comments=True)
+        monkeypatch.setattr("sys.stdin", io.StringIO("\nq\n"))
+        if any(part in line for part in ELSEWHERE):
+            assert parse(words).run
+        else:
+            assert main([*words, *SHORT.get(words[0], "").split()]) == 0, line
+
+
+def test_the_notebook_is_the_tutorial():
+    """If not, run make docs."""
+    parts = [f"```python\n{text}\n```" if kind == "code" else text for kind, text in cells()]
+    assert "\n\n".join(parts) + "\n" == TUTORIAL.read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_version_is_the_same_everywhere():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {version.removesuffix('.0')}\n" in (ROOT / "CHANGELOG.md").read_text()
