@@ -4,9 +4,11 @@ import re
 from importlib.metadata import version as version_of
 from typing import Any
 
+from sphinx.ext.napoleon import GoogleDocstring
+
 project = html_title = "blackjack-env"
 release = version_of(project)
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "tests/*/README.md"]
 myst_heading_anchors = 3
@@ -19,6 +21,7 @@ python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_copy_source = False
 
 
@@ -32,5 +35,20 @@ def _add_contents(_app: Any, name: str, source: list[str]) -> None:
         source[0] = "---\norphan: true\n---\n" + source[0]
 
 
+def _read_sections(_app: Any, kind: str, *rest: Any) -> None:
+    """Only where there are arguments: in an attribute's sentence, a colon would pass for a type."""
+    if kind in ("class", "function", "method"):
+        lines = rest[-1]
+        lines[:] = GoogleDocstring(lines).lines()
+
+
+def _shorten_types(*arguments: Any) -> tuple[str | None, ...]:
+    """NumPy's aliases come spelt out."""
+    spelt_out = r"\S*_Buffer \|.*?complex \| bytes \| str\]"
+    return tuple(text and re.sub(spelt_out, "ArrayLike", text) for text in arguments[-2:])
+
+
 def setup(app: Any) -> None:
     app.connect("source-read", _add_contents)
+    app.connect("autodoc-process-docstring", _read_sections)
+    app.connect("autodoc-process-signature", _shorten_types)
