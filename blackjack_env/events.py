@@ -29,6 +29,7 @@ __all__ = [
     "RoundStarted",
     "Shuffled",
     "Split",
+    "StakesReturned",
     "Stayed",
     "Surrendered",
     "UpcardShown",
@@ -247,6 +248,17 @@ class HandSettled(Event):
         if self.dealer_total > 21:
             return f"{self.player}'s {self.total} points beat the dealer's bust"
         return f"{self.player}'s {self.total} points beat the dealer's {self.dealer_total}"
+
+
+@dataclass(frozen=True)
+class StakesReturned(Event):
+    """A dealer's blackjack takes only the original bet, so this `amount` comes back."""
+
+    player: str
+    amount: float
+
+    def __str__(self) -> str:
+        return f"The blackjack takes only one bet, so {self.player} gets {money(self.amount)} back"
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,8 @@ class Narrator:
             yield events.Stayed(DEALER, dealer.total)
 
     def settlement(self, place: int) -> Iterator[Event]:
-        dealer = self.table.dealer
-        for index, (hand, status, _, result) in enumerate(self.table.seats[place].hands):
+        dealer, seat = self.table.dealer, self.table.seats[place]
+        for index, (hand, status, _, result) in enumerate(seat.hands):
             # Where a blackjack takes only the original bet, a split hand's stake comes back.
             returned = index > 0 and dealer.is_blackjack and result == 0
             already_won = status == Status.CHARLIE and result > 0
@@ -67,6 +67,10 @@ class Narrator:
                 yield events.HandSettled(
                     self.names[place], hand.total, dealer.total, result, *blackjacks
                 )
+        extra = sum(1 + held.doubled for held in seat.hands) - 1
+        lost = -sum(held.result for held in seat.hands)
+        if dealer.is_blackjack and lost == 1 and extra * seat.bet:
+            yield events.StakesReturned(self.names[place], extra * seat.bet)
 
     def _hands(self) -> Iterator[tuple[tuple[int, int], HandView]]:
         for place, seat in enumerate(self.table.seats):

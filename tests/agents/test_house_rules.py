@@ -96,3 +96,10 @@ def test_the_solver_doubles_on_any_cards():
     later = solve("2 3 6", 6, double_any_cards=True)
     assert set(later) == {"stand", "hit", "double"}
     assert later["double"] == pytest.approx(2 * later["hit"], abs=0.002)
+
+
+@pytest.mark.parametrize(("hole_card", "back"), [("original-bets", [1]), ("none", [])])
+def test_a_stake_that_a_blackjack_spares_is_narrated(hole_card, back):
+    doubler = Player("North", agent=load("basic", hole_card="original-bets"))
+    said = list(Table([doubler], cards="6 T 5 9 A", hole_card=hole_card).play())
+    assert [one.amount for one in said if isinstance(one, events.StakesReturned)] == back
