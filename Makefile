@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint docs bounds-check wheel-check oldest-gymnasium examples
+.PHONY: run test long-tests lint docs bounds-check wheel-check oldest-gymnasium examples
 
 run: .venv/installed  ## train an agent on wins and losses alone, and compare it with two counters
 	$(BIN)/blackjack-rl train --recipe dqn-count $(ARGS)
 
 test: lint  ## lint, type-check and test
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+long-tests: .venv/installed-dev  ## measurements at full size, whole trainings and a cluster
+	$(BIN)/pytest -n 2 --dist worksteal -m long $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

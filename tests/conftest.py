@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from blackjack_agents.players import ramps
+from blackjack_agents.simulation.workers import executor
 from blackjack_agents.solver import strategy
+from blackjack_train.training import jobs
 
 _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
 
@@ -16,3 +18,9 @@ def rough_counters(monkeypatch):
     monkeypatch.setattr(ramps, "PREDICT_ROUNDS", 100_000)
     monkeypatch.setattr(strategy, "TILTS", np.array([-6.0, 6.0]))
     monkeypatch.setattr(strategy, "_index_plays", _rough_indices)
+
+
+@pytest.fixture
+def jobs_in_threads(monkeypatch):
+    """A sweep's jobs then need no imports, and see what the test has patched."""
+    monkeypatch.setattr(jobs, "executor", lambda *where, threads: executor(*where, threads=True))

@@ -76,6 +76,7 @@ def test_the_python_runs(page, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("jobs_in_threads")
 def test_the_commands_run(page, tmp_path, monkeypatch):
     make_the_reader_s_files(page, tmp_path)
     monkeypatch.setattr(inventing, "_train", lambda *arguments: load("dqn-shaped", **arguments[-1]))

@@ -26,6 +26,7 @@ def edges(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.long
 def test_the_ppo_scripts(edges):
     trained, _ = edges("train/train_ppo.py", "--steps", 600_000)
     measured, basic, hilo = edges("train/evaluate_policy.py", "--rounds", 150_000)
@@ -42,5 +43,6 @@ def test_the_ppo_scripts(edges):
         ("examples/shared_policy.py", 16_000),
     ],
 )
+@pytest.mark.long
 def test_a_script_learns(script, steps, edges):
     assert edges(script, "--steps", steps)[0] > LEARNED

@@ -53,6 +53,7 @@ def test_nothing_but_the_agent_s_values_goes_in(monkeypatch, level_one):
     assert (tags[1], tags[6]) == (0, 1)
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_the_command_trains_writes_and_compares(tmp_path, capsys):
     command = f"invent --level 3 --decks 1 --max-hands 1 --steps 300k --out {tmp_path}"
     assert main(f"{command} --indices 6 --groups 2 --rounds 5k --json".split()) == 0
@@ -113,6 +114,7 @@ def test_invented_keeps_its_own_count_from_the_cards():
         ("hilo", "--enter 2 --leave 0"),
     ],
 )
+@pytest.mark.usefixtures("rough_counters")
 def test_an_exported_counter_reads_back_and_scores_the_same(name, table, tmp_path, capsys):
     def score(agent, *more):
         capsys.readouterr()

@@ -13,6 +13,7 @@ def test_regret_finds_the_dealer_s_mistakes():
         assert sum(cost.value for cost in parts.values()) == pytest.approx(lost.total.value)
 
 
+@pytest.mark.long
 def test_the_ceiling():
     best = ceiling(states=270, rounds=5_000_000)
     assert best.flat_edge.value == pytest.approx(-0.0011, abs=3 * best.flat_edge.se + 0.0001)

@@ -89,6 +89,7 @@ def test_luck_adjustment_cuts_the_variance_a_hundredfold():
 
 
 @pytest.mark.parametrize("name", ["basic", "hilo"])
+@pytest.mark.long
 def test_95_percent_intervals_cover_the_truth(name):
     agent = load(name)
     truth = evaluate(agent, 20_000_000, seed=10_000)

@@ -29,6 +29,7 @@ def test_the_best_agent_is_within_a_percent_or_so():
     assert 0 < found.se < 0.01
 
 
+@pytest.mark.long
 def test_a_counter_s_share_is_its_score_over_the_ceiling(monkeypatch):
     monkeypatch.setattr(share, "DECISIONS_PER_BET", 20)
     found = share_of_perfect("hilo", 8000, **GAME)

@@ -236,6 +236,7 @@ def test_indices_that_need_a_word(tmp_path):
         indices(tmp_path, "hand,dealer,tc,play,decks\n16,10,0,stand,2")
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_a_counter_without_indices_is_told_and_may_ask_for_them(tmp_path):
     with pytest.warns(UserWarning, match='no indices.*"generated"'):
         assert not load(written(tmp_path, 'count = "zen"', "zen.toml")).indices

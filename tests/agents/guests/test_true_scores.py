@@ -342,6 +342,7 @@ def test_a_player_s_own_strategy_attribute_is_not_ours():
     assert evaluate("basic", 5000, player=Stands()).edge.value < -0.1
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_a_bettor_and_a_player_each_keep_their_own_count():
     zen = load("counter", count="zen")
     env = gym.make(BET, player=zen)
@@ -376,6 +377,7 @@ def test_an_agent_s_class_can_be_named():
     assert evaluate(f"{__name__}:NeverBust", 2000, decks=2).edge == by_hand.edge
 
 
+@pytest.mark.long
 def test_a_live_model_travels_light(tmp_path):
     model = DQN("MlpPolicy", Monitor(gym.make(PLAY_V1), str(tmp_path / "log"))).learn(200)
     assert len(pickle.dumps(load(model))) < 500_000

@@ -92,6 +92,7 @@ def test_probing_finds_hilo_s_indices():
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.filterwarnings("ignore:.*was trained at")
+@pytest.mark.usefixtures("rough_counters")
 def test_every_agent_can_play_two_aces_that_cannot_split(name):
     agent = load(name, max_hands=1)
     hand = Dealt("A 6 A T", **agent.env_keywords)

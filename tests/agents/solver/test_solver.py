@@ -44,6 +44,7 @@ def test_action_and_round_values(case):
     assert round_value(**table, max_hands=2) == pytest.approx(case["round_ev_2hands"], abs=1e-9)
 
 
+@pytest.mark.long
 def test_optimal_house_edges():
     for row in reference("house_edges.csv"):
         if row["optimal_house_edge_pct"]:

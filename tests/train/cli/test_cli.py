@@ -95,6 +95,7 @@ def test_solve(run):
     assert "insurance" in run("solve --indices")
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_chart(run, tmp_path):
     printed = run("chart hilo --at-count 3 --out hilo.csv")
     assert "hard 12  S   S   S   S   S   H" in printed

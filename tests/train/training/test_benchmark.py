@@ -64,6 +64,7 @@ def by_the_book(task, seed):
     )
 
 
+@pytest.mark.usefixtures("jobs_in_threads")
 def test_the_command_trains_keeps_and_reports(tmp_path, capsys):
     command = f"benchmark {__name__}:by_the_book PPO dqn-count --tasks play-v1,bet-v1 --steps 500"
     command += f" --rounds 5000 --workers 1 --out {tmp_path} --json"

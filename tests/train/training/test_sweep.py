@@ -23,6 +23,7 @@ def test_intervals_across_seeds():
     assert AcrossSeeds.of([1]) == (1, None, (None, None))
 
 
+@pytest.mark.long
 def test_a_cluster_gives_the_local_result_and_survives_losing_a_worker(tmp_path):
     local = small_sweep(tmp_path / "local", workers=2)
     assert local[0].score.se > 0

@@ -37,6 +37,7 @@ def stop_at(limit):
     return progress
 
 
+@pytest.mark.long
 def test_a_short_run_learns_to_beat_the_house(tmp_path):
     small_batches = {"batch": 512, "tables": 512}
     recipe = {
@@ -109,6 +110,7 @@ resume(sys.argv[1], progress=die_at)
 """
 
 
+@pytest.mark.long
 def test_a_run_survives_sigkill(tmp_path):
     train(TINY, tmp_path / "whole")
     plan(TINY, tmp_path / "killed", 0, None, {}).create(overwrite=False)
