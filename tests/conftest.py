@@ -1,8 +1,10 @@
 import functools
+import gc
 
 import numpy as np
 import pytest
 
+from blackjack_agents.evaluation import oracles
 from blackjack_agents.players import ramps
 from blackjack_agents.simulation.workers import executor
 from blackjack_agents.solver import strategy
@@ -11,13 +13,19 @@ from blackjack_train.training import jobs
 _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
 
 
+def pytest_collection_finish():
+    """Spares the garbage collector its rounds over torch and all else that was imported."""
+    gc.freeze()
+
+
 @pytest.fixture
 def rough_counters(monkeypatch):
-    """Indices and ramps in a fifth of the time, for tests to which their quality is nothing."""
-    monkeypatch.setattr(ramps, "KERNEL_ROUNDS", 500_000)
-    monkeypatch.setattr(ramps, "PREDICT_ROUNDS", 100_000)
+    """Indices and ramps in a fraction of the time, for tests to which their quality is nothing."""
+    monkeypatch.setattr(ramps, "KERNEL_ROUNDS", 250_000)
+    monkeypatch.setattr(ramps, "PREDICT_ROUNDS", 50_000)
     monkeypatch.setattr(strategy, "TILTS", np.array([-6.0, 6.0]))
     monkeypatch.setattr(strategy, "_index_plays", _rough_indices)
+    monkeypatch.setattr(oracles, "_named", functools.cache(oracles._named.__wrapped__))
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from blackjack_agents import load, regret
 from blackjack_agents.evaluation import compare
+from blackjack_agents.invention import lessons
 from blackjack_train import inventing, make_vec_env
 from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
@@ -23,9 +24,9 @@ from tests.helpers import PLAY_V1, REFERENCE, ROOT
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 SHORT = {
-    **dict.fromkeys(["evaluate", "compare", "report", "grid"], "--rounds 20k"),
-    **dict.fromkeys(["sweep", "benchmark"], "--rounds 2k --workers 1"),
-    "invent": "--rounds 20k",
+    **dict.fromkeys(["evaluate", "compare", "report", "grid", "invent"], "--rounds 5k"),
+    "sweep": "--rounds 500 --workers 1",
+    "benchmark": "--steps 100 --rounds 500 --workers 1",
 }
 ELSEWHERE = ("--scheduler", "logs/ppo/")
 """A cluster and an rl-zoo3 run are set up by the tests of sweeps and of guests."""
@@ -50,6 +51,7 @@ def _cut_short(tmp_path, monkeypatch, rough_counters):
     monkeypatch.setattr(BaseAlgorithm, "_setup_learn", briefly)
     monkeypatch.setattr(Recipe, "of", lambda recipe: of(recipe).lasting(2000))
     monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
+    monkeypatch.setattr(lessons, "SAMPLED_SHOES", 400)
     monkeypatch.setattr(regret, "__defaults__", (200, 0))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

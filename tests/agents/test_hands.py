@@ -46,6 +46,7 @@ def test_the_variance_and_the_covariance():
     assert spread_of_hands(row, 2_000_000, 0) == pytest.approx(expected, abs=0.012)
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_figures_are_for_the_round():
     one, two = (evaluate("hilo", 300_000, hands=hands) for hands in (1, 2))
     assert two.average_bet == pytest.approx(2 * one.average_bet, rel=0.05)
@@ -53,6 +54,7 @@ def test_figures_are_for_the_round():
     assert "on 2 hands" in str(two)
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_a_ramp_may_spread_to_two_hands(tmp_path):
     (path := tmp_path / "mine.toml").write_text(RAMP)
     agent = load(path)

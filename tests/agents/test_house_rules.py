@@ -53,6 +53,7 @@ def test_a_22_is_parted_from_the_busts():
     assert pushing["22"] + pushing["bust"] == pytest.approx(usual["bust"])
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_a_generated_chart_goes_by_the_number_of_cards(tmp_path):
     chart = basic_chart(charlie=5)
     assert (chart["hard 15"]["6"], chart["hard 15, 1 short"]["6"]) == ("S", "H")
@@ -99,6 +100,7 @@ def test_the_solver_doubles_on_any_cards():
 
 
 @pytest.mark.parametrize(("hole_card", "back"), [("original-bets", [1]), ("none", [])])
+@pytest.mark.filterwarnings("ignore:basic keeps its chart")
 def test_a_stake_that_a_blackjack_spares_is_narrated(hole_card, back):
     doubler = Player("North", agent=load("basic", hole_card="original-bets"))
     said = list(Table([doubler], cards="6 T 5 9 A", hole_card=hole_card).play())

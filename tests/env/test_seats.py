@@ -87,6 +87,7 @@ def test_every_seat_is_shown_every_exposed_card():
 
 
 @pytest.mark.parametrize("name", ["hilo", "counter-zen", "dqn-shaped", "ppo-memory", "invented"])
+@pytest.mark.usefixtures("rough_counters")
 def test_our_agents_can_take_a_seat(name):
     agent, basic = load(name), load("basic")
     seated = aec_env(2, players={0: agent}, episode="shoe")

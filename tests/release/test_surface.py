@@ -171,7 +171,10 @@ def facts(part):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_nothing_public_is_lost(part):
+def test_nothing_public_is_lost(part, request):
+    if part is json_keys:  # which no figure can change
+        request.getfixturevalue("rough_counters")
+        request.getfixturevalue("jobs_in_threads")
     lines = RECORDS.read_text().splitlines()
     promised = {line for line in lines if line.startswith(f"{part.__name__}: ")}
     assert promised

@@ -125,6 +125,7 @@ def test_an_exported_counter_reads_back_and_scores_the_same(name, table, tmp_pat
     assert score(str(tmp_path)) == score(name, *table.split())
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_a_counter_s_ramp_follows_the_money_and_is_fitted_to_another_spread():
     assert (
         max(load("invented", bets=np.multiply(25, (1, 2, 3, 4, 6, 8, 10, 12))).ramp.values()) == 300

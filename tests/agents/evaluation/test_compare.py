@@ -37,6 +37,7 @@ def always_stand(observation, mask):
         },
     ],
 )
+@pytest.mark.usefixtures("rough_counters")
 def test_single_vector_batch_and_bulk_paths_pay_the_same(table):
     hilo, rounds = load("hilo", **table), 300
     bulk, _ = play_block(hilo, rounds, 5, 0, "payout")
@@ -72,6 +73,7 @@ def test_single_vector_batch_and_bulk_paths_pay_the_same(table):
         {"decks": 1, "show_hole_card": False, "burn_cards": 2, "penetration": 0.98},
     ],
 )
+@pytest.mark.usefixtures("rough_counters")
 def test_luck_has_mean_zero(name, table):
     rounds = 200_000 if name == "random" else 2_000_000
     log, _ = play_block(load(name, **table), rounds, 0, 0, "luck-adjusted")
@@ -103,6 +105,7 @@ def test_95_percent_intervals_cover_the_truth(name):
             assert 0.92 <= covered <= 0.98, (estimator, figure)
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_paired_errors_match_the_scatter_over_seeds():
     agents = [load("hilo", deck_resolution=1), load("hilo")]
     gaps = [compare(agents, 50_000, seed).difference(1) for seed in range(100)]

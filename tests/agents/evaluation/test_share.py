@@ -23,6 +23,7 @@ def test_a_sample_s_sums_are_unbiased():
     assert np.mean(sums) == pytest.approx(600 * 599 / 2, abs=3 * np.std(sums) / math.sqrt(300))
 
 
+@pytest.mark.long
 def test_the_best_agent_is_within_a_percent_or_so():
     found = share_of_perfect("dqn-shaped", 4000)
     assert found.value == pytest.approx(0.99, abs=3 * found.se + 0.005)

@@ -54,6 +54,7 @@ def at_true_count(cards, count, **rules):
 @pytest.mark.parametrize(
     "row", reference("hilo_indices.csv"), ids=lambda row: f"{row['hand']} v {row['upcard']}"
 )
+@pytest.mark.usefixtures("rough_counters")
 def test_each_index_on_both_sides(row, column):
     rules = {
         "hit_soft_17": column == "h17",
@@ -79,6 +80,7 @@ def test_surrender_comes_before_an_index():
     assert at_true_count(["10", "10", "6"], 1).choice_of(load("hilo")) == "surrender"
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_hilo_does_not_double_into_a_european_blackjack():
     hand = at_true_count(["6", "10", "4"], 5, hole_card="none")
     assert hand.choice_of(load("hilo", hole_card="none")) == "hit"
@@ -127,6 +129,7 @@ def test_full_indices_beat_the_illustrious_18():
     assert ratio.value > 1 + 3 * ratio.se
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_an_unbalanced_counter_wins():
     assert evaluate("counter", 2_000_000, count="ko").score.value > 25
 

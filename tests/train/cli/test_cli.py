@@ -39,6 +39,7 @@ def test_compare_keeps_the_order_given(run):
     ]
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_evaluate_in_words(run):
     printed = run("evaluate hilo --rounds 20k --by-count --mistakes 1000 --unit 10 --max-hands 1")
     for part in (

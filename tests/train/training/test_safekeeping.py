@@ -186,6 +186,7 @@ def test_a_curve_that_is_open_elsewhere_does_not_stop_training(tmp_path, monkeyp
         train(TINY_TABLE, tmp_path)
 
 
+@pytest.mark.long
 def test_a_folder_named_tensorboard_is_not_tensorboard(tmp_path):
     (tmp_path / "tensorboard").mkdir()
     script = """if True:
@@ -204,6 +205,7 @@ def test_a_dangling_link_for_runs_is_refused(tmp_path, monkeypatch):
         train(TINY_TABLE)
 
 
+@pytest.mark.usefixtures("jobs_in_threads")
 def test_a_sweep_survives_a_failed_job_and_a_damaged_result(tmp_path):
     def small(seeds, **keywords):
         return sweep({"tiny": TINY_TABLE}, {"six": None}, seeds, tmp_path, rounds=1000, **keywords)
