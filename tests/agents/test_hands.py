@@ -102,3 +102,9 @@ def test_play_takes_two_hands(capsys):
         main(["play", "--hands", "2", "--seat", "North=hilo", "--rounds", "3", "--seed", "0"]) == 0
     )
     assert "(2)" in capsys.readouterr().out
+
+
+def test_a_ramp_s_own_hands_are_never_given_as_another_number(tmp_path):
+    (path := tmp_path / "mine.toml").write_text(RAMP)
+    with pytest.raises(ValueError, match="up to 2 hands, not 3"):
+        evaluate(path, 100, hands=3)

@@ -57,7 +57,12 @@ def hands_by_count(ramp: Ramp, settings: Settings) -> Integers:
 
 def check_ramp(name: str, ramp: Ramp, settings: Settings) -> None:
     """The table must take each of its bets, and have seats for its hands."""
-    settings.changed(hands=int(hands_by_count(ramp, settings).max()))
+    hands = settings.changed(hands=int(hands_by_count(ramp, settings).max())).hands
+    if settings.hands not in (1, hands):
+        raise ValueError(
+            f"{name}'s ramp plays up to {hands} hands, not {settings.hands}; "
+            "leave hands out, or change the ramp"
+        )
     if missing := set(ramp.values()) - set(settings.bets):
         bets = ",".join(f"{bet:g}" for bet in sorted(set(ramp.values())))
         raise ValueError(

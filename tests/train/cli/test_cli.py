@@ -210,3 +210,8 @@ def test_practice_prices_each_departure_and_sums_up(run):
     ):
         assert part in printed
     assert "Hint" not in printed
+
+
+def test_a_chart_explains_its_rows_for_a_charlie(run):
+    assert "cards from a Charlie" in run("chart basic --charlie 5")
+    assert "Charlie" not in run("chart basic")

@@ -1,8 +1,9 @@
-"""The colours of a strategy chart."""
+"""The colours of a strategy chart, and its legend."""
 
+from collections.abc import Iterable
+
+from blackjack_env.game.chart import SHORT_HANDS
 from blackjack_env.kernel.codes import DOUBLE, HIT, SPLIT, STAND, SURRENDER, SURRENDER_EARLY
-
-LEGEND = "H hit, S stand, D double, P split, R surrender, E early surrender; then the fallback."
 
 _COLOURS = {
     SURRENDER | SURRENDER_EARLY: "#d9c7ec",
@@ -15,3 +16,11 @@ _COLOURS = {
 
 def colour_of(cell: int) -> str:
     return next(colour for bits, colour in _COLOURS.items() if cell & bits)
+
+
+def legend(hands: Iterable[str]) -> str:
+    """For a chart with these rows."""
+    codes = "H hit, S stand, D double, P split, R surrender, E early surrender; then the fallback."
+    if SHORT_HANDS.keys() & hands:
+        return f'{codes}\nA hand that is "1 short" or "2 short" is so many cards from a Charlie.'
+    return codes

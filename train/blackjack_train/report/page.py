@@ -20,7 +20,7 @@ from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.game.wording import table_in_words
 from blackjack_env.kernel.state import Floats
 from blackjack_train.report import plots, tables
-from blackjack_train.report.colours import LEGEND, colour_of
+from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.verdicts import verdict
 from blackjack_train.text import printable
 from blackjack_train.training.run import Run
@@ -69,7 +69,7 @@ def page(
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
-        legend=LEGEND,
+        legend=legend(probing.hands_met(results[0].settings.rules)),
     )
 
 

@@ -16,7 +16,7 @@ from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.kernel.state import Floats
-from blackjack_train.report.colours import LEGEND, colour_of
+from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.tables import RARE_COUNT
 from blackjack_train.text import printable
 from blackjack_train.training.run import CurvePoint
@@ -151,7 +151,7 @@ def strategy_chart(
         [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
     )
     figure.suptitle(printable(title).replace("$", r"\$"), fontweight="bold")
-    figure.supxlabel(LEGEND, fontsize=9)
+    figure.supxlabel(legend(met), fontsize=9)
     for kind in ("hard", "soft", "pair"):
         axes, hands = panels[kind], [name for name in met if name.startswith(kind)]
         for y, hand in enumerate(hands):

@@ -19,7 +19,7 @@ from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_na
 from blackjack_env.game.wording import table_in_words
 from blackjack_train.cli import betting, flags, terminal
 from blackjack_train.report import tables
-from blackjack_train.report.colours import LEGEND, colour_of
+from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.counter_folder import check_folder, write_counter
 
 RAMP_ROUNDS = 200_000
@@ -143,4 +143,4 @@ def _show_chart(chart: Chart, met: dict[str, int]) -> None:
             for cell in chart[row, UPCARDS]
         ]
         console.print(Text.assemble(hand.ljust(indent), *cells))
-    console.print(f"\n{LEGEND}\n")
+    console.print(f"\n{legend(met)}\n")
