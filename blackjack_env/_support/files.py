@@ -15,6 +15,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from blackjack_env._support import typed
+
 MEGABYTE = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
@@ -79,12 +81,20 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        fields = tomllib.loads(text)
+        fields: dict[str, Any] = _unquoted(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     if not fields:
         raise ValueError(f"{path} is empty; it should hold lines of name = value")
     return fields
+
+
+def _unquoted(value: Any, key: str = "") -> Any:
+    """A number in quotes, such as "8" or "20k", is that number. But text for `bets` is a list."""
+    if isinstance(value, dict):
+        return {key: _unquoted(inner, key) for key, inner in value.items()}
+    number = typed.amount(value) if isinstance(value, str) and key != "bets" else None
+    return value if number is None else number
 
 
 @contextlib.contextmanager

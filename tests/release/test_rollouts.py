@@ -1,4 +1,4 @@
-"""The -v0 ids deal, observe, reward and report exactly as they were released."""
+"""The ids deal, observe, reward and report exactly as they were released."""
 
 import hashlib
 import itertools
@@ -12,7 +12,7 @@ import pytest
 from blackjack_agents import load
 
 RECORDS = Path(__file__).with_name("rollouts.json")
-IDS = [f"CountingBlackjack{job}-v0" for job in ("", "Play", "Bet")]
+IDS = [f"CountingBlackjack{job}-v{version}" for version in (0, 1) for job in ("", "Play", "Bet")]
 KINDS = ("basic", "count", "composition", "cards")
 REWARDS = ("payout", "luck-adjusted")
 EPISODES = {
@@ -36,21 +36,24 @@ CHANGES = [
     {"count": "red-7", "true_count": "truncate", "deck_resolution": 1},
     {"count": (0, 1, 1, 2, 2, 1, 1, 0, 0, -1), "true_count": "round", "deck_resolution": 0.25},
 ]
+SINCE_V1 = [
+    {"charlie": 5, "dealer_22_pushes": True},
+    {"hole_card": "original-bets", "double_any_cards": True},
+    {"hands": 2, "other_players": 1, "observe_rules": True},
+]
 MODES = ("NextStep", "SameStep", "Disabled")
 
 
-def cases():
-    """Names, and the keywords that they stand for."""
+def cases(env_id):
+    """Names, and the keywords that they stand for. -v1 shares -v0's kernel, and needs fewer."""
+    tables = CHANGES if env_id.endswith("v0") else SINCE_V1
     for kind, reward, episode in itertools.product(KINDS, REWARDS, EPISODES):
         keywords = {"observation": kind, "reward": reward, **EPISODES[episode]}
         yield f"{kind} {reward} {episode}", keywords
     for changes, (kind, reward) in itertools.product(
-        CHANGES, zip(("cards", "composition"), REWARDS, strict=True)
+        tables, zip(("cards", "composition"), REWARDS, strict=True)
     ):
         yield f"{kind} {reward} {changes}", {"observation": kind, "reward": reward, **changes}
-
-
-CASES = dict(cases())
 
 
 class Recorder:
@@ -129,7 +132,7 @@ def vector(env_id, keywords, mode):
 
 def rollouts(env_id):
     found = {}
-    for place, (name, keywords) in enumerate(CASES.items()):
+    for place, (name, keywords) in enumerate(cases(env_id)):
         found[f"single {name}"] = single(env_id, keywords)
         mode = MODES[(place + place // 3) % 3]
         found[f"vector {mode} {name}"] = vector(env_id, keywords, mode)
