@@ -333,3 +333,16 @@ def test_a_decision_table_s_ranges_and_idle_rows(tmp_path):
     for rows in ("88,any,any,split", "any,any,any,stand\n11,any,any,double"):
         with pytest.warns(UserWarning, match="can never apply"):
             table(rows)
+
+
+@pytest.mark.parametrize("blank", ["____", "\N{ZERO WIDTH SPACE}", "'"])
+def test_a_row_with_nothing_to_read_is_empty(blank, tmp_path):
+    written(tmp_path, f"hand,upcard,index,play\n{blank},,,\nhard 16,10,0,stand\n", "indices.csv")
+    counter = load(written(tmp_path, 'indices = "indices.csv"', "counter.toml"))
+    assert [(one.hand, one.upcard, one.count) for one in counter.indices] == [("hard 16", 10, 0)]
+
+
+def test_long_headings_are_cut_short_in_a_refusal(tmp_path):
+    with pytest.raises(ValueError, match="are unknown") as refusal:
+        load(written(tmp_path, f"total,{'x' * 500},{'y' * 500},action\nany,1,2,stand\n"))
+    assert "x" * 41 not in str(refusal.value)

@@ -50,7 +50,7 @@ class Headed(NamedTuple):
 
     def refuse_unknown(self, what: str, known: Iterable[str]) -> None:
         if unknown := [cell for cell in self.unknown if cell.text not in _ASIDES]:
-            names = ", ".join(repr(cell.text or f"cell {cell.column}") for cell in unknown)
+            names = ", ".join(repr(cell.text[:40] or f"cell {cell.column}") for cell in unknown[:8])
             are = "the columns {} are" if len(unknown) > 1 else "the column {} is"
             raise ValueError(
                 f"{self.sheet.source}: {are.format(names)} unknown"

@@ -74,10 +74,10 @@ def _text(raw: str) -> str:
 
 
 def _is_markup(row: Row) -> bool:
-    """A ruled line, or a row of cells that is commented out."""
+    """A ruled line, a row with nothing to read, or one that is commented out."""
     filled = texts(row)
     ruled = all(re.fullmatch("[-=:+| ]+", text) for text in filled) and "--" in "".join(filled)
-    return ruled or (row[0].text.startswith("# ") and len(filled) > 2)
+    return ruled or not filled or (row[0].text.startswith("# ") and len(filled) > 2)
 
 
 def texts(row: Iterable[Cell]) -> list[str]:
