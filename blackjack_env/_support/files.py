@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-import math
+import json
 import os
 import shutil
 import struct
@@ -18,7 +18,6 @@ from typing import Any
 from blackjack_env._support import typed
 
 MEGABYTE = 1_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
@@ -69,13 +68,12 @@ def damage_means(message: str) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     """Text in any usual encoding, with every kind of line end turned into a newline."""
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    # A chart is no prose, so no reading is turned down for looking unlike a language.
-    match = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf).best()
-    if match is None:
-        raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    # Unicode comes first. A statistical guess takes "≥3" in UTF-8 for Windows-1252.
+    data = read_bytes(path)
+    text = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"]).unicode_markup
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

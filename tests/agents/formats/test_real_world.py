@@ -346,3 +346,11 @@ def test_long_headings_are_cut_short_in_a_refusal(tmp_path):
     with pytest.raises(ValueError, match="are unknown") as refusal:
         load(written(tmp_path, f"total,{'x' * 500},{'y' * 500},action\nany,1,2,stand\n"))
     assert "x" * 41 not in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line", ["≥\N{MINUS SIGN}1,stand", "≤-2,hit", "\N{MINUS SIGN}1,stand"])
+def test_signs_beyond_ascii(line, encoding, tmp_path):
+    (tmp_path / "indices.csv").write_text(f"hand,up,tc,play\n13,2,{line}\n", encoding)
+    [index] = load(written(tmp_path, 'indices = "indices.csv"', "counter.toml")).indices
+    assert (index.hand, index.upcard, index.count) == ("hard 13", 2, -1)
