@@ -72,8 +72,10 @@ def read_text(path: Path) -> str:
 
     # Unicode comes first. A statistical guess takes "≥3" in UTF-8 for Windows-1252.
     data = read_bytes(path)
-    text = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"]).unicode_markup
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    read = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    if read.unicode_markup is None or read.contains_replacement_characters:
+        raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
+    return read.unicode_markup.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
