@@ -65,15 +65,14 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
             self.tables.arrange(stack)
-        _, _, _, _, _, _, running, true = self.tables.step_only_table(RESET)
+        observation, mask, (_, _, _, _, _, _, running, true) = self.tables.step_only_table(RESET)
         self._playing = True
-        observation, mask = self.tables.first
-        info = {"action_mask": mask.copy(), "running_count": running, "true_count": true}
+        info = {"action_mask": mask, "running_count": running, "true_count": true}
         if self.version:
             info["illegal_action"], info["payout"], info["round_over"] = False, 0.0, False
         if self.render_mode == "human":
             self.render()
-        return observation.copy(), info
+        return observation, info
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -82,13 +81,12 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             plain = 0 <= operator.index(action) < self._discrete_choices
         except TypeError:
             plain = False
-        outcome = self.tables.step_only_table(
+        observation, mask, outcome = self.tables.step_only_table(
             action if plain else self.checked_actions(np.ravel(action))[0]
         )
         reward, terminated, truncated, illegal, over, payout, running, true = outcome
-        observation, mask = self.tables.first
         info = {
-            "action_mask": mask.copy(),
+            "action_mask": mask,
             "running_count": running,
             "true_count": true,
             "illegal_action": illegal,
@@ -100,7 +98,7 @@ class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
             self._playing = not (terminated or truncated)
         if self.render_mode == "human":
             self.render()
-        return observation.copy(), reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, as `MaskablePPO` asks for them."""

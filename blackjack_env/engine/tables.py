@@ -51,6 +51,8 @@ V1_SHOES = 2**61
 """Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
 
 _PLAIN_REPORT = struct.Struct("".join(dtype_of(Report)[name].char for name in Outcome._fields))
+_Stepped = tuple[Observations, Masks, tuple[Any, ...]]
+"""Copies of one table's observation and mask, and its `Outcome` as plain values."""
 
 
 def hashed(seed: int, *purpose: int) -> int:
@@ -61,6 +63,10 @@ def hashed(seed: int, *purpose: int) -> int:
 
 def fresh_seed() -> int:
     return secrets.randbits(63)
+
+
+def _outcome_of(reports: Records[Report]) -> Outcome:
+    return Outcome(*(reports[name] for name in Outcome._fields))
 
 
 def _locked(method: Method) -> Method:
@@ -104,7 +110,7 @@ class Tables:
         self._reports = allocate(Report, len(self))
         self.observations = np.zeros((len(self), Layout.of(settings, version).width), np.float32)
         self.masks = np.zeros((len(self), self.choices), np.int8)
-        self._make_views()
+        self.outcome = _outcome_of(self._reports)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -117,7 +123,7 @@ class Tables:
         vars(self).update(pickled, _lock=threading.RLock())
         for name, record in (("_records", state.Table), ("_games", Game), ("_reports", Report)):
             setattr(self, name, as_records(record, pickled[name]))
-        self._make_views()
+        self.outcome = _outcome_of(self._reports)
 
     def settings_at(self, index: int) -> Settings:
         return self.settings
@@ -127,11 +133,6 @@ class Tables:
 
     def _seats_in_play(self, index: int) -> int:
         return int(self._games_at(index)[0].seats - self._records[index].spots_out)
-
-    def _make_views(self) -> None:
-        self.outcome = Outcome(*(self._reports[name] for name in Outcome._fields))
-        self.first = self.observations[0], self.masks[0]
-        """These spare the single environment an indexing at each step."""
 
     @property
     def _arrays(self) -> bulk.Arrays:
@@ -192,23 +193,24 @@ class Tables:
         self._run_kernel()
 
     @functools.cached_property
-    def step_only_table(self) -> Callable[[int], tuple[Any, ...]]:
-        """Takes a checked action, or RESET, and returns the `Outcome` as plain values.
+    def step_only_table(self) -> Callable[[int], _Stepped]:
+        """Takes a checked action, or RESET.
 
         The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
         """
         actions, run, report = self._actions, self._run_kernel, self._reports.view(np.uint8).data
         acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_REPORT.unpack
+        slot, observation, mask = actions.data, self.observations[0], self.masks[0]
         refuse = self.settings.illegal == "raise" and self.refuse_illegal
 
-        def step_once(action: int) -> tuple[Any, ...]:
+        def step_once(action: int) -> _Stepped:
             acquire()
             try:
-                actions[0] = action
+                slot[0] = action
                 if refuse:
                     refuse(actions)
                 run()
-                return unpack(report)
+                return observation.copy(), mask.copy(), unpack(report)
             finally:
                 release()
 
@@ -475,7 +477,7 @@ class OneTable(Tables):
         """From one seat, as a batch of one. Cards that it does not `remember` are shown again."""
         reported = self._records["shoe"]["reported"]
         before = reported.copy()
-        single_moves.look(self._records, self._games, place, *self.first)
+        single_moves.look(self._records, self._games, place, self.observations[0], self.masks[0])
         if not remember:
             reported[:] = before
         return self.observations.copy(), self.masks.copy()
