@@ -1,7 +1,8 @@
 """Speed and memory, as ratios to Gymnasium's Blackjack-v1 and EnvPool's in the same run.
 
 Install the `benchmark` extra, and run `python -m benchmarks.speed` on a quiet machine. Contenders
-take turns, and each figure is a median. It prints a Markdown table, in about ten minutes.
+take short turns, and a ratio is the median of the turns' ratios, with its standard error. It prints
+a Markdown table, in about ten minutes.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import blackjack_env  # noqa: F401
 from benchmarks.measuring import SEED, markdown
 from blackjack_agents import compare, evaluate, load, round_value, solve
 from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_env.kernel.state import Floats
 from blackjack_train import train
 from blackjack_train.training.api import plan
 from blackjack_train.training.learners import PPOPlayer
@@ -108,7 +110,8 @@ def command(*arguments: str, cold: bool = False) -> Trial:
     return trial
 
 
-def rates(trials: dict[str, Trial], turns: int, cores: int = 1) -> dict[str, float]:
+def rates(trials: dict[str, Trial], turns: int, cores: int = 1) -> dict[str, Floats]:
+    """Each trial's rate at each turn. A machine's speed drifts, so keep a group of trials small."""
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:cores])
     samples: dict[str, list[float]] = {name: [] for name in trials}
@@ -117,7 +120,7 @@ def rates(trials: dict[str, Trial], turns: int, cores: int = 1) -> dict[str, flo
             started = time.perf_counter()
             samples[name].append(trial() / (time.perf_counter() - started))
     os.sched_setaffinity(0, allowed)
-    return {name: statistics.median(found) for name, found in samples.items()}
+    return {name: np.array(found) for name, found in samples.items()}
 
 
 def decision_milliseconds() -> float:
@@ -182,7 +185,7 @@ def training() -> list[Row]:
     )
     results = compare([*agents, "hilo"], 20_000_000, SEED)
     leads = ", ".join(f"{one.score_ratio:.3f}" for one in results.differences)
-    ours, theirs = RACE_STEPS / statistics.median(seconds), Recipe.of("quick").steps / quick
+    ours, theirs = RACE_STEPS / np.array(seconds), np.array([Recipe.of("quick").steps / quick])
     return [
         ("Training `dqn-count`, to `quick`", times(ours, theirs, "steps"), "10 times"),
         (
@@ -193,41 +196,57 @@ def training() -> list[Row]:
     ]
 
 
-def times(ours: float, theirs: float, unit: str) -> str:
-    return f"{ours / theirs:,.1f} times ({ours:,.0f} against {theirs:,.0f} {unit}/s)"
+def median_of(ratios: Floats) -> str:
+    resampled = np.random.default_rng(0).choice(ratios, (2000, len(ratios)))
+    middle, error = np.median(ratios), np.median(resampled, axis=1).std()
+    digits = 0 if error >= 2 else 1 if error >= 0.2 else 2
+    return f"{middle:,.{digits}f} ± {error:.{digits}f} times"
+
+
+def times(ours: Floats, theirs: Floats, unit: str) -> str:
+    own, peer = (float(f"{np.median(found):.2g}") for found in (ours, theirs))
+    return f"{median_of(ours / theirs)} ({own:,.0f} against {peer:,.0f} {unit}/s)"
 
 
 def playing(turns: int) -> list[Row]:
     os.sched_setaffinity(0, sorted(allowed := os.sched_getaffinity(0))[:1])  # EnvPool's thread too
-    pool = env_pool(200)
+    pool = env_pool(100)
     os.sched_setaffinity(0, allowed)
-    first_step = f"import gymnasium as g; e = g.make('blackjack_env:{FULL}'); e.reset(); e.step(7)"
-    rate = rates(
+    groups: list[dict[str, Trial]] = [
         {
-            "gym": single("Blackjack-v1", 10_000),
-            "gym rounds": single("Blackjack-v1", 10_000, count_rounds=True),
             "single": single(FULL, 50_000),
+            "gym": single("Blackjack-v1", 3000),
             "single v1": single(FULL_V1, 50_000),
+        },
+        {
+            "vector v1": vector(FULL_V1, TABLES, 1000),
             "pool": pool,
             "vector": vector(FULL, TABLES, 1000),
-            "vector v1": vector(FULL_V1, TABLES, 1000),
-            "lucky vector": vector(FULL, TABLES, 1000, reward="luck-adjusted"),
             "wide vector": vector(FULL, 10 * TABLES, 200),
+            "lucky vector": vector(FULL, TABLES, 1000, reward="luck-adjusted"),
+        },
+        {
             "bulk": bulk("hilo", 5_000_000, estimator="payout"),
+            "gym rounds": single("Blackjack-v1", 5000, count_rounds=True),
             "lucky bulk": bulk("hilo", 5_000_000),
             "short bulk": bulk("hilo", 500_000),
+        },
+        {
             "network": bulk("ppo-composition", 500_000),
             "table agent": bulk("dqn-composition", 2_000_000),
             "round": lambda: bool(round_value()),
-            "edge": command("-m", "blackjack_train", "evaluate", "basic", "--precision", "0.01"),
-            "start": command("-c", first_step),
-            "help": command("-m", "blackjack_train", "--help"),
         },
-        turns,
-    )
-    rate |= rates({"cold": command("-c", first_step, cold=True)}, 1)
+    ]
+    rate = {name: found for group in groups for name, found in rates(group, turns).items()}
+    first_step = f"import gymnasium as g; e = g.make('blackjack_env:{FULL}'); e.reset(); e.step(7)"
+    commands = {
+        "edge": command("-m", "blackjack_train", "evaluate", "basic", "--precision", "0.01"),
+        "start": command("-c", first_step),
+        "help": command("-m", "blackjack_train", "--help"),
+    }
+    rate |= rates(commands, 5) | rates({"cold": command("-c", first_step, cold=True)}, 1)
     rate |= rates(
-        {f"{count} workers": bulk("hilo", 10_000_000, workers=count) for count in (1, 2)}, turns, 2
+        {f"{count} workers": bulk("hilo", 10_000_000, workers=count) for count in (1, 2)}, 9, 2
     )
     table_bytes = peak_bytes(lambda: gym.make_vec(FULL, 20_000).reset()) / 20_000
 
@@ -235,10 +254,10 @@ def playing(turns: int) -> list[Row]:
         return times(rate[ours], rate[peer], unit)
 
     def seconds(name: str, digits: int = 2) -> str:
-        return f"{1 / rate[name]:.{digits}f} s"
+        return f"{1 / np.median(rate[name]):.{digits}f} s"
 
     def tenfold(small: str, large: str) -> str:
-        return f"{10 * rate[small] / rate[large]:.1f} times"
+        return median_of(10 * rate[small] / rate[large])
 
     on_payouts, adjusted = (ratio(name, "gym rounds", "rounds") for name in ("bulk", "lucky bulk"))
     table_agent = ratio("table agent", "network", "rounds")
@@ -267,7 +286,7 @@ def playing(turns: int) -> list[Row]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=9)
+    parser.add_argument("--turns", type=int, default=25)
     parser.add_argument("--only", choices=("playing", "training"))
     options = parser.parse_args()
     rows = playing(options.turns) if options.only != "training" else []
