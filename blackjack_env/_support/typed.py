@@ -8,6 +8,8 @@ import math
 import re
 import unicodedata
 
+from blackjack_env._support.checks import shown
+
 _SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _DECIMAL = r"[-+]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:e[-+]?\d{1,3})?"
 _MOST_BETS = 128
@@ -49,7 +51,7 @@ def amount(text: str) -> float | None:
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", bare):
         thousands, fraction = bare.replace(".", ""), f"{float(bare):g}"
         raise ValueError(
-            f"{text!r} could be {thousands} or {fraction}; write {thousands} or {bare}0"
+            f"{shown(text)} could be {thousands} or {fraction}; write {thousands} or {bare}0"
         )
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d+)?[kmb]?", bare):
         bare = re.sub("[, ']", "", bare)
@@ -85,7 +87,7 @@ def amounts(text: str) -> list[float] | None:
     bare = re.sub(r" *(?:(?<=[\dkm.]) ?-|to|\.\.|:) *", ":", bare)
     if re.search(r"\d,\d\d\d\b" if ":" in bare else r"\d,0\d\d\b", bare):
         raise ValueError(
-            f"commas in {text!r} could part amounts or mark thousands; write 1000 or 1k"
+            f"commas in {shown(text)} could part amounts or mark thousands; write 1000 or 1k"
         )
     listed: list[float] = []
     for part in filter(None, re.split("[,; ]+", bare)):

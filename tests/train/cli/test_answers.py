@@ -45,6 +45,11 @@ def test_a_table_as_it_is_typed(flags, table):
     assert Settings().changed(**options(flags).table) == Settings().changed(**table)
 
 
+def test_a_long_value_is_cut_short_in_a_refusal():
+    with pytest.raises(ValueError, match=r"^commas in .{,210} could part"):
+        Settings(bets="1,000" + " " * 5000)
+
+
 def test_a_number_in_quotes_is_that_number(tmp_path):
     (path := tmp_path / "mine.toml").write_text('decks = "8"\ndouble_on = "9-11"')
     assert Rules.of(path) == Rules(decks=8, double_on="9-11")
