@@ -124,7 +124,7 @@ def _checked_ramp(table: Any) -> Ramp:
         number = typed.decimal(key.removesuffix("+"))
         count = checks.whole_number("a ramp's count", key if number is None else number, *_COUNTS)
         several = re.fullmatch(_SEVERAL, typed.plain(bet)) if isinstance(bet, str) else None
-        amount = typed.amount(several[2] if several else bet) if isinstance(bet, str) else None
+        amount = typed.amount(several[2]) if several else None
         if count in ramp:
             raise ValueError(f"the ramp has two bets for a count of {count:+}")
         ramp[count] = checks.number(f"the bet at {key}", bet if amount is None else amount, 0)
