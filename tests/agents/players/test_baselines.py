@@ -129,7 +129,6 @@ def test_full_indices_beat_the_illustrious_18():
     assert ratio.value > 1 + 3 * ratio.se
 
 
-@pytest.mark.usefixtures("rough_counters")
 def test_an_unbalanced_counter_wins():
     assert evaluate("counter", 2_000_000, count="ko").score.value > 25
 
