@@ -83,7 +83,9 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, compiling: Any) -> None:
-        module = compiling.data["dispatcher"].py_func.__module__
+        # This hears every compile in the process. numba makes some functions itself, such as a
+        # jitclass's constructor, and those belong to no module.
+        module = compiling.data["dispatcher"].py_func.__module__ or ""
         if not self.given and module.startswith("blackjack_"):
             self.given = True
             print("blackjack-env: compiling on first use, a few seconds...", file=sys.stderr)
