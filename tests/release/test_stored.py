@@ -1,12 +1,15 @@
 """What users stored with a release opens, whole. `tests/fixtures/README.md` says how each began."""
 
+import copy
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
 
 from blackjack_agents import evaluate
 from blackjack_train import MaskedDQN, make_vec_env, resume, sweep
@@ -23,6 +26,20 @@ def win_rate(agent, **keywords):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*/*") if path.is_file()}
+
+
+def assert_resumes_with_the_saved_weights(folder, tell_steps):
+    """Finishes the run, whose model must hold the checkpoint's weights when it starts to learn."""
+    saved = torch.load(folder / "checkpoints" / "player.pt", weights_only=True)["policy"]
+    at_the_start, set_up = [], BaseAlgorithm._setup_learn
+
+    def note_weights(model, *arguments, **keywords):
+        at_the_start.append(copy.deepcopy(model.policy.state_dict()))
+        return set_up(model, *arguments, **keywords)
+
+    with mock.patch.object(BaseAlgorithm, "_setup_learn", note_weights):
+        resume(folder, progress=lambda steps, total: tell_steps(steps))
+    torch.testing.assert_close(at_the_start[0], saved, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("name", ["finished", "memory"])
@@ -44,10 +61,9 @@ def test_a_finished_sweep_is_not_redone(tmp_path):
 def test_a_stopped_run_goes_on_from_its_checkpoint(name, done, tmp_path):
     folder, seen = shutil.copytree(V1 / name, tmp_path / name), []
     curve = (folder / "curve.csv").read_text()
-    agent = resume(folder, progress=lambda steps, total: seen.append(steps))
+    assert_resumes_with_the_saved_weights(folder, seen.append)
     assert (seen[0], seen[-1]) == (done, 8192)
     assert (folder / "curve.csv").read_text().startswith(curve)
-    assert evaluate(agent, 1000).illegal_actions == 0
 
 
 def test_a_stopped_dqn_keeps_its_weights(tmp_path):

@@ -1,13 +1,16 @@
-"""Format 2 of agents and runs, which holds a table of hands."""
+"""What release 1.1 stored: format 2 of agents and runs, counters, and a benchmark."""
 
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from blackjack_agents import evaluate
-from blackjack_train import TableDQN, resume
+from blackjack_train import TableDQN
+from blackjack_train.cli import main
+from tests.release.test_stored import assert_resumes_with_the_saved_weights, contents
 
 V2 = Path(__file__).parent.parent / "fixtures" / "v2"
 RECORDED = json.loads((V2 / "results.json").read_text())
@@ -17,16 +20,30 @@ def win_rate(agent):
     return evaluate(agent, 2000, estimator="payout").win_rate.value
 
 
-def test_a_finished_run_plays_as_it_did():
-    assert win_rate(V2 / "finished") == pytest.approx(RECORDED["finished"])
+@pytest.mark.parametrize("name", ["finished", "exported", "invented"])
+def test_a_run_or_a_counter_plays_as_it_did(name):
+    assert win_rate(V2 / name) == pytest.approx(RECORDED[name])
+
+
+def test_a_finished_benchmark_is_not_redone(tmp_path, monkeypatch, capsys):
+    out = shutil.copytree(V2 / "benchmark", tmp_path / "benchmark")
+    monkeypatch.chdir(out)
+    monkeypatch.syspath_prepend(out)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    before = contents(out)
+    command = "benchmark stored_learner:train tiny.toml --tasks bet-v1 count-v1 --seeds 0 1"
+    plan = "--steps 2048 --rounds 20000 --out . --json"
+    assert main([*command.split(), *plan.split()]) == 0
+    assert contents(out) == before
+    for row in json.loads(capsys.readouterr().out)["results"]:
+        np.testing.assert_allclose(row["scores"], RECORDED["benchmark"][row["learner"]])
 
 
 def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
     seen = []
     folder = shutil.copytree(V2 / "stopped", tmp_path / "run")
-    agent = resume(folder, progress=lambda steps, total: seen.append(steps))
+    assert_resumes_with_the_saved_weights(folder, seen.append)
     assert (seen[0], seen[-1]) == (2048, 4096)
-    assert evaluate(agent, 1000).illegal_actions == 0
 
 
 def test_a_table_dqn_zip_plays_as_it_did():
