@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from benchmarks.measuring import SEED, Record, kept
 from blackjack_agents import evaluate
-from blackjack_agents.players.learned.hand_table import Situations
+from blackjack_agents.players.learned.hand_table import Encoded
 from blackjack_agents.players.learned.networks import Array
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env import Sight
@@ -26,7 +26,7 @@ ROUNDS = 1_000_000
 TABLES = 8192
 
 
-class _WithRows(Situations):
+class _WithRows(Encoded):
     rows: Array
 
 
@@ -40,8 +40,8 @@ class _PlainNetwork(torch.nn.Module):
             linear(width, 64), relu, linear(64, 64), relu, linear(64, 8)
         )
 
-    def forward(self, situations: _WithRows, bets: bool = True) -> torch.Tensor:
-        rows = torch.from_numpy(situations.rows)  # the flags of the plays and the bet come first
+    def forward(self, encoded: _WithRows, bets: bool = True) -> torch.Tensor:
+        rows = torch.from_numpy(encoded.rows)  # the flags of the plays and the bet come first
         values: torch.Tensor = self.layers(rows) + (1 - rows[:, : FIRST_BET + 1]) * FORBIDDEN
         return values
 
@@ -65,17 +65,17 @@ class _PlainPolicy(TablePolicy):
         return _PlainNetwork()
 
     def agent(self, name: str = "") -> TableAgent:
-        cells, *_, quadratic = (np.zeros(shape, np.float32) for shape in self.reader.shapes)
-        agent = _PlainAgent(name, self.reader, cells, quadratic, self.levels.numpy())
+        cells, *_, quadratic = (np.zeros(shape, np.float32) for shape in self.encoder.shapes)
+        agent = _PlainAgent(name, self.encoder, cells, quadratic, self.levels.numpy())
         agent.network = self.average
         return agent
 
 
 class _PlainDQN(TableDQN):
-    def _situations(self, observations: Any) -> Situations:
-        situations = _WithRows(*super()._situations(observations))
-        situations.rows = observations
-        return situations
+    def _encoded(self, observations: Any) -> Encoded:
+        encoded = _WithRows(*super()._encoded(observations))
+        encoded.rows = observations
+        return encoded
 
 
 class _Deadline(BaseCallback):
@@ -114,7 +114,7 @@ def table(seed: int, version: int) -> Record:
     observations = env.reset()
     for _ in range(200):  # the last weights price their bets by their own values
         observations, *_ = env.step(model.policy.predict(observations)[0])
-        model.policy.note_levels(model.policy.reader(observations), 0.02)
+        model.policy.note_levels(model.policy.encoder(observations), 0.02)
     last = _figures(model.agent(), STEPS)
     return _figures(averaged, STEPS) | {"seconds": seconds, "last": last}
 

@@ -132,7 +132,7 @@ def with_last_weights(rounds: int) -> list[Record]:
         averaged: Any = load(folder)
         saved = torch.load(Run.open(folder).checkpoint_path("player"), weights_only=True)["policy"]
         last = saved["q_net.cells"].numpy(), saved["q_net.round"].numpy()
-        agents += [averaged, TableAgent("last", averaged.reader, *last, averaged.levels)]
+        agents += [averaged, TableAgent("last", averaged.encoder, *last, averaged.levels)]
     return beside_counters(agents, rounds)
 
 

@@ -15,7 +15,7 @@ from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
 from blackjack_env.engine.delegated_play import DelegatedTables
 from blackjack_env.engine.layouts import observation_space
-from blackjack_env.engine.marks import Mark, id_of
+from blackjack_env.engine.marks import SpaceTag, id_of
 from blackjack_env.engine.tables import V1_SHOES, MixedTables, Tables
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
@@ -27,7 +27,7 @@ from blackjack_env.render.text import RENDER_MODES, Frame, draw
 RESEEDS_BEFORE_WARNING = 5
 
 
-class OnTables:
+class BaseEnv:
     """The settings, spaces and pictures of an environment with `size` tables."""
 
     job: ClassVar[Job] = Job.BET_AND_PLAY
@@ -105,7 +105,7 @@ class OnTables:
         observations = observation_space(self.settings, self.version)
         env_id = id_of(self.job, self.version)
         keywords = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
-        Mark(env_id, keywords, self.player is not None).put_on(observations)
+        SpaceTag(env_id, keywords, self.player is not None).put_on(observations)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -155,11 +155,11 @@ class OnTables:
         return draw(scene, self.render_mode)
 
 
-def _refuse_change(env: OnTables, value: object, name: str) -> None:
+def _refuse_change(env: BaseEnv, value: object, name: str) -> None:
     keyword = "**keywords" if name == "settings" else f"{name}=..."
     raise AttributeError(f"{name} is fixed; make a new environment with gym.make(id, {keyword})")
 
 
 for _name in ("settings", "rules", "bets", *RULE_NAMES):
-    _getter = getattr(OnTables, _name, property()).fget
-    setattr(OnTables, _name, property(_getter, functools.partial(_refuse_change, name=_name)))
+    _getter = getattr(BaseEnv, _name, property()).fget
+    setattr(BaseEnv, _name, property(_getter, functools.partial(_refuse_change, name=_name)))

@@ -9,14 +9,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.base import OnTables
+from blackjack_env.base import BaseEnv
 from blackjack_env.engine.observation import Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
 
 
-class BlackjackEnv(OnTables, gym.Env[Observations, Any]):
+class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
     """Blackjack from a real shoe, where a step is a bet, an insurance choice or a play.
 
     Actions

@@ -13,7 +13,7 @@ from blackjack_env._support import checks
 from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.layouts import observation_space
-from blackjack_env.engine.marks import Mark
+from blackjack_env.engine.marks import SpaceTag
 from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import V1_SHOES, OneTable, fresh_seed
@@ -21,10 +21,10 @@ from blackjack_env.engine.views import TableView
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import LOOSE_CHANGE, MAX_SEATS, Phase
+from blackjack_env.kernel.codes import MAX_SEATS, MONEY_TOLERANCE, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
-from blackjack_env.table.eyes import Eyes
+from blackjack_env.table.eyes import SeatedAgent
 
 VERSION = 1
 _NOTHING_YET = {"illegal_action": False, "payout": 0.0, "round_over": False}
@@ -100,8 +100,8 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             seed = fresh_seed() if seed is None else seed
             self._table.seed(seed, offset=V1_SHOES)
             self._last_round = None
-            self._eyes = {
-                name: Eyes(player, self._table, self.settings, self._names.index(name), seed)
+            self._seated_agents = {
+                name: SeatedAgent(player, self._table, self.settings, self._names.index(name), seed)
                 for name, player in self._players.items()
             }
         self._table.abandon_round()
@@ -167,7 +167,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def _observation_space(self) -> spaces.Dict:
         seen = observation_space(self.settings, VERSION)
-        Mark("CountingBlackjack-v1", self.settings.keywords(), False).put_on(seen)
+        SpaceTag("CountingBlackjack-v1", self.settings.keywords(), False).put_on(seen)
         mask = spaces.Box(0, 1, (self.settings.actions,), np.int8)
         return spaces.Dict({"observation": seen, "action_mask": mask})
 
@@ -183,8 +183,8 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         return self._seated[min(place, len(self._seated) - 1)]
 
     def _forget_shoe(self) -> None:
-        for eyes in self._eyes.values():
-            eyes.forget()
+        for seated in self._seated_agents.values():
+            seated.forget()
 
     def _open_betting(self) -> None:
         if self._table.needs_shuffle:
@@ -218,7 +218,9 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
                 self.agent_selection = name
                 break
             else:
-                self._act(self._eyes[name].choose(place) if name in self._eyes else None)
+                self._act(
+                    self._seated_agents[name].choose(place) if name in self._seated_agents else None
+                )
         running, true = self._table.counts()
         for info in self.infos.values():
             info |= {"running_count": running, "true_count": true}
@@ -248,7 +250,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
         settings = self.settings
         if settings.episode == "trip":
-            terminated = self._money[name] + LOOSE_CHANGE < settings.smallest_bet
+            terminated = self._money[name] + MONEY_TOLERANCE < settings.smallest_bet
         else:
             terminated = settings.episode == "round" or self._table.needs_shuffle
         truncated = not terminated and self._rounds == settings.max_rounds

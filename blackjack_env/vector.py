@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from blackjack_env._support import checks
-from blackjack_env.base import OnTables
+from blackjack_env.base import BaseEnv
 from blackjack_env.engine.observation import Flags, Integers, Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import fresh_seed
@@ -23,7 +23,7 @@ MAX_TABLES = 1_000_000
 Seeds = int | Sequence[int | None] | NDArray[np.int64] | None
 
 
-class BlackjackVectorEnv(OnTables, VectorEnv[Observations, Any, Any]):
+class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
     """`BlackjackEnv` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
 
     With one seed, the first table deals as the single environment does and the others get shoes of

@@ -15,10 +15,10 @@ from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.kernel.features import FEATURES
 from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Round
+from blackjack_env.kernel.state import RoundLog
 
 Amounts = NDArray[np.floating[Any]]
-Block = tuple[Records[Round], Integers]
+Block = tuple[Records[RoundLog], Integers]
 """A log of rounds, and the illegal actions in each."""
 OwnLoop = Callable[[Settings, int, Integers], Block]
 """Plays a shoe or a trip at a table, from each of a seed's numbered shoes."""
@@ -152,10 +152,10 @@ class Agent(DeclaredPolicy):
         needed = [one for one in FEATURES.values() if self.settings.observation in one.kinds]
         return all(observation in one.kinds for one in needed)
 
-    def seated(self, table: Settings) -> Self:
+    def seated(self, settings: Settings) -> Self:
         """A copy at the table's rules, bets and hands. It plays and counts as before."""
         agent = copy.copy(self)
-        agent.settings = self.settings.at(table)
+        agent.settings = self.settings.at(settings)
         return agent
 
     def _masks(self, sight: Sight, given: ArrayLike | None) -> Flags:

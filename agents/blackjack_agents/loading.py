@@ -14,9 +14,9 @@ from blackjack_agents.formats.sb3_zip import zoo_model
 from blackjack_agents.players import baselines, bold, counter
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.team import Team
-from blackjack_agents.visitors import Handling, Visitor, import_attribute, instance_of
+from blackjack_agents.visitors import ExternalPolicy, LoadOptions, import_attribute, instance_of
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on, notice
+from blackjack_env._support.files import errors_prefixed, notice
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.game.wording import unusual_rules
@@ -77,15 +77,15 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     if isinstance(sources, str) or not sources:
         raise ValueError(f"agents must be a list of one or more, such as ['hilo']; got {sources!r}")
     keywords = {name: value for name, value in keywords.items() if name != "rules" or value}
-    handling = Handling.taken_from(keywords)
+    load_options = LoadOptions.taken_from(keywords)
     player = keywords.pop("player", None)
     asked = Settings().changed(**keywords)
     if asked.episode == "trip":
         raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
     sources = [_spelt(source) for source in sources]
-    found = [_find(source, asked, handling, trust) for source in sources]
-    has_visitors = any(isinstance(one, Visitor) for one in found)
-    if handling.is_needed and not has_visitors and player is None:
+    found = [_find(source, asked, load_options, trust) for source in sources]
+    has_external = any(isinstance(one, ExternalPolicy) for one in found)
+    if load_options.is_needed and not has_external and player is None:
         raise ValueError(
             "wrap, normalizer and env_id are for a model or a function; leave them out"
         )
@@ -94,24 +94,29 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         for source, one in zip(sources, found, strict=True)
     )
     own = next(filter(None, tables), Settings())
-    table = Settings().at(own).changed(**keywords)
+    settings = Settings().at(own).changed(**keywords)
 
-    def seat(source: Any, one: Agent | Visitor | None) -> Agent:
-        if isinstance(one, Visitor):
-            agent, partner = one.agent(table, keywords), player or one.origin.player
+    def seat(source: Any, one: Agent | ExternalPolicy | None) -> Agent:
+        if isinstance(one, ExternalPolicy):
+            agent, partner = one.agent(settings, keywords), player or one.training.player
         else:
-            agent, partner = one or _make(source, table), player or None
+            agent, partner = one or _make(source, settings), player or None
         if partner is True:
             raise ValueError(
                 f"{agent.name} was trained with a player of its own; pass it as player="
             )
-        agent = _seat(agent, table, keywords)
+        agent = _seat(agent, settings, keywords)
         if partner is None:
             return agent
-        its_own = {} if has_visitors else vars(handling)
-        with blamed_on("the player (load it first, to give it keywords of its own)"):
+        its_own = {} if has_external else vars(load_options)
+        with errors_prefixed("the player (load it first, to give it keywords of its own)"):
             partner = load(
-                partner, table.rules, bets=table.bets, hands=table.hands, trust=trust, **its_own
+                partner,
+                settings.rules,
+                bets=settings.bets,
+                hands=settings.hands,
+                trust=trust,
+                **its_own,
             )
         return Team(agent, partner)
 
@@ -126,7 +131,9 @@ def _spelt(source: Any) -> Any:
     return names.get(checks.squeezed(source).replace("-", ""), source)
 
 
-def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agent | Visitor | None:
+def _find(
+    source: Any, settings: Settings, load_options: LoadOptions, trust: bool
+) -> Agent | ExternalPolicy | None:
     """None for one that is made to suit the table."""
     if not isinstance(source, str | os.PathLike):
         name = getattr(source, "__name__", type(source).__name__)
@@ -140,24 +147,30 @@ def _find(source: Any, table: Settings, handling: Handling, trust: bool) -> Agen
     elif re.fullmatch(r"\w[\w.]*:[\w.]+", name := str(source)) and not Path(source).exists():
         source = import_attribute(name)
     else:
-        return _find_file(Path(source), name, handling, trust)
+        return _find_file(Path(source), name, load_options, trust)
     if isinstance(source, type):
-        source = instance_of(source, table)
-    return source if isinstance(source, Agent) else Visitor.of(name, source, handling, trust)
+        source = instance_of(source, settings)
+    return (
+        source
+        if isinstance(source, Agent)
+        else ExternalPolicy.of(name, source, load_options, trust)
+    )
 
 
 def _shipped(name: str) -> Agent:
     return read_agent(SHIPPED_FOLDER / f"{name}.npz", name)
 
 
-def _find_file(path: Path, name: str, handling: Handling, trust: bool) -> Agent | Visitor | None:
+def _find_file(
+    path: Path, name: str, load_options: LoadOptions, trust: bool
+) -> Agent | ExternalPolicy | None:
     if (path / "agent.npz").exists():
         return read_agent(path / "agent.npz", name)
     if (path / "run.json").exists():
         raise ValueError(f"the run in {path} has not finished; go on with train --resume {path}")
     path = zoo_model(path) or path
     if path.suffix.lower() == ".zip":
-        return Visitor.of(name, path, handling, trust)
+        return ExternalPolicy.of(name, path, load_options, trust)
     return read_agent(path, name) if path.suffix.lower() == ".npz" else None
 
 
@@ -176,31 +189,31 @@ def _table_in(source: Any) -> Settings | None:
     return table_of_counter(path)
 
 
-def _make(source: Any, table: Settings) -> Agent:
+def _make(source: Any, settings: Settings) -> Agent:
     name, path = str(source), _path_of(source)
     if source in BUILT_IN:
-        if source in ("basic", "hilo") and (unusual := unusual_rules(table.rules)):
+        if source in ("basic", "hilo") and (unusual := unusual_rules(settings.rules)):
             notice(f"{name}'s printed chart does not cover {' or '.join(unusual)}; counter's does")
-        return BUILT_IN[name](table)
+        return BUILT_IN[name](settings)
     if path.exists():
         from blackjack_agents.formats.strategy_files import read_strategy
 
-        return read_strategy(path, name, table)
+        return read_strategy(path, name, settings)
     raise ValueError(
         f"{name!r} is neither a file nor an agent{checks.hint(name, NAMES)}; "
         f"the agents are {', '.join(NAMES)}"
     )
 
 
-def _seat(agent: Agent, table: Settings, keywords: dict[str, Any]) -> Agent:
-    if "observation" in keywords and not agent.fits(table.observation):
+def _seat(agent: Agent, settings: Settings, keywords: dict[str, Any]) -> Agent:
+    if "observation" in keywords and not agent.fits(settings.observation):
         raise ValueError(
             f"{agent.name} needs observation={agent.settings.observation!r}, not "
-            f"{table.observation!r}; leave it out, and each agent gets its own"
+            f"{settings.observation!r}; leave it out, and each agent gets its own"
         )
     for name in (name for name in COUNTING if name in keywords):
-        if (own := getattr(agent.settings, name)) != getattr(table, name):
+        if (own := getattr(agent.settings, name)) != getattr(settings, name):
             warnings.warn(f"{agent.name} keeps its own {name}, {own!r}", stacklevel=5)
-    agent = agent.seated(table)
-    agent.settings = agent.settings.changed(illegal=table.illegal)
+    agent = agent.seated(settings)
+    agent.settings = agent.settings.changed(illegal=settings.illegal)
     return agent

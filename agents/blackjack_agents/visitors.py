@@ -10,18 +10,18 @@ from typing import Any
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats import sb3_zip
-from blackjack_agents.guests.habitat import habitat_of
+from blackjack_agents.guests.habitat import eval_env_for
 from blackjack_agents.guests.layers import Wrap
-from blackjack_agents.guests.model import ModelAgent
-from blackjack_agents.guests.origin import Origin
+from blackjack_agents.guests.model import ExternalAgent
+from blackjack_agents.guests.origin import TrainingInfo
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on
+from blackjack_env._support.files import errors_prefixed
 from blackjack_env.engine.marks import checked_id
 from blackjack_env.game.settings import Settings
 
 
 @dataclass(frozen=True)
-class Handling:
+class LoadOptions:
     """What the user says of a policy that cannot say it itself. `load` explains each."""
 
     wrap: Wrap | None = None
@@ -30,15 +30,17 @@ class Handling:
     deterministic: bool = True
 
     @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> "Handling":
+    def taken_from(cls, keywords: dict[str, Any]) -> "LoadOptions":
         given = {one.name: keywords.pop(one.name, None) for one in fields(cls)}
-        handling = cls(**{name: value for name, value in given.items() if value is not None})
-        checks.flag("deterministic", handling.deterministic)
-        if isinstance(handling.wrap, str):
-            handling = replace(handling, wrap=import_attribute(handling.wrap))
-        if handling.wrap and not callable(handling.wrap):
-            raise ValueError(f"wrap must be a function of one environment; got {handling.wrap!r}")
-        return handling
+        load_options = cls(**{name: value for name, value in given.items() if value is not None})
+        checks.flag("deterministic", load_options.deterministic)
+        if isinstance(load_options.wrap, str):
+            load_options = replace(load_options, wrap=import_attribute(load_options.wrap))
+        if load_options.wrap and not callable(load_options.wrap):
+            raise ValueError(
+                f"wrap must be a function of one environment; got {load_options.wrap!r}"
+            )
+        return load_options
 
     @property
     def is_needed(self) -> bool:
@@ -46,17 +48,17 @@ class Handling:
 
 
 @dataclass(frozen=True)
-class Visitor:
+class ExternalPolicy:
     name: str
     policy: Any
-    origin: Origin
-    handling: Handling
+    training: TrainingInfo
+    load_options: LoadOptions
 
     @classmethod
-    def of(cls, name: str, policy: Any, handling: Handling, trust: bool) -> "Visitor":
+    def of(cls, name: str, policy: Any, load_options: LoadOptions, trust: bool) -> "ExternalPolicy":
         """`policy` may be the path of a stable-baselines3 zip."""
         path = policy if isinstance(policy, Path) else None
-        normalizer = handling.normalizer
+        normalizer = load_options.normalizer
         if path:
             policy = sb3_zip.read_model(path, trust)
             normalizer = sb3_zip.zoo_normalizer(path) if normalizer is None else normalizer
@@ -65,29 +67,31 @@ class Visitor:
             raise ValueError(
                 f"{name} is no agent: it must have predict, or be a function(observation, mask)"
             )
-        with blamed_on(name):
-            origin = Origin.of(policy, copy_wrappers=not handling.wrap)
+        with errors_prefixed(name):
+            training = TrainingInfo.of(policy, copy_wrappers=not load_options.wrap)
         if isinstance(normalizer, str | os.PathLike):
             normalizer = sb3_zip.read_normalizer(Path(normalizer), trust)
         if normalizer is not None:
-            origin = origin.normalized_by(normalizer)
+            training = training.normalized_by(normalizer)
         if path:
-            origin = replace(origin, lost=sb3_zip.zoo_wrapper(path))
-        if handling.env_id:
-            origin = replace(origin, env_id=checked_id(handling.env_id))
-        return cls(name, policy, origin, handling)
+            training = replace(training, lost=sb3_zip.zoo_wrapper(path))
+        if load_options.env_id:
+            training = replace(training, env_id=checked_id(load_options.env_id))
+        return cls(name, policy, training, load_options)
 
     @property
     def settings(self) -> Settings | None:
         """Its own table, if it has one."""
-        return Settings().changed(**self.origin.keywords) if self.origin.names_a_table else None
+        return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
 
-    def agent(self, table: Settings, keywords: dict[str, Any]) -> Agent:
-        with blamed_on(self.name):
-            habitat = habitat_of(self.policy, self.origin, table, keywords, self.handling.wrap)
-            agent = ModelAgent(self.name, self.policy, habitat, self.handling.deterministic)
-        if not habitat.version:  # -v1 deals other shoes
-            agent.seeds_met = self.origin.seeds
+    def agent(self, settings: Settings, keywords: dict[str, Any]) -> Agent:
+        with errors_prefixed(self.name):
+            spec = eval_env_for(
+                self.policy, self.training, settings, keywords, self.load_options.wrap
+            )
+            agent = ExternalAgent(self.name, self.policy, spec, self.load_options.deterministic)
+        if not spec.version:  # -v1 deals other shoes
+            agent.seeds_met = self.training.seeds
         return agent
 
 
@@ -105,9 +109,9 @@ def import_attribute(spec: str) -> Any:
     return found
 
 
-def instance_of(kind: type, table: Settings) -> Any:
+def instance_of(kind: type, settings: Settings) -> Any:
     """Made with no arguments, or as an `Agent` is."""
-    ways = [(), (kind.__name__, table)] if issubclass(kind, Agent) else [()]
+    ways = [(), (kind.__name__, settings)] if issubclass(kind, Agent) else [()]
     for arguments in ways:
         try:
             inspect.signature(kind).bind(*arguments)

@@ -35,11 +35,11 @@ def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
 def read_archive(path: Path, kind: str, limit: int, unpacked_limit: int) -> dict[str, bytes]:
     """A zip file's members, each true to its checksum. `kind` says what it should be."""
     data, damaged = read_bytes(path, limit), f"{path} is damaged or cut short, or is not {kind}"
-    with damage_means(damaged):
+    with errors_replaced(damaged):
         archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > unpacked_limit:
         raise ValueError(f"{path} unpacks to over the limit of {unpacked_limit // MEGABYTE} MB")
-    with damage_means(damaged):
+    with errors_replaced(damaged):
         members = {member.filename: archive.read(member) for member in archive.infolist()}
         # Damage to the directory can hide members, and zipfile does not count them.
         [listed] = struct.unpack_from("<H", data, data.rindex(b"PK\5\6") + 10)
@@ -58,7 +58,7 @@ def as_archive(members: Mapping[str, bytes]) -> io.BytesIO:
 
 
 @contextlib.contextmanager
-def damage_means(message: str) -> Iterator[None]:
+def errors_replaced(message: str) -> Iterator[None]:
     """Around another library's parser, which can fail in any way on damaged input."""
     try:
         yield
@@ -98,7 +98,7 @@ def _unquoted(value: Any, key: str = "") -> Any:
 
 
 @contextlib.contextmanager
-def blamed_on(source: object) -> Iterator[None]:
+def errors_prefixed(source: object) -> Iterator[None]:
     """Start the message of any ValueError with where the bad input is. Its traceback is kept."""
     try:
         yield

@@ -9,7 +9,7 @@ import numpy as np
 
 
 @contextlib.contextmanager
-def borrowed_generators(seed: int | None = None) -> Iterator[None]:
+def isolated_generators(seed: int | None = None) -> Iterator[None]:
     """Leave those of Python, NumPy and torch as they were found. Inside, they follow `seed`."""
     torch = sys.modules.get("torch")
     python_state, numpy_state = random.getstate(), np.random.get_state()

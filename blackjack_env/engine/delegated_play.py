@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Guest, Policy, as_seen_by, declared
-from blackjack_env.engine.tables import Tables, hashed
+from blackjack_env.engine.policy import Policy, PredictAdapter, as_seen_by, declared
+from blackjack_env.engine.tables import Tables, derive_seed
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
 
@@ -18,20 +18,20 @@ class DelegatedTables(Tables):
 
     def __init__(self, settings: Settings, size: int, player: Policy, version: int) -> None:
         super().__init__(settings, size, Job.BET, version=version)
-        guest = declared("player", player)
+        adapter = declared("player", player)
         # The player makes no bets here, so it need not fit this table's.
-        its_bets = guest.env_keywords.get("bets", settings.bets)
-        seated = guest.seated(settings.changed(bets=its_bets))
-        self._player, strategy = Guest(seated), seated.strategy
+        its_bets = adapter.env_keywords.get("bets", settings.bets)
+        seated = adapter.seated(settings.changed(bets=its_bets))
+        self._player, strategy = PredictAdapter(seated), seated.strategy
         view = as_seen_by(seated, settings).changed(illegal="fallback")
         job = Job.BET_AND_PLAY if strategy is None else Job.BET
-        its_version = version if guest.env_version is None else guest.env_version
+        its_version = version if adapter.env_version is None else adapter.env_version
         self._inner = Tables(view, self, job, strategy, viewer=1, version=its_version)
 
     def seed(self, seed: int | Sequence[int], *arguments: Any, **keywords: Any) -> None:
         super().seed(seed, *arguments, **keywords)
         self._player = self._player.seeded(
-            hashed(seed[0] if isinstance(seed, Sequence) else seed, 5)
+            derive_seed(seed[0] if isinstance(seed, Sequence) else seed, 5)
         )
 
     def _bind_kernel(self) -> Callable[[], None]:

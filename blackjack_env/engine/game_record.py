@@ -11,7 +11,7 @@ from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, Rounding, View
+from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, ObservationKind, Rounding
 from blackjack_env.kernel.features import V1_EXTENT
 from blackjack_env.kernel.records import Records, allocate
 from blackjack_env.kernel.state import VALUES, Game, Strategy
@@ -35,7 +35,7 @@ def new_game(
     game.deck_resolution = settings.deck_resolution
 
     game.job = job
-    game.observation = View[settings.observation.upper()]
+    game.observation = ObservationKind[settings.observation.upper()]
     _write_version(game, settings, version)
     game.episode = Episode[settings.episode.upper()]
     game.bankroll = settings.bankroll or math.inf

@@ -11,7 +11,7 @@ import numpy as np
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, FULL_SHARES, NO_CHARLIE, TEN
 from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import FAR, Floats, Values
+from blackjack_env.kernel.state import FAR, Floats, LuckTables
 
 CARDS = range(1, 11)
 BLACK_JACK_SHARE = 1 / 8
@@ -19,8 +19,8 @@ BLACK_JACK_SHARE = 1 / 8
 
 
 @functools.lru_cache(maxsize=16)
-def luck_values(rules: Rules) -> Values:
-    values = allocate(Values)[0]
+def luck_values(rules: Rules) -> LuckTables:
+    values = allocate(LuckTables)[0]
     showdown = _showdown(rules)
     for hard in range(1, 17):
         for aces in (0, 1):
@@ -60,7 +60,7 @@ def _showdown(rules: Rules) -> Callable[[int, int], Floats]:
 class _Against:
     """The player's hands against one upcard."""
 
-    def __init__(self, upcard: int, rules: Rules, values: Values) -> None:
+    def __init__(self, upcard: int, rules: Rules, values: LuckTables) -> None:
         self.upcard, self.rules, self.values = upcard, rules, values
         hole = FULL_SHARES * [{upcard, card} != {ACE, TEN} for card in CARDS]
         self.blackjack = float(1 - hole.sum())

@@ -27,7 +27,7 @@ def id_of(job: Job, version: int) -> str:
     return next(env_id for env_id, kind in ENV_IDS.items() if kind == (job, version))
 
 
-class Mark(NamedTuple):
+class SpaceTag(NamedTuple):
     env_id: str
     keywords: dict[str, Any]
     """Its rules are None if its tables had several."""
@@ -42,7 +42,7 @@ class Mark(NamedTuple):
         setattr(space, _ATTRIBUTE, self._asdict())  # plain values, which load without this package
 
     @classmethod
-    def on(cls, space: object) -> "Mark | None":
+    def on(cls, space: object) -> "SpaceTag | None":
         """That of a space, or of one of a Dict's parts."""
         if isinstance(space, spaces.Dict):
             return next(filter(None, map(cls.on, space.values())), None)

@@ -11,20 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
-from blackjack_env.engine.marks import ENV_IDS, Mark
+from blackjack_env.engine.marks import ENV_IDS, SpaceTag
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.sb3_models import normalises, wrappers_of
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.bulk import Arrays
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Round, Strategy
+from blackjack_env.kernel.state import RoundLog, Strategy
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""
 Prediction = tuple[NDArray[Any], State]
 """The actions, and the state to pass to the next call."""
-CompiledLoop = Callable[[Arrays, Records[Round]], None]
+CompiledLoop = Callable[[Arrays, Records[RoundLog]], None]
 """Fills a log by acting on one table's observations, through the kernel's `step_and_log`."""
 Ramp = Mapping[int, float]
 """The bet from each count up. Below the first, the smallest allowed bet."""
@@ -76,7 +76,7 @@ class DeclaredPolicy(ABC):
         """On how many spots it bets in each of these situations, if that is its own choice."""
         return None
 
-    def seated(self, table: Settings) -> Self:
+    def seated(self, settings: Settings) -> Self:
         """This agent at a table with other rules or bets, which it may warn of or refuse."""
         return self
 
@@ -85,7 +85,7 @@ class DeclaredPolicy(ABC):
         return self
 
 
-class Guest(DeclaredPolicy):
+class PredictAdapter(DeclaredPolicy):
     """Someone else's policy. It is given those of `predict`'s keywords that it takes."""
 
     _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
@@ -94,15 +94,15 @@ class Guest(DeclaredPolicy):
         self.policy, self.env_version = policy, stated_version(policy)
         parameters = inspect.signature(policy.predict).parameters
         open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
-        self._trained_in = Mark.on(getattr(policy, "observation_space", None))
+        self._trained_in = SpaceTag.on(getattr(policy, "observation_space", None))
         self._taken = [name for name in self._KEYWORDS if open_ended or name in parameters]
 
     @property
     def env_keywords(self) -> dict[str, Any]:
         return stated_keywords(self.policy)
 
-    def seated(self, table: Settings) -> Self:
-        return type(self)(self.policy.seated(table)) if hasattr(self.policy, "seated") else self
+    def seated(self, settings: Settings) -> Self:
+        return type(self)(self.policy.seated(settings)) if hasattr(self.policy, "seated") else self
 
     def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
         if isinstance(self.policy, DeclaredPolicy):
@@ -140,18 +140,18 @@ def declared(name: str, policy: Policy) -> DeclaredPolicy:
             f"{name} was trained on normalised observations; pass blackjack_agents.load(model), "
             "which applies its normaliser"
         )
-    if wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
+    if env_wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
         warnings.warn(
-            f"{name} was trained through {wrappers[0]}, but is shown plain observations here",
+            f"{name} was trained through {env_wrappers[0]}, but is shown plain observations here",
             stacklevel=2,
         )
-    return Guest(policy)
+    return PredictAdapter(policy)
 
 
 def stated_keywords(policy: object) -> dict[str, Any]:
     """Its `env_keywords`, or else those that its observation space is marked with."""
-    mark = Mark.on(getattr(policy, "observation_space", None))
-    stated = getattr(policy, "env_keywords", mark.keywords if mark else {})
+    tag = SpaceTag.on(getattr(policy, "observation_space", None))
+    stated = getattr(policy, "env_keywords", tag.keywords if tag else {})
     return {name: value for name, value in stated.items() if name != "render_mode"}
 
 

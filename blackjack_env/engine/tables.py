@@ -38,7 +38,7 @@ from blackjack_env.kernel.codes import (
 from blackjack_env.kernel.compiler import bound
 from blackjack_env.kernel.observe import Masks
 from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
-from blackjack_env.kernel.state import VALUES, Bytes, Game, Report, Round, Shorts, Strategy
+from blackjack_env.kernel.state import VALUES, Bytes, Game, RoundLog, Shorts, StepResult, Strategy
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -50,12 +50,12 @@ SHOES_APART = 2**32
 V1_SHOES = 2**61
 """Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
 
-_PLAIN_REPORT = struct.Struct("".join(dtype_of(Report)[name].char for name in Outcome._fields))
+_PLAIN_RESULT = struct.Struct("".join(dtype_of(StepResult)[name].char for name in Outcome._fields))
 _Stepped = tuple[Observations, Masks, tuple[Any, ...]]
 """Copies of one table's observation and mask, and its `Outcome` as plain values."""
 
 
-def hashed(seed: int, *purpose: int) -> int:
+def derive_seed(seed: int, *purpose: int) -> int:
     """64 well-mixed bits from a seed. Different purposes give unrelated results."""
     sequence = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=purpose)
     return int(sequence.generate_state(1, np.uint64)[0])
@@ -65,8 +65,8 @@ def fresh_seed() -> int:
     return secrets.randbits(63)
 
 
-def _outcome_of(reports: Records[Report]) -> Outcome:
-    return Outcome(*(reports[name] for name in Outcome._fields))
+def _outcome_of(results: Records[StepResult]) -> Outcome:
+    return Outcome(*(results[name] for name in Outcome._fields))
 
 
 def _locked(method: Method) -> Method:
@@ -107,10 +107,10 @@ class Tables:
         self._games = new_game(settings, job, version, strategy)
         self._games[0].viewer = viewer
         self._actions = np.zeros(len(self), np.int64)
-        self._reports = allocate(Report, len(self))
+        self._results = allocate(StepResult, len(self))
         self.observations = np.zeros((len(self), Layout.of(settings, version).width), np.float32)
         self.masks = np.zeros((len(self), self.choices), np.int8)
-        self.outcome = _outcome_of(self._reports)
+        self.outcome = _outcome_of(self._results)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -121,9 +121,9 @@ class Tables:
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         vars(self).update(pickled, _lock=threading.RLock())
-        for name, record in (("_records", state.Table), ("_games", Game), ("_reports", Report)):
+        for name, record in (("_records", state.Table), ("_games", Game), ("_results", StepResult)):
             setattr(self, name, as_records(record, pickled[name]))
-        self.outcome = _outcome_of(self._reports)
+        self.outcome = _outcome_of(self._results)
 
     def settings_at(self, index: int) -> Settings:
         return self.settings
@@ -137,7 +137,7 @@ class Tables:
     @property
     def _arrays(self) -> bulk.Arrays:
         seen = self.observations, self.masks
-        return bulk.Arrays(self._records, self._games, self._actions, *seen, self._reports)
+        return bulk.Arrays(self._records, self._games, self._actions, *seen, self._results)
 
     def _bind_kernel(self) -> Callable[[], None]:
         """A function that takes `_actions` at every table."""
@@ -160,7 +160,11 @@ class Tables:
         One seed for all gives each its own shoes; a list seeds each alone.
         """
         alone = isinstance(seed, Sequence)
-        keys = [hashed(one) for one in seed] if isinstance(seed, Sequence) else [hashed(seed)]
+        keys = (
+            [derive_seed(one) for one in seed]
+            if isinstance(seed, Sequence)
+            else [derive_seed(seed)]
+        )
         numbers = 0 if alone else SHOES_APART * np.arange(len(self))
         cleared = slice(None) if which is None else which
         self._records.view(np.uint8).reshape(len(self), -1)[cleared] = 0
@@ -198,8 +202,8 @@ class Tables:
 
         The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
         """
-        actions, run, report = self._actions, self._run_kernel, self._reports.view(np.uint8).data
-        acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_REPORT.unpack
+        actions, run, result = self._actions, self._run_kernel, self._results.view(np.uint8).data
+        acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_RESULT.unpack
         slot, observation, mask = actions.data, self.observations[0], self.masks[0]
         refuse = self.settings.illegal == "raise" and self.refuse_illegal
 
@@ -210,7 +214,7 @@ class Tables:
                 if refuse:
                     refuse(actions)
                 run()
-                return observation.copy(), mask.copy(), unpack(report)
+                return observation.copy(), mask.copy(), unpack(result)
             finally:
                 release()
 
@@ -302,23 +306,23 @@ class Tables:
             for _ in gone:
                 single_moves.deal_face_up(records, games)
 
-    def finished_rounds(self, which: Integers) -> Records[Round]:
+    def finished_rounds(self, which: Integers) -> Records[RoundLog]:
         """The rounds that the last step ended at these tables."""
-        log = allocate(Round, len(which))
+        log = allocate(RoundLog, len(which))
         bulk.log_rounds(self._records, self._games, which, log)
         return log
 
-    def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[Round]:
+    def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[RoundLog]:
         """The game's strategy, playing on at the first table. `unseen` gets each round's shoe."""
-        log = as_records(Round, np.empty(rounds, dtype_of(Round)))
+        log = as_records(RoundLog, np.empty(rounds, dtype_of(RoundLog)))
         no_rows = np.zeros((0, 10), np.int16)
         bulk.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
         return log
 
-    def played_by(self, loop: CompiledLoop, rounds: int) -> Records[Round]:
+    def played_by(self, loop: CompiledLoop, rounds: int) -> Records[RoundLog]:
         """The rounds that a compiled agent plays at the only table."""
         self.reset()
-        loop(self._arrays, log := allocate(Round, rounds))
+        loop(self._arrays, log := allocate(RoundLog, rounds))
         return log
 
     def saved(self) -> list[Bytes]:
@@ -441,11 +445,11 @@ class OneTable(Tables):
         return Card.from_code(single_moves.deal_face_up(self._records, self._games))
 
     @_locked
-    def open_betting(self, purses: Sequence[float]) -> None:
+    def open_betting(self, money: Sequence[float]) -> None:
         """Seat a player with each of these amounts. If luck is measured, it is for every seat."""
         self._require(Phase.BET, Phase.OVER)
-        self._games["seats"], self._games["agent"] = len(purses), 0
-        self._records["seats"]["money"][0, : len(purses)] = purses
+        self._games["seats"], self._games["agent"] = len(money), 0
+        self._records["seats"]["money"][0, : len(money)] = money
         self._records["phase"] = Phase.BET.value
 
     @_locked

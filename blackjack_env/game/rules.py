@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from blackjack_env._support import checks, typed
-from blackjack_env._support.files import blamed_on, read_toml
+from blackjack_env._support.files import errors_prefixed, read_toml
 from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
 
 
@@ -100,7 +100,7 @@ class Rules:
             return cls.of(PRESETS[preset], **changes)
         if isinstance(rules, os.PathLike) or str(rules).lower().endswith(".toml"):
             fields = read_toml(Path(rules))
-            with blamed_on(rules):
+            with errors_prefixed(rules):
                 from_file = cls.of(fields)
             return cls.of(from_file, **changes)
         raise ValueError(

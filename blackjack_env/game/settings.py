@@ -87,9 +87,9 @@ class Settings:
         changed_rules = Rules.of(self.rules if base is None else base, **rules)
         return dataclasses.replace(self, rules=changed_rules, **keywords)
 
-    def at(self, table: "Settings") -> "Settings":
+    def at(self, other: "Settings") -> "Settings":
         """These settings, with the other's rules, bets and hands."""
-        return self.changed(rules=table.rules, bets=table.bets, hands=table.hands)
+        return self.changed(rules=other.rules, bets=other.bets, hands=other.hands)
 
     def lasting(self, episode: str) -> "Settings":
         """With episodes of a round or a shoe, and so with no bankroll."""

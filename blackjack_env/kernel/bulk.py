@@ -8,13 +8,13 @@ from blackjack_env.kernel.compiler import entry, inline, unshared_entry
 from blackjack_env.kernel.observe import Masks, Observations
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, unseen
-from blackjack_env.kernel.state import Game, Integers, Report, Round, Shorts, Table
+from blackjack_env.kernel.state import Game, Integers, RoundLog, Shorts, StepResult, Table
 from blackjack_env.kernel.step import step
 from blackjack_env.kernel.strategy import play_on
 
 
 @inline
-def _write_line(table: Table, game: Game, line: Round) -> None:
+def _write_line(table: Table, game: Game, line: RoundLog) -> None:
     seat = table.seats[game.agent]
     line.shoe, line.count = table.shoe.number, table.count_at_bet
     line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
@@ -27,7 +27,7 @@ def _write_line(table: Table, game: Game, line: Round) -> None:
 
 @entry
 def log_rounds(
-    tables: Sequence[Table], games: Sequence[Game], which: Integers, log: Sequence[Round]
+    tables: Sequence[Table], games: Sequence[Game], which: Integers, log: Sequence[RoundLog]
 ) -> None:
     """Write down the rounds that have just ended at these tables."""
     for index in range(len(which)):
@@ -36,7 +36,7 @@ def log_rounds(
 
 @unshared_entry
 def simulate(
-    tables: Sequence[Table], games: Sequence[Game], log: Sequence[Round], shoes: Shorts
+    tables: Sequence[Table], games: Sequence[Game], log: Sequence[RoundLog], shoes: Shorts
 ) -> None:
     """Fill the log with rounds bet and played by the game's strategy, at the first table.
 
@@ -51,7 +51,7 @@ def simulate(
 
 
 @inline
-def _fill(table: Table, game: Game, log: Sequence[Round], shoes: Shorts) -> None:
+def _fill(table: Table, game: Game, log: Sequence[RoundLog], shoes: Shorts) -> None:
     seat = table.seats[game.agent]
     for index in range(len(log)):
         if table.shoe.finished:
@@ -74,15 +74,15 @@ class Arrays(NamedTuple):
     actions: Integers
     observations: Observations
     masks: Masks
-    reports: Sequence[Report]
+    results: Sequence[StepResult]
 
 
 @inline
-def step_and_log(arrays: Arrays, action: int, line: Round) -> bool:
+def step_and_log(arrays: Arrays, action: int, line: RoundLog) -> bool:
     """Act at the only table. If that ends a round, write it down and say so."""
-    tables, games, actions, observations, masks, reports = arrays
+    tables, games, actions, observations, masks, results = arrays
     actions[0] = action
-    step(tables, games, actions, observations, masks, reports)
-    if reports[0].round_over:
+    step(tables, games, actions, observations, masks, results)
+    if results[0].round_over:
         _write_line(tables[0], games[0], line)
-    return reports[0].round_over
+    return results[0].round_over

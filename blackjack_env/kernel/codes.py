@@ -76,7 +76,7 @@ class Rounding(IntEnum):
     ROUND = 3
 
 
-class View(IntEnum):
+class ObservationKind(IntEnum):
     """What an observation holds besides the hand."""
 
     BASIC = 0
@@ -96,7 +96,7 @@ FULL_SHARES = np.array([1] * 9 + [4]) / 13
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
 
-LOOSE_CHANGE = 1e-9
+MONEY_TOLERANCE = 1e-9
 """Rounding error in a bankroll, which must not stop a bet."""
 
 MAX_DECKS = 8

@@ -73,7 +73,7 @@ unshared_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap)
 jit = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=False)
 """For functions that only compiled code may call, which compile faster."""
 inline = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-pasted = compiler(_nrt=False, no_cpython_wrapper=True, inline="always")
+always_inline = compiler(_nrt=False, no_cpython_wrapper=True, inline="always")
 """`inline`, for a large function with few callers: it is not compiled by itself first."""
 
 

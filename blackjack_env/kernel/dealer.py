@@ -1,11 +1,11 @@
 """The dealer's part: peek, draw, and pay."""
 
 from blackjack_env.kernel.codes import Phase, Status
-from blackjack_env.kernel.compiler import inline, jit, pasted
+from blackjack_env.kernel.compiler import always_inline, inline, jit
 from blackjack_env.kernel.hands import add_card, completes_blackjack, is_soft, value_of
 from blackjack_env.kernel.luck import is_measured, note_dealer_card, note_peek
 from blackjack_env.kernel.payouts import settle
-from blackjack_env.kernel.seats import gather_up, seats
+from blackjack_env.kernel.seats import pool_money, seats
 from blackjack_env.kernel.shoe import bury, draw, show
 from blackjack_env.kernel.state import Game, Table
 
@@ -66,7 +66,7 @@ def end_round(table: Table, game: Game) -> None:
     table.shoe.finished = table.shoe.ran_dry | (table.shoe.dealt >= game.cut)
 
 
-@pasted
+@always_inline
 def finish_round(table: Table, game: Game) -> None:
     """Play the dealer's hand as far as any bet needs it, and pay."""
     live = table.live
@@ -84,5 +84,5 @@ def finish_round(table: Table, game: Game) -> None:
     for place in range(seats(table, game)):
         settle(game, table.seats[place], table.dealer)
     if game.spots > 1:
-        gather_up(table, game)
+        pool_money(table, game)
     end_round(table, game)

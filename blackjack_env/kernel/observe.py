@@ -12,11 +12,11 @@ from blackjack_env.kernel.codes import (
     TEN,
     Episode,
     Job,
+    ObservationKind,
     Phase,
     Status,
-    View,
 )
-from blackjack_env.kernel.compiler import inline, jit, pasted
+from blackjack_env.kernel.compiler import always_inline, inline, jit
 from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
@@ -49,7 +49,7 @@ def _fit(observation: Observations, game: Game, slot: Slot, amount: float, colum
     observation[at] = min(max(scaled, game.lowest[at]), game.highest[at])
 
 
-@pasted
+@always_inline
 def observe(table: Table, game: Game, seat: Seat, observation: Observations, mask: Masks) -> None:
     for index in range(len(observation)):
         observation[index] = 0
@@ -65,7 +65,7 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
 
     if table.phase != Phase.BET:
         _observe_hand(table, game, seat, observation)
-    if game.observation != View.BASIC:
+    if game.observation != ObservationKind.BASIC:
         _observe_shoe(table.shoe, game, observation)
     if game.episode == Episode.TRIP:
         shared = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
@@ -79,7 +79,7 @@ def observe(table: Table, game: Game, seat: Seat, observation: Observations, mas
             _put(observation, features.RULES, shown, game.round_features + column)
 
 
-@pasted
+@always_inline
 def _observe_hand(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     hand = seat.hands[seat.current]
     _put(observation, features.TOTAL, 1, min(hand.total, features.BUST_TOTAL))
@@ -92,7 +92,7 @@ def _observe_hand(table: Table, game: Game, seat: Seat, observation: Observation
     _fit(observation, game, features.BET, seat.bet)
 
 
-@pasted
+@always_inline
 def _observe_round(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     """The rest of what decides the round's payout."""
     _put(observation, features.INSURED, seat.insured)
@@ -126,10 +126,10 @@ def _observe_spots(table: Table, game: Game, column: int, observation: Observati
                 column += 1
 
 
-@pasted
+@always_inline
 def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
     _fit(observation, game, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
-    if game.observation == View.CARDS:
+    if game.observation == ObservationKind.CARDS:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
             news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
@@ -138,7 +138,7 @@ def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
         return
     _fit(observation, game, features.RUNNING_COUNT, shoe.running_count)
     _fit(observation, game, features.TRUE_COUNT, true_count(shoe, game))
-    if game.observation == View.COMPOSITION:
+    if game.observation == ObservationKind.COMPOSITION:
         per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
             surplus = unseen(shoe, value) * per_card - FULL_SHARES[value - 1]

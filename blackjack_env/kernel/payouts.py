@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import LOOSE_CHANGE, Status
+from blackjack_env.kernel.codes import MONEY_TOLERANCE, Status
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
@@ -58,10 +58,10 @@ def settle(game: Game, seat: Seat, dealer: Hand) -> None:
 
 @inline
 def can_bet(seat: Seat, bet: float) -> bool:
-    return bet <= seat.money + LOOSE_CHANGE
+    return bet <= seat.money + MONEY_TOLERANCE
 
 
 @inline
 def can_afford(seat: Seat, bets: float) -> bool:
     """Whether the seat can stake this many more bets."""
-    return seat.bet * (seat.staked + bets) <= seat.money + LOOSE_CHANGE
+    return seat.bet * (seat.staked + bets) <= seat.money + MONEY_TOLERANCE

@@ -20,7 +20,7 @@ from blackjack_env.kernel.codes import (
     Phase,
     Status,
 )
-from blackjack_env.kernel.compiler import inline, jit, pasted
+from blackjack_env.kernel.compiler import always_inline, inline, jit
 from blackjack_env.kernel.dealer import finish_round, peek
 from blackjack_env.kernel.hands import (
     add_card,
@@ -33,12 +33,12 @@ from blackjack_env.kernel.hands import (
 )
 from blackjack_env.kernel.luck import is_measured, note_card
 from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
-from blackjack_env.kernel.seats import seats, share_out, spots
+from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import FAR, Floats, Game, Hand, Seat, Table
 
 
-@pasted
+@always_inline
 def act(table: Table, game: Game, action: int) -> None:
     """DEAL once the bets are down, or carry out a legal action for the seat whose turn it is."""
     if action == DEAL:
@@ -68,13 +68,13 @@ def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -
     return card
 
 
-@pasted
+@always_inline
 def _deal(table: Table, game: Game) -> None:
     values = game.values
     table.shoe.round_start = table.shoe.dealt
     table.ruled_out, table.live = 0, False
     if game.spots > 1:
-        share_out(table, game)
+        divide_money(table, game)
     for place in range(seats(table, game)):
         seat = table.seats[place]
         seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0
@@ -120,7 +120,7 @@ def _answer_offer(table: Table, action: int) -> None:
     table.turn += 1
 
 
-@pasted
+@always_inline
 def _play(table: Table, game: Game, action: int) -> None:
     seat = table.seats[table.turn]
     hand = seat.hands[seat.current]
@@ -199,7 +199,7 @@ def _next_offer(table: Table, game: Game) -> bool:
     return False
 
 
-@pasted
+@always_inline
 def _next_play(table: Table, game: Game) -> bool:
     """Move on to the next hand that has a choice. False if there is none."""
     while table.turn < seats(table, game):

@@ -42,7 +42,7 @@ def luck_of_all(table: Table, game: Game) -> float:
 
 
 @jit
-def share_out(table: Table, game: Game) -> None:
+def divide_money(table: Table, game: Game) -> None:
     """For a round, each spot gets the first one's bet, and an equal part of its money."""
     first = table.seats[game.agent]
     money = first.money / spots(table, game)
@@ -51,7 +51,7 @@ def share_out(table: Table, game: Game) -> None:
 
 
 @jit
-def gather_up(table: Table, game: Game) -> None:
+def pool_money(table: Table, game: Game) -> None:
     """Between rounds, each spot shows the whole purse."""
     money = 0.0
     for place in range(game.agent, seats(table, game)):

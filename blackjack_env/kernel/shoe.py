@@ -133,17 +133,17 @@ def _refill(table: Table, game: Game) -> None:
     for place in range(game.agent, game.seats):
         table.seats[place].measures_luck = False
 
-    _shift_reports(shoe, 1.0)
+    _shift_reported(shoe, 1.0)
     _restart_count(shoe, game)
     hole = 2 * seats(table, game) + 1 if table.hole_down else -1
     for position in range(on_table):
         if position != hole:
             show(shoe, game, shoe.cards[position])
-    _shift_reports(shoe, -1.0)
+    _shift_reported(shoe, -1.0)
 
 
 @jit
-def _shift_reports(shoe: Shoe, sign: float) -> None:
+def _shift_reported(shoe: Shoe, sign: float) -> None:
     """Done before and after a refill, this keeps what each viewer has yet to be told."""
     for viewer in range(MAX_SEATS):
         for value in range(1, TEN + 1):

@@ -90,7 +90,7 @@ class Table(Protocol):
     seats: Annotated[Sequence[Seat], MAX_SEATS]
 
 
-class Values(Protocol):
+class LuckTables(Protocol):
     """Estimated results, for measuring luck. A last axis of VALUES is the next card."""
 
     first_card: Annotated[Floats, VALUES]
@@ -169,10 +169,10 @@ class Game(Protocol):
 
     basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
     strategy: Strategy  # for the agent's choices that do not come from outside
-    values: Values
+    values: LuckTables
 
 
-class Round(Protocol):
+class RoundLog(Protocol):
     """One line of a simulation's log."""
 
     shoe: int
@@ -182,7 +182,7 @@ class Round(Protocol):
     luck: float
 
 
-class Report(Protocol):
+class StepResult(Protocol):
     """What one step did at one table."""
 
     reward: float

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from blackjack_env.kernel.codes import DEAL, LOOK, RESET, SKIP, Episode, Job, Phase
-from blackjack_env.kernel.compiler import inline, jit, pasted, unshared_entry
+from blackjack_env.kernel.compiler import always_inline, inline, jit, unshared_entry
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import Masks, Observations, legal_actions, observe
@@ -13,7 +13,7 @@ from blackjack_env.kernel.records import offset_of
 from blackjack_env.kernel.round import or_fallback, place_bet
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count
-from blackjack_env.kernel.state import Game, Integers, Report, Shoe, Table
+from blackjack_env.kernel.state import Game, Integers, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
 
 _CARDS_AT = offset_of(Shoe, "cards")
@@ -28,20 +28,20 @@ def step(
     actions: Integers,
     observations: Observations,
     masks: Masks,
-    reports: Sequence[Report],
+    results: Sequence[StepResult],
 ) -> None:
     """Take one action at each table. One whose episode has ended starts the next instead."""
     game = games[0]
     for index in range(len(tables)):
-        table, action, report = tables[index], actions[index], reports[index]
+        table, action, result = tables[index], actions[index], results[index]
         if action == SKIP:
             continue
         if index + 3 < len(tables):
             _fetch_ahead(tables[index + 1], tables[index + 3], game)
         if action != LOOK:
-            _advance(table, game, action, report)
-        report.running_count = table.shoe.running_count
-        report.true_count = true_count(table.shoe, game)
+            _advance(table, game, action, result)
+        result.running_count = table.shoe.running_count
+        result.true_count = true_count(table.shoe, game)
         observe(table, game, spot_in_view(table, game), observations[index], masks[index])
 
 
@@ -53,17 +53,17 @@ def _fetch_ahead(next_table: Table, later_table: Table, game: Game) -> None:
     prefetch(next_table.shoe, _CARDS_AT + int(next_table.shoe.dealt), 1)
 
 
-@pasted
-def _advance(table: Table, game: Game, action: int, report: Report) -> None:
-    report.reward = report.payout = 0.0
-    report.terminated = report.truncated = report.illegal = report.round_over = False
+@always_inline
+def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
+    result.reward = result.payout = 0.0
+    result.terminated = result.truncated = result.illegal = result.round_over = False
     seat = table.seats[game.agent]
     if action == RESET or table.phase == Phase.OVER:
         _begin_episode(table, game)
     else:
-        _obey(table, game, action, report)
-        _credit(table, game, report)
-        if table.phase != Phase.OVER or _ends_episode(table, game, report):
+        _obey(table, game, action, result)
+        _credit(table, game, result)
+        if table.phase != Phase.OVER or _ends_episode(table, game, result):
             return
 
     if table.shoe.finished:
@@ -91,24 +91,24 @@ def _play_on(table: Table, game: Game, action: int) -> None:
     play_on(table, game, action)
 
 
-@pasted
+@always_inline
 def _start_round(table: Table, game: Game) -> None:
     table.count_at_bet = count_index(table.shoe, game)
     _play_on(table, game, DEAL)
 
 
-@pasted
-def _obey(table: Table, game: Game, action: int, report: Report) -> None:
+@always_inline
+def _obey(table: Table, game: Game, action: int, result: StepResult) -> None:
     """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
     seat = table.seats[game.agent]
     if table.phase == Phase.BET:
-        report.illegal = not place_bet(table, game, seat, action)
+        result.illegal = not place_bet(table, game, seat, action)
         stake = seat.bet * spots(table, game)
-        report.reward -= game.risk_aversion * stake * stake
+        result.reward -= game.risk_aversion * stake * stake
         _start_round(table, game)
         return
     taken = or_fallback(action, legal_actions(table, game))
-    report.illegal = taken != action
+    result.illegal = taken != action
     if table.phase == Phase.NOTHING_TO_DECIDE:
         table.phase = Phase.OVER
     else:
@@ -116,28 +116,28 @@ def _obey(table: Table, game: Game, action: int, report: Report) -> None:
 
 
 @inline
-def _credit(table: Table, game: Game, report: Report) -> None:
+def _credit(table: Table, game: Game, result: StepResult) -> None:
     """Reward the change in what the round is worth, less its luck."""
     seat = table.seats[game.agent]
     worth = 0.0
     if table.phase == Phase.OVER:
         worth = result_of_all(table, game)
-        report.round_over = True
-        report.payout = seat.bet * worth + 0.0  # never -0.0
+        result.round_over = True
+        result.payout = seat.bet * worth + 0.0  # never -0.0
         table.rounds += 1
     elif game.measures_luck:
         for place in range(game.agent, seats(table, game)):
             worth += prospect(game, table.seats[place])
     earned = seat.bet * (worth - luck_of_all(table, game))
-    report.reward += earned - table.credited
+    result.reward += earned - table.credited
     table.credited = earned
 
 
 @inline
-def _ends_episode(table: Table, game: Game, report: Report) -> bool:
+def _ends_episode(table: Table, game: Game, result: StepResult) -> bool:
     if game.episode == Episode.TRIP:
-        report.terminated = not can_bet(table.seats[game.agent], game.smallest_bet * game.spots)
-        report.truncated = not report.terminated and table.rounds >= game.max_rounds
+        result.terminated = not can_bet(table.seats[game.agent], game.smallest_bet * game.spots)
+        result.truncated = not result.terminated and table.rounds >= game.max_rounds
     else:
-        report.terminated = game.episode == Episode.ROUND or table.shoe.finished
-    return report.terminated or report.truncated
+        result.terminated = game.episode == Episode.ROUND or table.shoe.finished
+    return result.terminated or result.truncated

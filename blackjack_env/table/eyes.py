@@ -3,20 +3,20 @@
 import numpy as np
 
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Guest, Policy, as_seen_by
-from blackjack_env.engine.tables import OneTable, hashed
+from blackjack_env.engine.policy import Policy, PredictAdapter, as_seen_by
+from blackjack_env.engine.tables import OneTable, derive_seed
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.features import V1_EXTENT
 
 
-class Eyes:
+class SeatedAgent:
     """One agent's view of the table, with its own observation, count and memory."""
 
     def __init__(
         self, agent: Policy, table: OneTable, settings: Settings, viewer: int, seed: int
     ) -> None:
         self.agent = agent
-        self._own = Guest(agent).seeded(hashed(seed, viewer)).seated(settings)
+        self._own = PredictAdapter(agent).seeded(derive_seed(seed, viewer)).seated(settings)
         view = as_seen_by(self._own, settings).changed(hands=1)
         self._table = OneTable(view, table, viewer=viewer, version=self._own.env_version or 0)
         self.forget()

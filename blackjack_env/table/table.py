@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from blackjack_env import events
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on
+from blackjack_env._support.files import errors_prefixed
 from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import OneTable, fresh_seed
@@ -20,10 +20,10 @@ from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
-from blackjack_env.kernel.codes import FIRST_BET, LOOSE_CHANGE, MAX_SEATS, Phase
+from blackjack_env.kernel.codes import FIRST_BET, MAX_SEATS, MONEY_TOLERANCE, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
-from blackjack_env.table.eyes import Eyes
+from blackjack_env.table.eyes import SeatedAgent
 from blackjack_env.table.narration import Narrator
 
 
@@ -102,7 +102,7 @@ class Table:
         self._seed = fresh_seed() if seed is None else seed
         self._table.seed(self._seed)
         self._table.open_betting([player.money for player in self.players])
-        self._eyes: dict[int, Eyes] = {}
+        self._seated_agents: dict[int, SeatedAgent] = {}
         self._seated = list(self.players)
         self._spots = [_Spot(player, player.name, 0) for player in self.players]
         self._round: Iterator[Event] | None = None
@@ -165,15 +165,17 @@ class Table:
     def _play_round(self) -> Iterator[Event]:
         self._table.abandon_round()  # if an agent raised an error in the last
         for player in list(self._seated):
-            if player.money + LOOSE_CHANGE < self.settings.smallest_bet * self._usual_hands(player):
+            if player.money + MONEY_TOLERANCE < self.settings.smallest_bet * self._usual_hands(
+                player
+            ):
                 self._seated.remove(player)
                 yield events.Left(player.name)
         if not self._seated:
             return
         if self._table.needs_shuffle:
             self._table.shuffle()
-            for eyes in self._eyes.values():
-                eyes.forget()
+            for seated in self._seated_agents.values():
+                seated.forget()
             yield events.Shuffled()
         self.rounds += 1
         yield events.RoundStarted(self.rounds)
@@ -220,21 +222,28 @@ class Table:
 
     def _hands_wanted(self, player: Player, bet: float) -> int:
         """Their agent's own choice, or else the table's number, as far as their money goes."""
-        chosen = None if player.agent is None else self._eyes[self.players.index(player)].hands()
+        chosen = (
+            None
+            if player.agent is None
+            else self._seated_agents[self.players.index(player)].hands()
+        )
         hands = chosen or self._usual_hands(player)
-        affordable = player.money / bet + LOOSE_CHANGE if bet else hands
+        affordable = player.money / bet + MONEY_TOLERANCE if bet else hands
         return max(int(min(hands, affordable)), 1)
 
     def _ask(self, player: Player, place: int) -> int | None:
         if player.agent is None:
             return None
         viewer = self.players.index(player)
-        with blamed_on(player.name):
-            if viewer not in self._eyes or self._eyes[viewer].agent is not player.agent:
-                self._eyes[viewer] = Eyes(
+        with errors_prefixed(player.name):
+            if (
+                viewer not in self._seated_agents
+                or self._seated_agents[viewer].agent is not player.agent
+            ):
+                self._seated_agents[viewer] = SeatedAgent(
                     player.agent, self._table, self.settings, viewer, self._seed
                 )
-            return self._eyes[viewer].choose(place)
+            return self._seated_agents[viewer].choose(place)
 
     def _show_hands(self) -> TableView:
         view = self._last_round = self._table.view()

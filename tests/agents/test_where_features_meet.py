@@ -5,7 +5,7 @@ import pytest
 
 from blackjack_agents import action_values, evaluate, load, regret, score_on_task
 from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import Presence, ramped
+from blackjack_agents.players.ramped import Wonging, ramped
 from blackjack_env import Action, Settings
 from blackjack_env.game.basic_strategy import basic_strategy
 from tests.helpers import PLAY_V1
@@ -17,7 +17,7 @@ def with_bets(ramp, **keywords):
 
 
 def back_counter():
-    return ramped(with_bets({1: 2}), {0: 1, 2: 4}, (0, 1, 4), Presence(enter=2, leave=0))
+    return ramped(with_bets({1: 2}), {0: 1, 2: 4}, (0, 1, 4), Wonging(enter=2, leave=0))
 
 
 def hit_after_a_split(cards, **rules):

@@ -45,7 +45,7 @@ def test_fewer_indices_and_groups_cost_a_little(level_one):
 
 
 def test_nothing_but_the_agent_s_values_goes_in(monkeypatch, level_one):
-    monkeypatch.setattr(hands.Upcard, "play_values", None)
+    monkeypatch.setattr(hands.UpcardSolver, "play_values", None)
     agent = copy.copy(load("dqn-composition"))
     agent.quadratic = agent.quadratic.copy()
     agent.quadratic[0, [3, 8]] = agent.quadratic[0, [8, 3]]  # the slopes of the two and the seven

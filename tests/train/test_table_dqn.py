@@ -58,7 +58,10 @@ def test_on_payouts_it_learns_to_decline_insurance_only_in_v1():
 def test_the_compiled_gradient_is_the_value_s(curved):
     table = {"observation": "composition", "surrender": "early"}
     settings, rows = gym.make(FULL_V1, **table).settings, torch.from_numpy(met(**table))
-    network, random = TableNetwork(hand_table.Reader(settings, 0.5, curved)), torch.Generator()
+    network, random = (
+        TableNetwork(hand_table.FeatureEncoder(settings, 0.5, curved)),
+        torch.Generator(),
+    )
     slopes = torch.randn(len(rows), 8, generator=random) * rows[:, :8]  # legal columns only
     network(rows).backward(slopes)
     for weights in network.parameters():  # it is linear in each, and they are all zero
@@ -73,9 +76,9 @@ def test_an_unbalanced_count_is_centred():
     env = gym.make(FULL_V1, count="ko")
     observation, info = env.reset()
     assert info["true_count"] < -3
-    assert hand_table.Reader(env.settings, 1)(observation[None]).terms[0, 2] == pytest.approx(
-        0, abs=1e-6
-    )
+    assert hand_table.FeatureEncoder(env.settings, 1)(observation[None]).terms[
+        0, 2
+    ] == pytest.approx(0, abs=1e-6)
 
 
 def test_exploration_goes_to_near_ties():

@@ -121,9 +121,13 @@ class BenchmarkCallback(BaseCallback):
         result = evaluate(agent, self._rounds, self._seed, progress=_quiet)
         self._last_cost = time.monotonic() - playing
         if self._baseline_result is None:
-            table = result.settings
-            bets = (table.smallest_bet,) if agent.job == Job.PLAY else table.bets
-            same_table: dict[str, Any] = {"rules": table.rules, "bets": bets, "hands": table.hands}
+            settings = result.settings
+            bets = (settings.smallest_bet,) if agent.job == Job.PLAY else settings.bets
+            same_table: dict[str, Any] = {
+                "rules": settings.rules,
+                "bets": bets,
+                "hands": settings.hands,
+            }
             self._baseline_result = evaluate(
                 self._baseline, self._rounds, result.seed, **same_table
             )

@@ -109,8 +109,8 @@ def write_invented(invented: Invented, folder: Path) -> None:
     )
 
 
-def _check_countable(table: Settings) -> None:
-    if table.rules.penetration * table.rules.cards < table.rules.burn_cards + 10:
+def _check_countable(settings: Settings) -> None:
+    if settings.rules.penetration * settings.rules.cards < settings.rules.burn_cards + 10:
         raise ValueError(
             "this table shuffles after every round or two, so there is nothing to count"
         )

@@ -16,7 +16,7 @@ from stable_baselines3.common.type_aliases import (
 from stable_baselines3.common.utils import polyak_update
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from blackjack_agents.players.learned.hand_table import LEGAL, Keys, Situations, fast
+from blackjack_agents.players.learned.hand_table import LEGAL, Encoded, Keys, fast
 from blackjack_agents.players.learned.networks import Array
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env._support import checks
@@ -60,7 +60,7 @@ class _Step(NamedTuple):
     values: torch.Tensor
     columns: Integers
     rewards: Array
-    after: Situations
+    after: Encoded
 
 
 class TableDQN(DQN):
@@ -105,7 +105,7 @@ class TableDQN(DQN):
             "curved": checks.flag("curved", curved),
         }
         keywords["device"] = "cpu"  # the table is compiled for it
-        self._read: tuple[object, Situations] | None = None
+        self._read: tuple[object, Encoded] | None = None
         self._step: _Step | None = None
         super().__init__(
             policy,
@@ -138,7 +138,7 @@ class TableDQN(DQN):
         super()._setup_model()
 
     def _setup_learn(self, *arguments: Any, **keywords: Any) -> tuple[int, Any]:
-        self._table, own = _table_of(self.env), self.policy.reader.settings
+        self._table, own = _table_of(self.env), self.policy.encoder.settings
         for name in ("rules", "bets", "hands", *PERCEPTION):  # the spaces are alike at every table
             if getattr(self._table, name) != getattr(own, name):
                 raise ValueError(
@@ -157,7 +157,7 @@ class TableDQN(DQN):
     ) -> RolloutReturn:
         """One step of every table, with no Python loop over them. It logs every so many hundred."""
         callback.on_rollout_start()
-        before, columns = self._situations(self._last_obs), np.empty(self.n_envs, np.int64)
+        before, columns = self._encoded(self._last_obs), np.empty(self.n_envs, np.int64)
         values = self.q_net(before)
         width = self.exploration * 10 ** max(1 - self._steps / WIDE_STEPS, 0)
         draws = np.random.random(self.n_envs)
@@ -168,7 +168,7 @@ class TableDQN(DQN):
         self.num_timesteps += self.n_envs
         self._last_obs, ended = cast(Array, new_obs), np.flatnonzero(dones)
         in_bets = (rewards / self._table.smallest_bet).astype(np.float32)
-        self._step = _Step(values, columns, in_bets, self._situations(new_obs))
+        self._step = _Step(values, columns, in_bets, self._encoded(new_obs))
         callback.update_locals(locals())
         if not callback.on_step():
             return RolloutReturn(self.n_envs, len(ended), continue_training=False)
@@ -204,10 +204,10 @@ class TableDQN(DQN):
         if not since:  # later looks count for more, as the values are then better
             self.policy.note_levels(after, 4 / (looks + 4))
 
-    def _situations(self, observations: Any) -> Situations:
+    def _encoded(self, observations: Any) -> Encoded:
         """Each batch is read once, though it is first a target and then acted on."""
         if self._read is None or self._read[0] is not observations:
-            self._read = observations, self.policy.reader(observations)
+            self._read = observations, self.policy.encoder(observations)
         return self._read[1]
 
     @property

@@ -9,7 +9,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from blackjack_agents.players.learned import hand_table
-from blackjack_agents.players.learned.hand_table import Reader, Situations, Weights
+from blackjack_agents.players.learned.hand_table import Encoded, FeatureEncoder, Weights
 from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
@@ -22,21 +22,21 @@ class _LookUp(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, situations: Situations, bets: bool, *parameters: torch.Tensor
+        context: Any, encoded: Encoded, bets: bool, *parameters: torch.Tensor
     ) -> torch.Tensor:
         weights = Weights(*(one.detach().numpy() for one in parameters))
-        values = np.full((len(situations.keys), FIRST_BET + 1), FORBIDDEN, np.float32)
-        hand_table.play_values(*situations, weights.cells, values)
-        hand_table.add_shared_values(*situations, weights.extras, weights.constants, values)
+        values = np.full((len(encoded.keys), FIRST_BET + 1), FORBIDDEN, np.float32)
+        hand_table.play_values(*encoded, weights.cells, values)
+        hand_table.add_shared_values(*encoded, weights.extras, weights.constants, values)
         if bets:
-            hand_table.round_values(*situations, weights.round, values[:, FIRST_BET])
-        context.situations, context.weights = situations, weights
+            hand_table.round_values(*encoded, weights.round, values[:, FIRST_BET])
+        context.encoded, context.weights = encoded, weights
         return torch.from_numpy(values)
 
     @staticmethod
     def backward(context: Any, of_values: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         of_weights = Weights(*map(np.zeros_like, context.weights))
-        keys, terms = context.situations
+        keys, terms = context.encoded
         hand_table.add_gradients(keys, terms, of_values.contiguous().numpy(), of_weights)
         return None, None, *map(torch.from_numpy, of_weights)
 
@@ -44,16 +44,16 @@ class _LookUp(torch.autograd.Function):
 class TableNetwork(torch.nn.Module):
     """Q for the seven plays, and then for a bet of 1. Every weight starts at zero."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, encoder: FeatureEncoder) -> None:
         super().__init__()
-        self.reader = reader
-        zeros = [torch.nn.Parameter(torch.zeros(shape)) for shape in reader.shapes]
+        self.encoder = encoder
+        zeros = [torch.nn.Parameter(torch.zeros(shape)) for shape in encoder.shapes]
         self.cells, self.extras, self.constants, self.round = zeros
 
-    def forward(self, observations: torch.Tensor | Situations, bets: bool = True) -> torch.Tensor:
+    def forward(self, observations: torch.Tensor | Encoded, bets: bool = True) -> torch.Tensor:
         """In bets. Without `bets`, the last column is not worked out."""
-        if not isinstance(observations, Situations):
-            observations = self.reader(observations.numpy())
+        if not isinstance(observations, Encoded):
+            observations = self.encoder(observations.numpy())
         weights = self.cells, self.extras, self.constants, self.round
         return cast(torch.Tensor, _LookUp.apply(observations, bets, *weights))  # type: ignore[no-untyped-call]
 
@@ -85,7 +85,7 @@ class TablePolicy(DQNPolicy):
         curved: bool,
         **keywords: Any,
     ) -> None:
-        self.reader = Reader(Settings().changed(**table), slope, curved)
+        self.encoder = FeatureEncoder(Settings().changed(**table), slope, curved)
         adam = {"betas": (0.5, 0.999), "eps": 1e-10, "fused": True}
         keywords.setdefault("optimizer_kwargs", adam)
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
@@ -97,7 +97,7 @@ class TablePolicy(DQNPolicy):
 
     def make_q_net(self) -> TableNetwork:  # type: ignore[override]
         """A table of hands with every weight at zero."""
-        return TableNetwork(self.reader)
+        return TableNetwork(self.encoder)
 
     @torch.no_grad()
     def update_average(self, afresh: bool) -> None:
@@ -107,10 +107,10 @@ class TablePolicy(DQNPolicy):
             mean.lerp_(now, 1 / int(self.averaged))
         self._forget_agent()
 
-    def note_levels(self, situations: Situations, weight: float) -> None:
+    def note_levels(self, encoded: Encoded, weight: float) -> None:
         """Count the average's values of these shoes, by which bets are priced."""
-        betting = situations.keys[:, hand_table.LEGAL] == 0
-        values = self.average(situations).numpy()[betting, FIRST_BET]
+        betting = encoded.keys[:, hand_table.LEGAL] == 0
+        values = self.average(encoded).numpy()[betting, FIRST_BET]
         places = np.rint(np.interp(np.nan_to_num(values), LEVELS, range(len(LEVELS)))).astype(int)
         self.levels.lerp_(
             torch.bincount(torch.from_numpy(places), None, len(LEVELS)).float(), weight
@@ -120,7 +120,7 @@ class TablePolicy(DQNPolicy):
         """A copy of the policy as it stands, which needs no torch."""
         parts = self.average.cells, self.average.round, self.levels
         cells, quadratic, levels = (part.numpy().copy() for part in parts)
-        return TableAgent(name, self.reader, cells, quadratic, levels)
+        return TableAgent(name, self.encoder, cells, quadratic, levels)
 
     def _forget_agent(self, *_: object) -> None:
         self._agent = None
@@ -130,6 +130,10 @@ class TablePolicy(DQNPolicy):
         return torch.from_numpy(self._agent.predict(observation.numpy())[0])
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        reader = self.reader
-        own = {"table": reader.settings.keywords(), "slope": reader.slope, "curved": reader.curved}
+        encoder = self.encoder
+        own = {
+            "table": encoder.settings.keywords(),
+            "slope": encoder.slope,
+            "curved": encoder.curved,
+        }
         return super()._get_constructor_parameters() | own

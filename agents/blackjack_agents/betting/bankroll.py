@@ -16,7 +16,7 @@ class UnplayableError(ValueError):
 
 
 @dataclass(frozen=True)
-class Purse:
+class BankrollPlan:
     """A bankroll, how boldly it may be bet, and what the table takes."""
 
     bankroll: float

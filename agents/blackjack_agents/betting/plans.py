@@ -3,10 +3,10 @@
 from typing import Any
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.betting.bankroll import Purse
+from blackjack_agents.betting.bankroll import BankrollPlan
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
-from blackjack_agents.players.ramped import ALWAYS, Presence, ramped
+from blackjack_agents.players.ramped import ALWAYS, Wonging, ramped
 from blackjack_agents.players.ramps import as_ramp, by_count, ramp_for
 from blackjack_env._support import checks
 from blackjack_env.kernel.codes import LOWEST_COUNT
@@ -44,39 +44,39 @@ def with_ramp(
         An agent whose `ramp` is the bet on each hand, in units, from each count up.
     """
     player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
-    table = player.settings
-    presence = _presence(enter, leave)
-    purse = None
+    settings = player.settings
+    wonging = _wonging(enter, leave)
+    plan = None
     if max_risk is not None or kelly is not None:
         if bankroll is None:
             raise ValueError("max_risk and kelly need a bankroll (--bankroll)")
-        least = table.smallest_bet * unit if min_bet is None else min_bet
-        most = least * table.bets[-1] / table.smallest_bet if max_bet is None else max_bet
-        purse = Purse(bankroll, max_risk, kelly, least, most, least if chip is None else chip)
+        least = settings.smallest_bet * unit if min_bet is None else min_bet
+        most = least * settings.bets[-1] / settings.smallest_bet if max_bet is None else max_bet
+        plan = BankrollPlan(bankroll, max_risk, kelly, least, most, least if chip is None else chip)
     elif (min_bet, max_bet, chip) != (None, None, None):
         raise ValueError("min_bet, max_bet and chip are for max_risk or kelly; otherwise set bets")
 
-    stakes = tuple(bet for bet in table.bets if bet)
-    allowed = (0, *stakes) if presence.comes_and_goes else table.bets
-    found = by_count(ramped(player, {LOWEST_COUNT: stakes[0]}, allowed, presence))
-    found = found.from_count(presence.leave)
-    if purse:
-        bets = purse.bets(found, table.bets[0] == 0 and not presence.comes_and_goes) / unit
-        watching = [0] if presence.comes_and_goes else []
+    stakes = tuple(bet for bet in settings.bets if bet)
+    allowed = (0, *stakes) if wonging.comes_and_goes else settings.bets
+    found = by_count(ramped(player, {LOWEST_COUNT: stakes[0]}, allowed, wonging))
+    found = found.from_count(wonging.leave)
+    if plan:
+        bets = plan.bets(found, settings.bets[0] == 0 and not wonging.comes_and_goes) / unit
+        watching = [0] if wonging.comes_and_goes else []
         allowed = tuple(sorted({*bets.tolist(), *watching}))
-        ramp = as_ramp(found.counts, bets, table.changed(bets=allowed))
+        ramp = as_ramp(found.counts, bets, settings.changed(bets=allowed))
     else:
-        playing = table.changed(bets=stakes if presence.comes_and_goes else allowed)
+        playing = settings.changed(bets=stakes if wonging.comes_and_goes else allowed)
         ramp = ramp_for(found, playing).bets
-        ramp = {LOWEST_COUNT: stakes[0], **ramp} if presence.comes_and_goes else ramp
-    return ramped(player, ramp, allowed, presence)
+        ramp = {LOWEST_COUNT: stakes[0], **ramp} if wonging.comes_and_goes else ramp
+    return ramped(player, ramp, allowed, wonging)
 
 
-def _presence(enter: int | None, leave: int | None) -> Presence:
+def _wonging(enter: int | None, leave: int | None) -> Wonging:
     for name, count in (("enter", enter), ("leave", leave)):
         if count is not None:
             checks.whole_number(name, count, int(ALL_COUNTS[0]), int(ALL_COUNTS[-1]))
     if enter is not None and leave is not None and leave > enter:
         raise ValueError(f"leave must not be above enter; got {leave} and {enter}")
     leave = enter if leave is None else leave
-    return ALWAYS if leave is None else Presence(enter, leave)
+    return ALWAYS if leave is None else Wonging(enter, leave)

@@ -25,7 +25,7 @@ from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FULL_SHARES, Job
 from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Floats, Round, Shorts
+from blackjack_env.kernel.state import Floats, RoundLog, Shorts
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
@@ -134,7 +134,7 @@ def ceiling(
 
 def _simulate(
     settings: Settings, seed: int, blocks: int
-) -> Iterator[tuple[Records[Round], Shorts]]:
+) -> Iterator[tuple[Records[RoundLog], Shorts]]:
     """Each block's log, and the unseen cards before each bet."""
     flat = Settings(rules=settings.rules, bets=(1,))
     tables = Tables(flat, 1, Job.BET, counter(flat).strategy)

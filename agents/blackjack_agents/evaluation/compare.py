@@ -16,7 +16,7 @@ from blackjack_agents.loading import seat_together
 from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
-from blackjack_agents.simulation.tally import Tally, tally
+from blackjack_agents.simulation.tally import ShoeSums, tally
 from blackjack_agents.simulation.workers import in_order
 from blackjack_env._support import checks
 from blackjack_env._support.files import notice
@@ -84,7 +84,7 @@ def compare(
         seated = [with_ramp(agent) for agent in seated]
     ramps = [agent.ramp for agent in seated]  # fitted once, before any worker
 
-    def results_of(total: Tally) -> Comparison:
+    def results_of(total: ShoeSums) -> Comparison:
         return Comparison(
             tuple(
                 Result(agent.name, seed, estimator, agent.settings, ramps[place], total, place)
@@ -101,10 +101,10 @@ def compare(
         within_a_block = None
         if progress and workers == 1 and scheduler is None and not precision:
             within_a_block = functools.partial(_tell, progress, rounds)
-        job = functools.partial(_tally_block, seated, seed, estimator, within_a_block)
-        tallies = in_order(job, blocks_of(rounds), workers, scheduler, threads)
+        job = functools.partial(_sum_block, seated, seed, estimator, within_a_block)
+        block_sums = in_order(job, blocks_of(rounds), workers, scheduler, threads)
         stack.enter_context(_one_thread())
-        for block in stack.enter_context(contextlib.closing(tallies)):
+        for block in stack.enter_context(contextlib.closing(block_sums)):
             total = block if total is None else total + block
             results = results_of(total)
             played, expected = results[0].rounds, rounds
@@ -149,13 +149,13 @@ def _one_thread() -> Any:
     return _math_libraries(len(sys.modules)).limit(limits=1)
 
 
-def _tally_block(
+def _sum_block(
     agents: list[Agent],
     seed: int,
     estimator: str,
     progress: Callable[[int], None] | None,
     job: tuple[int, int],
-) -> Tally:
+) -> ShoeSums:
     block, rounds = job
 
     def play(place: int) -> Block:

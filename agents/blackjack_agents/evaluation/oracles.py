@@ -11,8 +11,8 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.loading import NAMES, load
 from blackjack_agents.players.optimal import solve_each
-from blackjack_agents.players.own_count import OwnCount
-from blackjack_env.base import OnTables
+from blackjack_agents.players.own_count import CountsFromCards
+from blackjack_env.base import BaseEnv
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import as_seen_by
 from blackjack_env.game.counts import CountSystem
@@ -53,19 +53,19 @@ def advice(env: Any, agent: Any, **keywords: Any) -> Any:
     return actions[0] if actions.ndim > 1 else int(actions[0])
 
 
-def _bases(env: Any) -> tuple[list[OnTables], bool]:
+def _bases(env: Any) -> tuple[list[BaseEnv], bool]:
     """The environments at the heart of any wrappers, and whether `env` is a vector."""
     heart = getattr(env, "unwrapped", env)
     parts = getattr(heart, "envs", None)
     bases = [one.unwrapped for one in parts] if parts else [getattr(heart, "vector", heart)]
-    if not all(isinstance(base, OnTables) for base in bases):
+    if not all(isinstance(base, BaseEnv) for base in bases):
         raise ValueError(f"env must be a blackjack environment in this process; got {env!r}")
     if not all(base.tables.observations.any() for base in bases):
         raise ResetNeeded("call reset() first")
     return bases, hasattr(heart, "num_envs")
 
 
-def _values(base: OnTables, bets: bool) -> list[Values]:
+def _values(base: BaseEnv, bets: bool) -> list[Values]:
     tables = base.tables
     phases, unseen = tables.phases, tables.unseen
     values = [Values() for _ in range(len(tables))]
@@ -86,14 +86,16 @@ def _values(base: OnTables, bets: bool) -> list[Values]:
     return values
 
 
-def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
+def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
     if base.is_mixed:
         raise ValueError("an agent is made for one set of rules, and these tables have several")
     if isinstance(source, str) and source in NAMES and not keywords:
         agent = _named(source, base.settings, base.settings.count_system)
     else:
         agent = _seated(source, base.settings, **keywords)
-    if agent.has_memory and not isinstance(agent, OwnCount):  # which can be told of all at once
+    if agent.has_memory and not isinstance(
+        agent, CountsFromCards
+    ):  # which can be told of all at once
         raise ValueError(
             f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
         )
@@ -107,15 +109,15 @@ def _advice(base: OnTables, source: Any, keywords: dict[str, Any]) -> Any:
     return (2 * (amounts - low) / (high - low or 1) - 1).astype(np.float32)[:, None]
 
 
-def _seated(source: Any, table: Settings, **keywords: Any) -> Agent:
+def _seated(source: Any, settings: Settings, **keywords: Any) -> Agent:
     """An agent that can count any way counts as the environment does."""
-    own = {name: getattr(table, name) for name in ("rules", "bets", "hands", *COUNTING)}
+    own = {name: getattr(settings, name) for name in ("rules", "bets", "hands", *COUNTING)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* keeps its own ")
         return load(source, **own | keywords)
 
 
 @functools.lru_cache(maxsize=16)
-def _named(name: str, table: Settings, system: CountSystem) -> Agent:
+def _named(name: str, settings: Settings, system: CountSystem) -> Agent:
     """`system` is for the cache, since the tags behind a name can be changed."""
-    return _seated(name, table)
+    return _seated(name, settings)

@@ -8,7 +8,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.own_count import chart_of
-from blackjack_agents.solver.hands import Upcard
+from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
 from blackjack_env.engine.observation import Sight, encode
 from blackjack_env.game import chart as charts
@@ -55,7 +55,7 @@ def chart_at(agent: Agent, count: int) -> Chart:
     rules = agent.settings.rules
     hands = [(row, upcard) for row in HAND_NAMES if _cards(row) for upcard in UPCARDS]
     options = {
-        (row, upcard): Upcard(rules, upcard).opening_plays(
+        (row, upcard): UpcardSolver(rules, upcard).opening_plays(
             sum(_cards(row)), ACE in _cards(row), row >= charts.pair(ACE)
         )
         for row, upcard in hands

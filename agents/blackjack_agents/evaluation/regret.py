@@ -62,7 +62,7 @@ class Regret:
     """The total, divided among the counts at which the mistakes were made."""
 
 
-class _Slip(NamedTuple):
+class _Misplay(NamedTuple):
     shoe: int
     hand: str
     upcard: str
@@ -85,35 +85,35 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         seed: chooses the shoes.
     """
     player = load(agent, **keywords)
-    slips: list[_Slip] = []
+    misplays: list[_Misplay] = []
     rounds_in_shoe: dict[int, int] = defaultdict(int)
 
     def watch(tables: Tables, active: Integers, actions: Integers) -> None:
         betting = Sight(tables.observations[active]).betting
         for shoe in tables.shoe_numbers[active[betting]].tolist():
             rounds_in_shoe[shoe] += 1
-        slips.extend(_slips(tables, active[~betting], actions))
+        misplays.extend(_misplays(tables, active[~betting], actions))
 
     rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
     play_block(player, rounds, seed, 0, "payout", watch)
     places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
 
-    def cost(some: list[_Slip], flat: bool = False) -> Estimate:
+    def cost(some: list[_Misplay], flat: bool = False) -> Estimate:
         rows = np.column_stack([np.zeros(len(places)), list(rounds_in_shoe.values())])
-        for slip in some:
-            bet = slip.bet / slip.all_bets if flat else slip.bet
-            rows[places[slip.shoe], 0] += slip.loss * bet
+        for misplay in some:
+            bet = misplay.bet / misplay.all_bets if flat else misplay.bet
+            rows[places[misplay.shoe], 0] += misplay.loss * bet
         sums, products = rows.sum(axis=0), rows.T @ rows
         estimate = from_sums(lambda at: at[0] / at[1], sums, products, len(rows))
         return estimate.unless(bool(some) and too_sparse(sums[0], products[0, 0]))
 
-    def grouped(key: Callable[[_Slip], Key]) -> dict[Key, list[_Slip]]:
+    def grouped(key: Callable[[_Misplay], Key]) -> dict[Key, list[_Misplay]]:
         groups = defaultdict(list)
-        for slip in slips:
-            groups[key(slip)].append(slip)
+        for misplay in misplays:
+            groups[key(misplay)].append(misplay)
         return dict(sorted(groups.items()))
 
-    def costs_by(key: Callable[[_Slip], Key]) -> dict[Key, Estimate]:
+    def costs_by(key: Callable[[_Misplay], Key]) -> dict[Key, Estimate]:
         return {name: cost(group) for name, group in grouped(key).items()}
 
     mistakes = [
@@ -123,16 +123,16 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
     return Regret(
         agent=player.name,
         rounds=sum(rounds_in_shoe.values()),
-        total=cost(slips),
-        flat=cost(slips, flat=True),
+        total=cost(misplays),
+        flat=cost(misplays, flat=True),
         mistakes=sorted(mistakes, key=lambda mistake: -mistake.cost.value),
-        by_hand=costs_by(lambda slip: slip.hand),
-        by_upcard=costs_by(lambda slip: slip.upcard),
-        by_count=costs_by(lambda slip: slip.true_count),
+        by_hand=costs_by(lambda misplay: misplay.hand),
+        by_upcard=costs_by(lambda misplay: misplay.upcard),
+        by_count=costs_by(lambda misplay: misplay.true_count),
     )
 
 
-def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip]:
+def _misplays(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Misplay]:
     sight, legal = Sight(tables.observations[which]), tables.masks[which, :FIRST_BET] > 0
     solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
     all_bets = tables.finished_rounds(which)["bet"]  # which are known once they are placed
@@ -141,7 +141,7 @@ def _slips(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Slip
         best = max(values, key=values.__getitem__)
         if values[best] > values[played]:
             one = sight.only([place])
-            yield _Slip(
+            yield _Misplay(
                 shoe=int(tables.shoe_numbers[index]),
                 hand="insurance" if Action.INSURE in values else _hand_name(one),
                 upcard=chart.value_name(int(one.upcard[0])),

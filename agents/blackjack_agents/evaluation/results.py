@@ -18,7 +18,7 @@ from blackjack_agents.simulation.estimate import (
     from_sums,
     too_sparse,
 )
-from blackjack_agents.simulation.tally import Tally
+from blackjack_agents.simulation.tally import ShoeSums
 from blackjack_env._support import checks
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
@@ -76,26 +76,26 @@ class Result:
     """The table, and what the agent saw of it."""
     ramp: Ramp | None
     """The bet on each hand from each count up, if its bets go by the count alone."""
-    _tally: Tally = field(repr=False)
+    _sums: ShoeSums = field(repr=False)
     _place: int = field(repr=False)
 
     @property
     def rounds(self) -> int:
         """How many were dealt, those sat out included."""
-        return int(self._own(self._tally.sums)[tally.ROUNDS])
+        return int(self._own(self._sums.sums)[tally.ROUNDS])
 
     @property
     def rounds_for_intervals(self) -> int | None:
         """About how many rounds would give intervals, or None if these were enough."""
-        if self._tally.shoes >= FEWEST_SAMPLES:
+        if self._sums.shoes >= FEWEST_SAMPLES:
             return None
-        per_shoe = max(self.rounds / self._tally.shoes, rounds_in_a_shoe(self.settings))
+        per_shoe = max(self.rounds / self._sums.shoes, rounds_in_a_shoe(self.settings))
         return 1000 * math.ceil(1.05 * FEWEST_SAMPLES * per_shoe / 1000)
 
     @property
     def illegal_actions(self) -> int:
         """How many of its actions fell back to the smallest bet, decline or stand."""
-        return int(self._tally.illegal_actions[self._place])
+        return int(self._sums.illegal_actions[self._place])
 
     @property
     def win_rate(self) -> Estimate:
@@ -132,7 +132,7 @@ class Result:
     @property
     def average_bet(self) -> float:
         """Initial bets per round, in units. A round sat out counts as 0."""
-        return float(self._own(self._tally.sums)[tally.BETS] / self.rounds)
+        return float(self._own(self._sums.sums)[tally.BETS] / self.rounds)
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` units within `rounds`, or ever.
@@ -174,14 +174,14 @@ class Result:
         Each has the `count`, its `frequency`, the `edge` at a bet of 1, and the `average_bet`.
         """
         own = slice(tally.PER_SHOE * self._place, None)
-        all_rounds_squared = self._tally.products[own, own][tally.ROUNDS, tally.ROUNDS]
+        all_rounds_squared = self._sums.products[own, own][tally.ROUNDS, tally.ROUNDS]
         rows = []
-        for index in np.flatnonzero(self._tally.count_sums[self._place, :, tally.TIMES]):
-            sums = self._tally.count_sums[self._place, index].copy()
-            products = self._tally.count_products[self._place, index].copy()
+        for index in np.flatnonzero(self._sums.count_sums[self._place, :, tally.TIMES]):
+            sums = self._sums.count_sums[self._place, index].copy()
+            products = self._sums.count_products[self._place, index].copy()
             # Shoes that never reached this count have rounds too.
             sums[tally.SHOE_ROUNDS], products[-1, -1] = self.rounds, all_rounds_squared
-            moments = sums, products, self._tally.shoes
+            moments = sums, products, self._sums.shoes
             frequency = from_sums(lambda at: at[tally.TIMES] / at[tally.SHOE_ROUNDS], *moments)
             edge = from_sums(lambda at: at[tally.RESULT] / at[tally.TIMES], *moments)
             average_bet = float(sums[tally.STAKES] / sums[tally.TIMES])
@@ -230,7 +230,7 @@ class Result:
         return self._jointly(lambda sums: formula(self._own(sums)))
 
     def _jointly(self, formula: Formula) -> Estimate:
-        return from_sums(formula, self._tally.sums, self._tally.products, self._tally.shoes)
+        return from_sums(formula, self._sums.sums, self._sums.products, self._sums.shoes)
 
     def _if_winning(self, formula: Formula, otherwise: float) -> Estimate:
         return self._estimate(formula) if self.win_rate.value > 0 else Estimate(otherwise, 0.0)

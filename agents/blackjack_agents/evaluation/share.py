@@ -22,7 +22,7 @@ from blackjack_agents.simulation.progress import Progress
 from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
 from blackjack_env.engine.observation import Integers, Sight
-from blackjack_env.engine.tables import Tables, hashed
+from blackjack_env.engine.tables import Tables, derive_seed
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DECK, FIRST_BET
@@ -78,7 +78,7 @@ class _Watcher:
     """Samples decisions by their bets, and bets where they are large or perhaps should be."""
 
     def __init__(self, settings: Settings, decisions: int, seed: int) -> None:
-        random = np.random.default_rng(hashed(seed, 0, 4))
+        random = np.random.default_rng(derive_seed(seed, 0, 4))
         self.plays = _Sample(decisions, random)
         self.bets = _Sample(max(decisions // DECISIONS_PER_BET, FEWEST_BETS), random)
         self.rounds = 0
@@ -128,12 +128,12 @@ def share_of_perfect(
     decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)
     rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
     watcher = _Watcher(settings, decisions, seed)
-    tallies, squared_bets = [], 0.0
+    block_sums, squared_bets = [], 0.0
     for block, size in blocks_of(rounds):
         log = play_block(player, size, seed, block, "luck-adjusted", watcher)
-        tallies.append(tally.tally([log]))
+        block_sums.append(tally.tally([log]))
         squared_bets += np.sum(log[0]["bet"] ** 2)
-    total = sum(tallies[1:], tallies[0])
+    total = sum(block_sums[1:], block_sums[0])
     if not squared_bets:
         return Estimate(math.nan, math.nan)
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
-from blackjack_agents.guests.model import ModelAgent
+from blackjack_agents.guests.model import ExternalAgent
 from blackjack_agents.loading import load
 from blackjack_agents.players.team import Team
 from blackjack_agents.simulation.blocks import TABLES, play_each
 from blackjack_agents.simulation.estimate import Estimate, from_sums
 from blackjack_env._support import checks
 from blackjack_env.engine.marks import ENV_IDS
-from blackjack_env.engine.tables import hashed
+from blackjack_env.engine.tables import derive_seed
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.tasks import TASKS, Task
@@ -73,15 +73,15 @@ def score_on_task(
 
 
 def _doing_the_job(agent: Agent, task: Task) -> Agent:
-    job, table = ENV_IDS[task.id][0], Settings().changed(**task.keywords)
+    job, settings = ENV_IDS[task.id][0], Settings().changed(**task.keywords)
     learner = agent.members[0]
-    if isinstance(learner, ModelAgent) and learner.settings.observation != "basic":
+    if isinstance(learner, ExternalAgent) and learner.settings.observation != "basic":
         for name in PERCEPTION:
-            if (own := getattr(learner.settings, name)) != getattr(table, name):
+            if (own := getattr(learner.settings, name)) != getattr(settings, name):
                 warnings.warn(f"{agent.name} has {name}={own!r}, unlike {task.name}", stacklevel=3)
     if job == Job.BET_AND_PLAY or job == learner.job == Job.PLAY:
         return agent
-    basic = load("basic", table.rules, bets=table.bets)
+    basic = load("basic", settings.rules, bets=settings.bets)
     return Team(basic, agent) if job == Job.PLAY else Team(agent, basic)
 
 
@@ -96,7 +96,7 @@ def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[E
     wins, illegal = [], 0
     for first in range(0, trips, TABLES):
         shoes = length * np.arange(first, min(first + TABLES, trips))  # no trip can reach the next
-        log, illegals = play_each(agent.seeded(hashed(seed, first)), settings, seed, shoes)
+        log, illegals = play_each(agent.seeded(derive_seed(seed, first)), settings, seed, shoes)
         wins.append(np.bincount(log["shoe"], log["bet"] * (log["result"] - log["luck"])))
         illegal += int(illegals.sum())
     rows = np.concatenate(wins)[:, None] / length

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_agents.players.learned.hand_table import Reader
+from blackjack_agents.players.learned.hand_table import FeatureEncoder
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env._support import checks
 from blackjack_env._support.files import (
     MEGABYTE,
-    blamed_on,
-    damage_means,
+    errors_prefixed,
+    errors_replaced,
     read_archive,
     write_atomically,
 )
@@ -43,7 +43,7 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
     about["settings"].pop("episode", None)
     arrays: dict[str, Any] = {}
     if isinstance(agent, TableAgent):
-        about["table"] = {"slope": agent.reader.slope, "curved": agent.reader.curved}
+        about["table"] = {"slope": agent.encoder.slope, "curved": agent.encoder.curved}
         arrays |= {f"table.{part}": getattr(agent, part) for part in _TABLE_PARTS}
     arrays |= agent.player.arrays("player") if agent.player else {}
     arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
@@ -55,8 +55,8 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
 
 def read_agent(path: Path, name: str) -> TrainedAgent:
     members = read_archive(path, "a saved agent", SIZE_LIMIT, UNPACKED_LIMIT)
-    with blamed_on(path):
-        with damage_means(_NOT_OURS):
+    with errors_prefixed(path):
+        with errors_replaced(_NOT_OURS):
             arrays = {member.removesuffix(".npy"): _array(data) for member, data in members.items()}
             about = json.loads(str(arrays.pop("about")))
             if about["format"] != FORMAT or not isinstance(about["version"], int):
@@ -88,9 +88,9 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
     settings = Settings().changed(**about["settings"])
     if "table" in about:
         slope = checks.number("its slope", about["table"]["slope"], 0, 10)
-        reader = Reader(settings, slope, checks.flag("curved", about["table"]["curved"]))
+        encoder = FeatureEncoder(settings, slope, checks.flag("curved", about["table"]["curved"]))
         cells, quadratic, levels = (arrays[f"table.{part}"] for part in _TABLE_PARTS)
-        return TableAgent(name, reader, cells, quadratic, levels, about["training"])
+        return TableAgent(name, encoder, cells, quadratic, levels, about["training"])
     if any(array.ndim != (1 if key.endswith("biases") else 2) for key, array in arrays.items()):
         raise ValueError("damaged: weights must be matrices, and biases vectors")
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))

@@ -11,12 +11,12 @@ from typing import Any
 from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
 from blackjack_env._support.files import (
     as_archive,
-    damage_means,
+    errors_replaced,
     read_archive,
     read_bytes,
     read_text,
 )
-from blackjack_env._support.randomness import borrowed_generators
+from blackjack_env._support.randomness import isolated_generators
 
 _NORMALIZER = "vecnormalize.pkl"
 _KEPT = ("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate")
@@ -46,7 +46,7 @@ def read_model(path: Path, trust: bool) -> SavedModel:
         raise ValueError(f"{path} is not a stable-baselines3 model")
     # Only here does this package need torch, which a model that it has saved brings anyway.
     saving = importlib.import_module("stable_baselines3.common.save_util")
-    with borrowed_generators():
+    with isolated_generators():
         try:
             data, weights, _ = saving.load_from_zip_file(as_archive(members), device="cpu")
             kind = data["policy_class"]
@@ -71,7 +71,7 @@ def read_normalizer(path: Path, trust: bool) -> Any:
     """A saved `VecNormalize`."""
     _require_trust(path, trust)
     pickled, wrong = read_bytes(path, SIZE_LIMIT), f"{path} is damaged, or is no VecNormalize"
-    with damage_means(wrong):
+    with errors_replaced(wrong):
         normalizer = pickle.loads(pickled)
     if "norm_obs" not in getattr(normalizer, "__dict__", ()):
         raise ValueError(wrong)

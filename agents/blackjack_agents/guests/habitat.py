@@ -10,8 +10,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from blackjack_agents.guests.layers import Env, Layers, Normalizer, Wrap, outline
-from blackjack_agents.guests.origin import Origin
+from blackjack_agents.guests.layers import Env, Normalizer, Wrap, WrapperStack, outline
+from blackjack_agents.guests.origin import TrainingInfo
 from blackjack_env.engine.layouts import Layout, observation_space
 from blackjack_env.engine.marks import ENV_IDS, id_of
 from blackjack_env.engine.policy import stated_version
@@ -29,10 +29,10 @@ _BOUNDS_VARY = ("bet", "running_count", "true_count", "shown", "bankroll")
 
 
 @dataclass(frozen=True)
-class Habitat:
+class EvalEnvSpec:
     env_id: str
     settings: Settings
-    layers: Layers
+    wrappers: WrapperStack
 
     @property
     def job(self) -> Job:
@@ -46,52 +46,54 @@ class Habitat:
         return gym.make(gym.spec(self.env_id), **self.settings.keywords() | changes)
 
 
-def habitat_of(
-    policy: Any, origin: Origin, table: Settings, given: dict[str, Any], wrap: Wrap | None
-) -> Habitat:
+def eval_env_for(
+    policy: Any, training: TrainingInfo, table: Settings, given: dict[str, Any], wrap: Wrap | None
+) -> EvalEnvSpec:
     """The user's keywords, which are `given` and lead to `table`, fill the gaps in `origin`."""
-    if origin.lacks_normalizer:
+    if training.lacks_normalizer:
         raise ValueError(
             "it seems to have been trained under VecNormalize, whose statistics a model does not "
             f"hold; {_PASS_NORMALIZER}"
         )
-    if origin.may_lack_normalizer and not wrap:
+    if training.may_lack_normalizer and not wrap:
         warnings.warn(
             "a bare policy, or a model given a new environment, cannot show what wrapped it in "
             f"training, so it gets plain observations; {_PASS_NORMALIZER}",
             stacklevel=2,
         )
-    if origin.lost and not wrap:
-        raise ValueError(f"it was trained through {origin.lost}; {_PASS_WRAP}")
-    if origin.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
+    if training.lost and not wrap:
+        raise ValueError(f"it was trained through {training.lost}; {_PASS_WRAP}")
+    if training.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
         raise ValueError("it was trained under several sets of rules; pass those to measure it at")
     episode = {"episode": given["episode"]} if "episode" in given else {}
-    settings = table.changed(**origin.keywords | episode)
-    told = origin.keywords | given
+    settings = table.changed(**training.keywords | episode)
+    told = training.keywords | given
 
-    def at(env_id: str, kind: str) -> Habitat:
+    def at(env_id: str, kind: str) -> EvalEnvSpec:
         whole_shoes = not wrap or (kind == "cards" and ENV_IDS[env_id][1])
         lasting = settings.episode if "episode" in told else "shoe" if whole_shoes else "round"
-        return Habitat(env_id, settings.changed(observation=kind, episode=lasting), Layers())
+        return EvalEnvSpec(
+            env_id, settings.changed(observation=kind, episode=lasting), WrapperStack()
+        )
 
     has_spaces = getattr(policy, "observation_space", None) is not None
     guessed = _job_of(getattr(policy, "action_space", None)), stated_version(policy) or 0
-    env_ids = [origin.env_id] if origin.env_id else ENV_IDS if has_spaces else [id_of(*guessed)]
+    env_ids = [training.env_id] if training.env_id else ENV_IDS if has_spaces else [id_of(*guessed)]
     kinds = KINDS if has_spaces and "observation" not in told else [settings.observation]
     candidates = [at(env_id, kind) for env_id in env_ids for kind in kinds]
-    habitat = _only_fit(policy, candidates, origin, wrap)
-    if not habitat.layers.wraps and _was_rescaled(getattr(policy, "_last_obs", None), habitat):
+    spec = _only_fit(policy, candidates, training, wrap)
+    if not spec.wrappers.wraps and _was_rescaled(getattr(policy, "_last_obs", None), spec):
         raise ValueError(f"its observations were rescaled in training; {_PASS_WRAP}")
-    if has_spaces and "observation" not in origin.keywords:
-        _check_unmarked(policy, habitat, given, bool(wrap))
-    return habitat
+    if has_spaces and "observation" not in training.keywords:
+        _check_unmarked(policy, spec, given, bool(wrap))
+    return spec
 
 
-def _was_rescaled(last: object, habitat: Habitat) -> bool:
+def _was_rescaled(last: object, spec: EvalEnvSpec) -> bool:
     """In a plain observation some flag is 1, and none is beyond 0 to 1."""
     if not isinstance(last, np.ndarray):
         return False
-    usual = observation_space(habitat.settings, habitat.version)
+    usual = observation_space(spec.settings, spec.version)
     flags = last[..., (usual.low == 0) & (usual.high == 1)]
     return not (flags == 1).any() or flags.min() < 0 or flags.max() > 1
 
@@ -102,17 +104,19 @@ def _job_of(actions: object) -> Job:
     return Job.PLAY if outline(actions) == FIRST_BET else Job.BET_AND_PLAY
 
 
-def _only_fit(policy: Any, bare: list[Habitat], origin: Origin, wrap: Wrap | None) -> Habitat:
+def _only_fit(
+    policy: Any, bare: list[EvalEnvSpec], training: TrainingInfo, wrap: Wrap | None
+) -> EvalEnvSpec:
     """The one whose spaces are the policy's. Several will do if it could not tell them apart."""
     fits, errors = [], []
-    for habitat in bare:
+    for spec in bare:
         try:
-            fits.append(_fitted(policy, habitat, origin, wrap))
+            fits.append(_fitted(policy, spec, training, wrap))
         except Exception as error:  # a user's wrapper may fail anyhow where it does not belong
             errors.append(error)
     if not fits:
         raise min(errors, key=lambda error: getattr(error, "miss", _Miss.WRAPPER))
-    if len(fits) > 1 and len({_trace(habitat) for habitat in fits}) > 1:
+    if len(fits) > 1 and len({_trace(spec) for spec in fits}) > 1:
         listed = " and ".join(f"{one.env_id} with {one.settings.observation!r}" for one in fits[:2])
         raise ValueError(f"it fits both {listed}; pass the env_id= and observation= of training")
     return fits[0]
@@ -133,17 +137,19 @@ class _MisfitError(ValueError):
         self.miss = miss
 
 
-def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) -> Habitat:
+def _fitted(
+    policy: Any, spec: EvalEnvSpec, training: TrainingInfo, wrap: Wrap | None
+) -> EvalEnvSpec:
     """With its layers. Those of the `VecEnv` go on where they fit, unless `wrap` did their work."""
-    inner = wrap or origin.wrappers
+    inner = wrap or training.env_wrappers
     wraps = [inner] if inner else []
-    bare = habitat.bare()
+    bare = spec.bare()
     wanted = outline(getattr(policy, "observation_space", None))
 
     def shown() -> object:
-        return outline(Layers(tuple(wraps))(bare).observation_space)
+        return outline(WrapperStack(tuple(wraps))(bare).observation_space)
 
-    for layer in origin.outer:
+    for layer in training.outer:
         if not isinstance(layer, Normalizer):
             if not (wrap and shown() == wanted):
                 wraps.append(layer)
@@ -154,7 +160,7 @@ def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) ->
                 f"its normaliser is for observations of {layer.outline}; {_PASS_WRAP}",
                 _Miss.LAYER_OR_JOB,
             )
-    env = Layers(tuple(wraps))(bare)
+    env = WrapperStack(tuple(wraps))(bare)
     if wanted is not None and outline(env.observation_space) != wanted:
         mend = "check wrap=, observation= and env_id=" if wrap else _PASS_WRAP
         raise _MisfitError(
@@ -165,17 +171,17 @@ def _fitted(policy: Any, habitat: Habitat, origin: Origin, wrap: Wrap | None) ->
         raise _MisfitError(
             f"it has {actions} actions, but this table has {outline(env.action_space)}; set bets "
             f"to those it was trained with, or {_PASS_WRAP}",
-            _Miss.BETS if habitat.job == Job.BET_AND_PLAY else _Miss.LAYER_OR_JOB,
+            _Miss.BETS if spec.job == Job.BET_AND_PLAY else _Miss.LAYER_OR_JOB,
         )
-    habitat = replace(habitat, layers=Layers(tuple(wraps)))
+    spec = replace(spec, wrappers=WrapperStack(tuple(wraps)))
     if wrap:
-        _trace(habitat)  # a wrapper's space may promise what it cannot give
-    return habitat
+        _trace(spec)  # a wrapper's space may promise what it cannot give
+    return spec
 
 
-def _trace(habitat: Habitat) -> bytes:
+def _trace(spec: EvalEnvSpec) -> bytes:
     """What it shows over the first few rounds of one shoe."""
-    env: Any = habitat.layers(habitat.bare(illegal="fallback"))
+    env: Any = spec.wrappers(spec.bare(illegal="fallback"))
     env.action_space.seed(0)
     env.reset(seed=0)
     env.unwrapped.tables.seed(0)
@@ -191,14 +197,14 @@ def _trace(habitat: Habitat) -> bytes:
     return pickle.dumps(seen)
 
 
-def _check_unmarked(policy: Any, habitat: Habitat, given: dict[str, Any], wrapped: bool) -> None:
+def _check_unmarked(policy: Any, spec: EvalEnvSpec, given: dict[str, Any], wrapped: bool) -> None:
     """A model that does not say where it was trained has only its space's bounds to go by."""
-    settings, told = habitat.settings, given.keys() & {*TABLE_KEYWORDS, *COUNTING}
-    own, usual = policy.observation_space, observation_space(settings, habitat.version)
+    settings, told = spec.settings, given.keys() & {*TABLE_KEYWORDS, *COUNTING}
+    own, usual = policy.observation_space, observation_space(settings, spec.version)
     differ = np.zeros(1, bool)
     if not wrapped and "observation" not in given:
         differ = (own.low != usual.low) | (own.high != usual.high)
-        features = Layout.of(settings, habitat.version).features
+        features = Layout.of(settings, spec.version).features
         fixed = (one for name, one in features.items() if name not in _BOUNDS_VARY)
         if any(differ[one.slot.columns].any() for one in fixed):
             raise ValueError(f"its observations are not the environment's own; {_PASS_WRAP}")
@@ -210,7 +216,7 @@ def _check_unmarked(policy: Any, habitat: Habitat, given: dict[str, Any], wrappe
     # Through a wrapper, the bounds say nothing of the count, and the episode may matter.
     if differ.any() or not told or (wrapped and not {"count", "episode"} <= given.keys()):
         warnings.warn(
-            f"the model does not say where it was trained, so it is taken to be {habitat.env_id} "
+            f"the model does not say where it was trained, so it is taken to be {spec.env_id} "
             f"({table_in_words(settings)}) with count={settings.count!r} and "
             f"episode={settings.episode!r}; if not, pass its keywords",
             stacklevel=2,

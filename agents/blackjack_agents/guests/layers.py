@@ -102,7 +102,7 @@ class FrameStack:
 
 
 @dataclass(frozen=True)
-class Layers:
+class WrapperStack:
     """Innermost first."""
 
     wraps: tuple[Wrap, ...] = ()

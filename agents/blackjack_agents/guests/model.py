@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from blackjack_agents.agent import Agent, OwnLoop
-from blackjack_agents.guests.habitat import Habitat
+from blackjack_agents.guests.habitat import EvalEnvSpec
 from blackjack_agents.guests.wrapped_play import play_wrapped
 from blackjack_agents.players.baselines import basic
 from blackjack_env.engine.actions import checked_plays, nearest_bets, spread
 from blackjack_env.engine.observation import Flags, Integers, Sight
-from blackjack_env.engine.policy import Guest, Prediction, State
+from blackjack_env.engine.policy import PredictAdapter, Prediction, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import table_in_words
 from blackjack_env.kernel import features
@@ -28,26 +28,28 @@ _ONLY_FOR_LEARNING = (
 )
 
 
-class ModelAgent(Agent):
-    """A policy in its `Habitat`.
+class ExternalAgent(Agent):
+    """A policy in its `EvalEnvSpec`.
 
     One from the play environment bets the minimum, and one from the betting environment plays basic
     strategy. Such a model's state must be as `RecurrentPPO`'s: arrays with tables along axis 1.
     """
 
-    def __init__(self, name: str, policy: Any, habitat: Habitat, deterministic: bool) -> None:
-        super().__init__(name, habitat.settings.lasting("round"))
-        self.habitat, self.job, self.env_version = habitat, habitat.job, habitat.version
-        self._model = Guest(_light(policy) if hasattr(policy, "predict") else _EachRow(policy))
+    def __init__(self, name: str, policy: Any, spec: EvalEnvSpec, deterministic: bool) -> None:
+        super().__init__(name, spec.settings.lasting("round"))
+        self.spec, self.job, self.env_version = spec, spec.job, spec.version
+        self._model = PredictAdapter(
+            _light(policy) if hasattr(policy, "predict") else _EachRow(policy)
+        )
         self._deterministic = deterministic
         self._basic = basic(self.settings)
-        own = habitat.settings
+        own = spec.settings
         recurrent = hasattr(getattr(policy, "policy", policy), "lstm_actor")
         self.has_memory = recurrent and own.episode == "shoe"
         # `choose` sees no episode's last observation, and no round that has nothing to decide.
         missed = own.observation == "cards" if own.episode == "round" else self.job == Job.PLAY
         exact = not (missed and (recurrent or own.observation == "cards"))
-        self._needs_environment = habitat.layers.need_an_environment or not exact
+        self._needs_environment = spec.wrappers.need_an_environment or not exact
         if self._needs_environment:
             self.affordable_rounds = WRAPPED_ROUNDS
 
@@ -61,10 +63,10 @@ class ModelAgent(Agent):
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         rows = self._as_in_training(sight)
-        if self.habitat.settings.episode == "round":
+        if self.spec.settings.episode == "round":
             starts = starts | sight.betting
         if self.job == Job.BET_AND_PLAY:
-            return self._ask(self.habitat.layers.normalize(rows), state, starts.copy(), masks)
+            return self._ask(self.spec.wrappers.normalize(rows), state, starts.copy(), masks)
 
         # The model sees only its own turns, so cards shown and shuffles wait for the next.
         size, bets = len(masks), self.settings.bets
@@ -77,7 +79,7 @@ class ModelAgent(Agent):
         turns = np.flatnonzero(sight.betting == (self.job == Job.BET))
         if len(turns):
             before = inner and tuple(part[:, turns] for part in inner)
-            seen = self.habitat.layers.normalize(rows[turns])
+            seen = self.spec.wrappers.normalize(rows[turns])
             chosen, after = self._ask(seen, before, fresh[turns], masks[turns, :FIRST_BET])
             actions[turns] = (
                 nearest_bets(spread(chosen.reshape(len(turns)), bets), bets)
@@ -88,26 +90,26 @@ class ModelAgent(Agent):
             inner = after and _merged(inner, after, turns, size)
         return actions, (inner, waiting, fresh)
 
-    def seated(self, table: Settings) -> Self:
-        own = self.habitat.settings
-        if self.job == Job.BET_AND_PLAY and len(table.bets) != len(own.bets):
+    def seated(self, settings: Settings) -> Self:
+        own = self.spec.settings
+        if self.job == Job.BET_AND_PLAY and len(settings.bets) != len(own.bets):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")
-        moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)
-        knows_the_rules = table.rules == own.rules or own.observe_rules
-        knows_the_bets = self.job == Job.PLAY or own.bets_like(table)
+        moved = (settings.rules, settings.bets) != (self.settings.rules, self.settings.bets)
+        knows_the_rules = settings.rules == own.rules or own.observe_rules
+        knows_the_bets = self.job == Job.PLAY or own.bets_like(settings)
         if moved and not (knows_the_rules and knows_the_bets):
             warnings.warn(
                 f"{self.name} was made for {table_in_words(own)}, and may do badly at "
-                f"{table_in_words(table)}",
+                f"{table_in_words(settings)}",
                 stacklevel=2,
             )
-        agent = super().seated(table)
+        agent = super().seated(settings)
         agent._basic = basic(agent.settings)
         return agent
 
     def _as_in_training(self, sight: Sight) -> Any:
-        own = self.habitat.settings
-        if self.habitat.layers.need_an_environment:
+        own = self.spec.settings
+        if self.spec.wrappers.need_an_environment:
             raise ValueError(
                 f"{self.name} sees through wrappers, so it can be evaluated, but not questioned, "
                 "given a ramp or seated elsewhere"
@@ -121,7 +123,7 @@ class ModelAgent(Agent):
         return sight.rows.copy()
 
     def _check_trip(self, on_a_trip: bool) -> None:
-        if self.habitat.settings.episode == "trip" and not on_a_trip:
+        if self.spec.settings.episode == "trip" and not on_a_trip:
             raise ValueError(
                 f"{self.name} was trained on trips, and evaluation has no bankroll; "
                 "see score_on_task"
@@ -130,11 +132,11 @@ class ModelAgent(Agent):
     def _ask(self, seen: Any, state: State, starts: Flags, masks: Any) -> Prediction:
         return self._model.ask(seen, state, starts, self._deterministic, masks)
 
-    def _play_wrapped(self, player: Agent | None, table: Settings, *shoes: Any) -> Any:
-        self._check_trip(table.episode == "trip")
-        if (table.episode == "trip") != (self.habitat.settings.episode == "trip"):
+    def _play_wrapped(self, player: Agent | None, settings: Settings, *shoes: Any) -> Any:
+        self._check_trip(settings.episode == "trip")
+        if (settings.episode == "trip") != (self.spec.settings.episode == "trip"):
             raise ValueError(f"{self.name} was not trained on trips, and sees through wrappers")
-        return play_wrapped(self.habitat, self._ask, player, table, *shoes)
+        return play_wrapped(self.spec, self._ask, player, settings, *shoes)
 
 
 class _EachRow:

@@ -4,13 +4,8 @@ import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from blackjack_agents.guests.layers import (
-    CopiedWrappers,
-    FrameStack,
-    Normalizer,
-    Wrap,
-)
-from blackjack_env.engine.marks import Mark, id_of
+from blackjack_agents.guests.layers import CopiedWrappers, FrameStack, Normalizer, Wrap
+from blackjack_env.engine.marks import SpaceTag, id_of
 from blackjack_env.engine.policy import stated_keywords
 from blackjack_env.engine.sb3_models import (
     UNSEEN_WRAPPERS,
@@ -23,14 +18,14 @@ from blackjack_env.game.settings import TABLE_KEYWORDS
 
 
 @dataclass(frozen=True)
-class Origin:
+class TrainingInfo:
     """What is known of a policy's training. The rest is None or left out."""
 
     keywords: dict[str, Any]
     env_id: str | None = None
     player: Any = None
     """Who played the cards in the betting environment; True if someone did who is not at hand."""
-    wrappers: Wrap | None = None
+    env_wrappers: Wrap | None = None
     """Those on each environment."""
     outer: tuple[Normalizer | FrameStack, ...] = ()
     """Those on the whole `VecEnv`, innermost first."""
@@ -41,27 +36,27 @@ class Origin:
     seeds: frozenset[int] = field(default_factory=frozenset)
 
     @classmethod
-    def of(cls, policy: Any, copy_wrappers: bool = True) -> "Origin":
+    def of(cls, policy: Any, copy_wrappers: bool = True) -> "TrainingInfo":
         seed, tables = getattr(policy, "seed", None), getattr(policy, "n_envs", None) or 1
         seeds = frozenset(range(seed, seed + tables) if isinstance(seed, int) else ())
-        mark = Mark.on(getattr(policy, "observation_space", None))
-        origin = cls(
+        tag = SpaceTag.on(getattr(policy, "observation_space", None))
+        training = cls(
             stated_keywords(policy),
             lacks_normalizer=normalises(policy),
             may_lack_normalizer=hides_its_observations(policy),
             seeds=seeds,
         )
-        if mark:
-            origin = replace(origin, env_id=mark.env_id, player=mark.has_player or None)
+        if tag:
+            training = replace(training, env_id=tag.env_id, player=tag.has_player or None)
         if (live := live_env(policy)) is None:
-            return origin
-        return _from_live(live, origin, copy_wrappers, bool(getattr(policy, "num_timesteps", 0)))
+            return training
+        return _from_live(live, training, copy_wrappers, bool(getattr(policy, "num_timesteps", 0)))
 
     @property
     def names_a_table(self) -> bool:
         return bool(self.keywords.keys() & TABLE_KEYWORDS)
 
-    def normalized_by(self, vec_normalize: Any) -> "Origin":
+    def normalized_by(self, vec_normalize: Any) -> "TrainingInfo":
         """With this `VecNormalize` in place of its own. False says that there was none."""
         if vec_normalize is not False and not hasattr(vec_normalize, "normalize_obs"):
             raise ValueError(
@@ -82,13 +77,15 @@ def _is_new(vec_normalize: Any) -> bool:
     return any(part.count < 1 for part in parts)
 
 
-def _from_live(venv: Any, origin: Origin, copy_wrappers: bool, trained: bool) -> Origin:
+def _from_live(
+    venv: Any, training: TrainingInfo, copy_wrappers: bool, trained: bool
+) -> TrainingInfo:
     outer: tuple[Normalizer | FrameStack, ...] = ()
-    unknown, wrappers = [], None
+    unknown, env_wrappers = [], None
     while "venv" in vars(venv):
         if "norm_obs" in vars(venv):
             outer, lacks = _normalizers(venv) + outer, trained and _is_new(venv)
-            origin = replace(origin, lacks_normalizer=lacks, may_lack_normalizer=False)
+            training = replace(training, lacks_normalizer=lacks, may_lack_normalizer=False)
         elif "stacked_obs" in vars(venv) and len(venv.observation_space.shape or ()) == 1:
             outer = (FrameStack(venv.stacked_obs.n_stack), *outer)
         elif type(venv).__name__ not in UNSEEN_WRAPPERS:
@@ -98,7 +95,7 @@ def _from_live(venv: Any, origin: Origin, copy_wrappers: bool, trained: bool) ->
     if "remotes" in vars(venv):  # in other processes, only their names can be had
         unknown += inner_wrappers(venv)
     elif copy_wrappers and inner_wrappers(venv):
-        wrappers = CopiedWrappers(venv.envs[0])
+        env_wrappers = CopiedWrappers(venv.envs[0])
 
     first, *others = venv.get_attr("settings")
     several = {"rules": None} if any(other.rules != first.rules for other in set(others)) else {}
@@ -106,12 +103,12 @@ def _from_live(venv: Any, origin: Origin, copy_wrappers: bool, trained: bool) ->
         warnings.warn("its tables differed; it is measured with the first's keywords", stacklevel=2)
     job, version, player = (venv.get_attr(name, [0])[0] for name in ("job", "version", "player"))
     return replace(
-        origin,
+        training,
         keywords=first.keywords() | several,
         env_id=id_of(job, version),
         player=player,
-        wrappers=wrappers,
+        env_wrappers=env_wrappers,
         outer=outer,
         lost=next(iter(unknown), None),
-        seeds=origin.seeds | set(venv.get_attr("seeded_with")),
+        seeds=training.seeds | set(venv.get_attr("seeded_with")),
     )

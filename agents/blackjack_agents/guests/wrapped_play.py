@@ -7,14 +7,14 @@ import gymnasium as gym
 import numpy as np
 
 from blackjack_agents.agent import Block
-from blackjack_agents.guests.habitat import Habitat
+from blackjack_agents.guests.habitat import EvalEnvSpec
 from blackjack_agents.guests.layers import Env
 from blackjack_env.engine.observation import Flags, Integers
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import as_records, dtype_of
-from blackjack_env.kernel.state import Round
+from blackjack_env.kernel.state import RoundLog
 
 ENVIRONMENTS = 64
 _ONLY_TABLE = np.zeros(1, np.int64)
@@ -82,26 +82,26 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def play_wrapped(
-    habitat: Habitat, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
+    spec: EvalEnvSpec, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
 ) -> Block:
     """A shoe, or a trip, from each of `first_shoes`, at the table of `settings`."""
-    own = habitat.settings
+    own = spec.settings
     names = ["rules", "bets", "hands", "illegal"]
     if own.episode == "trip":
         names += ["bankroll", "max_rounds"]
     changes = {name: getattr(settings, name) for name in names}
     shaped = own.reward == "luck-adjusted"
     changes["reward"] = "luck-adjusted" if shaped else settings.reward
-    if habitat.job == Job.BET:
+    if spec.job == Job.BET:
         changes["player"] = player
     shoes = enumerate(first_shoes.tolist())
     lines: list[Any] = []
     recorders = []
     for index in range(min(ENVIRONMENTS, len(first_shoes))):
-        bare = habitat.bare(**changes)
+        bare = spec.bare(**changes)
         bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that draw lots
         recorders.append(_Recorder(bare, seed, shoes, shaped, lines))
-    envs = [habitat.layers(recorder) for recorder in recorders]
+    envs = [spec.wrappers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]
 
     seen = [env.reset()[0] for env in envs]
@@ -116,8 +116,8 @@ def play_wrapped(
                 seen[at], _ = envs[at].reset()
 
     lines.sort(key=lambda line: line[0])
-    log = as_records(Round, np.array([line[:-1] for line in lines], dtype_of(Round)))
-    if habitat.job == Job.PLAY:
+    log = as_records(RoundLog, np.array([line[:-1] for line in lines], dtype_of(RoundLog)))
+    if spec.job == Job.PLAY:
         log["bet"] = settings.smallest_bet * settings.hands
     if settings.reward == "payout":
         log["luck"] = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.invention.lessons import Lessons
+from blackjack_agents.invention.lessons import DecisionValues
 from blackjack_agents.invention.tags import AlongTheCount, Tags, along, best_tags
 from blackjack_agents.players.chart import ChartAgent
 from blackjack_agents.players.learned.table_agent import TableAgent
@@ -72,11 +72,11 @@ class Invention:
 
     @classmethod
     def of(cls, agent: TableAgent, level: int, seed: int = 0) -> "Invention":
-        lessons = Lessons.of(agent, seed)
-        worth = lessons.plain_worth(seed)
-        tags = best_tags(level, lessons, worth)
-        count = along(tags, lessons, worth)
-        switches = _switches(lessons, _wary_of_risk(count, lessons))
+        decisions = DecisionValues.of(agent, seed)
+        worth = decisions.plain_worth(seed)
+        tags = best_tags(level, decisions, worth)
+        count = along(tags, decisions, worth)
+        switches = _switches(decisions, _wary_of_risk(count, decisions))
         chart = _chart(switches)
         return cls(agent, tags, count, chart, [one for one in switches if _is_its_own(one, chart)])
 
@@ -109,8 +109,8 @@ class Invention:
                 hand = HAND_NAMES.get(switch.row, "insurance")
                 plays.append(IndexPlay(hand, switch.upcard, int(count.counts[place]), *sides))
         ramp = as_ramp(count.counts, self._bets(gained), settings)
-        table = settings.changed(count=self.tags, true_count="exact", deck_resolution=0)
-        return ChartAgent(name, table, self._chart, plays, ramp)
+        counting = settings.changed(count=self.tags, true_count="exact", deck_resolution=0)
+        return ChartAgent(name, counting, self._chart, plays, ramp)
 
     def _bets(self, gains: Floats) -> Floats:
         """They never fall as the count rises, though far counts may seem to win by their plays."""
@@ -120,31 +120,33 @@ class Invention:
         return best_bets(self._count.chances, edges, np.ones(len(edges)), allowed)[0]
 
 
-def _wary_of_risk(count: AlongTheCount, lessons: Lessons) -> AlongTheCount:
+def _wary_of_risk(count: AlongTheCount, decisions: DecisionValues) -> AlongTheCount:
     """With each play charged for its swings, at the price that the bets are set by.
 
     So a marginal double or split waits for a higher count, where it wins enough to raise SCORE.
     """
-    edges = count.plain + lessons.gains(count.values)
+    edges = count.plain + decisions.gains(count.values)
     bets, price = best_bets(
-        count.chances, edges, np.full(len(edges), ROUND_SQUARE), lessons.agent.settings.bets
+        count.chances, edges, np.full(len(edges), ROUND_SQUARE), decisions.agent.settings.bets
     )
     return count._replace(values=count.values - price * np.outer(SQUARES, bets))
 
 
-def _switches(lessons: Lessons, count: AlongTheCount) -> list[_Switch]:
-    found, allowed = [], lessons.allowed
-    offers = lessons.legal & DECLINE > 0
-    for row, upcard, offer in sorted({*zip(lessons.rows, lessons.upcards, offers, strict=True)}):
-        here = (lessons.rows == row) & (lessons.upcards == upcard) & (offers == offer)
+def _switches(decisions: DecisionValues, count: AlongTheCount) -> list[_Switch]:
+    found, allowed = [], decisions.allowed
+    offers = decisions.legal & DECLINE > 0
+    for row, upcard, offer in sorted(
+        {*zip(decisions.rows, decisions.upcards, offers, strict=True)}
+    ):
+        here = (decisions.rows == row) & (decisions.upcards == upcard) & (offers == offer)
         for action in map(Action, range(Action.HIT, Action.DECLINE)):
             which = here & allowed[:, action]
             if not which.any():
                 continue
             others = [Action.DECLINE] if offer else [Action(at) for at in range(action)]
-            weights = lessons.frequencies[which]
+            weights = decisions.frequencies[which]
             values = count.values[which]
-            usual = lessons.usual_values[which]
+            usual = decisions.usual_values[which]
             gains = weights @ (values[:, action] - values[:, others].max(axis=1))
             taken = weights @ (usual[:, action] - usual[:, others].max(axis=1)) > 0
             milder = [others[at] for at in values[weights.argmax(), others].argmax(axis=0)]

@@ -10,7 +10,7 @@ from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import Flags, Integers, Observations, Sight
-from blackjack_env.engine.tables import Tables, hashed
+from blackjack_env.engine.tables import Tables, derive_seed
 from blackjack_env.game import chart
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import (
@@ -39,7 +39,7 @@ def swing(cards: int, left: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class DecisionValues:
     """Each array has a line for each choice: a chart's row, an upcard and a set of legal plays."""
 
     agent: TableAgent
@@ -55,14 +55,14 @@ class Lessons:
     """Each action's weights for the shoe's terms."""
 
     @classmethod
-    def of(cls, agent: TableAgent, seed: int) -> "Lessons":
-        census = _Census(agent)
-        play_block(agent, BLOCK, hashed(seed, 0, 8), 0, "payout", census)
-        met = np.flatnonzero(census.times)
-        dealt = census.dealt[met] / census.times[met, None]
+    def of(cls, agent: TableAgent, seed: int) -> "DecisionValues":
+        counted = _DecisionCounter(agent)
+        play_block(agent, BLOCK, derive_seed(seed, 0, 8), 0, "payout", counted)
+        met = np.flatnonzero(counted.times)
+        dealt = counted.dealt[met] / counted.times[met, None]
         tilts = (np.outer(dealt.sum(axis=1), FULL_SHARES) - dealt) / agent.settings.rules.cards
         rows, upcards, legal = np.unravel_index(met, _SHAPE)
-        frequencies, lines = census.times[met] / census.rounds, agent.cells[census.cells[met]]
+        frequencies, lines = counted.times[met] / counted.rounds, agent.cells[counted.cells[met]]
         return cls(agent, rows, upcards, legal, frequencies, tilts, lines.astype(float))
 
     @property
@@ -78,7 +78,7 @@ class Lessons:
 
     def terms(self, surplus: Floats, left: Floats) -> Floats:
         """The agent's description of shoes, from each value's share less its usual share."""
-        return self.agent.reader(self._before_a_bet(surplus, left)).terms.astype(float)
+        return self.agent.encoder(self._before_a_bet(surplus, left)).terms.astype(float)
 
     def values(self, terms: Floats, tilts: Floats) -> Floats:
         """By choice, action and shoe, with each choice's shoes tilted."""
@@ -107,7 +107,7 @@ class Lessons:
 
         The agent's own value includes all that it gains by departing from those, so that goes.
         """
-        random = np.random.default_rng(hashed(seed, 0, 9))
+        random = np.random.default_rng(derive_seed(seed, 0, 9))
         left = random.choice(self.cards_left, SAMPLED_SHOES)
         surplus = random.multivariate_normal(np.zeros(10), SPREAD, SAMPLED_SHOES, method="eigh")
         surplus *= np.sqrt(swing(self.agent.settings.rules.cards, left))[:, None]
@@ -124,17 +124,17 @@ class Lessons:
         return rows
 
 
-class _Census:
+class _DecisionCounter:
     """Watches an agent play, and counts each choice and the cards that its round has shown."""
 
     def __init__(self, agent: TableAgent) -> None:
         size = int(np.prod(_SHAPE))
         self.times, self.dealt = np.zeros(size), np.zeros((size, 10))
         self.cells, self.rounds = np.zeros(size, np.int64), 0
-        self._reader, self._at_the_bet = agent.reader, np.zeros((0, 10))
+        self._encoder, self._at_the_bet = agent.encoder, np.zeros((0, 10))
 
     def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
-        keys, unseen = self._reader(tables.observations[active]).keys, tables.unseen
+        keys, unseen = self._encoder(tables.observations[active]).keys, tables.unseen
         betting = keys[:, LEGAL] == 0
         if len(self._at_the_bet) != len(tables):
             self._at_the_bet = unseen.copy()
@@ -146,7 +146,7 @@ class _Census:
         rows = np.where(sight.soft, chart.soft(0), chart.hard(0)) + sight.total
         pairs = chart.pair(0) + np.where(sight.soft, ACE, sight.total // 2)
         rows = np.where(sight.pair & (legal & (SPLIT | DECLINE) > 0), pairs, rows)
-        short = self._reader.settings.rules.charlie - sight.cards
+        short = self._encoder.settings.rules.charlie - sight.cards
         rows = np.where(
             (short > 0) & (short <= MOST_SHORT),
             chart.short_of_charlie(0, 1) + (short - 1) * TOTALS + rows,

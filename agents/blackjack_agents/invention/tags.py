@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.invention.lessons import SPREAD, Lessons, swing
+from blackjack_agents.invention.lessons import SPREAD, DecisionValues, swing
 from blackjack_agents.players.ramps import best_bets
 from blackjack_env.engine.observation import Integers
 from blackjack_env.kernel.codes import DECK, FULL_SHARES
@@ -35,8 +35,12 @@ class AlongTheCount(NamedTuple):
     """By choice, action and count."""
 
 
-def along(tags: Tags, lessons: Lessons, worth: Floats) -> AlongTheCount:
-    cards, left, weights = lessons.agent.settings.rules.cards, lessons.cards_left, np.array(tags)
+def along(tags: Tags, decisions: DecisionValues, worth: Floats) -> AlongTheCount:
+    cards, left, weights = (
+        decisions.agent.settings.rules.cards,
+        decisions.cards_left,
+        np.array(tags),
+    )
     variance = weights @ SPREAD @ weights
     direction = SPREAD @ weights / variance  # in which the count moves the shares
     deviations = left * np.sqrt(variance * swing(cards, left))
@@ -44,15 +48,15 @@ def along(tags: Tags, lessons: Lessons, worth: Floats) -> AlongTheCount:
     running = np.arange(-reach, reach + 1)[:, None]
     chances = np.exp(-0.5 * (running / deviations) ** 2)
     chances /= chances.sum(axis=0) * len(left)
-    terms = lessons.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
+    terms = decisions.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
 
     # What the count does not tell adds to the products among the terms, through its variance.
     sizes, axes = np.linalg.eigh(SPREAD - variance * np.outer(direction, direction))
     corners = np.vstack([axes.T, -axes.T]) * np.sqrt(10 * np.tile(sizes.clip(0), 2))[:, None]
     spread_out = np.sqrt(swing(cards, left))[:, None, None] * corners
-    at_corners = lessons.terms(spread_out.reshape(-1, 10), left.repeat(len(corners)))
+    at_corners = decisions.terms(spread_out.reshape(-1, 10), left.repeat(len(corners)))
     scattered = at_corners.reshape(len(left), len(corners), -1).mean(axis=1)
-    centred = lessons.terms(np.zeros((len(left), 10)), left)
+    centred = decisions.terms(np.zeros((len(left), 10)), left)
     terms += np.tile(scattered - centred, (len(running), 1))
 
     floored = np.floor(running * DECK / left).clip(ALL_COUNTS[0], ALL_COUNTS[-1]).ravel()
@@ -60,21 +64,23 @@ def along(tags: Tags, lessons: Lessons, worth: Floats) -> AlongTheCount:
     common = at_count.sum(axis=1) > RAREST
     totals = at_count[common].sum(axis=1)
     means = at_count[common] @ terms / totals[:, None]
-    uncounted = lessons.tilts - np.outer(lessons.tilts @ weights, direction)
+    uncounted = decisions.tilts - np.outer(decisions.tilts @ weights, direction)
     return AlongTheCount(
-        ALL_COUNTS[common], totals, means @ worth, lessons.values(means, uncounted)
+        ALL_COUNTS[common], totals, means @ worth, decisions.values(means, uncounted)
     )
 
 
-def best_tags(level: int, lessons: Lessons, worth: Floats) -> Tags:
+def best_tags(level: int, decisions: DecisionValues, worth: Floats) -> Tags:
     """Balanced whole tags, none beyond `level`, found by moving one point at a time."""
 
     @functools.cache
     def merit(tags: Tags) -> float:
         """In proportion to SCORE; or where nothing wins, the loss at a flat bet."""
-        count = along(tags, lessons, worth)
-        edges = count.plain + lessons.gains(count.values)
-        bets, _ = best_bets(count.chances, edges, np.ones(len(edges)), lessons.agent.settings.bets)
+        count = along(tags, decisions, worth)
+        edges = count.plain + decisions.gains(count.values)
+        bets, _ = best_bets(
+            count.chances, edges, np.ones(len(edges)), decisions.agent.settings.bets
+        )
         win = count.chances @ (bets * edges)
         return float(win * abs(win) / (count.chances @ bets**2))
 
@@ -82,8 +88,8 @@ def best_tags(level: int, lessons: Lessons, worth: Floats) -> Tags:
         better = max(_neighbours(tags, level), key=merit, default=tags)
         return climb(better) if merit(better) > merit(tags) else tags
 
-    removals = (FULL_SHARES - np.eye(10)) / lessons.agent.settings.rules.cards
-    effects = lessons.terms(removals, np.full(10, lessons.cards_left.mean())) @ worth
+    removals = (FULL_SHARES - np.eye(10)) / decisions.agent.settings.rules.cards
+    effects = decisions.terms(removals, np.full(10, decisions.cards_left.mean())) @ worth
     effects -= FULL_SHARES @ effects
     starts = [_rounded(effects, -ten, level) for ten in range(1, level + 1)]
     return max(map(climb, sorted(starts, key=merit)[-2:]), key=merit)

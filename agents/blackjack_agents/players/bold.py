@@ -15,11 +15,11 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DECK, FULL_SHARES
 from blackjack_env.kernel.state import Floats
 
-DARING = 16
+TRIP_BET_FACTOR = 16
 """On a trip: the bet, over the edge times the money left. It beat half and twice as much."""
 
 
-class Bold(Agent):
+class MaxBettor(Agent):
     """The largest bet whenever `edge` is above zero. On a trip, less as its money runs low."""
 
     def __init__(
@@ -34,24 +34,26 @@ class Bold(Agent):
     def bet(self, sight: Sight) -> Amounts:
         if not (sight.on_a_trip and self.settings.bankroll):
             return np.where(self.edge(sight) > 0, self.settings.bets[-1], 0.0)
-        return np.asarray(DARING * self.edge(sight) * sight.bankroll * self.settings.bankroll)
+        return np.asarray(
+            TRIP_BET_FACTOR * self.edge(sight) * sight.bankroll * self.settings.bankroll
+        )
 
-    def seated(self, table: Settings) -> Self:
-        agent = super().seated(table)
-        agent.player = self.player.seated(table)
+    def seated(self, settings: Settings) -> Self:
+        agent = super().seated(settings)
+        agent.player = self.player.seated(settings)
         return agent
 
 
 def bold_learner(name: str, agent: TableAgent) -> Agent:
     """A table of hands, betting by the values that it learned."""
-    return Bold(name, agent.settings, agent, agent.round_values)
+    return MaxBettor(name, agent.settings, agent, agent.round_values)
 
 
 def bold_basic(name: str, observation: str, settings: Settings) -> Agent:
     """Basic strategy, betting by the effects of removal, or by what the count shows of them."""
     settings = settings.changed(observation=observation)
     edge = functools.partial(_linear_edge, settings, *_effects(settings.rules))
-    return Bold(name, settings, basic(settings), edge)
+    return MaxBettor(name, settings, basic(settings), edge)
 
 
 @functools.lru_cache(maxsize=8)

@@ -142,17 +142,17 @@ class ChartAgent(Agent):
             return None
         return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
 
-    def seated(self, table: Settings) -> Self:
-        usual, needed = basic_strategy(self.settings.rules), basic_strategy(table.rules)
+    def seated(self, settings: Settings) -> Self:
+        usual, needed = basic_strategy(self.settings.rules), basic_strategy(settings.rules)
         follows_rules = self.fits_its_ramp or np.array_equal(self.chart, usual)
-        house_rules_differ = unusual_rules(self.settings.rules) != unusual_rules(table.rules)
+        house_rules_differ = unusual_rules(self.settings.rules) != unusual_rules(settings.rules)
         if follows_rules and (house_rules_differ or not np.array_equal(usual, needed)):
             warnings.warn(
-                f"{self.name} keeps its chart for {self.settings.rules} at {table.rules}; "
+                f"{self.name} keeps its chart for {self.settings.rules} at {settings.rules}; "
                 "load it with these rules to get theirs",
                 stacklevel=2,
             )
-        agent = super().seated(table)
+        agent = super().seated(settings)
         check_ramp(self.name, self._given_ramp, agent.settings)
         return agent
 

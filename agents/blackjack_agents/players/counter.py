@@ -56,8 +56,8 @@ class Counter(ChartAgent):
             return None
         return ramp_for(chart_by_count(self), self.settings).bets
 
-    def seated(self, table: Settings) -> Self:
-        agent = super().seated(table)
+    def seated(self, settings: Settings) -> Self:
+        agent = super().seated(settings)
         if agent.settings != self.settings:
             vars(agent).pop("ramp", None)
         return agent
@@ -65,8 +65,8 @@ class Counter(ChartAgent):
 
 def hilo_indices(rules: Rules) -> list[IndexPlay]:
     plays = [insurance_at(INSURANCE_INDEX)]
-    for table in (ILLUSTRIOUS_18, FAB_4):
-        for line in table.strip().splitlines()[1:]:
+    for settings in (ILLUSTRIOUS_18, FAB_4):
+        for line in settings.strip().splitlines()[1:]:
             kind, total, shown, s17, h17, above, below = line.split()
             upcard = ACE if shown == "A" else int(shown)
             if rules.hole_card == "none" and upcard in (ACE, TEN) and above == "double":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.solver.hands import ActionValues, Upcard, decision_values
+from blackjack_agents.solver.hands import ActionValues, UpcardSolver, decision_values
 from blackjack_env.engine.observation import Flags, Integers, Sight
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
@@ -33,5 +33,5 @@ def solve_each(
     hands = zip(*(column.tolist() for column in columns), strict=True)
     for (upcard, total, soft, pair, *held), mask, shoe in zip(hands, legal, unseen, strict=True):
         actions = [action for action in Action if mask[action]]
-        against = Upcard(rules, upcard)
+        against = UpcardSolver(rules, upcard)
         yield decision_values(against, shoe.astype(float), total, soft, pair, actions, *held)

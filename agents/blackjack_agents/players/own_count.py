@@ -14,7 +14,7 @@ from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import DECK
 
 
-class OwnCount(Agent):
+class CountsFromCards(Agent):
     """It keeps the running count and the exact true count, and bets and plays as `counter`."""
 
     has_memory = True
@@ -45,13 +45,13 @@ class OwnCount(Agent):
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self.counter.play(sight, legal)
 
-    def seated(self, table: Settings) -> Self:
-        agent = super().seated(table)
-        agent.counter = self.counter.seated(table)
+    def seated(self, settings: Settings) -> Self:
+        agent = super().seated(settings)
+        agent.counter = self.counter.seated(settings)
         return agent
 
 
 def chart_of(agent: Agent) -> ChartAgent | None:
     """The chart, indices and ramp that make all of an agent's choices, if any do."""
-    chart = agent.counter if isinstance(agent, OwnCount) else agent
+    chart = agent.counter if isinstance(agent, CountsFromCards) else agent
     return chart if isinstance(chart, ChartAgent) and chart.goes_by_chart else None

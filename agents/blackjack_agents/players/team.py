@@ -62,10 +62,10 @@ class Team(Agent):
         stateless = first is None and second is None
         return np.where(sight.betting, bets, plays), None if stateless else (first, second)
 
-    def seated(self, table: Settings) -> Self:
-        team = super().seated(table)
-        team.bettor = self.bettor.seated(table)
-        team.player = self.player.seated(table)
+    def seated(self, settings: Settings) -> Self:
+        team = super().seated(settings)
+        team.bettor = self.bettor.seated(settings)
+        team.player = self.player.seated(settings)
         return team
 
     def seeded(self, seed: int) -> Self:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent, Block
-from blackjack_env._support.files import blamed_on
-from blackjack_env._support.randomness import borrowed_generators
+from blackjack_env._support.files import errors_prefixed
+from blackjack_env._support.randomness import isolated_generators
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.observation import Flags, Integers
 from blackjack_env.engine.policy import State, as_seen_by
-from blackjack_env.engine.tables import SHOES_APART, Tables, hashed
+from blackjack_env.engine.tables import SHOES_APART, Tables, derive_seed
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, SKIP, Job, Phase
 from blackjack_env.kernel.records import allocate, as_records, dtype_of
-from blackjack_env.kernel.state import Round
+from blackjack_env.kernel.state import RoundLog
 
 BLOCK = 250_000
 """Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""
@@ -68,10 +68,10 @@ def play_block(
         tables.seed(seed, first)
         return tables.played_by(loop, rounds), np.zeros(0, np.int64)
 
-    agent = agent.seeded(hashed(seed, block))
+    agent = agent.seeded(derive_seed(seed, block))
     per_shoe = rounds_in_a_shoe(settings)
     at_once = math.ceil(OWN_LOOP_ROUNDS / per_shoe) if agent.own_loop() and not watcher else TABLES
-    log, illegals = allocate(Round, rounds), np.zeros(rounds, np.int64)
+    log, illegals = allocate(RoundLog, rounds), np.zeros(rounds, np.int64)
     played = 0
     while played < rounds:
         shoes = first + np.arange(min(at_once, math.ceil((rounds - played) / per_shoe)))
@@ -94,7 +94,10 @@ def play_each(
     watcher: Watcher | None = None,
 ) -> Block:
     """A shoe or a trip from each of these shoes. The log numbers them from 0."""
-    with borrowed_generators(hashed(seed, int(first_shoes[0]), 6)), blamed_on(agent.name):
+    with (
+        isolated_generators(derive_seed(seed, int(first_shoes[0]), 6)),
+        errors_prefixed(agent.name),
+    ):
         if (loop := agent.own_loop()) and watcher is None:
             return loop(settings, seed, first_shoes)
         bettor, *others = agent.members
@@ -160,6 +163,6 @@ def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
         active = np.flatnonzero(playing)
     episodes = np.concatenate(places)
     order = np.argsort(episodes.astype(np.int16), kind="stable")
-    log = as_records(Round, np.concatenate(logs).view(dtype_of(Round)).take(order))
+    log = as_records(RoundLog, np.concatenate(logs).view(dtype_of(RoundLog)).take(order))
     log["shoe"] = episodes[order]
     return log, np.concatenate(illegals)[order]

@@ -8,7 +8,7 @@ import numpy as np
 from blackjack_agents.agent import Block
 from blackjack_env.kernel.codes import COUNTS
 from blackjack_env.kernel.compiler import entry
-from blackjack_env.kernel.state import Floats, Round
+from blackjack_env.kernel.state import Floats, RoundLog
 
 # What is summed over each shoe. WIN is PAYOUT less its luck.
 ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED = range(5)
@@ -20,7 +20,7 @@ PER_COUNT = 4
 
 
 @dataclass(frozen=True)
-class Tally:
+class ShoeSums:
     """Sums and cross products over shoes, for several agents who met the same ones."""
 
     shoes: int
@@ -30,13 +30,13 @@ class Tally:
     count_products: Floats
     illegal_actions: Floats  # by agent
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "ShoeSums") -> "ShoeSums":
+        return ShoeSums(
             *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
 
-def tally(logs: Sequence[Block]) -> Tally:
+def tally(logs: Sequence[Block]) -> ShoeSums:
     """From each agent's log and illegal actions in one block."""
     shoes = max(int(log["shoe"][-1] - log["shoe"][0]) + 1 for log, _ in logs)
     per_shoe = np.zeros((len(logs), shoes, PER_SHOE))
@@ -47,12 +47,14 @@ def tally(logs: Sequence[Block]) -> Tally:
         _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
     rows = np.hstack(list(per_shoe))
     illegal = np.array([float(illegals.sum()) for _, illegals in logs])
-    return Tally(shoes, np.ones(shoes) @ rows, rows.T @ rows, count_sums, count_products, illegal)
+    return ShoeSums(
+        shoes, np.ones(shoes) @ rows, rows.T @ rows, count_sums, count_products, illegal
+    )
 
 
 @entry
 def _add_up(
-    log: Sequence[Round], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
+    log: Sequence[RoundLog], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
 ) -> None:
     end = 0
     while end < len(log):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.solver import odds
-from blackjack_agents.solver.hands import ONE, Upcard, round_worth
+from blackjack_agents.solver.hands import ONE, UpcardSolver, round_worth
 from blackjack_env.engine.stacking import checked_shoe
 from blackjack_env.game.cards import Card, Cards, parse_cards
 from blackjack_env.game.chart import value_name
@@ -46,7 +46,7 @@ def solve(
     >>> round(solve("T 6", "T")["hit"], 4)
     -0.5347
     """
-    against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
+    against = UpcardSolver(Rules.of(rules, **changes), _one_value(upcard))
     cards = _values(hand)
     hard, aces = sum(cards), ACE in cards
     if len(cards) < 2 or hard > 21:
@@ -111,7 +111,7 @@ def dealer_outcomes(
     Returns:
         The chances of "17" to "21", "blackjack" and "bust". Where a "22" pushes, it has its own.
     """
-    against = Upcard(Rules.of(rules, **changes), _one_value(upcard))
+    against = UpcardSolver(Rules.of(rules, **changes), _one_value(upcard))
     unseen = _less(shoe, against.rules, [against.value])
     chances = np.zeros(8)
     odds.dealer_odds(against.tree, unseen, odds.new_scratch(against.tree), chances)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_agents.solver.hands import ONE, Upcard
+from blackjack_agents.solver.hands import ONE, UpcardSolver
 from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env.game.chart import UPCARDS
 from blackjack_env.game.rules import Rules
@@ -75,13 +75,13 @@ def _close_calls() -> list[tuple[float, float, Floats]]:
     """
     rules, calls = GAME, []
     decks = rules.full_shoe - ONE
-    insurance = np.array([Upcard(rules, ACE).insurance(deck) for deck in decks])
+    insurance = np.array([UpcardSolver(rules, ACE).insurance(deck) for deck in decks])
     calls.append((1 / 13, insurance[0], insurance[1:] - insurance[0]))
     for upcard in UPCARDS:
         for total, chance in _chances_of_totals(upcard).items():
             bolder = Action.DOUBLE if total < 12 else Action.HIT
             values = np.array(
-                [Upcard(rules, upcard).play_values(deck, total, False)[0] for deck in decks]
+                [UpcardSolver(rules, upcard).play_values(deck, total, False)[0] for deck in decks]
             )
             played = _no_blackjack(upcard, decks)
             leads = (values[:, bolder] - values[:, bolder - 1]) / played
@@ -91,7 +91,7 @@ def _close_calls() -> list[tuple[float, float, Floats]]:
 
 
 def _no_blackjack(upcard: int, decks: Floats) -> Floats:
-    return np.array([1 - Upcard(GAME, upcard).blackjack(deck) for deck in decks])
+    return np.array([1 - UpcardSolver(GAME, upcard).blackjack(deck) for deck in decks])
 
 
 def _chances_of_totals(upcard: int) -> dict[int, float]:

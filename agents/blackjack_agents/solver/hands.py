@@ -28,7 +28,7 @@ def _later_doubles(rules: Rules) -> Floats:
 
 
 @dataclass(frozen=True)
-class Upcard:
+class UpcardSolver:
     """Hands against one upcard. `unseen` always leaves out the upcard and the player's cards."""
 
     rules: Rules
@@ -183,7 +183,7 @@ class Upcard:
 class AllHands:
     """Every hand against one upcard, from a shoe that has lost only the upcard."""
 
-    def __init__(self, upcard: Upcard, shoe: Floats) -> None:
+    def __init__(self, upcard: UpcardSolver, shoe: Floats) -> None:
         self.upcard, self.shoe = upcard, shoe
         self.values = upcard.play_values(shoe, 0, False, 0)
 
@@ -248,12 +248,12 @@ def round_worth(rules: Rules, shoe: Floats, insure: bool) -> float:
     if shoe.sum() < 4:
         return np.nan
     upcards = [value for value in range(1, 11) if shoe[value - 1] > 0]
-    worths = [AllHands(Upcard(rules, up), shoe - ONE[up]).worth(insure) for up in upcards]
+    worths = [AllHands(UpcardSolver(rules, up), shoe - ONE[up]).worth(insure) for up in upcards]
     return float(shoe[shoe > 0] @ worths / shoe.sum())
 
 
 def decision_values(
-    upcard: Upcard,
+    upcard: UpcardSolver,
     unseen: Floats,
     total: int,
     soft: bool,
@@ -273,7 +273,7 @@ def decision_values(
     hard, early = total - 10 * soft, Action.DECLINE in legal
     plays = upcard.opening_plays(hard, soft, pair) if early else legal
     if upcard.rules.double_any_cards and _never_doubles(upcard.rules, total, soft, plays, splits):
-        upcard = Upcard(replace(upcard.rules, double_any_cards=False), upcard.value)
+        upcard = UpcardSolver(replace(upcard.rules, double_any_cards=False), upcard.value)
     while True:
         if unseen.sum() > 1:
             values = upcard.action_values(unseen, hard, soft, plays, splits, cards)

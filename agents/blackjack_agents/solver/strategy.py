@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, Upcard, round_worth
+from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, UpcardSolver, round_worth
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
@@ -76,7 +76,7 @@ def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
     """By row and upcard, averaged over the two-card hands that the cell covers."""
     cells: dict[tuple[int, int], Gains] = defaultdict(dict)
     for upcard in UPCARDS:
-        hands = AllHands(Upcard(rules, upcard), rules.full_shoe - ONE[upcard])
+        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE[upcard])
         for row, openings in _openings_by_row(hands).items():
             for first, second, share in openings:
                 unseen, values = hands.unseen(first, second), hands.action_values(first, second)
@@ -109,7 +109,7 @@ def _openings_by_row(hands: AllHands) -> dict[int, list[tuple[int, int, float]]]
 
 
 def _add_gains(
-    gains: Gains, upcard: Upcard, unseen: Floats, values: ActionValues, row: int, share: float
+    gains: Gains, upcard: UpcardSolver, unseen: Floats, values: ActionValues, row: int, share: float
 ) -> None:
     best = values[Action.STAND]
     for action in sorted(values)[1:]:
@@ -154,13 +154,15 @@ def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ..
     rules, counts = settings.rules, counts_at(settings, TILTS)
     chart, plays = solved_chart(rules), []
     if rules.insurance:
-        gains = [Upcard(rules, ACE).insurance(typical_shoe(settings, [ACE], at)) for at in counts]
+        gains = [
+            UpcardSolver(rules, ACE).insurance(typical_shoe(settings, [ACE], at)) for at in counts
+        ]
         plays += _flip(
             settings, counts, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
         )
 
     for upcard in UPCARDS:
-        hands = AllHands(Upcard(rules, upcard), rules.full_shoe - ONE[upcard])
+        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE[upcard])
         for row, openings in sorted(_openings_by_row(hands).items()):
             by_count = [_gains_at(settings, hands.upcard, row, openings, at) for at in counts]
             cell = chart[row, upcard]
@@ -180,7 +182,7 @@ def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ..
 
 def _gains_at(
     settings: Settings,
-    upcard: Upcard,
+    upcard: UpcardSolver,
     row: int,
     openings: list[tuple[int, int, float]],
     count: float,

@@ -207,7 +207,7 @@ def test_illegal_actions_are_counted_or_raised():
 
 
 def test_an_agent_s_memory_lasts_a_shoe():
-    class Tally:
+    class ShoeSums:
         """Counts the steps since its memory was cleared, and notes the depth when it is."""
 
         def __init__(self):
@@ -219,7 +219,7 @@ def test_an_agent_s_memory_lasts_a_shoe():
             self.longest = max(self.longest, state.max())
             return action_masks.argmax(axis=1), state
 
-    env, agent = gym.make(FULL), Tally()
+    env, agent = gym.make(FULL), ShoeSums()
     evaluate(agent, 2000)
     assert set(agent.depths) == {0}
     assert 80 < agent.longest < 130

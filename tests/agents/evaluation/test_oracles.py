@@ -115,8 +115,8 @@ def test_a_search_s_mean_is_the_solver_s_value():
 
 
 def test_shuffling_the_unseen_keeps_every_card_and_count():
-    table = {"decks": 1, "penetration": 0.98, "burn_cards": 3, "show_hole_card": False}
-    env = gym.make(FULL_V1, observation="composition", count="red-7", other_players=2, **table)
+    settings = {"decks": 1, "penetration": 0.98, "burn_cards": 3, "show_hole_card": False}
+    env = gym.make(FULL_V1, observation="composition", count="red-7", other_players=2, **settings)
     seen, info = env.reset(seed=0)
     env.action_space.seed(0)
     moved = 0

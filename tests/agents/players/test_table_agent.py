@@ -55,7 +55,7 @@ def test_one_agent_serves_any_money_and_any_spread():
 def test_where_no_shoe_wins_it_bets_the_minimum(bets):
     good = load("dqn-count")
     levels = (LEVELS < 0).astype(np.float32)
-    agent = load(TableAgent("gloomy", good.reader, good.cells, good.quadratic, levels), bets=bets)
+    agent = load(TableAgent("gloomy", good.encoder, good.cells, good.quadratic, levels), bets=bets)
     observation, _ = gym.make(FULL_V1, bets=bets).reset(options={"shoe": [9] * 9 + [90]})
     assert agent.predict(observation)[0] == BET_ONE + bets.index(1)
     assert evaluate(agent, 5000).average_bet == 1
@@ -65,9 +65,9 @@ def test_where_no_shoe_wins_it_bets_the_minimum(bets):
 def test_a_false_observation_stays_inside_the_table(feature):
     observation = np.full(72, feature, np.float32)
     observation[:9] = 1, 1, 0, 0, 0, 0, 0, 0, 0
-    keys = load("dqn-shaped").reader(observation[None]).keys[0]
+    keys = load("dqn-shaped").encoder(observation[None]).keys[0]
     assert keys[1] < 280
-    assert keys[2:].max() < load("dqn-shaped").reader.shapes[1][0]
+    assert keys[2:].max() < load("dqn-shaped").encoder.shapes[1][0]
 
 
 @pytest.mark.parametrize(

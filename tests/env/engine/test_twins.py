@@ -8,7 +8,7 @@ import pytest
 from blackjack_agents import load
 from blackjack_agents.evaluation.regret import _hand_name
 from blackjack_agents.players.chart import count_indexes
-from blackjack_agents.solver.hands import Upcard
+from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
 from blackjack_env.engine import luck_values
 from blackjack_env.engine.layouts import Layout
@@ -61,7 +61,7 @@ def test_the_legal_plays_and_the_row_of_two_cards(rules):
     for tables, sight in situations(200, 8, rules=rules):
         for at in np.flatnonzero((sight.cards == 2) & (sight.splits == 0) & sight.legal[:, 0]):
             total, soft, pair = int(sight.total[at]), bool(sight.soft[at]), bool(sight.pair[at])
-            against = Upcard(tables.settings.rules, int(sight.upcard[at]))
+            against = UpcardSolver(tables.settings.rules, int(sight.upcard[at]))
             plays = against.opening_plays(total - 10 * soft, soft, pair)
             assert plays == np.flatnonzero(sight.legal[at]).tolist()
             assert against.needed == needed_in_the_kernel(against.value)
@@ -104,7 +104,7 @@ def test_a_table_s_fallback_is_the_environment_s():
 
 
 def test_an_outcome_is_a_report():
-    assert Outcome._fields == dtype_of(state.Report).names
+    assert Outcome._fields == dtype_of(state.StepResult).names
 
 
 def test_a_new_record_layout_is_a_new_state_version():

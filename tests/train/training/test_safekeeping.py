@@ -169,7 +169,7 @@ def test_weights_that_diverge_are_never_saved(recipe, tmp_path, monkeypatch):
             next(coach.model.policy.parameters()).data.fill_(np.nan)
         return True
 
-    monkeypatch.setattr(stages._Coach, "_on_step", ruin)
+    monkeypatch.setattr(stages._StageCallback, "_on_step", ruin)
     with pytest.raises(ValueError, match=r"diverged.*lower player.learning_rate"):
         train(recipe, tmp_path)
     assert not (tmp_path / "agent.npz").exists()

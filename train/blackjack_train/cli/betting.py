@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.plans import with_ramp
 from blackjack_agents.evaluation.money import Stakes
-from blackjack_agents.players.ramped import Presence, at_bets
+from blackjack_agents.players.ramped import Wonging, at_bets
 from blackjack_train.cli import flags
 
 _RAMP = ("max_risk", "kelly", "min_bet", "max_bet", "chip", "enter", "leave")
@@ -48,8 +48,8 @@ def as_asked(agents: list[Agent], options: Namespace) -> list[Agent]:
     return [at_bets(agent, bets) for agent in agents]
 
 
-def presence_in_words(options: Namespace) -> str | None:
+def wonging_in_words(options: Namespace) -> str | None:
     leave = options.enter if options.leave is None else options.leave
     if leave is None:
         return None
-    return f"It plays {Presence(options.enter, leave)}. Rounds watched are counted."
+    return f"It plays {Wonging(options.enter, leave)}. Rounds watched are counted."

@@ -165,8 +165,8 @@ def add_trust(parser: ArgumentParser) -> None:
     add_flag(parser, "--trust", "load stable-baselines3 files, which can run code")
 
 
-def add_handling(parser: ArgumentParser) -> None:
-    """`handling` gives these as keywords for `load`."""
+def add_load_options(parser: ArgumentParser) -> None:
+    """`load_options` gives these as keywords for `load`."""
     add_trust(parser)
     add = parser.add_argument_group("your own policy").add_argument
     add("--normalizer", "--normaliser", metavar="FILE", help="its saved VecNormalize, or 'none'")
@@ -178,7 +178,7 @@ def add_handling(parser: ArgumentParser) -> None:
     add("--deterministic", action=argparse.BooleanOptionalAction, help=meaning)
 
 
-def handling(options: argparse.Namespace) -> dict[str, Any]:
+def load_options(options: argparse.Namespace) -> dict[str, Any]:
     keywords = {
         name: getattr(options, name) for name in ("wrap", "env_id", "player", "deterministic")
     }

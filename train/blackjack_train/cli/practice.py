@@ -32,7 +32,7 @@ _KEYS = {
 
 
 @dataclass
-class Marks:
+class Scorecard:
     """How one kind of choice went."""
 
     asked: int = 0
@@ -57,7 +57,7 @@ class Keyboard:
         self.name, self.adviser, self.hints, self.show_count = name, adviser, hints, show_count
         self.env_keywords = adviser.env_keywords if adviser else {}
         self.env_version = adviser.env_version if adviser else 0
-        self.bets, self.plays, self.counts = Marks(), Marks(), Marks()
+        self.bets, self.plays, self.counts = Scorecard(), Scorecard(), Scorecard()
         self._teacher = adviser.name if adviser else ""
         self._bet = 0.0
 
@@ -94,11 +94,11 @@ class Keyboard:
 
     def summary(self) -> list[str]:
         lines = []
-        for noun, marks in (("play", self.plays), ("bet", self.bets)):
-            if marks.asked:
-                line = f"matched {self._teacher} on {marks.out_of(noun)}"
-                if marks.right < marks.asked:
-                    line += f"; the rest {_cost_in_words(marks.cost)}"
+        for noun, scorecard in (("play", self.plays), ("bet", self.bets)):
+            if scorecard.asked:
+                line = f"matched {self._teacher} on {scorecard.out_of(noun)}"
+                if scorecard.right < scorecard.asked:
+                    line += f"; the rest {_cost_in_words(scorecard.cost)}"
                 lines.append(line)
         if self.counts.asked:
             lines.append(f"had the count right {self.counts.out_of('time')}")
@@ -137,9 +137,9 @@ class Keyboard:
 
     def _review(self, sight: Sight, action: int, hint: int) -> None:
         """The cost is exact, for the cards that are unseen. A hint can be wrong for those."""
-        marks = self.bets if action >= FIRST_BET else self.plays
+        scorecard = self.bets if action >= FIRST_BET else self.plays
         if action == hint:
-            marks.note(True)
+            scorecard.note(True)
             return
         rules, unseen = self.table.rules, np.array(self.table.unseen, float)
         if action >= FIRST_BET:
@@ -150,7 +150,7 @@ class Keyboard:
             [values] = solve_each(rules, sight, sight.legal, unseen[None])
             more, would = 0, self._name_of(hint)
             cost = self._bet * (values[Action(hint)] - values[Action(action)])
-        marks.note(False, cost)
+        scorecard.note(False, cost)
         riskier = ", at more risk" if more > 0 and cost < 0 else ""
         yours = f"With these cards left, yours {_cost_in_words(cost)}{riskier}."
         terminal.say(f"{self._teacher} would {would}. {yours}", "italic")

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from blackjack_agents.evaluation.probing import hands_met
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import ALWAYS, Presence
+from blackjack_agents.players.ramped import ALWAYS, Wonging
 from blackjack_env.events import money
 from blackjack_env.game.chart import (
     HANDS,
@@ -57,7 +57,7 @@ _CHARLIE_KEY = "With {} or {} cards, hit where their chart says H. Elsewhere, go
 
 
 @own_style
-def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = ALWAYS) -> bytes:
+def card(counter: ChartAgent, kind: str, unit: float = 1, wonging: Wonging = ALWAYS) -> bytes:
     """As a file of this `kind`: pdf, png or svg. Places are in inches from the top left."""
     figure = Figure(PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]))
@@ -71,7 +71,7 @@ def card(counter: ChartAgent, kind: str, unit: float = 1, presence: Presence = A
     if charlie := counter.settings.rules.charlie:
         y = _charlie_charts(page, y + 2 * GAP, counter)
         key.append(_CHARLIE_KEY.format(charlie - 2, charlie - 1))
-    y = _lines(page, y + GAP, _instructions(counter, presence), 8, weight="bold")
+    y = _lines(page, y + GAP, _instructions(counter, wonging), 8, weight="bold")
     y = _lines(page, y, key, 7.5)
 
     squeeze = min(LAST_LINE / y, 1)
@@ -101,7 +101,7 @@ def _bets(counter: ChartAgent, unit: float) -> dict[str, str]:
     }
 
 
-def _instructions(counter: ChartAgent, presence: Presence) -> list[str]:
+def _instructions(counter: ChartAgent, wonging: Wonging) -> list[str]:
     """As lines that fit the page."""
     settings, system = counter.settings, counter.settings.count_system
     sentences = [f"Start each shoe at {_signed(system.initial_count(settings.rules.decks))}."]
@@ -113,7 +113,7 @@ def _instructions(counter: ChartAgent, presence: Presence) -> list[str]:
     insurance = [_departure(play, False) for play in counter.indices if play.hand == "insurance"]
     sentences.append(f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.")
     lines = textwrap.wrap(" ".join(sentences), 105)
-    return [*lines, f"Play {presence}."] if presence.comes_and_goes else lines
+    return [*lines, f"Play {wonging}."] if wonging.comes_and_goes else lines
 
 
 def _amount(bet: float, unit: float) -> str:

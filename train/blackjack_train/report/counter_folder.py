@@ -5,7 +5,7 @@ from pathlib import Path
 
 from blackjack_agents.formats.strategy_files.export import FILES, counter_files
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramped import ALWAYS, Presence
+from blackjack_agents.players.ramped import ALWAYS, Wonging
 from blackjack_env._support.files import check_writable, write_atomically
 
 CARD = "card.pdf"
@@ -25,10 +25,10 @@ def write_counter(
     folder: Path,
     remarks: Iterable[str] = (),
     unit: float = 1,
-    presence: Presence = ALWAYS,
+    wonging: Wonging = ALWAYS,
 ) -> None:
     from blackjack_train.report.card import card
 
-    write_atomically(folder / CARD, card(counter, "pdf", unit, presence))
-    for name, text in counter_files(counter, remarks, presence).items():
+    write_atomically(folder / CARD, card(counter, "pdf", unit, wonging))
+    for name, text in counter_files(counter, remarks, wonging).items():
         write_atomically(folder / name, text)

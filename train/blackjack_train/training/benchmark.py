@@ -22,7 +22,7 @@ from blackjack_agents.visitors import import_attribute
 from blackjack_env._support import checks
 from blackjack_env._support.files import notice
 from blackjack_env.engine.marks import ENV_IDS
-from blackjack_env.engine.tables import hashed
+from blackjack_env.engine.tables import derive_seed
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import Job as EnvJob
 from blackjack_env.kernel.state import Floats
@@ -201,7 +201,7 @@ def _train_and_score(train: Trainer, task: Task, seed: int, rounds: int) -> dict
     policy, files = train()
     result = None
     if policy is not None:
-        win, _, illegal = score_on_task(policy, task, rounds, hashed(seed, 7))
+        win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, 7))
         result = {"win": win.value, "win_se": win.se, "illegal_actions": illegal}
         result |= {"steps": task.steps, "cpu_seconds": round(time.process_time() - started, 1)}
     return files | {RESULT: json.dumps(result).encode()}

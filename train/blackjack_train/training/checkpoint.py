@@ -12,7 +12,7 @@ from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from blackjack_env._support.files import (
     MEGABYTE,
     as_archive,
-    damage_means,
+    errors_replaced,
     notice,
     read_archive,
     write_atomically,
@@ -56,7 +56,7 @@ def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
     )
     if "plan" in state and json.loads(state["plan"]) != plan:
         raise ValueError(edited)
-    with damage_means(edited):  # release 1.0 kept no plan, so only the shapes can tell
+    with errors_replaced(edited):  # release 1.0 kept no plan, so only the shapes can tell
         model.policy.load_state_dict(state["policy"])
         model.policy.optimizer.load_state_dict(state["optimizer"])
     model.num_timesteps = state["steps"]
@@ -102,7 +102,7 @@ def _latest(path: Path) -> dict[str, Any] | None:
 
 def _read(path: Path) -> dict[str, Any]:
     """Torch checks none of its own checksums, and damaged tables could crash the kernel."""
-    with damage_means(
+    with errors_replaced(
         f"{path} is damaged; delete it to go back to the one before, or to the start"
     ):
         members = read_archive(path, "a checkpoint", SIZE_LIMIT, SIZE_LIMIT)

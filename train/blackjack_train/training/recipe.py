@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_env._support import checks
-from blackjack_env._support.files import blamed_on, read_toml
+from blackjack_env._support.files import errors_prefixed, read_toml
 from blackjack_env.game.settings import CHOICES
 
 FOLDER = Path(__file__).parent / "recipes"
@@ -124,7 +124,7 @@ class Recipe(ABC):
         else:
             path = FOLDER / f"{checks.one_of('recipe (or a .toml file)', recipe, SHIPPED)}.toml"
         fields = read_toml(path)
-        with blamed_on(path):
+        with errors_prefixed(path):
             return cls.of(fields)
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":

@@ -17,9 +17,9 @@ import filelock
 
 from blackjack_env._support import checks
 from blackjack_env._support.files import (
-    blamed_on,
     check_writable,
-    damage_means,
+    errors_prefixed,
+    errors_replaced,
     notice,
     read_text,
     write_atomically,
@@ -111,7 +111,7 @@ class Run:
     @classmethod
     def open(cls, folder: Path) -> "Run":
         about = _read_about(folder)
-        with blamed_on(folder / "run.json"):
+        with errors_prefixed(folder / "run.json"):
             try:
                 if about["version"] > VERSION:
                     raise ValueError(
@@ -156,7 +156,7 @@ class Run:
 
     def read_curve(self) -> list[CurvePoint]:
         path = self.folder / "curve.csv"
-        with damage_means(f"{path} is damaged; delete it to go on without it"):
+        with errors_replaced(f"{path} is damaged; delete it to go on without it"):
             rows = list(csv.reader(io.StringIO(read_text(path))))[1:] if path.exists() else []
             return [
                 CurvePoint(stage, int(steps), *map(float, rest)) for stage, steps, *rest in rows
@@ -174,7 +174,7 @@ def _read_about(folder: Path) -> dict[str, Any]:
     if not path.exists():
         raise ValueError(f"{folder} is not a run's folder: it has no run.json")
     text, foreign = read_text(path), f"{path} is damaged, or not written by blackjack-rl train"
-    with damage_means(foreign):
+    with errors_replaced(foreign):
         about = dict(json.loads(text))
     if about.get("format") != FORMAT:
         raise ValueError(foreign)

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env._support.randomness import borrowed_generators
-from blackjack_env.engine.tables import hashed
+from blackjack_env._support.randomness import isolated_generators
+from blackjack_env.engine.tables import derive_seed
 from blackjack_train.training import checkpoint
 from blackjack_train.training.learners import LEARNERS, Learner
 from blackjack_train.training.run import CurvePoint, Run
@@ -35,16 +35,16 @@ def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> Trained
     steps_before, plan = 0, run.stored_plan()
     with one_training_at_a_time():
         for name, stage in run.recipe.stages.items():
-            seed = hashed(run.seed, 0, _PURPOSES[name]) % 2**31
+            seed = derive_seed(run.seed, 0, _PURPOSES[name]) % 2**31
             learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
             model = learner.model
             model.set_logger(Logger(None, []))
             checkpoint.restore(model, run.checkpoint_path(name), plan)
-            coach = _Coach(run, plan, name, learner, steps_before, progress)
+            callback = _StageCallback(run, plan, name, learner, steps_before, progress)
             if model.num_timesteps < stage.steps:
                 left = stage.steps - model.num_timesteps
                 try:
-                    model.learn(left, coach, log_interval=None, reset_num_timesteps=False)
+                    model.learn(left, callback, log_interval=None, reset_num_timesteps=False)
                 except (ValueError, RuntimeError):
                     _check_weights(model, name)  # torch's own complaint names no cause
                     raise
@@ -64,7 +64,7 @@ def _check_weights(model: Any, name: str) -> None:
 @contextlib.contextmanager
 def one_training_at_a_time() -> Iterator[None]:
     """And on one thread, which sums in one order, so that a seed always gives the same agent."""
-    with _ONE_AT_A_TIME, borrowed_generators(), threadpool_limits(1):
+    with _ONE_AT_A_TIME, isolated_generators(), threadpool_limits(1):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
@@ -73,7 +73,7 @@ def one_training_at_a_time() -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
-class _Coach(BaseCallback):
+class _StageCallback(BaseCallback):
     """Does its work between rollouts, when the model and its tables are at rest."""
 
     def __init__(
@@ -125,7 +125,7 @@ class _Coach(BaseCallback):
     def _measure(self) -> None:
         rounds = min(max(round(self.steps * self.learner.curve_rounds_per_step), 2_000), 1_000_000)
         result = evaluate(
-            self.learner.agent(), rounds, hashed(self.run.seed, 0, _PURPOSES["curve"])
+            self.learner.agent(), rounds, derive_seed(self.run.seed, 0, _PURPOSES["curve"])
         )
         edge, score = result.edge, result.score
         seconds = round(time.monotonic() - self.started, 1)

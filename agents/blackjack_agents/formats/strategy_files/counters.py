@@ -11,11 +11,11 @@ from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_agents.players.chart import ChartAgent, OnHands
 from blackjack_agents.players.counter import Counter
-from blackjack_agents.players.own_count import OwnCount
-from blackjack_agents.players.ramped import ALWAYS, Presence, ramped
+from blackjack_agents.players.own_count import CountsFromCards
+from blackjack_agents.players.ramped import ALWAYS, Wonging, ramped
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_env._support import checks, typed
-from blackjack_env._support.files import blamed_on, notice, read_toml
+from blackjack_env._support.files import errors_prefixed, notice, read_toml
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.settings import COUNTING, Settings
@@ -33,21 +33,21 @@ def table_of_counter(path: Path) -> Settings | None:
     """The table that it was made for, if it says."""
     fields = read_toml(path)
     table = {key: fields[key] for key in _TABLE if key in fields}
-    with blamed_on(path):
+    with errors_prefixed(path):
         return Settings().changed(**table) if table else None
 
 
 def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     """With no chart it plays basic strategy, and with no ramp it gets the best one."""
     fields = read_toml(path)
-    with blamed_on(path):
+    with errors_prefixed(path):
         checks.known_names("counter setting", fields, _KEYS)
         settings = settings.changed(**{key: fields[key] for key in COUNTING if key in fields})
         files = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
         ramp = _checked_ramp(fields["ramp"]) if "ramp" in fields else None
-        presence = _checked_presence(fields, settings)
+        wonging = _checked_wonging(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
         plain &= not any(isinstance(bet, OnHands) for bet in (ramp or {}).values())
@@ -80,27 +80,27 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         ramp = _carried_over(ramp, own, settings)
     kind = Counter if ramp is None else ChartAgent
     counter = kind(name, settings, chart, indices, ramp)
-    if presence.comes_and_goes:
-        return ramped(counter, counter.ramp or {}, settings.bets, presence)
-    return OwnCount(counter) if sees == "cards" else counter
+    if wonging.comes_and_goes:
+        return ramped(counter, counter.ramp or {}, settings.bets, wonging)
+    return CountsFromCards(counter) if sees == "cards" else counter
 
 
-def _checked_presence(fields: dict[str, Any], table: Settings) -> Presence:
+def _checked_wonging(fields: dict[str, Any], settings: Settings) -> Wonging:
     enter, leave = (
         checks.whole_number(key, fields[key], *_COUNTS) if key in fields else None
         for key in ("enter", "leave")
     )
     if (leave := enter if leave is None else leave) is None:
         return ALWAYS
-    if table.bets[0] or "ramp" not in fields or (enter is not None and leave > enter):
+    if settings.bets[0] or "ramp" not in fields or (enter is not None and leave > enter):
         raise ValueError("enter and leave need a ramp, 0 among the bets, and leave at most enter")
-    return Presence(enter, leave)
+    return Wonging(enter, leave)
 
 
-def _carried_over(ramp: Ramp, own: Settings, table: Settings) -> Ramp | None:
+def _carried_over(ramp: Ramp, own: Settings, settings: Settings) -> Ramp | None:
     """The same ramp in other money; or None, for the best at another spread."""
-    if own.bets_like(table) and set(ramp.values()) <= set(own.bets):
-        scaled = {count: table.bets[own.bets.index(bet)] for count, bet in ramp.items()}
+    if own.bets_like(settings) and set(ramp.values()) <= set(own.bets):
+        scaled = {count: settings.bets[own.bets.index(bet)] for count, bet in ramp.items()}
         return scaled | {
             at: OnHands.of(bet.hands, scaled[at])
             for at, bet in ramp.items()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import ALWAYS, Presence
+from blackjack_agents.players.ramped import ALWAYS, Wonging
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import LOWEST_COUNT
@@ -30,7 +30,7 @@ def index_record(play: IndexPlay) -> dict[str, object]:
 
 
 def counter_files(
-    counter: ChartAgent, remarks: Iterable[str] = (), presence: Presence = ALWAYS
+    counter: ChartAgent, remarks: Iterable[str] = (), wonging: Wonging = ALWAYS
 ) -> dict[str, str]:
     """By name. The counter's own file comes last, so that it is never there without the others."""
     settings, files = counter.settings, {CHART: chart_csv(counter.chart)}
@@ -41,8 +41,8 @@ def counter_files(
         files[INDICES] = text.getvalue()
     fields = {name: getattr(settings, name) for name in (*COUNTING, "bets", "hands")}
     fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}
-    if presence.comes_and_goes:
-        fields |= {name: at for name, at in presence._asdict().items() if at is not None}
+    if wonging.comes_and_goes:
+        fields |= {name: at for name, at in wonging._asdict().items() if at is not None}
     ramp = {LOWEST_COUNT: settings.smallest_bet} if counter.ramp is None else counter.ramp
     lines = [
         *(f"# {remark}" for remark in remarks),

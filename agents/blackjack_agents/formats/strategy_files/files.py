@@ -13,7 +13,7 @@ from blackjack_agents.formats.strategy_files.vocabulary import section_of
 from blackjack_env._support.files import (
     MEGABYTE,
     as_archive,
-    damage_means,
+    errors_replaced,
     notice,
     read_archive,
     read_bytes,
@@ -111,7 +111,7 @@ def _workbook(path: Path) -> list[Sheet]:
 
     members = read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
     damaged, sheets = f"{path} is damaged, or is not an .xlsx workbook", []
-    with damage_means(damaged), warnings.catch_warnings(action="ignore"):  # about styles
+    with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):  # about styles
         values, formulas = (
             openpyxl.load_workbook(
                 as_archive(members), read_only=True, data_only=calculated
@@ -126,7 +126,7 @@ def _workbook(path: Path) -> list[Sheet]:
         if page.sheet_state != "visible":
             notice(f"{source} is hidden, and is not used")
             continue
-        with damage_means(damaged), warnings.catch_warnings(action="ignore"):
+        with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
             table, room = _cells(page, twin, members, room)
         if room < 0:
             raise ValueError(

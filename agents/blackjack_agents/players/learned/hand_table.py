@@ -52,7 +52,7 @@ ROUND_SCALE = real(0.1)
 """A round's value moves a tenth as far as a play's, and so should its weights."""
 
 
-class Situations(NamedTuple):
+class Encoded(NamedTuple):
     keys: Keys
     terms: Array
     """1; how thin the shoe is; the count, or each value's surplus; and perhaps their products."""
@@ -66,7 +66,7 @@ class Weights(NamedTuple):
     """The round's value at a bet of 1, as a quadratic in the terms that are not products."""
 
 
-class Guide(NamedTuple):
+class ColumnOffsets(NamedTuple):
     """How `read` finds its way in one layout of observation."""
 
     round_at: int
@@ -84,8 +84,8 @@ class Guide(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Turns observations of either version into Situations, for an agent trained at `settings`."""
+class FeatureEncoder:
+    """Turns observations of either version into Encoded, for an agent trained at `settings`."""
 
     settings: Settings
     slope: float
@@ -102,16 +102,16 @@ class Reader:
         cells = CELLS + MOST_SHORT * HANDS * 10 * bool(self.settings.rules.charlie)
         return [(cells, FIRST_BET, terms), (EXTRAS, plain), (cells, LEGAL_SETS), (plain, plain)]
 
-    def __call__(self, rows: Observations) -> Situations:
-        situations = self.blank(len(rows))
-        read(rows, self.guide(Layout.with_width(rows.shape[1])), *situations)
-        return situations
+    def __call__(self, rows: Observations) -> Encoded:
+        encoded = self.blank(len(rows))
+        read(rows, self.offsets(Layout.with_width(rows.shape[1])), *encoded)
+        return encoded
 
-    def blank(self, size: int) -> Situations:
+    def blank(self, size: int) -> Encoded:
         terms = self.shapes[0][-1]
-        return Situations(np.zeros((size, KEYS), np.uint32), np.zeros((size, terms), real))
+        return Encoded(np.zeros((size, KEYS), np.uint32), np.zeros((size, terms), real))
 
-    def guide(self, layout: Layout) -> Guide:
+    def offsets(self, layout: Layout) -> ColumnOffsets:
         settings, placed = self.settings, layout.features
         if layout.kind != settings.observation:
             raise ValueError(f"observation must be {settings.observation!r}, not {layout.kind!r}")
@@ -119,13 +119,13 @@ class Reader:
         # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
         swing, system = self.slope * math.sqrt(settings.rules.decks / 6), settings.count_system
         if layout.kind == "basic":
-            return Guide(round_at, 0, 0, settings.rules.charlie)
+            return ColumnOffsets(round_at, 0, 0, settings.rules.charlie)
         if layout.kind == "composition":
             slot, gain, shifts = placed["shares"].slot, 32 * swing, (0.0, 0.0)
         else:  # an unbalanced count is shifted so that a neutral shoe is 0
             slot, gain = placed["true_count"].slot, swing / (4 * system.level)
             shifts = gain * system.imbalance, -gain * system.pivot / settings.rules.decks
-        return Guide(
+        return ColumnOffsets(
             round_at,
             slot.at,
             slot.size,
@@ -135,9 +135,9 @@ class Reader:
 
 
 @fast
-def read(rows: Observations, guide: Guide, keys: Keys, terms: Array) -> None:
-    _read_keys(rows, guide.round_at, guide.charlie, keys)
-    _read_terms(rows, guide, terms)
+def read(rows: Observations, offsets: ColumnOffsets, keys: Keys, terms: Array) -> None:
+    _read_keys(rows, offsets.round_at, offsets.charlie, keys)
+    _read_terms(rows, offsets, terms)
 
 
 @fast
@@ -184,19 +184,21 @@ def _read_extras(seen: Observations, up: int, extras: Keys) -> None:
 
 
 @fast
-def _read_terms(rows: Observations, guide: Guide, terms: Array) -> None:
+def _read_terms(rows: Observations, offsets: ColumnOffsets, terms: Array) -> None:
     for at in range(len(terms)):
         terms[at, 0] = 1
-        if not guide.measures:
+        if not offsets.measures:
             continue
-        measures = rows[at, guide.measures_at :]
+        measures = rows[at, offsets.measures_at :]
         plain = terms[at, 2:]
-        products = terms[at, 2 + guide.measures :]
+        products = terms[at, 2 + offsets.measures :]
         thinness = real(1) / max(real(1) - rows[at, features.DEPTH.at], real(0.05))
-        terms[at, 1] = guide.slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
-        for place in range(guide.measures):
-            plain[place] = guide.gain * measures[place] + guide.shift + guide.thin_shift * thinness
-        last = real(0.3) * plain[guide.measures - 1]
+        terms[at, 1] = offsets.slope * (real(0.25) * thinness - real(0.45))  # near 0 on average
+        for place in range(offsets.measures):
+            plain[place] = (
+                offsets.gain * measures[place] + offsets.shift + offsets.thin_shift * thinness
+            )
+        last = real(0.3) * plain[offsets.measures - 1]
         for place in range(len(products)):
             products[place] = last * plain[place]
 

@@ -9,9 +9,9 @@ import numpy as np
 from blackjack_agents.agent import Amounts
 from blackjack_agents.players.learned.hand_table import (
     LEGAL,
-    Guide,
+    ColumnOffsets,
+    FeatureEncoder,
     Keys,
-    Reader,
     play_values,
     read,
     round_values,
@@ -26,7 +26,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.bulk import Arrays, step_and_log
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.kernel.compiler import entry
-from blackjack_env.kernel.state import Floats, Round
+from blackjack_env.kernel.state import Floats, RoundLog
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """Values of a round. An agent keeps how often its training met each."""
@@ -41,15 +41,15 @@ class TableAgent(TrainedAgent):
     def __init__(
         self,
         name: str,
-        reader: Reader,
+        encoder: FeatureEncoder,
         cells: Array,
         quadratic: Array,
         levels: Array,
         training: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(name, reader.settings, training=training)
-        self.reader, self.cells, self.quadratic, self.levels = reader, cells, quadratic, levels
-        shapes = reader.shapes
+        super().__init__(name, encoder.settings, training=training)
+        self.encoder, self.cells, self.quadratic, self.levels = encoder, cells, quadratic, levels
+        shapes = encoder.shapes
         if [cells.shape, quadratic.shape, levels.shape] != [shapes[0], shapes[-1], LEVELS.shape]:
             raise ValueError(f"its table does not fit observation={self.settings.observation!r}")
         self.price = self._price()
@@ -57,13 +57,13 @@ class TableAgent(TrainedAgent):
     def play_values(self, sight: Sight) -> Array:
         """By Action. Only the differences between a row's legal plays mean anything."""
         values = np.zeros((len(sight.rows), self.cells.shape[1]), np.float32)
-        play_values(*self.reader(sight.rows), self.cells, values)
+        play_values(*self.encoder(sight.rows), self.cells, values)
         return values
 
     def round_values(self, sight: Sight) -> Array:
         """What it expects a bet of 1 to win."""
         values = np.zeros(len(sight.rows), np.float32)
-        round_values(*self.reader(sight.rows), self.quadratic, values)
+        round_values(*self.encoder(sight.rows), self.quadratic, values)
         return values
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -80,15 +80,18 @@ class TableAgent(TrainedAgent):
         rises = self.price * (bets[1:] + bets[:-1])  # where the nearest bet changes
         if not self.price:
             rises = np.where(bets[:-1] == 0, -np.inf, np.inf)
-        guide, scratch = self.reader.guide(Layout(self.settings.observation)), self.reader.blank(1)
+        offsets, scratch = (
+            self.encoder.offsets(Layout(self.settings.observation)),
+            self.encoder.blank(1),
+        )
         values = np.zeros((1, FIRST_BET), np.float32)
         return functools.partial(
-            _play_rounds, guide, *scratch, values, self.cells, self.quadratic, rises
+            _play_rounds, offsets, *scratch, values, self.cells, self.quadratic, rises
         )
 
-    def seated(self, table: Settings) -> Self:
-        agent = super().seated(table)
-        if table.bets != self.settings.bets:
+    def seated(self, settings: Settings) -> Self:
+        agent = super().seated(settings)
+        if settings.bets != self.settings.bets:
             agent.price = agent._price()
         return agent
 
@@ -101,7 +104,7 @@ class TableAgent(TrainedAgent):
 
 @entry
 def _play_rounds(
-    guide: Guide,
+    offsets: ColumnOffsets,
     keys: Keys,
     terms: Array,
     values: Array,
@@ -109,12 +112,12 @@ def _play_rounds(
     quadratic: Array,
     rises: Floats,
     arrays: Arrays,
-    log: Sequence[Round],
+    log: Sequence[RoundLog],
 ) -> None:
     """`play` and `bet` at one table, which stays in the processor's cache."""
     played = 0
     while played < len(log):
-        read(arrays.observations, guide, keys, terms)
+        read(arrays.observations, offsets, keys, terms)
         if keys[0, LEGAL]:
             values[0] = -np.inf
             play_values(keys, terms, cells, values)

@@ -88,19 +88,19 @@ class TrainedAgent(Agent):
         """The money, at this table, in a bet of 1 in training."""
         return self.settings.smallest_bet / self._trained_at.smallest_bet
 
-    def seated(self, table: Settings) -> Self:
+    def seated(self, settings: Settings) -> Self:
         """A copy at that table. It warns of rules or a spread that it was not trained at."""
         own = self._trained_at
-        other_bets = not table.bets_like(own) and (self.bettor or self._joint)
+        other_bets = not settings.bets_like(own) and (self.bettor or self._joint)
         if other_bets and self._joint:
             raise ValueError(f"{self.name} has one output for each of bets={own.bets}; use those")
-        moved = (table.rules, table.bets) != (self.settings.rules, self.settings.bets)
-        if moved and (table.rules != own.rules or other_bets):
+        moved = (settings.rules, settings.bets) != (self.settings.rules, self.settings.bets)
+        if moved and (settings.rules != own.rules or other_bets):
             warnings.warn(
                 f"{self.name} was trained at {own.rules} with bets={own.bets}, and may do badly at "
-                f"{table.rules} with bets={table.bets}; train one for this table",
+                f"{settings.rules} with bets={settings.bets}; train one for this table",
                 stacklevel=2,
             )
-        agent = super().seated(table)
+        agent = super().seated(settings)
         agent._basic = basic(agent.settings)
         return agent

@@ -12,7 +12,7 @@ from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramped import Presence, as_counter
+from blackjack_agents.players.ramped import Wonging, as_counter
 from blackjack_env._support import checks
 from blackjack_env._support.files import write_atomically
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
@@ -36,7 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--export", metavar="DIR", help="write a counter's files, to edit and read back")
     flags.add_flag(parser, "--overwrite", "replace the files of --out, --card or --export")
     betting.add_flags(parser)
-    flags.add_handling(parser)
+    flags.add_load_options(parser)
     flags.add_json(parser)
     flags.add_table(parser, flags.SEEING[:-1])
 
@@ -48,9 +48,9 @@ def run(options: Namespace) -> None:
             checks.one_of(f"the ending of --{flag}", ending, endings)
     if options.export:
         check_folder(Path(options.export), options.overwrite)
-    agent = load(options.agent, trust=options.trust, **options.table | flags.handling(options))
+    agent = load(options.agent, trust=options.trust, **options.table | flags.load_options(options))
     [agent] = betting.as_asked([agent], options)
-    counter, presence = as_counter(agent)
+    counter, wonging = as_counter(agent)
     if counter:
         agent = counter
     elif options.card or options.export:
@@ -73,7 +73,7 @@ def run(options: Namespace) -> None:
         if options.out:
             _save_chart(Path(options.out), title, chart, met, bets)
         if counter:
-            _save_counter(counter, presence, options)
+            _save_counter(counter, wonging, options)
     finally:  # the chart is shown even if it cannot be saved
         if options.json:
             described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
@@ -99,16 +99,16 @@ def _save_chart(
     write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
 
 
-def _save_counter(counter: ChartAgent, presence: Presence, options: Namespace) -> None:
+def _save_counter(counter: ChartAgent, wonging: Wonging, options: Namespace) -> None:
     if options.card:
         from blackjack_train.report.card import card
 
         write_atomically(
             Path(options.card),
-            card(counter, options.card[-3:].lower(), options.unit or 1, presence),
+            card(counter, options.card[-3:].lower(), options.unit or 1, wonging),
         )
     if options.export:
-        write_counter(counter, Path(options.export), unit=options.unit or 1, presence=presence)
+        write_counter(counter, Path(options.export), unit=options.unit or 1, wonging=wonging)
 
 
 def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:

@@ -38,7 +38,7 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     parser.add_argument("agents", nargs=agents, metavar="AGENT", help=flags.AGENT_HELP)
     flags.add_seed(parser)
     flags.add_simulation(parser)
-    flags.add_handling(parser)
+    flags.add_load_options(parser)
     meaning = "run until each edge is known to this, at 95%%"
     parser.add_argument("--precision", type=flags.points, metavar="POINTS", help=meaning)
     betting.add_flags(parser)
@@ -85,8 +85,8 @@ def _show_text(
     if stakes:
         terminal.say(f"{stakes}:")
         terminal.show_table(*tables.in_money(list(comparison), stakes))
-    if presence := betting.presence_in_words(options):
-        terminal.say(presence)
+    if wonging := betting.wonging_in_words(options):
+        terminal.say(wonging)
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
         terminal.show_table(*tables.by_count(result))
@@ -102,7 +102,9 @@ def _show_text(
 
 def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparison]:
     """Agents that are to be `questioned` afterwards are tried first."""
-    agents = seat_together(options.agents, options.trust, options.table | flags.handling(options))
+    agents = seat_together(
+        options.agents, options.trust, options.table | flags.load_options(options)
+    )
     for agent in agents if questioned else ():
         insures_at(agent, 0)
     agents = betting.as_asked(agents, options)

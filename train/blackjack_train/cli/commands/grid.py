@@ -42,7 +42,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--figure", default="score", metavar="|".join(FIGURES), help="(default: score)")
     flags.add_seed(parser)
     flags.add_simulation(parser, usual="5M")
-    flags.add_handling(parser)
+    flags.add_load_options(parser)
     flags.add_json(parser)
     betting.add_flags(parser)
     flags.add_table(parser, flags.SEEING)
@@ -91,7 +91,7 @@ def _axis(text: str) -> Axis:
 
 def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:
     agent = load(
-        options.agent, trust=options.trust, **options.table | game | flags.handling(options)
+        options.agent, trust=options.trust, **options.table | game | flags.load_options(options)
     )
     try:
         [agent] = betting.as_asked([agent], options)
