@@ -36,7 +36,7 @@ wheel-check: .venv/installed-dev  ## build a wheel, and train briefly from it ou
 oldest-gymnasium: .venv/installed-dev  ## the tests that meet Gymnasium, on its oldest supported version
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
 	PYTHONPATH=$(abspath .venv/oldest) $(BIN)/pytest -n 2 tests/env tests/release \
-		tests/agents/guests tests/agents/evaluation/test_oracles.py tests/train/test_stable_baselines.py $(ARGS)
+		tests/agents/external tests/agents/evaluation/test_oracles.py tests/train/test_stable_baselines.py $(ARGS)
 
 # These libraries are large and want different versions of things, so each gets an environment.
 EXAMPLES := $(abspath examples/libraries)

@@ -13,11 +13,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from benchmarks.measuring import SEED, Record, kept
 from blackjack_agents import evaluate
 from blackjack_agents.players.learned.hand_table import Encoded
-from blackjack_agents.players.learned.networks import Array
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env import Sight
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.support.arrays import Singles
 from blackjack_train import TableDQN, TablePolicy, make_vec_env
 from blackjack_train.table_policy import FORBIDDEN
 
@@ -27,7 +27,7 @@ TABLES = 8192
 
 
 class _WithRows(Encoded):
-    rows: Array
+    rows: Singles
 
 
 class _PlainNetwork(torch.nn.Module):
@@ -53,10 +53,10 @@ class _PlainAgent(TableAgent):
     env_version = 1
     network: Any
 
-    def play_values(self, sight: Sight) -> Array:
+    def play_values(self, sight: Sight) -> Singles:
         return np.asarray(self.network.layers(torch.from_numpy(sight.rows)))
 
-    def round_values(self, sight: Sight) -> Array:
+    def round_values(self, sight: Sight) -> Singles:
         return self.play_values(sight)[:, FIRST_BET]
 
 

@@ -21,9 +21,9 @@ from benchmarks.measuring import (
 )
 from blackjack_agents import Estimate, load
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_env._support.files import write_atomically
+from blackjack_env.support.files import write_atomically
 from blackjack_train.report import plots
-from blackjack_train.training.recipe import Recipe
+from blackjack_train.training.recipe_files import load_recipe
 from blackjack_train.training.run import Run
 
 RUNS: list[tuple[str, Record, int]] = [
@@ -53,7 +53,7 @@ def recipes() -> str:
     for recipe, changes, rounds in RUNS:
         *ours, counter, _ = over_seeds(recipe, rounds, **changes)
         runs = [trained(recipe, seed, **changes) for seed in SEEDS_OF[recipe]]
-        steps = changes.get("steps") or Recipe.of(recipe).steps
+        steps = changes.get("steps") or load_recipe(recipe).steps
         most = {key: max(run[key] for run in runs) for key in ("seconds", "megabytes")}
         cost = f"{steps / 1e6:g}M", f"{most['seconds'] / quick:.2f}", f"{most['megabytes']:.0f}"
         ratios = (shown(one["over hilo"]) for one in (*ours, counter))

@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 import loky
 
 from blackjack_agents import Estimate, compare
-from blackjack_env._support.files import write_atomically
+from blackjack_env.support.files import write_atomically
 from blackjack_train import train
 
 FOLDER = Path("runs", "results")

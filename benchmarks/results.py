@@ -33,10 +33,10 @@ from blackjack_agents.evaluation.probing import flips
 from blackjack_agents.players.counter import hilo_indices
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
-from blackjack_env._support.files import write_atomically
 from blackjack_env.engine.observation import encode
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
+from blackjack_env.support.files import write_atomically
 from blackjack_train.report import plots
 
 DOCS = Path("docs")

@@ -24,11 +24,12 @@ import blackjack_env  # noqa: F401
 from benchmarks.measuring import SEED, markdown
 from blackjack_agents import compare, evaluate, load, round_value, solve
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env.kernel.state import Floats
+from blackjack_env.support.arrays import Floats
 from blackjack_train import train
 from blackjack_train.training.api import plan
-from blackjack_train.training.learners import PPOPlayer
-from blackjack_train.training.recipe import NetworkRecipe, Recipe
+from blackjack_train.training.networks.learners import PPOPlayer
+from blackjack_train.training.networks.recipe import NetworkRecipe
+from blackjack_train.training.recipe_files import load_recipe
 
 FULL, FULL_V1 = "CountingBlackjack-v0", "CountingBlackjack-v1"
 TABLES = 1024
@@ -185,7 +186,7 @@ def training() -> list[Row]:
     )
     results = compare([*agents, "hilo"], 20_000_000, SEED)
     leads = ", ".join(f"{one.score_ratio:.3f}" for one in results.differences)
-    ours, theirs = RACE_STEPS / np.array(seconds), np.array([Recipe.of("quick").steps / quick])
+    ours, theirs = RACE_STEPS / np.array(seconds), np.array([load_recipe("quick").steps / quick])
     return [
         ("Training `dqn-count`, to `quick`", times(ours, theirs, "steps"), "10 times"),
         (

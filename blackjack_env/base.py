@@ -10,19 +10,21 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env._support import checks
 from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
-from blackjack_env.engine.delegated_play import DelegatedTables
 from blackjack_env.engine.layouts import observation_space
-from blackjack_env.engine.marks import SpaceTag, id_of
-from blackjack_env.engine.tables import V1_SHOES, MixedTables, Tables
+from blackjack_env.engine.space_tags import SpaceTag, id_of
+from blackjack_env.engine.tables.batch import V1_SHOES, Tables
+from blackjack_env.engine.tables.delegated import DelegatedTables
+from blackjack_env.engine.tables.mixed import MixedTables
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words, plural
 from blackjack_env.kernel.codes import Job
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Flags
 
 RESEEDS_BEFORE_WARNING = 5
 
@@ -120,7 +122,7 @@ class BaseEnv:
         seed: int | Sequence[int] | None,
         random: np.random.Generator,
         stacked: bool,
-        which: observation.Flags | None = None,
+        which: Flags | None = None,
     ) -> None:
         """Start new shoes, from entropy if there is no seed."""
         one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked

@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from blackjack_env._support import checks
 from blackjack_env.base import BaseEnv
-from blackjack_env.engine.observation import Observations
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Observations
 
 
 class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):

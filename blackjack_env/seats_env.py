@@ -9,22 +9,24 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from blackjack_env._support import checks
 from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.layouts import observation_space
-from blackjack_env.engine.marks import SpaceTag
 from blackjack_env.engine.policy import Policy, declared
+from blackjack_env.engine.space_tags import SpaceTag
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables import V1_SHOES, OneTable, fresh_seed
-from blackjack_env.engine.views import TableView
+from blackjack_env.engine.tables.batch import V1_SHOES
+from blackjack_env.engine.tables.move_by_move import OneTable
+from blackjack_env.engine.tables.views import TableView
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import MAX_SEATS, MONEY_TOLERANCE, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
-from blackjack_env.table.eyes import SeatedAgent
+from blackjack_env.support import checks
+from blackjack_env.support.seeds import fresh_seed
+from blackjack_env.table.seated_agent import SeatedAgent
 
 VERSION = 1
 _NOTHING_YET = {"illegal_action": False, "payout": 0.0, "round_over": False}

@@ -10,13 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from blackjack_env._support import checks
 from blackjack_env.base import BaseEnv
-from blackjack_env.engine.observation import Flags, Integers, Observations
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables import fresh_seed
 from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Flags, Integers, Observations
+from blackjack_env.support.seeds import fresh_seed
 
 MAX_TABLES = 1_000_000
 

@@ -11,9 +11,10 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from blackjack_env._support import checks
-from blackjack_env.engine.observation import Observations, Sight
+from blackjack_env.engine.observation import Sight
 from blackjack_env.kernel.codes import Action
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Observations
 
 AnyEnv = gym.Env[Any, Any] | VectorEnv[Any, Any, Any]
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from blackjack_agents.evaluation import oracles
-from blackjack_agents.players import ramps
+from blackjack_agents.players import ramp_fitting
 from blackjack_agents.simulation.workers import executor
 from blackjack_agents.solver import strategy
-from blackjack_train.training import jobs
+from blackjack_train.experiments import jobs
 
 _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
 
@@ -21,8 +21,8 @@ def pytest_collection_finish():
 @pytest.fixture
 def rough_counters(monkeypatch):
     """Indices and ramps in a fraction of the time, for tests to which their quality is nothing."""
-    monkeypatch.setattr(ramps, "KERNEL_ROUNDS", 250_000)
-    monkeypatch.setattr(ramps, "PREDICT_ROUNDS", 50_000)
+    monkeypatch.setattr(ramp_fitting, "KERNEL_ROUNDS", 250_000)
+    monkeypatch.setattr(ramp_fitting, "PREDICT_ROUNDS", 50_000)
     monkeypatch.setattr(strategy, "TILTS", np.array([-6.0, 6.0]))
     monkeypatch.setattr(strategy, "_index_plays", _rough_indices)
     monkeypatch.setattr(oracles, "_named", functools.cache(oracles._named.__wrapped__))

@@ -14,11 +14,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from blackjack_agents import load, regret
 from blackjack_agents.evaluation import compare
-from blackjack_agents.invention import lessons
+from blackjack_agents.invention import decision_values
 from blackjack_train import inventing, make_vec_env
 from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
-from blackjack_train.training.recipe import Recipe
+from blackjack_train.training import api
+from blackjack_train.training.recipe_files import load_recipe
 from tests.helpers import PLAY_V1, REFERENCE, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +30,7 @@ SHORT = {
     "benchmark": "--steps 100 --rounds 500 --workers 1",
 }
 ELSEWHERE = ("--scheduler", "logs/ppo/")
-"""A cluster and an rl-zoo3 run are set up by the tests of sweeps and of guests."""
+"""A cluster and an rl-zoo3 run are set up by the tests of sweeps and of external policies."""
 
 
 def blocks(page, language):
@@ -43,15 +44,15 @@ def cells():
 
 @pytest.fixture(autouse=True)
 def _cut_short(tmp_path, monkeypatch, rough_counters):
-    set_up, of = BaseAlgorithm._setup_learn, Recipe.of
+    set_up = BaseAlgorithm._setup_learn
 
     def briefly(model, steps, *rest, **more):
         return set_up(model, min(steps, 100), *rest, **more)
 
     monkeypatch.setattr(BaseAlgorithm, "_setup_learn", briefly)
-    monkeypatch.setattr(Recipe, "of", lambda recipe: of(recipe).lasting(2000))
+    monkeypatch.setattr(api, "load_recipe", lambda recipe: load_recipe(recipe).lasting(2000))
     monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
-    monkeypatch.setattr(lessons, "SAMPLED_SHOES", 400)
+    monkeypatch.setattr(decision_values, "SAMPLED_SHOES", 400)
     monkeypatch.setattr(regret, "__defaults__", (200, 0))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -27,7 +27,6 @@ from blackjack_env import Hand, Rules, Settings
 from blackjack_train.cli import flags
 from blackjack_train.cli.commands.train import _changes
 from blackjack_train.training.api import plan
-from blackjack_train.training.recipe import FOLDER
 from tests.helpers import ROOT
 
 CHARTS = ROOT / "tests" / "charts"
@@ -181,7 +180,10 @@ READERS = {
     "rules": (in_a_file("rules.toml", Rules.of), [RULES]),
     "recipes": (
         in_a_file("recipe.toml", lambda name: plan(name, "run", 0, 5000, {"risk_aversion": 0})),
-        [path.read_text() for path in sorted(FOLDER.glob("*.toml"))],
+        [
+            path.read_text()
+            for path in sorted(ROOT.glob("train/**/recipes/*.toml"), key=lambda path: path.name)
+        ],
     ),
     "typed values": (typed, ["6:5", "75 %", "$ 25", "20,000", "1 - 12", "1,2,4", "A7 Ts", "4.5/6"]),
 }

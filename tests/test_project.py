@@ -14,13 +14,13 @@ from tests.helpers import ROOT, python
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
     "blackjack_env": """
-        _support kernel game engine events render table wrappers base env vector seats_env aec
+        support kernel game engine events render table wrappers base env vector seats_env aec
         tasks""",
     "blackjack_agents": """
-        indices agent simulation solver players invention guests formats visitors loading betting
+        indices agent team simulation solver players invention formats external loading betting
         evaluation""",
     "blackjack_train": """
-        text dqn table_policy table_dqn vec_env callback training report inventing cli
+        text dqn table_policy table_dqn vec_env callback training experiments report inventing cli
         __main__""",
 }
 """Each folder or module may import only those before it."""
@@ -59,13 +59,13 @@ def test_no_folder_is_crowded():
     assert [folder.name for folder, size in sizes.items() if size > 12] == ["kernel"]
 
 
-def test_one_module_knows_a_table_s_record():
+def test_one_package_knows_a_table_s_record():
     def knows(path):
         records = r"\bstate\.(Table|Seat|Shoe)\b|kernel.state import .*\b(Table|Seat|Shoe)\b"
         return re.search(rf"{records}|\b_records\b", path.read_text())
 
     outside = [module for module, path in MODULES.items() if knows(path) and "kernel" not in module]
-    assert outside == ["blackjack_env.engine.tables"]
+    assert {module.rpartition(".")[0] for module in outside} == {"blackjack_env.engine.tables"}
 
 
 def test_the_architecture_page_shows_every_folder():

@@ -5,13 +5,13 @@ from .evaluation.ceiling import Ceiling as Ceiling
 from .evaluation.ceiling import ceiling as ceiling
 from .evaluation.compare import compare as compare
 from .evaluation.compare import evaluate as evaluate
+from .evaluation.optimality import share_of_perfect as share_of_perfect
 from .evaluation.oracles import action_values as action_values
 from .evaluation.oracles import advice as advice
 from .evaluation.regret import Regret as Regret
 from .evaluation.regret import regret as regret
 from .evaluation.results import Comparison as Comparison
 from .evaluation.results import Result as Result
-from .evaluation.share import share_of_perfect as share_of_perfect
 from .evaluation.task_scores import score_on_task as score_on_task
 from .indices import IndexPlay as IndexPlay
 from .loading import load as load

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.engine.actions import checked_plays, nearest_bets
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import DeclaredPolicy, Prediction, State
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.kernel.features import FEATURES
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import RoundLog
+from blackjack_env.support.arrays import Flags, Integers
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]

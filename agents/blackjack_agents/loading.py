@@ -9,17 +9,22 @@ from pathlib import Path
 from typing import Any, cast
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.external.policy import (
+    ExternalPolicy,
+    LoadOptions,
+    import_attribute,
+    instance_of,
+)
+from blackjack_agents.external.sb3_zip import zoo_model
 from blackjack_agents.formats.agent_file import read_agent
-from blackjack_agents.formats.sb3_zip import zoo_model
-from blackjack_agents.players import baselines, bold, counter
+from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_agents.players.team import Team
-from blackjack_agents.visitors import ExternalPolicy, LoadOptions, import_attribute, instance_of
-from blackjack_env._support import checks
-from blackjack_env._support.files import errors_prefixed, notice
+from blackjack_agents.team import Team
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.game.wording import unusual_rules
+from blackjack_env.support import checks
+from blackjack_env.support.files import errors_prefixed, notice
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = (
@@ -43,9 +48,9 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "counter": counter.counter,
     **{f"counter-{count}": functools.partial(counter.counter_of, count) for count in COUNT_SYSTEMS},
     "optimal": _optimal,
-    "bold-basic-count": functools.partial(bold.bold_basic, "bold-basic-count", "count"),
+    "bold-basic-count": functools.partial(max_bettor.bold_basic, "bold-basic-count", "count"),
     "bold-basic-composition": functools.partial(
-        bold.bold_basic, "bold-basic-composition", "composition"
+        max_bettor.bold_basic, "bold-basic-composition", "composition"
     ),
 }
 BOLD_LEARNERS = {"bold-count": "dqn-count", "bold-composition": "dqn-shaped"}
@@ -141,7 +146,7 @@ def _find(
         return None
     elif source in BOLD_LEARNERS:
         learner = cast(TableAgent, _shipped(BOLD_LEARNERS[str(source)]))
-        return bold.bold_learner(str(source), learner)
+        return max_bettor.bold_learner(str(source), learner)
     elif source in SHIPPED:
         return _shipped(str(source))
     elif re.fullmatch(r"\w[\w.]*:[\w.]+", name := str(source)) and not Path(source).exists():

@@ -11,7 +11,8 @@ import numpy as np
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, FULL_SHARES, NO_CHARLIE, TEN
 from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import FAR, Floats, LuckTables
+from blackjack_env.kernel.state import FAR, LuckTables
+from blackjack_env.support.arrays import Floats
 
 CARDS = range(1, 11)
 BLACK_JACK_SHARE = 1 / 8

@@ -12,10 +12,8 @@ from blackjack_env.engine.layouts import BY_WIDTH, Layout, rescaling, top_bet
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FULL_SHARES, Action
 from blackjack_env.kernel.features import FEATURES
+from blackjack_env.support.arrays import Integers, Observations
 
-Observations = NDArray[np.float32]
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Column = NDArray[Any]
 """One feature of a batch: flags, whole numbers or reals, as its form says."""
 

@@ -9,16 +9,16 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
-from blackjack_env.engine.marks import ENV_IDS, SpaceTag
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.sb3_models import normalises, wrappers_of
+from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.bulk import Arrays
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import RoundLog, Strategy
+from blackjack_env.support import checks
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env._support import checks
 from blackjack_env.game.cards import Card, Cards, Rank, Suit, parse_cards
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import CARD_VALUES, DECK
-from blackjack_env.kernel.state import Integers
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Integers
 
 _TENS = (Rank.TEN, Rank.KING, Rank.QUEEN, Rank.JACK)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from blackjack_env._support import checks
 from blackjack_env.kernel.codes import CARD_VALUES
+from blackjack_env.support import checks
 
 
 class Suit(IntEnum):

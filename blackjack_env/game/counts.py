@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env._support import checks
 from blackjack_env.kernel.codes import CARD_VALUES, FULL_SHARES
+from blackjack_env.support import checks
 
 _SEVENS = slice(24, 28)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from blackjack_env._support import checks
 from blackjack_env.game.cards import Card, Cards, Suit, parse_cards
 from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.records import allocate
+from blackjack_env.support import checks
 
 MOST_CARDS = 22
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from blackjack_env._support import checks, typed
-from blackjack_env._support.files import errors_prefixed, read_toml
 from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
+from blackjack_env.support import checks, parsing
+from blackjack_env.support.files import errors_prefixed, read_toml
 
 
 def _rule(default: Any, meaning: str) -> Any:
@@ -18,7 +18,7 @@ def _rule(default: Any, meaning: str) -> Any:
 
 
 def _ratio(value: object) -> object:
-    number = typed.ratio(value) if isinstance(value, str) else None
+    number = parsing.ratio(value) if isinstance(value, str) else None
     return value if number is None else number
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from blackjack_env._support import checks, typed
 from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, MAX_SEATS
 from blackjack_env.kernel.features import COUNTED, KINDS
+from blackjack_env.support import checks, parsing
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "observation": KINDS,
@@ -130,7 +130,7 @@ TABLE_KEYWORDS = {"rules", "bets", "hands", *RULE_NAMES}
 
 
 def _checked_bets(given: object) -> tuple[float, ...]:
-    read = typed.amounts(given) if isinstance(given, str) else None
+    read = parsing.amounts(given) if isinstance(given, str) else None
     listed = checks.listed("bets", read or given, "(1, 2, 4)")
     bets = [checks.number("each of bets", bet, 0, 1e9) for bet in listed]
     if any(0 < bet < 1e-9 for bet in bets):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from blackjack_env.kernel.codes import DEAL
 from blackjack_env.kernel.compiler import entry, inline, unshared_entry
-from blackjack_env.kernel.observe import Masks, Observations
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, unseen
-from blackjack_env.kernel.state import Game, Integers, RoundLog, Shorts, StepResult, Table
+from blackjack_env.kernel.state import Game, RoundLog, StepResult, Table
 from blackjack_env.kernel.step import step
 from blackjack_env.kernel.strategy import play_on
+from blackjack_env.support.arrays import Integers, Masks, Observations, Shorts
 
 
 @inline

@@ -9,7 +9,8 @@ from blackjack_env.kernel.codes import TEN, Status
 from blackjack_env.kernel.compiler import compiler, inline
 from blackjack_env.kernel.hands import completes_blackjack, value_of
 from blackjack_env.kernel.payouts import INSURANCE, result_against_blackjack
-from blackjack_env.kernel.state import Floats, Game, Hand, Seat, Shoe, Table
+from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
+from blackjack_env.support.arrays import Floats
 
 
 @compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath=True)

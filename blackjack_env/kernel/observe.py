@@ -1,7 +1,6 @@
 """What a seat can see, written as an observation and a mask."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import (
@@ -23,9 +22,7 @@ from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats, spots
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
 from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
-
-Observations = NDArray[np.float32]
-Masks = NDArray[np.int8]
+from blackjack_env.support.arrays import Masks, Observations
 
 
 @inline

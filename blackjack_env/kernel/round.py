@@ -35,7 +35,8 @@ from blackjack_env.kernel.luck import is_measured, note_card
 from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
 from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
-from blackjack_env.kernel.state import FAR, Floats, Game, Hand, Seat, Table
+from blackjack_env.kernel.state import FAR, Game, Hand, Seat, Table
+from blackjack_env.support.arrays import Floats
 
 
 @always_inline

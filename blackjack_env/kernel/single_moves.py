@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
 from blackjack_env.kernel.compiler import entry
-from blackjack_env.kernel.observe import Masks, Observations, observe
-from blackjack_env.kernel.state import Game, Hand, Integers, Table
+from blackjack_env.kernel.observe import observe
+from blackjack_env.kernel.state import Game, Hand, Table
+from blackjack_env.support.arrays import Integers, Masks, Observations
 
 
 @entry

@@ -7,16 +7,10 @@ from collections.abc import Sequence
 from typing import Annotated, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
 from blackjack_env.kernel.records import Index, Small
-
-Bytes = NDArray[np.uint8]
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Singles = NDArray[np.float32]
-Shorts = NDArray[np.int16]
+from blackjack_env.support.arrays import Bytes, Floats, Shorts, Singles
 
 VALUES = 12
 MAX_WIDTH = 96

@@ -6,15 +6,16 @@ from blackjack_env.kernel.codes import DEAL, LOOK, RESET, SKIP, Episode, Job, Ph
 from blackjack_env.kernel.compiler import always_inline, inline, jit, unshared_entry
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
-from blackjack_env.kernel.observe import Masks, Observations, legal_actions, observe
+from blackjack_env.kernel.observe import legal_actions, observe
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.prefetch import prefetch
 from blackjack_env.kernel.records import offset_of
 from blackjack_env.kernel.round import or_fallback, place_bet
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count
-from blackjack_env.kernel.state import Game, Integers, Shoe, StepResult, Table
+from blackjack_env.kernel.state import Game, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
+from blackjack_env.support.arrays import Integers, Masks, Observations
 
 _CARDS_AT = offset_of(Shoe, "cards")
 _HOT_TABLE_BYTES = offset_of(Table, "shoe") + _CARDS_AT

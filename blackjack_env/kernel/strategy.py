@@ -26,7 +26,8 @@ from blackjack_env.kernel.compiler import always_inline, entry, inline
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import count_index
-from blackjack_env.kernel.state import Bytes, Game, Integers, Strategy, Table
+from blackjack_env.kernel.state import Game, Strategy, Table
+from blackjack_env.support.arrays import Bytes, Integers
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
 _TOTALS = np.arange(22)

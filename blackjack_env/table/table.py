@@ -8,12 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blackjack_env import events
-from blackjack_env._support import checks
-from blackjack_env._support.files import errors_prefixed
 from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables import OneTable, fresh_seed
-from blackjack_env.engine.views import SeatView, TableView
+from blackjack_env.engine.tables.move_by_move import OneTable
+from blackjack_env.engine.tables.views import SeatView, TableView
 from blackjack_env.events import Event
 from blackjack_env.game.cards import Cards
 from blackjack_env.game.hand import Hand
@@ -23,8 +21,11 @@ from blackjack_env.game.wording import counts_in_words
 from blackjack_env.kernel.codes import FIRST_BET, MAX_SEATS, MONEY_TOLERANCE, Phase
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
-from blackjack_env.table.eyes import SeatedAgent
+from blackjack_env.support import checks
+from blackjack_env.support.files import errors_prefixed
+from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.table.narration import Narrator
+from blackjack_env.table.seated_agent import SeatedAgent
 
 
 @dataclass(eq=False)

@@ -4,8 +4,8 @@ import gymnasium as gym
 import pytest
 
 from blackjack_agents import action_values, evaluate, load, regret, score_on_task
-from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import Wonging, ramped
+from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.ramp_bettor import Wonging, ramped
 from blackjack_env import Action, Settings
 from blackjack_env.game.basic_strategy import basic_strategy
 from tests.helpers import PLAY_V1

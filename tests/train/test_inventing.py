@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from blackjack_agents import advice, compare, correlations, evaluate, load, with_ramp
-from blackjack_agents.invention.design import Invention
+from blackjack_agents.invention.counter_design import Invention
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver import hands
 from blackjack_env import COUNT_SYSTEMS

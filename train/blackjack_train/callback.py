@@ -15,9 +15,9 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.loading import load
-from blackjack_env._support import checks
-from blackjack_env._support.files import write_atomically
 from blackjack_env.kernel.codes import Job
+from blackjack_env.support import checks
+from blackjack_env.support.files import write_atomically
 
 POINTS = 8
 """Measurements in a run, if there is time for them."""

@@ -7,9 +7,9 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from blackjack_env.engine.observation import Integers, Observations
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.support.arrays import Integers, Observations
 
 _LEGAL = features.LEGAL.columns
 _FORBIDDEN = -1e3

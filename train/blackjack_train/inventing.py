@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.invention.design import Invention
+from blackjack_agents.invention.counter_design import Invention
 from blackjack_agents.loading import load
-from blackjack_agents.players.chart import ChartAgent
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env._support import checks
 from blackjack_env.game.settings import TABLE_KEYWORDS, Settings
+from blackjack_env.support import checks
 from blackjack_train.report.counter_folder import check_folder, write_counter
 from blackjack_train.training.api import train
 

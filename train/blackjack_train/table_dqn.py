@@ -17,14 +17,12 @@ from stable_baselines3.common.utils import polyak_update
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
 from blackjack_agents.players.learned.hand_table import LEGAL, Encoded, Keys, fast
-from blackjack_agents.players.learned.networks import Array
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_env._support import checks
 from blackjack_env.engine.layouts import BY_WIDTH
-from blackjack_env.engine.observation import Integers
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.kernel.state import Floats
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Floats, Integers, Singles
 from blackjack_train.table_policy import TablePolicy
 
 TARGET_STEPS = 4
@@ -59,7 +57,7 @@ class _Step(NamedTuple):
 
     values: torch.Tensor
     columns: Integers
-    rewards: Array
+    rewards: Singles
     after: Encoded
 
 
@@ -166,7 +164,7 @@ class TableDQN(DQN):
 
         new_obs, rewards, dones, infos = env.step(actions)
         self.num_timesteps += self.n_envs
-        self._last_obs, ended = cast(Array, new_obs), np.flatnonzero(dones)
+        self._last_obs, ended = cast(Singles, new_obs), np.flatnonzero(dones)
         in_bets = (rewards / self._table.smallest_bet).astype(np.float32)
         self._step = _Step(values, columns, in_bets, self._encoded(new_obs))
         callback.update_locals(locals())
@@ -246,7 +244,7 @@ def _table_of(env: VecEnv | None) -> Settings:
 
 
 @fast
-def _best(values: Array) -> np.float32:
+def _best(values: Singles) -> np.float32:
     best: np.float32 = values[0]
     for action in range(1, FIRST_BET):
         best = max(best, values[action])
@@ -255,7 +253,7 @@ def _best(values: Array) -> np.float32:
 
 @fast
 def _draw_near_ties(
-    keys: Keys, values: Array, width: float, draws: Floats, columns: Integers
+    keys: Keys, values: Singles, width: float, draws: Floats, columns: Integers
 ) -> None:
     """A column of Q for each table: the bet, or a play with weight `1 / (1 + (gap / width)**2)`."""
     for at in range(len(keys)):
@@ -275,7 +273,12 @@ def _draw_near_ties(
 
 @fast
 def _errors(
-    values: Array, columns: Integers, rewards: Array, after: Keys, ahead: Array, errors: Array
+    values: Singles,
+    columns: Integers,
+    rewards: Singles,
+    after: Keys,
+    ahead: Singles,
+    errors: Singles,
 ) -> float:
     """Write each taken action's value less its target, and return their mean square.
 

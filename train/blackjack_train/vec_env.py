@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from blackjack_env._support import checks
-from blackjack_env.engine.marks import checked_id
-from blackjack_env.engine.observation import Flags, Integers
+from blackjack_env.engine.space_tags import checked_id
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Flags, Integers
 from blackjack_env.vector import BlackjackVectorEnv
 
 _NOTHING = cast(dict[str, Any], types.MappingProxyType({}))

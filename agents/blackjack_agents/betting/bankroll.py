@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blackjack_agents.players.ramps import ByCount
-from blackjack_env._support import checks
-from blackjack_env._support.files import notice
-from blackjack_env.kernel.state import Floats
+from blackjack_agents.players.ramp_fitting import ByCount
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Floats
+from blackjack_env.support.files import notice
 
 
 class UnplayableError(ValueError):

@@ -6,10 +6,10 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.betting.bankroll import BankrollPlan
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
-from blackjack_agents.players.ramped import ALWAYS, Wonging, ramped
-from blackjack_agents.players.ramps import as_ramp, by_count, ramp_for
-from blackjack_env._support import checks
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
+from blackjack_agents.players.ramp_fitting import as_ramp, by_count, ramp_for
 from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_env.support import checks
 
 
 def with_ramp(

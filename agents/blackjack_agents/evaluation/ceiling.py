@@ -13,19 +13,20 @@ import numpy as np
 
 from blackjack_agents.evaluation.results import score
 from blackjack_agents.players.counter import counter
-from blackjack_agents.players.ramps import best_bets
+from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_agents.simulation.blocks import BLOCK
 from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
 from blackjack_agents.solver.hands import round_worth
 from blackjack_agents.solver.strategy import effects_of_removal
-from blackjack_env._support import checks
 from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.tables import SHOES_APART, Tables
+from blackjack_env.engine.tables.batch import SHOES_APART, Tables
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FULL_SHARES, Job
 from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Floats, RoundLog, Shorts
+from blackjack_env.kernel.state import RoundLog
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Floats, Shorts
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)

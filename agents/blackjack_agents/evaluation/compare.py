@@ -16,10 +16,10 @@ from blackjack_agents.loading import seat_together
 from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
-from blackjack_agents.simulation.tally import ShoeSums, tally
+from blackjack_agents.simulation.shoe_sums import ShoeSums, tally
 from blackjack_agents.simulation.workers import in_order
-from blackjack_env._support import checks
-from blackjack_env._support.files import notice
+from blackjack_env.support import checks
+from blackjack_env.support.files import notice
 
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Estimate
-from blackjack_env._support import checks
+from blackjack_env.support import checks
 
 
 @dataclass(frozen=True)

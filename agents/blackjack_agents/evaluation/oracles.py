@@ -10,8 +10,8 @@ from gymnasium.error import ResetNeeded
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.loading import NAMES, load
+from blackjack_agents.players.counts_from_cards import CountsFromCards
 from blackjack_agents.players.optimal import solve_each
-from blackjack_agents.players.own_count import CountsFromCards
 from blackjack_env.base import BaseEnv
 from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import as_seen_by

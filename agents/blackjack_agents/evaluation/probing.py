@@ -7,7 +7,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.own_count import chart_of
+from blackjack_agents.players.counts_from_cards import chart_of
 from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
 from blackjack_env.engine.observation import Sight, encode

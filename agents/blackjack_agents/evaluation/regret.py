@@ -13,11 +13,12 @@ from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.estimate import Estimate, from_sums, too_sparse
-from blackjack_env._support import checks
-from blackjack_env.engine.observation import Integers, Sight
-from blackjack_env.engine.tables import Tables
+from blackjack_env.engine.observation import Sight
+from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game import chart
 from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Integers
 
 MOST_ROUNDS = 10**8
 

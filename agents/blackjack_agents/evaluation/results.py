@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart import OnHands
-from blackjack_agents.simulation import tally
+from blackjack_agents.players.chart_agent import OnHands
+from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import rounds_in_a_shoe
 from blackjack_agents.simulation.estimate import (
     FEWEST_SAMPLES,
@@ -18,27 +18,27 @@ from blackjack_agents.simulation.estimate import (
     from_sums,
     too_sparse,
 )
-from blackjack_agents.simulation.tally import ShoeSums
-from blackjack_env._support import checks
+from blackjack_agents.simulation.shoe_sums import ShoeSums
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import plural, table_in_words
-from blackjack_env.kernel.state import Floats
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Floats
 
 STEADY_BASELINE = 0.1
 """A ratio gets an interval only if its divisor is known to this share of itself."""
 
 
 def _win_rate(sums: Floats) -> float:
-    return np.float64(sums[tally.WIN] / sums[tally.ROUNDS])
+    return np.float64(sums[shoe_sums.WIN] / sums[shoe_sums.ROUNDS])
 
 
 def _edge(sums: Floats) -> float:
-    return np.float64(sums[tally.WIN] / sums[tally.BETS])
+    return np.float64(sums[shoe_sums.WIN] / sums[shoe_sums.BETS])
 
 
 def _variance(sums: Floats) -> float:
-    mean, square = sums[[tally.PAYOUT, tally.PAYOUT_SQUARED]] / sums[tally.ROUNDS]
+    mean, square = sums[[shoe_sums.PAYOUT, shoe_sums.PAYOUT_SQUARED]] / sums[shoe_sums.ROUNDS]
     return np.float64(np.maximum(square - mean**2, 0))
 
 
@@ -82,7 +82,7 @@ class Result:
     @property
     def rounds(self) -> int:
         """How many were dealt, those sat out included."""
-        return int(self._own(self._sums.sums)[tally.ROUNDS])
+        return int(self._own(self._sums.sums)[shoe_sums.ROUNDS])
 
     @property
     def rounds_for_intervals(self) -> int | None:
@@ -132,7 +132,7 @@ class Result:
     @property
     def average_bet(self) -> float:
         """Initial bets per round, in units. A round sat out counts as 0."""
-        return float(self._own(self._sums.sums)[tally.BETS] / self.rounds)
+        return float(self._own(self._sums.sums)[shoe_sums.BETS] / self.rounds)
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` units within `rounds`, or ever.
@@ -173,19 +173,21 @@ class Result:
 
         Each has the `count`, its `frequency`, the `edge` at a bet of 1, and the `average_bet`.
         """
-        own = slice(tally.PER_SHOE * self._place, None)
-        all_rounds_squared = self._sums.products[own, own][tally.ROUNDS, tally.ROUNDS]
+        own = slice(shoe_sums.PER_SHOE * self._place, None)
+        all_rounds_squared = self._sums.products[own, own][shoe_sums.ROUNDS, shoe_sums.ROUNDS]
         rows = []
-        for index in np.flatnonzero(self._sums.count_sums[self._place, :, tally.TIMES]):
+        for index in np.flatnonzero(self._sums.count_sums[self._place, :, shoe_sums.TIMES]):
             sums = self._sums.count_sums[self._place, index].copy()
             products = self._sums.count_products[self._place, index].copy()
             # Shoes that never reached this count have rounds too.
-            sums[tally.SHOE_ROUNDS], products[-1, -1] = self.rounds, all_rounds_squared
+            sums[shoe_sums.SHOE_ROUNDS], products[-1, -1] = self.rounds, all_rounds_squared
             moments = sums, products, self._sums.shoes
-            frequency = from_sums(lambda at: at[tally.TIMES] / at[tally.SHOE_ROUNDS], *moments)
-            edge = from_sums(lambda at: at[tally.RESULT] / at[tally.TIMES], *moments)
-            average_bet = float(sums[tally.STAKES] / sums[tally.TIMES])
-            rare = too_sparse(sums[tally.TIMES], products[tally.TIMES, tally.TIMES])
+            frequency = from_sums(
+                lambda at: at[shoe_sums.TIMES] / at[shoe_sums.SHOE_ROUNDS], *moments
+            )
+            edge = from_sums(lambda at: at[shoe_sums.RESULT] / at[shoe_sums.TIMES], *moments)
+            average_bet = float(sums[shoe_sums.STAKES] / sums[shoe_sums.TIMES])
+            rare = too_sparse(sums[shoe_sums.TIMES], products[shoe_sums.TIMES, shoe_sums.TIMES])
             figures = frequency.unless(rare), edge.unless(rare), average_bet
             rows.append(AtCount(int(ALL_COUNTS[index]), *figures))
         return rows
@@ -224,7 +226,7 @@ class Result:
         )
 
     def _own(self, sums: Floats) -> Floats:
-        return sums[tally.PER_SHOE * self._place :][: tally.PER_SHOE]
+        return sums[shoe_sums.PER_SHOE * self._place :][: shoe_sums.PER_SHOE]
 
     def _estimate(self, formula: Formula) -> Estimate:
         return self._jointly(lambda sums: formula(self._own(sums)))

@@ -8,16 +8,16 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
-from blackjack_agents.guests.model import ExternalAgent
+from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.loading import load
-from blackjack_agents.players.team import Team
 from blackjack_agents.simulation.blocks import TABLES, play_each
 from blackjack_agents.simulation.estimate import Estimate, from_sums
-from blackjack_env._support import checks
-from blackjack_env.engine.marks import ENV_IDS
-from blackjack_env.engine.tables import derive_seed
+from blackjack_agents.team import Team
+from blackjack_env.engine.space_tags import ENV_IDS
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import Job
+from blackjack_env.support import checks
+from blackjack_env.support.seeds import derive_seed
 from blackjack_env.tasks import TASKS, Task
 
 TASK_ROUNDS = 1_000_000

@@ -13,17 +13,17 @@ from blackjack_agents.players.learned.hand_table import FeatureEncoder
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env._support import checks
-from blackjack_env._support.files import (
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.support import checks
+from blackjack_env.support.files import (
     MEGABYTE,
     errors_prefixed,
     errors_replaced,
     read_archive,
     write_atomically,
 )
-from blackjack_env.engine.layouts import Layout
-from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FIRST_BET
 
 FORMAT = "blackjack-env agent"
 VERSION = 2

@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.invention.lessons import SPREAD, DecisionValues, swing
-from blackjack_agents.players.ramps import best_bets
-from blackjack_env.engine.observation import Integers
+from blackjack_agents.invention.decision_values import SPREAD, DecisionValues, swing
+from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_env.kernel.codes import DECK, FULL_SHARES
-from blackjack_env.kernel.state import Floats
+from blackjack_env.support.arrays import Floats, Integers
 
 Tags = tuple[int, ...]
 

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.players.chart import ChartAgent
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
 from blackjack_env.game.settings import Settings
+from blackjack_env.support.arrays import Flags, Integers
 
 
 def basic(settings: Settings) -> Agent:

@@ -5,8 +5,8 @@ from typing import Self
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
-from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramps import chart_by_count, ramp_for
+from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_agents.players.ramp_fitting import chart_by_count, ramp_for
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.rules import Rules

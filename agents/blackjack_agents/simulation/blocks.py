@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent, Block
-from blackjack_env._support.files import errors_prefixed
-from blackjack_env._support.randomness import isolated_generators
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.observation import Flags, Integers
 from blackjack_env.engine.policy import State, as_seen_by
-from blackjack_env.engine.tables import SHOES_APART, Tables, derive_seed
+from blackjack_env.engine.tables.batch import SHOES_APART, Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, SKIP, Job, Phase
 from blackjack_env.kernel.records import allocate, as_records, dtype_of
 from blackjack_env.kernel.state import RoundLog
+from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.files import errors_prefixed
+from blackjack_env.support.randomness import isolated_generators
+from blackjack_env.support.seeds import derive_seed
 
 BLOCK = 250_000
 """Rounds in one job. Each block has shoes of its own, so the workers cannot affect the result."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_env.kernel.codes import ACE
-from blackjack_env.kernel.state import Floats, Integers
+from blackjack_env.support.arrays import Floats, Integers
 
 BLACKJACK, PUSH, BUST = 5, 6, 7
 """The dealer's outcomes are 17 to 21, then these. PUSH is a 22 that ties."""

@@ -12,7 +12,7 @@ from blackjack_env.engine.luck_values import BLACK_JACK_SHARE
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, NO_CHARLIE, TEN, Action
 from blackjack_env.kernel.payouts import INSURANCE
-from blackjack_env.kernel.state import Floats
+from blackjack_env.support.arrays import Floats
 
 ONE = np.vstack([np.zeros(10), np.eye(10)])
 """One card of each value, to add to a shoe or take from it."""

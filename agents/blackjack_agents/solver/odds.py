@@ -5,7 +5,7 @@ import numpy as np
 from blackjack_agents.solver.graphs import BLACKJACK, BUST, MOST_ALIKE, DealerTree, Draws
 from blackjack_env.kernel.codes import Action
 from blackjack_env.kernel.compiler import compiler
-from blackjack_env.kernel.state import Floats, Integers
+from blackjack_env.support.arrays import Floats, Integers
 
 jit = compiler()
 

@@ -8,7 +8,7 @@ import pytest
 from blackjack_agents import compare, evaluate, load
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.simulation.blocks import play_block
-from blackjack_agents.simulation.tally import tally
+from blackjack_agents.simulation.shoe_sums import tally
 from blackjack_env import Action
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from tests.helpers import BET_ONE, FULL

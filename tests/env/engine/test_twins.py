@@ -7,14 +7,15 @@ import pytest
 
 from blackjack_agents import load
 from blackjack_agents.evaluation.regret import _hand_name
-from blackjack_agents.players.chart import count_indexes
+from blackjack_agents.players.chart_agent import count_indexes
 from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
 from blackjack_env.engine import luck_values
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.observation import encode
-from blackjack_env.engine.tables import STATE_VERSION, OneTable, Tables
-from blackjack_env.engine.views import Outcome
+from blackjack_env.engine.tables.batch import STATE_VERSION, Tables
+from blackjack_env.engine.tables.move_by_move import OneTable
+from blackjack_env.engine.tables.views import Outcome
 from blackjack_env.game.chart import HAND_NAMES
 from blackjack_env.kernel import state
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES

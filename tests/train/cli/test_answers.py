@@ -12,7 +12,7 @@ from blackjack_env import Action, Player, Rules, Settings, Sight, Table
 from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
 from blackjack_train.report.verdicts import verdict
-from blackjack_train.training.recipe import Recipe
+from blackjack_train.training.recipe_files import load_recipe
 from tests.helpers import python
 
 
@@ -54,7 +54,7 @@ def test_a_number_in_quotes_is_that_number(tmp_path):
     (path := tmp_path / "mine.toml").write_text('decks = "8"\ndouble_on = "9-11"')
     assert Rules.of(path) == Rules(decks=8, double_on="9-11")
     path.write_text('base = "dqn-count"\n[player]\nsteps = "20M"')
-    assert Recipe.of(path).steps == 20_000_000
+    assert load_recipe(path).steps == 20_000_000
     path.write_text('bets = "5,100"\ndeck_resolution = "0.5"\nindices = "none"\n[ramp]\n2 = "$100"')
     counter = load(path)
     assert (counter.settings.bets, counter.settings.deck_resolution) == ((5, 100), 0.5)

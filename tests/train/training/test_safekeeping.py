@@ -19,14 +19,15 @@ from distributed import LocalCluster
 
 from blackjack_agents import evaluate, load
 from blackjack_agents.loading import SHIPPED_FOLDER
-from blackjack_agents.players import ramps
+from blackjack_agents.players import ramp_fitting
 from blackjack_agents.simulation import workers
 from blackjack_env import COUNT_SYSTEMS
 from blackjack_train import resume, sweep, train
 from blackjack_train.cli import main
-from blackjack_train.training import checkpoint, jobs, run, stages
+from blackjack_train.experiments import jobs
+from blackjack_train.experiments.sweep import trainer
+from blackjack_train.training import checkpoint, run, stages
 from blackjack_train.training.api import plan
-from blackjack_train.training.sweep import trainer
 from tests.helpers import python
 from tests.train.training.test_training import TINY, TINY_TABLE, stop_at, weights
 
@@ -117,7 +118,7 @@ def test_a_damaged_agent_is_the_same_or_refused(name, tmp_path):
 
 def test_a_ramp_is_fitted_again_if_its_cache_is_damaged_or_its_tags_change(tmp_path, monkeypatch):
     monkeypatch.setenv("BLACKJACK_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(ramps, "KERNEL_ROUNDS", 5000)
+    monkeypatch.setattr(ramp_fitting, "KERNEL_ROUNDS", 5000)
     sound = load("hilo").ramp
     [path] = tmp_path.iterdir()
     data = path.read_bytes()

@@ -13,9 +13,9 @@ from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_train import resume, train
 from blackjack_train.training import stages
 from blackjack_train.training.api import plan
-from blackjack_train.training.learners import LEARNERS
-from blackjack_train.training.recipe import SHIPPED, Recipe
+from blackjack_train.training.recipe_files import SHIPPED, load_recipe
 from blackjack_train.training.run import Run
+from blackjack_train.training.stages import LEARNERS
 from tests.helpers import BET, PLAY
 
 SMALL = {"tables": 64, "rollout": 8, "batch": 256, "steps": 4096}
@@ -67,7 +67,7 @@ def test_a_resumed_run_gives_the_very_same_agent(recipe, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(recipe, tmp_path / "broken", progress=stop_at(1500))
     with pytest.raises(KeyboardInterrupt):
-        resume(tmp_path / "broken", progress=stop_at(Recipe.of(recipe).steps - 1500))
+        resume(tmp_path / "broken", progress=stop_at(load_recipe(recipe).steps - 1500))
     resume(tmp_path / "broken")
     np.testing.assert_equal(weights(tmp_path / "whole"), weights(tmp_path / "broken"))
     whole, broken = (
@@ -174,7 +174,7 @@ def test_risk_aversion_is_derived_and_always_positive(tmp_path):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_recipes_are_valid(name):
-    assert Recipe.of(name).lasting(1000).steps == pytest.approx(1000, abs=1)
+    assert load_recipe(name).lasting(1000).steps == pytest.approx(1000, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_bad_recipes_write_nothing(recipe, message, tmp_path):
     ],
 )
 def test_with_no_recipe_named(keywords, changes, expected, tmp_path):
-    assert plan(None, tmp_path, 0, None, keywords, changes).recipe == Recipe.of(expected)
+    assert plan(None, tmp_path, 0, None, keywords, changes).recipe == load_recipe(expected)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.plans import with_ramp
 from blackjack_agents.evaluation.money import Stakes
-from blackjack_agents.players.ramped import Wonging, at_bets
+from blackjack_agents.players.ramp_bettor import Wonging, at_bets
 from blackjack_train.cli import flags
 
 _RAMP = ("max_risk", "kelly", "min_bet", "max_bet", "chip", "enter", "leave")

@@ -7,10 +7,10 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
-from blackjack_env._support import checks, typed
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.game.settings import CHOICES, COUNTING
+from blackjack_env.support import checks, parsing
 
 AGENT_HELP = (
     "random, dealer, soft-hard, basic, hilo, counter, counter-zen and so on, optimal, invented, "
@@ -52,22 +52,22 @@ def _reader(read: Callable[[str], Any], kind: str) -> Callable[[str], Any]:
 
 
 def _whole(text: str) -> int | None:
-    number = typed.amount(text)
+    number = parsing.amount(text)
     return number if isinstance(number, int) else None
 
 
 whole = _reader(_whole, "a whole number of up to 40 digits, such as 1000, 20k or 1e7")
-real = _reader(typed.amount, "a number, such as 25, $25 or 20k")
-share = _reader(typed.ratio, "a share, such as 0.05 or 5%")
-points = _reader(lambda text: typed.decimal(text.strip("±% ")), "percentage points, such as 0.01")
-bets = _reader(typed.amounts, "amounts, such as 1,2,4 or 1-12")
+real = _reader(parsing.amount, "a number, such as 25, $25 or 20k")
+share = _reader(parsing.ratio, "a share, such as 0.05 or 5%")
+points = _reader(lambda text: parsing.decimal(text.strip("±% ")), "percentage points, such as 0.01")
+bets = _reader(parsing.amounts, "amounts, such as 1,2,4 or 1-12")
 
 
 def setting(text: str) -> Typed:
     """A number, a list of them, or the text as it is: the setting's own check has the last word."""
     if len(re.findall("[, ]+", text.strip())) > 2:
         return listed(text)
-    number = typed.ratio(text)
+    number = parsing.ratio(text)
     return text if number is None else number
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any, NoReturn
 
-from blackjack_env._support import checks
 from blackjack_env.game.settings import KEYWORDS
+from blackjack_env.support import checks
 
 COMMANDS = {
     "train": "train an agent, and compare it with the Hi-Lo counter",

@@ -10,13 +10,13 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
 from blackjack_agents.players.optimal import solve_each
-from blackjack_env._support import typed
-from blackjack_env.engine.observation import Observations, Sight
+from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.wording import plural
 from blackjack_env.kernel.codes import FIRST_BET, Action
-from blackjack_env.kernel.observe import Masks
 from blackjack_env.render.text import encodable
+from blackjack_env.support import parsing
+from blackjack_env.support.arrays import Masks, Observations
 from blackjack_env.table.table import Table
 from blackjack_train.cli import terminal
 
@@ -86,7 +86,7 @@ class Keyboard:
         return np.array([action]), state
 
     def quiz(self) -> None:
-        while (guess := typed.decimal(answer := self._ask("what is the running count"))) is None:
+        while (guess := parsing.decimal(answer := self._ask("what is the running count"))) is None:
             terminal.say(f"{answer!r} is not a number.")
         count = self.table.running_count
         self.counts.note(right := abs(guess - count) < 0.01)
@@ -106,12 +106,12 @@ class Keyboard:
 
     def _ask(self, question: str) -> str:
         answer = input(f"{self.name}: {question}, or (q)uit? ")
-        if typed.plain(answer) in ("q", "quit"):
+        if parsing.plain(answer) in ("q", "quit"):
             raise EOFError
         with contextlib.suppress(ValueError):
-            if (amount := typed.amount(answer)) is not None and abs(amount) < 1e15:
+            if (amount := parsing.amount(answer)) is not None and abs(amount) < 1e15:
                 return f"{amount:g}"
-        return typed.plain(answer)
+        return parsing.plain(answer)
 
     def _about_bets(self, legal: list[int]) -> tuple[str, dict[str, int]]:
         answers = {self._name_of(action): action for action in legal}

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from blackjack_agents.simulation.estimate import Estimate
-from blackjack_env._support.files import check_writable
+from blackjack_env.support.files import check_writable
 from blackjack_train.text import printable
 
 

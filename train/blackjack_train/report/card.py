@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 
 from blackjack_agents.evaluation.probing import hands_met
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import ALWAYS, Wonging
+from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
 from blackjack_env.events import money
 from blackjack_env.game.chart import (
     HANDS,

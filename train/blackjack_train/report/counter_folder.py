@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files.export import FILES, counter_files
-from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramped import ALWAYS, Wonging
-from blackjack_env._support.files import check_writable, write_atomically
+from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
+from blackjack_env.support.files import check_writable, write_atomically
 
 CARD = "card.pdf"
 

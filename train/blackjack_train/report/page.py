@@ -13,13 +13,13 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.own_count import chart_of
+from blackjack_agents.players.counts_from_cards import chart_of
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.game.wording import table_in_words
-from blackjack_env.kernel.state import Floats
-from blackjack_train.report import plots, tables
+from blackjack_env.support.arrays import Floats
+from blackjack_train.report import plots, result_tables
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.verdicts import verdict
 from blackjack_train.text import printable
@@ -61,11 +61,11 @@ def page(
         scores=plots.data_url(plots.scores(results)),
         edges=plots.data_url(plots.by_count(results, bets=False)),
         bets=plots.data_url(plots.by_count(results, bets=True)),
-        leaderboard=tables.leaderboard(ranked),
-        details=tables.details(ranked),
-        differences=tables.differences(comparison),
+        leaderboard=result_tables.leaderboard(ranked),
+        details=result_tables.details(ranked),
+        differences=result_tables.differences(comparison),
         stakes=stakes,
-        money=tables.in_money(ranked, stakes),
+        money=result_tables.in_money(ranked, stakes),
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
@@ -96,8 +96,8 @@ def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     return {
         "name": agent.name,
         "charts": {count: _panels(probing.chart_at(agent, count), usual, met) for count in counts},
-        "regret": tables.regret_in_words(lost),
-        "mistakes": tables.mistakes(lost),
+        "regret": result_tables.regret_in_words(lost),
+        "mistakes": result_tables.mistakes(lost),
         "curves": [
             plots.data_url(plots.learning_curve(curve, name, place))
             for name in ("edge", "score")

@@ -1,1 +1,1 @@
-"""Recipes, and the runs and sweeps that follow them."""
+"""Recipes, and the runs that follow them."""

@@ -7,12 +7,13 @@ from typing import Any
 from blackjack_agents.formats.agent_file import read_agent, save_agent
 from blackjack_agents.players.counter import hilo
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_agents.players.ramps import best_ramp
+from blackjack_agents.players.ramp_fitting import best_ramp
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env._support import checks
 from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
-from blackjack_train.training.recipe import NetworkRecipe, Recipe, RecipeLike
+from blackjack_env.support import checks
+from blackjack_train.training.networks.recipe import NetworkRecipe
+from blackjack_train.training.recipe_files import RecipeLike, load_recipe
 from blackjack_train.training.run import Run, new_folder
 
 LEAST_RISK_AVERSION = 0.003
@@ -69,7 +70,7 @@ def plan(
     if recipe is None:
         recipe = _default_recipe(keywords, changes)
     shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
-    chosen = Recipe.of(recipe).changed((changes or {}) | shared)
+    chosen = load_recipe(recipe).changed((changes or {}) | shared)
     if steps is not None:
         chosen = chosen.lasting(steps)
     settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
-from blackjack_env._support.files import (
+from blackjack_env.engine.tables.batch import STATE_VERSION
+from blackjack_env.support.files import (
     MEGABYTE,
     as_archive,
     errors_replaced,
@@ -17,7 +18,6 @@ from blackjack_env._support.files import (
     read_archive,
     write_atomically,
 )
-from blackjack_env.engine.tables import STATE_VERSION
 
 SIZE_LIMIT = 1000 * MEGABYTE
 _VERSION_OF_KERNEL = {"0928bdd56b75": 1}

@@ -1,106 +1,24 @@
-"""Recipes: how to train, as data. The shipped ones are the TOML files in `recipes/`."""
+"""Recipes: how to train, as data. Each kind of learner has a subclass."""
 
 import dataclasses
-import itertools
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from blackjack_env._support import checks
-from blackjack_env._support.files import errors_prefixed, read_toml
-from blackjack_env.game.settings import CHOICES
+from blackjack_env.support import checks
 
-FOLDER = Path(__file__).parent / "recipes"
-SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
-ALGORITHMS = {"player": ("ppo", "dqn", "joint", "none"), "bettor": ("ppo", "recurrent", "none")}
-REPLAY_BATCHES = 100
-MOST_WEIGHTS = 12_000_000
-"""So that the agent's file is within its own limit."""
-MOST_LAYERS = 100
-MOST_MEMORY = 8 * 10**9
+STAGE_NAMES = ("player", "bettor")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stage:
-    """One network's training. `docs/training.md` explains each field."""
+class AnyStage(Protocol):
+    """The training of one model."""
 
-    algorithm: str
-    steps: int
-    tables: int
-    rollout: int
-    batch: int
-    layers: tuple[int, ...]
-    learning_rate: float
-    exploration: tuple[float, float]
+    @property
+    def algorithm(self) -> str: ...
 
-    @classmethod
-    def checked(cls, name: str, fields: Mapping[str, Any]) -> "Stage":
-        checks.known_names(f"{name} setting", fields, [one.name for one in dataclasses.fields(cls)])
-
-        def whole(key: str, low: int, high: float) -> int:
-            return checks.whole_number(f"{name}.{key}", fields[key], low, high)
-
-        layers = checks.listed(f"{name}.layers", fields["layers"], "[128, 128]")
-        ends = checks.listed(f"{name}.exploration", fields["exploration"], "[0.06, 0.003]")
-        if len(ends) != 2 or not layers:
-            raise ValueError(f"{name} needs one or more layers, and exploration = [first, last]")
-        first, last = (checks.number(f"{name}.exploration", end, 0, 1, "(]") for end in ends)
-        return cls(
-            algorithm=checks.one_of(f"{name}.algorithm", fields["algorithm"], ALGORITHMS[name]),
-            steps=whole("steps", 1, 10**12),
-            tables=whole("tables", 2, 16_384),
-            rollout=whole("rollout", 1, 256),
-            batch=whole("batch", 2, 10**6),
-            layers=tuple(checks.whole_number(f"{name}.layers", size, 1, 1024) for size in layers),
-            learning_rate=checks.number(
-                f"{name}.learning_rate", fields["learning_rate"], 0, 1, "(]"
-            ),
-            exploration=(first, last),
-        )
-
-    def weights(self, width: int) -> int:
-        """In the network that is saved, for observations this wide."""
-        sizes = (width, *self.layers)
-        lstm = 4 * sizes[1] * (width + sizes[1]) * (self.algorithm == "recurrent")
-        return lstm + sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
-
-    def memory(self, width: int) -> int:
-        """Roughly, in bytes: its buffer, and a batch on its way through the layers and back."""
-        collected = self.tables * self.rollout
-        if self.algorithm == "dqn":
-            kept, batch = 2 * REPLAY_BATCHES * self.batch, self.batch
-        else:
-            kept, batch = 2 * collected, min(self.batch, collected)
-        return 4 * (kept * (width + 10) + 4 * max(batch, self.tables) * sum(self.layers))
-
-
-@dataclass(frozen=True, kw_only=True)
-class TableStage:
-    """The training of one `TableDQN`, whose arguments the last five are."""
-
-    algorithm: str
-    steps: int
-    tables: int
-    learning_rate: float
-    slope: float
-    curved: bool
-    exploration: float
-    average_from: float
-
-    @classmethod
-    def checked(cls, name: str, fields: Mapping[str, Any]) -> "TableStage":
-        checks.known_names(f"{name} setting", fields, [one.name for one in dataclasses.fields(cls)])
-        shares = ("learning_rate", "slope", "exploration", "average_from")
-        return cls(
-            algorithm=checks.one_of(f"{name}.algorithm", fields["algorithm"], ["table"]),
-            steps=checks.whole_number(f"{name}.steps", fields["steps"], 1, 10**12),
-            tables=checks.whole_number(f"{name}.tables", fields["tables"], 2, 16_384),
-            curved=checks.flag(f"{name}.curved", fields["curved"]),
-            **{key: checks.number(f"{name}.{key}", fields[key], 0, 1, "(]") for key in shares},
-        )
+    @property
+    def steps(self) -> int: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,33 +28,16 @@ class Recipe(ABC):
     observation: str
     reward: str
 
-    @classmethod
-    def of(cls, recipe: "RecipeLike") -> "Recipe":
-        """From a shipped recipe's name, a TOML file or a dict. The last two override a `base`."""
-        if isinstance(recipe, Recipe):
-            return recipe
-        if isinstance(recipe, Mapping):
-            return cls.of(_base(recipe)).changed(recipe)
-        if isinstance(recipe, str) and recipe in _WHOLE:
-            return _WHOLE[recipe].checked(read_toml(FOLDER / f"{recipe}.toml"))
-        if isinstance(recipe, os.PathLike) or str(recipe).lower().endswith(".toml"):
-            path = Path(recipe)
-        else:
-            path = FOLDER / f"{checks.one_of('recipe (or a .toml file)', recipe, SHIPPED)}.toml"
-        fields = read_toml(path)
-        with errors_prefixed(path):
-            return cls.of(fields)
-
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         fields = dataclasses.asdict(self)
         checks.known_names("recipe setting", changes, [*fields, "base"])
         for name in fields.keys() & changes.keys():
-            if name in ALGORITHMS and not isinstance(changes[name], Mapping):
+            if name in STAGE_NAMES and not isinstance(changes[name], Mapping):
                 raise ValueError(
                     f"{name} must be a table of settings, such as [{name}] steps = 1000"
                 )
             fields[name] = (
-                {**fields[name], **changes[name]} if name in ALGORITHMS else changes[name]
+                {**fields[name], **changes[name]} if name in STAGE_NAMES else changes[name]
             )
         return self.checked(fields)
 
@@ -146,7 +47,7 @@ class Recipe(ABC):
 
     @property
     @abstractmethod
-    def stages(self) -> Mapping[str, Stage | TableStage]:
+    def stages(self) -> Mapping[str, AnyStage]:
         """Those that run, in order."""
 
     @property
@@ -158,93 +59,3 @@ class Recipe(ABC):
         scale = checks.whole_number("steps", steps, 1, 10**12) / self.steps
         scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}
         return self.changed({name: {"steps": length} for name, length in scaled.items()})
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkRecipe(Recipe):
-    """A network that plays the cards, and then one that bets."""
-
-    caution: float
-    """Multiplies the risk aversion that is derived from the table."""
-    player: Stage
-    bettor: Stage
-
-    @classmethod
-    def checked(cls, fields: Mapping[str, Any]) -> "Recipe":
-        recipe = cls(
-            observation=checks.one_of("observation", fields["observation"], CHOICES["observation"]),
-            reward=checks.one_of("reward", fields["reward"], CHOICES["reward"]),
-            caution=checks.number("caution", fields["caution"], 0),
-            player=Stage.checked("player", fields["player"]),
-            bettor=Stage.checked("bettor", fields["bettor"]),
-        )
-        if not recipe.stages:
-            raise ValueError(
-                "this recipe trains nothing: give the player or the bettor an algorithm"
-            )
-        if (recipe.bettor.algorithm == "recurrent") != (recipe.observation == "cards"):
-            raise ValueError(
-                "the recurrent bettor and observation 'cards' go together; see the recipe 'memory'"
-            )
-        return recipe
-
-    def check_practical(self, width: int) -> None:
-        """For a new run. One that was stored opens whatever its recipe."""
-        if self.player.algorithm == "joint" and self.bettor.algorithm == "recurrent":
-            raise ValueError(
-                "a joint player bets by itself and has no memory; set player.algorithm to 'none'"
-            )
-        weights = sum(stage.weights(width) for stage in self.stages.values())
-        if (
-            weights > MOST_WEIGHTS
-            or max(len(one.layers) for one in self.stages.values()) > MOST_LAYERS
-        ):
-            raise ValueError(
-                f"these layers have {weights:,} weights; the limits are {MOST_WEIGHTS:,} weights "
-                f"and {MOST_LAYERS} layers; use fewer or smaller ones"
-            )
-        for name, stage in self.stages.items():
-            if (needed := stage.memory(width)) > MOST_MEMORY:
-                raise ValueError(
-                    f"the {name} would need about {needed / 1e9:.0f} GB, over the limit of "
-                    f"{MOST_MEMORY / 1e9:.0f} GB; lower its batch, tables or rollout"
-                )
-
-    @property
-    def stages(self) -> dict[str, Stage]:
-        """A bettor needs something to see, and a job to do."""
-        idle = self.observation == "basic" or self.player.algorithm == "joint"
-        stages = {"player": self.player} | ({} if idle else {"bettor": self.bettor})
-        return {name: stage for name, stage in stages.items() if stage.algorithm != "none"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class TableRecipe(Recipe):
-    """One table of hands, which bets and plays."""
-
-    player: TableStage
-
-    @classmethod
-    def checked(cls, fields: Mapping[str, Any]) -> "Recipe":
-        if fields["observation"] == "cards":
-            raise ValueError("a table of hands keeps no count of its own; see the recipe 'memory'")
-        return cls(
-            observation=checks.one_of("observation", fields["observation"], CHOICES["observation"]),
-            reward=checks.one_of("reward", fields["reward"], CHOICES["reward"]),
-            player=TableStage.checked("player", fields["player"]),
-        )
-
-    @property
-    def stages(self) -> dict[str, TableStage]:
-        return {"player": self.player}
-
-
-_WHOLE: dict[str, type[Recipe]] = {"quick": NetworkRecipe, "dqn-shaped": TableRecipe}
-
-RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str]
-
-
-def _base(fields: Mapping[str, Any]) -> str:
-    player = fields.get("player")
-    table = isinstance(player, Mapping) and player.get("algorithm") == "table"
-    return checks.one_of("base", fields.get("base", "dqn-shaped" if table else "quick"), SHIPPED)

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from blackjack_env._support import checks
-from blackjack_env._support.files import (
+from blackjack_env.game.settings import Settings
+from blackjack_env.support import checks
+from blackjack_env.support.files import (
     check_writable,
     errors_prefixed,
     errors_replaced,
@@ -24,15 +25,15 @@ from blackjack_env._support.files import (
     read_text,
     write_atomically,
 )
-from blackjack_env.game.settings import Settings
 from blackjack_train.text import as_csv
-from blackjack_train.training.recipe import ALGORITHMS, Recipe
+from blackjack_train.training.recipe import STAGE_NAMES, Recipe
+from blackjack_train.training.recipe_files import load_recipe
 
 FORMAT = "blackjack-env run"
 VERSION = 2
 LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _CHECKPOINTS = tuple(
-    f"checkpoints/{stage}{age}.pt" for stage in ALGORITHMS for age in ("", ".previous")
+    f"checkpoints/{stage}{age}.pt" for stage in STAGE_NAMES for age in ("", ".previous")
 )
 _OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
 _LOCK = ".lock"
@@ -117,7 +118,7 @@ class Run:
                     raise ValueError(
                         f"format version {about['version']} is newer; upgrade blackjack-env"
                     )
-                recipe = Recipe.of(dict(about["recipe"]))
+                recipe = load_recipe(dict(about["recipe"]))
                 settings = Settings().changed(**about["settings"])
                 return cls(folder, recipe, settings, checks.whole_number("seed", about["seed"], 0))
             except (KeyError, TypeError) as error:

@@ -13,10 +13,18 @@ from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env._support.randomness import isolated_generators
-from blackjack_env.engine.tables import derive_seed
+from blackjack_env.support.randomness import isolated_generators
+from blackjack_env.support.seeds import derive_seed
 from blackjack_train.training import checkpoint
-from blackjack_train.training.learners import LEARNERS, Learner
+from blackjack_train.training.hand_tables.learner import TableLearner
+from blackjack_train.training.learner import Learner
+from blackjack_train.training.networks.learners import (
+    DQNPlayer,
+    JointPlayer,
+    PPOBettor,
+    PPOPlayer,
+    RecurrentBettor,
+)
 from blackjack_train.training.run import CurvePoint, Run
 
 CHECKPOINT_SECONDS = 10
@@ -25,6 +33,16 @@ CURVE_POINTS = 8
 
 # Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
+
+LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
+    ("player", "table"): TableLearner,
+    ("player", "ppo"): PPOPlayer,
+    ("player", "dqn"): DQNPlayer,
+    ("player", "joint"): JointPlayer,
+    ("bettor", "ppo"): PPOBettor,
+    ("bettor", "recurrent"): RecurrentBettor,
+}
+"""By the name of the stage, and its algorithm."""
 
 _ONE_AT_A_TIME = threading.RLock()
 """Training draws from global random generators, and a Dask worker may have several threads."""

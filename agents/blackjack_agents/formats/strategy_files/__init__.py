@@ -10,9 +10,9 @@ from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.counters import read_counter
 from blackjack_agents.formats.strategy_files.decisions import is_decision_table, read_decision_table
 from blackjack_agents.formats.strategy_files.files import read_sheets
-from blackjack_agents.players.chart import ChartAgent
-from blackjack_env._support.files import notice
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_env.game.settings import Settings
+from blackjack_env.support.files import notice
 
 
 def read_strategy(path: Path, name: str, settings: Settings) -> Agent:

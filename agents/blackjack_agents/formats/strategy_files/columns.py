@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import number_range, section_of
-from blackjack_env._support import checks
-from blackjack_env._support.files import notice
+from blackjack_env.support import checks
+from blackjack_env.support.files import notice
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "id", "#", "no.", "row")
 """The headings of columns that are for people to read."""

@@ -9,17 +9,17 @@ from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_agents.players.chart import ChartAgent, OnHands
+from blackjack_agents.players.chart_agent import ChartAgent, OnHands
 from blackjack_agents.players.counter import Counter
-from blackjack_agents.players.own_count import CountsFromCards
-from blackjack_agents.players.ramped import ALWAYS, Wonging, ramped
+from blackjack_agents.players.counts_from_cards import CountsFromCards
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
 from blackjack_agents.solver.strategy import index_plays, solved_chart
-from blackjack_env._support import checks, typed
-from blackjack_env._support.files import errors_prefixed, notice, read_toml
 from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.game.wording import rules_in_words, unusual_rules
+from blackjack_env.support import checks, parsing
+from blackjack_env.support.files import errors_prefixed, notice, read_toml
 
 GENERATED, NONE = "generated", "none"
 _COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
@@ -121,10 +121,10 @@ def _checked_ramp(table: Any) -> Ramp:
         raise ValueError("ramp must be a table of lines such as 2 = 4, for whole count = bet")
     ramp: dict[int, float] = {}
     for key, bet in table.items():
-        number = typed.decimal(key.removesuffix("+"))
+        number = parsing.decimal(key.removesuffix("+"))
         count = checks.whole_number("a ramp's count", key if number is None else number, *_COUNTS)
-        several = re.fullmatch(_SEVERAL, typed.plain(bet)) if isinstance(bet, str) else None
-        amount = typed.amount(several[2]) if several else None
+        several = re.fullmatch(_SEVERAL, parsing.plain(bet)) if isinstance(bet, str) else None
+        amount = parsing.amount(several[2]) if several else None
         if count in ramp:
             raise ValueError(f"the ramp has two bets for a count of {count:+}")
         ramp[count] = checks.number(f"the bet at {key}", bet if amount is None else amount, 0)

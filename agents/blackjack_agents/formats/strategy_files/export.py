@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart import ChartAgent, OnHands
-from blackjack_agents.players.ramped import ALWAYS, Wonging
+from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.kernel.codes import LOWEST_COUNT

@@ -10,7 +10,7 @@ from typing import Any
 
 from blackjack_agents.formats.strategy_files.sheets import MOST_COLUMNS, MOST_ROWS, Sheet, new_sheet
 from blackjack_agents.formats.strategy_files.vocabulary import section_of
-from blackjack_env._support.files import (
+from blackjack_env.support.files import (
     MEGABYTE,
     as_archive,
     errors_replaced,

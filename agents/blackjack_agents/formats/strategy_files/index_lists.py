@@ -9,11 +9,11 @@ from blackjack_agents.formats.strategy_files.columns import Line, headed
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_env._support import typed
-from blackjack_env._support.files import notice
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, Action
+from blackjack_env.support import parsing
+from blackjack_env.support.files import notice
 
 COLUMNS = {
     "kind": ("type", "hand type"),
@@ -120,7 +120,7 @@ def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:
     """The whole count that begins the upper side, and whether the cell points up, if it says."""
     _check_unit(cell, settings)
     found = re.fullmatch(r"(?:tc|rc)? ?([<>]?=?) ?([-+]?[\d.,]+)(.*)", cell.text)
-    number = typed.decimal(found[2]) if found else None
+    number = parsing.decimal(found[2]) if found else None
     span = None
     if found and number is not None and ALL_COUNTS[0] <= number <= ALL_COUNTS[-1]:
         span = words.number_range(f"{found[1]}{int(number)}{found[3]}")

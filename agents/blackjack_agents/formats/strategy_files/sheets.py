@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from blackjack_env._support import typed
-from blackjack_env._support.files import notice
+from blackjack_env.support import parsing
+from blackjack_env.support.files import notice
 
 MOST_ROWS, MOST_COLUMNS = 5000, 100
 
@@ -66,7 +66,7 @@ def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Shee
 def _text(raw: str) -> str:
     if not raw:
         return raw
-    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", typed.plain(raw[:500]))
+    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(raw[:500]))
     text = " ".join(text.replace("_", " ").split()).removeprefix("'")
     if re.fullmatch(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]?0?\d)", text):  # a spreadsheet's 16.0
         return f"{float(text.replace(',', '.')):.10g}"

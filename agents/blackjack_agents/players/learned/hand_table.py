@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_agents.players.learned.networks import Array
 from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Observations
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import DECLINE, FIRST_BET, MAX_HANDS, MOST_SHORT, SURRENDER, TEN
 from blackjack_env.kernel.compiler import compiler
+from blackjack_env.support.arrays import Observations, Singles
 
 Keys = NDArray[np.uint32]
 fast = compiler(fastmath=True, _nrt=False, forceinline=True)
@@ -54,15 +53,15 @@ ROUND_SCALE = real(0.1)
 
 class Encoded(NamedTuple):
     keys: Keys
-    terms: Array
+    terms: Singles
     """1; how thin the shoe is; the count, or each value's surplus; and perhaps their products."""
 
 
 class Weights(NamedTuple):
-    cells: Array
-    extras: Array
-    constants: Array
-    round: Array
+    cells: Singles
+    extras: Singles
+    constants: Singles
+    round: Singles
     """The round's value at a bet of 1, as a quadratic in the terms that are not products."""
 
 
@@ -135,7 +134,7 @@ class FeatureEncoder:
 
 
 @fast
-def read(rows: Observations, offsets: ColumnOffsets, keys: Keys, terms: Array) -> None:
+def read(rows: Observations, offsets: ColumnOffsets, keys: Keys, terms: Singles) -> None:
     _read_keys(rows, offsets.round_at, offsets.charlie, keys)
     _read_terms(rows, offsets, terms)
 
@@ -184,7 +183,7 @@ def _read_extras(seen: Observations, up: int, extras: Keys) -> None:
 
 
 @fast
-def _read_terms(rows: Observations, offsets: ColumnOffsets, terms: Array) -> None:
+def _read_terms(rows: Observations, offsets: ColumnOffsets, terms: Singles) -> None:
     for at in range(len(terms)):
         terms[at, 0] = 1
         if not offsets.measures:
@@ -204,7 +203,7 @@ def _read_terms(rows: Observations, offsets: ColumnOffsets, terms: Array) -> Non
 
 
 @fast
-def _dot(line: Array, terms: Array) -> np.float32:
+def _dot(line: Singles, terms: Singles) -> np.float32:
     total = real(0)
     for place in range(len(line)):
         total += line[place] * terms[place]
@@ -212,13 +211,13 @@ def _dot(line: Array, terms: Array) -> np.float32:
 
 
 @fast
-def _nudge(line: Array, terms: Array, amount: np.float32) -> None:
+def _nudge(line: Singles, terms: Singles, amount: np.float32) -> None:
     for place in range(len(line)):
         line[place] += amount * terms[place]
 
 
 @fast
-def play_values(keys: Keys, terms: Array, cells: Array, values: Array) -> None:
+def play_values(keys: Keys, terms: Singles, cells: Singles, values: Singles) -> None:
     """Write each legal play's value, less what all of them share: enough to choose one."""
     for at in range(len(keys)):
         legal = keys[at, LEGAL]
@@ -228,7 +227,7 @@ def play_values(keys: Keys, terms: Array, cells: Array, values: Array) -> None:
 
 
 @fast
-def round_values(keys: Keys, terms: Array, quadratic: Array, values: Array) -> None:
+def round_values(keys: Keys, terms: Singles, quadratic: Singles, values: Singles) -> None:
     """Write the round's value wherever a bet is next."""
     for at in range(len(keys)):
         if not keys[at, LEGAL]:
@@ -240,7 +239,7 @@ def round_values(keys: Keys, terms: Array, quadratic: Array, values: Array) -> N
 
 @fast
 def add_shared_values(
-    keys: Keys, terms: Array, extras: Array, constants: Array, values: Array
+    keys: Keys, terms: Singles, extras: Singles, constants: Singles, values: Singles
 ) -> None:
     for at in range(len(keys)):
         if keys[at, LEGAL]:
@@ -254,7 +253,7 @@ def add_shared_values(
 
 
 @fast
-def add_gradients(keys: Keys, terms: Array, of_values: Array, of_weights: Weights) -> None:
+def add_gradients(keys: Keys, terms: Singles, of_values: Singles, of_weights: Weights) -> None:
     """From a loss's slope in each value (the plays', then the round's) to that in each weight."""
     for at in range(len(keys)):
         cell, legal = keys[at, CELL], keys[at, LEGAL]

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env.kernel.compiler import compiler, entry
-
-Array = NDArray[np.float32]
+from blackjack_env.support.arrays import Singles
 
 
 @entry
-def _activate(values: Array, biases: Array) -> None:
+def _activate(values: Singles, biases: Singles) -> None:
     """Add the biases and apply ReLU in one pass, which NumPy cannot."""
     if values.shape[1] != len(biases):
         raise ValueError("a layer's weights and biases differ in size")
@@ -22,7 +21,7 @@ def _activate(values: Array, biases: Array) -> None:
 
 
 @compiler()
-def best_legal(preferences: Array, legal: NDArray[np.bool_]) -> NDArray[np.int64]:
+def best_legal(preferences: Singles, legal: NDArray[np.bool_]) -> NDArray[np.int64]:
     """In each row, the first columns of `preferences` go with those of `legal`."""
     actions = np.zeros(len(legal), np.int64)
     for row in range(len(legal)):
@@ -38,16 +37,16 @@ def best_legal(preferences: Array, legal: NDArray[np.bool_]) -> NDArray[np.int64
 class Perceptron:
     """Layers of (inputs x outputs weights, biases), with ReLU between them."""
 
-    layers: tuple[tuple[Array, Array], ...]
+    layers: tuple[tuple[Singles, Singles], ...]
 
-    def __call__(self, values: Array) -> Array:
+    def __call__(self, values: Singles) -> Singles:
         for weights, biases in self.layers[:-1]:
             values = values @ weights
             _activate(values, biases)
         weights, biases = self.layers[-1]
         return values @ weights + biases
 
-    def arrays(self, name: str) -> dict[str, Array]:
+    def arrays(self, name: str) -> dict[str, Singles]:
         return {
             f"{name}.{depth}.{part}": array
             for depth, layer in enumerate(self.layers)
@@ -55,7 +54,7 @@ class Perceptron:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], name: str) -> "Perceptron | None":
+    def from_arrays(cls, arrays: Mapping[str, Singles], name: str) -> "Perceptron | None":
         depths = range(len({key.split(".")[1] for key in arrays if key.startswith(f"{name}.")}))
         layers = [(arrays[f"{name}.{at}.weights"], arrays[f"{name}.{at}.biases"]) for at in depths]
         return cls(tuple(layers)) if layers else None
@@ -65,25 +64,25 @@ class Perceptron:
 class Memory:
     """An LSTM cell. Gates are in PyTorch's order: input, forget, candidate, output."""
 
-    weights: Array
-    recurrent: Array
-    biases: Array
+    weights: Singles
+    recurrent: Singles
+    biases: Singles
 
     @property
     def size(self) -> int:
         return len(self.recurrent)
 
-    def __call__(self, inputs: Array, hidden: Array, cell: Array) -> tuple[Array, Array]:
+    def __call__(self, inputs: Singles, hidden: Singles, cell: Singles) -> tuple[Singles, Singles]:
         gates = inputs @ self.weights + hidden @ self.recurrent + self.biases
         let_in, keep, _, let_out = np.split(0.5 + 0.5 * np.tanh(0.5 * gates), 4, axis=1)
         cell = keep * cell + let_in * np.tanh(gates[:, 2 * self.size : 3 * self.size])
         return let_out * np.tanh(cell), cell
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Singles]:
         return {f"memory.{part}": array for part, array in vars(self).items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Memory | None":
+    def from_arrays(cls, arrays: Mapping[str, Singles]) -> "Memory | None":
         if not any(key.startswith("memory.") for key in arrays):
             return None
         return cls(*(arrays[f"memory.{part}"] for part in ("weights", "recurrent", "biases")))

@@ -16,17 +16,18 @@ from blackjack_agents.players.learned.hand_table import (
     read,
     round_values,
 )
-from blackjack_agents.players.learned.networks import Array, best_legal
+from blackjack_agents.players.learned.networks import best_legal
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_agents.players.ramps import best_bets
+from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.bulk import Arrays, step_and_log
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.kernel.compiler import entry
-from blackjack_env.kernel.state import Floats, RoundLog
+from blackjack_env.kernel.state import RoundLog
+from blackjack_env.support.arrays import Flags, Floats, Integers, Singles
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """Values of a round. An agent keeps how often its training met each."""
@@ -42,9 +43,9 @@ class TableAgent(TrainedAgent):
         self,
         name: str,
         encoder: FeatureEncoder,
-        cells: Array,
-        quadratic: Array,
-        levels: Array,
+        cells: Singles,
+        quadratic: Singles,
+        levels: Singles,
         training: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(name, encoder.settings, training=training)
@@ -54,13 +55,13 @@ class TableAgent(TrainedAgent):
             raise ValueError(f"its table does not fit observation={self.settings.observation!r}")
         self.price = self._price()
 
-    def play_values(self, sight: Sight) -> Array:
+    def play_values(self, sight: Sight) -> Singles:
         """By Action. Only the differences between a row's legal plays mean anything."""
         values = np.zeros((len(sight.rows), self.cells.shape[1]), np.float32)
         play_values(*self.encoder(sight.rows), self.cells, values)
         return values
 
-    def round_values(self, sight: Sight) -> Array:
+    def round_values(self, sight: Sight) -> Singles:
         """What it expects a bet of 1 to win."""
         values = np.zeros(len(sight.rows), np.float32)
         round_values(*self.encoder(sight.rows), self.quadratic, values)
@@ -106,10 +107,10 @@ class TableAgent(TrainedAgent):
 def _play_rounds(
     offsets: ColumnOffsets,
     keys: Keys,
-    terms: Array,
-    values: Array,
-    cells: Array,
-    quadratic: Array,
+    terms: Singles,
+    values: Singles,
+    cells: Singles,
+    quadratic: Singles,
     rises: Floats,
     arrays: Arrays,
     log: Sequence[RoundLog],

@@ -8,13 +8,14 @@ import numpy as np
 
 from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.learned.networks import Array, Memory, Perceptron, best_legal
+from blackjack_agents.players.learned.networks import Memory, Perceptron, best_legal
 from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Flags, Integers, Sight
+from blackjack_env.engine.observation import Sight
 from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.support.arrays import Flags, Integers, Singles
 
 
 class TrainedAgent(Agent):
@@ -76,7 +77,7 @@ class TrainedAgent(Agent):
         hidden, cell, waiting = np.split(state, [size, 2 * size], axis=1)
         waiting += sight.rows[:, features.SHOWN.columns]
         if len(rows := np.flatnonzero(sight.betting)):
-            inputs: Array = sight.rows[rows, : self._width]
+            inputs: Singles = sight.rows[rows, : self._width]
             inputs[:, features.SHOWN.columns], waiting[rows] = waiting[rows], 0
             hidden[rows], cell[rows] = self.memory(inputs, hidden[rows], cell[rows])
             amounts = self._unit * self.bettor(hidden[rows])[:, 0]

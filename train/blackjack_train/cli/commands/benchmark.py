@@ -6,9 +6,9 @@ from pathlib import Path
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.tasks import TASKS
 from blackjack_train.cli import flags, terminal
-from blackjack_train.report import tables
-from blackjack_train.training.benchmark import benchmark
-from blackjack_train.training.stock import STOCK
+from blackjack_train.experiments.benchmark import benchmark
+from blackjack_train.experiments.stock_learners import STOCK
+from blackjack_train.report import result_tables
 
 BASELINES = (*STOCK, "dqn-composition", "memory")
 
@@ -47,7 +47,7 @@ def run(options: Namespace) -> None:
         return
     trial = f", and {options.steps:,} steps in place of the budgets" if options.steps else ""
     terminal.say(f"Seeds {', '.join(map(str, seeds))}{trial}; ± is one standard error.", "dim")
-    terminal.show_table(*tables.standings(standings, tasks))
+    terminal.show_table(*result_tables.standings(standings, tasks))
     terminal.say(
         "A score is 0 at a task's floor and 1 at its ceiling. An IQM covers its row's tasks."
     )

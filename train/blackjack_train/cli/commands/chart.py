@@ -11,14 +11,14 @@ from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
-from blackjack_agents.players.chart import ChartAgent
-from blackjack_agents.players.ramped import Wonging, as_counter
-from blackjack_env._support import checks
-from blackjack_env._support.files import write_atomically
+from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_agents.players.ramp_bettor import Wonging, as_counter
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
 from blackjack_env.game.wording import table_in_words
+from blackjack_env.support import checks
+from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import betting, flags, terminal
-from blackjack_train.report import tables
+from blackjack_train.report import result_tables
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.counter_folder import check_folder, write_counter
 
@@ -64,7 +64,9 @@ def run(options: Namespace) -> None:
     chart, met = probing.chart_at(agent, count), probing.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [
-        row for row in evaluate(agent, rounds).by_count if row.frequency.value >= tables.RARE_COUNT
+        row
+        for row in evaluate(agent, rounds).by_count
+        if row.frequency.value >= result_tables.RARE_COUNT
     ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
     title, flips = f"{agent.name} at a count of {count:+}", probing.flips(agent)
@@ -115,7 +117,7 @@ def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:
     terminal.show_table(["count", "average bet"], _steps(bets), words=0)
     if flips:
         terminal.say("Its plays flip at these counts:")
-        terminal.show_table(*tables.indices(flips))
+        terminal.show_table(*result_tables.indices(flips))
 
 
 def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:

@@ -4,19 +4,19 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import compare
+from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.evaluation.probing import insures_at
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
-from blackjack_agents.evaluation.share import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.loading import seat_together
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env._support import checks
-from blackjack_env._support.files import write_atomically
 from blackjack_env.game.wording import table_in_words
+from blackjack_env.support import checks
+from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import betting, flags, terminal
 from blackjack_train.cli.betting import stakes_of
-from blackjack_train.report import tables
+from blackjack_train.report import result_tables
 from blackjack_train.report.verdicts import meaning_of, verdict
 from blackjack_train.text import as_csv, describe_table
 
@@ -84,17 +84,17 @@ def _show_text(
     show(comparison, stakes.unit if stakes else 1)
     if stakes:
         terminal.say(f"{stakes}:")
-        terminal.show_table(*tables.in_money(list(comparison), stakes))
+        terminal.show_table(*result_tables.in_money(list(comparison), stakes))
     if wonging := betting.wonging_in_words(options):
         terminal.say(wonging)
     for result in comparison if options.by_count else ():
         terminal.say(f"{result.agent}, by the count at the bet:")
-        terminal.show_table(*tables.by_count(result))
+        terminal.show_table(*result_tables.by_count(result))
     for one, share in zip(regrets, shares, strict=True):
-        terminal.say(tables.regret_in_words(one))
-        terminal.say(tables.share_in_words(share))
+        terminal.say(result_tables.regret_in_words(one))
+        terminal.say(result_tables.share_in_words(share))
         if one.mistakes:
-            terminal.show_table(*tables.mistakes(one))
+            terminal.show_table(*result_tables.mistakes(one))
     terminal.say(
         verdict(comparison) if len(comparison) > 1 else meaning_of(comparison[0], stakes), "bold"
     )
@@ -128,13 +128,13 @@ def show(comparison: Comparison, unit: float = 1) -> None:
     plan = f"{first.rounds:,} rounds from seed {first.seed}, {first.estimator}"
     terminal.say(f"{plan}; ± is one standard error", "dim")
     print()
-    terminal.show_table(*tables.leaderboard(list(comparison)))
-    terminal.show_table(*tables.details(list(comparison)))
+    terminal.show_table(*result_tables.leaderboard(list(comparison)))
+    terminal.show_table(*result_tables.details(list(comparison)))
     if comparison.differences:
-        terminal.show_table(*tables.differences(comparison))
+        terminal.show_table(*result_tables.differences(comparison))
     for result in comparison:
         if result.ramp is not None:
-            ramp = tables.ramp_in_words(result.ramp, result.settings.bets[0], unit)
+            ramp = result_tables.ramp_in_words(result.ramp, result.settings.bets[0], unit)
             terminal.say(f"{result.agent} bets {ramp}.")
 
 

@@ -11,11 +11,11 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env._support import checks, typed
-from blackjack_env._support.files import notice
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.game.wording import table_in_words
+from blackjack_env.support import checks, parsing
+from blackjack_env.support.files import notice
 from blackjack_train.cli import betting, flags, terminal
 
 ROUNDS, MOST_GAMES = 5_000_000, 200
@@ -86,7 +86,9 @@ def _axis(text: str) -> Axis:
         "setting for --over", [name], ("rules", "bets", "hands", *RULE_NAMES, *COUNTING)
     )
     values = [value.strip() for value in listed.split(",")]
-    return name, {value: _TRUTHS.get(typed.plain(value), flags.setting(value)) for value in values}
+    return name, {
+        value: _TRUTHS.get(parsing.plain(value), flags.setting(value)) for value in values
+    }
 
 
 def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
-from blackjack_env._support import checks
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.game.wording import counts_in_words
+from blackjack_env.support import checks
 from blackjack_env.table.table import Player, Table
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.practice import Keyboard

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env._support.files import write_atomically
+from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.betting import stakes_of
 from blackjack_train.cli.commands.evaluate import add_measuring, measure, show

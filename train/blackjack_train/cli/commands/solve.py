@@ -10,14 +10,14 @@ from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_agents.solver.correlations import GAME, correlation, correlations
 from blackjack_agents.solver.strategy import effects_of_removal, index_plays
-from blackjack_env._support.files import notice
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import table_in_words
+from blackjack_env.support.files import notice
 from blackjack_train.cli import flags, terminal
-from blackjack_train.report import tables
-from blackjack_train.report.tables import Rows
+from blackjack_train.report import result_tables
+from blackjack_train.report.result_tables import Rows
 
 _USES = {
     "ceiling": ["bets"],
@@ -95,7 +95,7 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
     if question == "indices":
         plays = index_plays(**settings.keywords())
-        return {"indices": [index_record(play) for play in plays]}, tables.indices(plays)
+        return {"indices": [index_record(play) for play in plays]}, result_tables.indices(plays)
     if question == "correlations":
         found = correlations(settings.count)._asdict()
         rows = [[name.replace("_", " "), f"{figure:.3f}"] for name, figure in found.items()]

@@ -6,9 +6,9 @@ from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.game.wording import plural
 from blackjack_train.cli import flags, terminal
-from blackjack_train.report import tables
-from blackjack_train.training.recipe import SHIPPED
-from blackjack_train.training.sweep import SweepRow, sweep
+from blackjack_train.experiments.sweep import SweepRow, sweep
+from blackjack_train.report import result_tables
+from blackjack_train.training.recipe_files import SHIPPED
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -56,5 +56,5 @@ def _show(rows: list[SweepRow], seeds: list[int], settings: dict[str, object], o
     terminal.say(
         f"seeds={','.join(map(str, seeds))} {given}; brackets are 95% intervals across seeds", "dim"
     )
-    terminal.show_table(*tables.sweep(rows))
+    terminal.show_table(*result_tables.sweep(rows))
     terminal.say(f"The runs, their settings and this table are in {out}.")

@@ -11,13 +11,14 @@ from typing import Any
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env._support import typed
+from blackjack_env.support import parsing
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.commands.evaluate import show
 from blackjack_train.report.verdicts import verdict
 from blackjack_train.text import printable
 from blackjack_train.training import api
-from blackjack_train.training.recipe import SHIPPED, TableRecipe
+from blackjack_train.training.hand_tables.recipe import TableRecipe
+from blackjack_train.training.recipe_files import SHIPPED
 from blackjack_train.training.run import Run
 
 
@@ -94,7 +95,7 @@ def _changes(assignments: list[str]) -> dict[str, Any]:
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
-            value = text if (number := typed.amount(text)) is None else number
+            value = text if (number := parsing.amount(text)) is None else number
         stage, _, name = key.rpartition(".")
         if not isinstance(own := changes.setdefault(stage, {}) if stage else changes, dict):
             raise ValueError(f"{stage} is a table of settings; set each, as in {stage}.steps=1000")

@@ -1,0 +1,203 @@
+"""An agent's SCORE as a share of the SCORE of perfect play and bets, measured by regret.
+
+Perfection is the agent's own result, plus what its plays and its bets lose against exact ones. Only
+those losses need the solver, and they are small, so this has far less noise than the ceiling.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackjack_agents.evaluation.ceiling import exact_worth
+from blackjack_agents.evaluation.results import score
+from blackjack_agents.loading import load
+from blackjack_agents.players.optimal import solve_each
+from blackjack_agents.simulation import shoe_sums
+from blackjack_agents.simulation.blocks import blocks_of, play_block
+from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.progress import Progress
+from blackjack_env.engine.actions import nearest_amounts
+from blackjack_env.engine.observation import Sight
+from blackjack_env.engine.tables.batch import Tables
+from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import DECK, FIRST_BET
+from blackjack_env.support import checks
+from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.seeds import derive_seed
+
+PLAYED_PER_SOLVED = 25
+"""Rounds played for each decision that is solved."""
+MOST_DECISIONS = 1_000_000
+DECISIONS_PER_BET = 160
+FEWEST_BETS = 20
+FIRST_PRICE = 0.012
+"""Of risk, times the largest bet: where the search starts."""
+
+
+class _Sample:
+    """Some of a long stream of rows, each drawn with a chance that follows its weight.
+
+    This is priority sampling (Duffield, Lund and Thorup, 2007), so the sums are unbiased.
+    """
+
+    def __init__(self, size: int, random: np.random.Generator) -> None:
+        self._size, self._random, self._bar = size, random, math.inf
+        self._parts: list[tuple[NDArray[Any], ...]] = []
+
+    def offer(
+        self, weights: Floats, describe: Callable[[Integers], tuple[NDArray[Any], ...]]
+    ) -> None:
+        """`describe` gives the columns of the rows that may be kept."""
+        ranks = self._random.random(len(weights)) / weights
+        if len(kept := np.flatnonzero(ranks < self._bar)):
+            self._parts.append((ranks[kept], weights[kept], *describe(kept)))
+        if sum(len(part[0]) for part in self._parts) > 2 * self._size:
+            self._thin()
+
+    def any(self) -> bool:
+        return bool(self._parts)
+
+    def drawn(self) -> tuple[NDArray[Any], ...]:
+        """How many rows each stands for, and then the columns."""
+        self._thin()
+        _, weights, *columns = self._parts[0]
+        return 1 / np.minimum(weights * self._bar, 1), *columns
+
+    def _thin(self) -> None:
+        columns = [np.concatenate(column) for column in zip(*self._parts, strict=True)]
+        order = np.argsort(columns[0])
+        if len(order) > self._size:
+            self._bar = columns[0][order[self._size]]
+        self._parts = [tuple(column[order[: self._size]] for column in columns)]
+
+
+class _Watcher:
+    """Samples decisions by their bets, and bets where they are large or perhaps should be."""
+
+    def __init__(self, settings: Settings, decisions: int, seed: int) -> None:
+        random = np.random.default_rng(derive_seed(seed, 0, 4))
+        self.plays = _Sample(decisions, random)
+        self.bets = _Sample(max(decisions // DECISIONS_PER_BET, FEWEST_BETS), random)
+        self.rounds = 0
+        self._amounts = np.array([*[settings.smallest_bet] * FIRST_BET, *settings.bets], float)
+
+    def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
+        betting, unseen = ~tables.masks[active, :FIRST_BET].any(axis=1), tables.unseen
+        players, bettors = active[~betting], active[betting]
+        self.rounds += len(bettors)
+
+        def decision(kept: Integers) -> tuple[NDArray[Any], ...]:
+            at = players[kept]
+            taken = np.array([tables.play_taken(actions[index], index) for index in at])
+            return tables.observations[at], unseen[at], tables.bets[at], taken
+
+        self.plays.offer(tables.bets[players], decision)
+        shoes, amounts = unseen[bettors], self._amounts[actions[bettors]]
+        counts = -DECK * (shoes @ COUNT_SYSTEMS["hi-lo"].tags) / np.maximum(shoes @ np.ones(10), 1)
+        is_large, should_be = np.sqrt(amounts / self._amounts[-1]), np.clip(counts / 3, 0, 1)
+        doubt = 0.15 + np.maximum(is_large, should_be) ** 2
+        self.bets.offer(doubt, lambda kept: (shoes[kept], amounts[kept]))
+
+
+def share_of_perfect(
+    agent: Any,
+    decisions: int = 20_000,
+    seed: int = 0,
+    *,
+    progress: Progress = lambda done, total: None,
+    **keywords: Any,
+) -> Estimate:
+    """An agent's SCORE as a fraction of the SCORE of perfect play and perfect bets.
+
+    It is negative for an agent that loses, and NaN if it never bets, if it plays several hands,
+    or if nothing wins here.
+
+    Args:
+        agent: anything that `load` takes, which also gets any other keywords.
+        decisions: how many of its plays are solved exactly. So is one bet for each 160.
+        seed: chooses the shoes and the sample.
+        progress: called with the bets solved and the bets in all.
+    """
+    player = load(agent, **keywords)
+    if player.most_hands > 1:
+        return Estimate(math.nan, math.nan)
+    settings = player.settings
+    decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)
+    rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
+    watcher = _Watcher(settings, decisions, seed)
+    block_sums, squared_bets = [], 0.0
+    for block, size in blocks_of(rounds):
+        log = play_block(player, size, seed, block, "luck-adjusted", watcher)
+        block_sums.append(shoe_sums.tally([log]))
+        squared_bets += np.sum(log[0]["bet"] ** 2)
+    total = sum(block_sums[1:], block_sums[0])
+    if not squared_bets:
+        return Estimate(math.nan, math.nan)
+
+    def own(sums: Floats) -> Floats:
+        """The agent's win and mean squared payout, in a round."""
+        return np.asarray(sums[[shoe_sums.WIN, shoe_sums.PAYOUT_SQUARED]] / sums[shoe_sums.ROUNDS])
+
+    # Each row below is what one sampled choice, put right, adds to those two.
+    plays = np.outer(_play_losses(watcher, settings) / watcher.rounds, (1, 0))
+    known = own(total.sums) + plays.sum(axis=0)
+    mean_square = total.sums[shoe_sums.PAYOUT_SQUARED] / squared_bets
+    bets = _best_changes_of_bet(watcher, settings, known, mean_square, progress)
+
+    def share(agent_: Floats, gains: Floats) -> float:
+        return _score(agent_) / _score(agent_ + gains)
+
+    if not np.all(known + bets.sum(axis=0) > 0):
+        return Estimate(math.nan, math.nan)
+    gains = plays.sum(axis=0) + bets.sum(axis=0)
+    played = from_sums(
+        lambda sums: share(own(sums), gains), total.sums, total.products, total.shoes
+    )
+    products = plays.T @ plays + bets.T @ bets
+    solved = from_sums(lambda sums: share(own(total.sums), sums), gains, products, watcher.rounds)
+    return Estimate(played.value, math.hypot(played.se, solved.se)).unless(not played.has_interval)
+
+
+def _score(moments: Floats) -> float:
+    return score(moments[0], moments[1] - moments[0] ** 2)
+
+
+def _play_losses(watcher: _Watcher, settings: Settings) -> Floats:
+    if not watcher.plays.any():
+        return np.zeros(0)
+    stands_for, rows, unseen, bets, taken = watcher.plays.drawn()
+    solved = solve_each(settings.rules, Sight(rows), Sight(rows).legal, unseen)
+    losses = [
+        max(values.values()) - values[play] for values, play in zip(solved, taken, strict=True)
+    ]
+    return np.asarray(stands_for * bets * losses)
+
+
+def _best_changes_of_bet(
+    watcher: _Watcher, settings: Settings, known: Floats, mean_square: float, progress: Progress
+) -> Floats:
+    """Perfect bets are `value / (2 * price)`, at the price that gives the best SCORE."""
+    if len(settings.bets) == 1:
+        return np.zeros((0, 2))
+    stands_for, shoes, made = watcher.bets.drawn()
+    values = np.zeros(len(shoes))
+    for at, shoe in enumerate(shoes):
+        values[at] = exact_worth(settings.rules, shoe)
+        progress(at + 1, len(shoes))
+
+    def changes(price: float) -> Floats:
+        best = nearest_amounts(values / (2 * price), settings.bets)
+        both = np.column_stack([(best - made) * values, (best**2 - made**2) * mean_square])
+        return np.asarray(both * (stands_for / watcher.rounds)[:, None])
+
+    # The best price is the win over twice the mean squared bet. A search would fit the noise.
+    price = FIRST_PRICE / settings.bets[-1]
+    for _ in range(20):
+        win, square = known + changes(price).sum(axis=0)
+        if win > 0 and square > 0:
+            price = math.sqrt(price * win * mean_square / (2 * square))
+    return changes(price)

@@ -1,0 +1,121 @@
+"""Someone else's policy, from an object, a file or a module, on its way to becoming an agent."""
+
+import importlib
+import inspect
+import os
+import sys
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.external import sb3_zip
+from blackjack_agents.external.agent import ExternalAgent
+from blackjack_agents.external.eval_env import eval_env_for
+from blackjack_agents.external.training_info import TrainingInfo
+from blackjack_agents.external.wrapper_stack import Wrap
+from blackjack_env.engine.space_tags import checked_id
+from blackjack_env.game.settings import Settings
+from blackjack_env.support import checks
+from blackjack_env.support.files import errors_prefixed
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """What the user says of a policy that cannot say it itself. `load` explains each."""
+
+    wrap: Wrap | None = None
+    normalizer: Any = None
+    env_id: str | None = None
+    deterministic: bool = True
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> "LoadOptions":
+        given = {one.name: keywords.pop(one.name, None) for one in fields(cls)}
+        load_options = cls(**{name: value for name, value in given.items() if value is not None})
+        checks.flag("deterministic", load_options.deterministic)
+        if isinstance(load_options.wrap, str):
+            load_options = replace(load_options, wrap=import_attribute(load_options.wrap))
+        if load_options.wrap and not callable(load_options.wrap):
+            raise ValueError(
+                f"wrap must be a function of one environment; got {load_options.wrap!r}"
+            )
+        return load_options
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.wrap or self.normalizer or self.env_id)
+
+
+@dataclass(frozen=True)
+class ExternalPolicy:
+    name: str
+    policy: Any
+    training: TrainingInfo
+    load_options: LoadOptions
+
+    @classmethod
+    def of(cls, name: str, policy: Any, load_options: LoadOptions, trust: bool) -> "ExternalPolicy":
+        """`policy` may be the path of a stable-baselines3 zip."""
+        path = policy if isinstance(policy, Path) else None
+        normalizer = load_options.normalizer
+        if path:
+            policy = sb3_zip.read_model(path, trust)
+            normalizer = sb3_zip.zoo_normalizer(path) if normalizer is None else normalizer
+        name = policy.name if isinstance(getattr(policy, "name", None), str) else name
+        if not (hasattr(policy, "predict") or callable(policy)):
+            raise ValueError(
+                f"{name} is no agent: it must have predict, or be a function(observation, mask)"
+            )
+        with errors_prefixed(name):
+            training = TrainingInfo.of(policy, copy_wrappers=not load_options.wrap)
+        if isinstance(normalizer, str | os.PathLike):
+            normalizer = sb3_zip.read_normalizer(Path(normalizer), trust)
+        if normalizer is not None:
+            training = training.normalized_by(normalizer)
+        if path:
+            training = replace(training, lost=sb3_zip.zoo_wrapper(path))
+        if load_options.env_id:
+            training = replace(training, env_id=checked_id(load_options.env_id))
+        return cls(name, policy, training, load_options)
+
+    @property
+    def settings(self) -> Settings | None:
+        """Its own table, if it has one."""
+        return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
+
+    def agent(self, settings: Settings, keywords: dict[str, Any]) -> Agent:
+        with errors_prefixed(self.name):
+            spec = eval_env_for(
+                self.policy, self.training, settings, keywords, self.load_options.wrap
+            )
+            agent = ExternalAgent(self.name, self.policy, spec, self.load_options.deterministic)
+        if not spec.version:  # -v1 deals other shoes
+            agent.seeds_met = self.training.seeds
+        return agent
+
+
+def import_attribute(spec: str) -> Any:
+    """What `module:attribute` names. The module may be in the working directory."""
+    module, _, attribute = spec.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found: Any = importlib.import_module(module.removesuffix(".py"))
+        for part in attribute.split("."):
+            found = getattr(found, part)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"cannot load {spec}: {error}") from None
+    return found
+
+
+def instance_of(kind: type, settings: Settings) -> Any:
+    """Made with no arguments, or as an `Agent` is."""
+    ways = [(), (kind.__name__, settings)] if issubclass(kind, Agent) else [()]
+    for arguments in ways:
+        try:
+            inspect.signature(kind).bind(*arguments)
+        except TypeError:
+            continue
+        return kind(*arguments)
+    raise ValueError(f"the class {kind.__name__} needs arguments; make one, and name that instead")

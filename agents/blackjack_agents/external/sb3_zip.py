@@ -1,0 +1,112 @@
+"""Models saved by stable-baselines3, alone or in an rl-zoo3 run."""
+
+import copy
+import importlib
+import inspect
+import pickle
+import re
+from pathlib import Path
+from typing import Any
+
+from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
+from blackjack_env.support.files import (
+    as_archive,
+    errors_replaced,
+    read_archive,
+    read_bytes,
+    read_text,
+)
+from blackjack_env.support.randomness import isolated_generators
+
+_NORMALIZER = "vecnormalize.pkl"
+_KEPT = ("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate")
+
+
+class SavedModel:
+    """A zip's policy, and what it says of its training. Any algorithm's will do."""
+
+    def __init__(self, policy: Any, data: dict[str, Any]) -> None:
+        self.policy = policy
+        vars(self).update({name: data[name] for name in data if name in _KEPT or "_obs" in name})
+        if table := data["policy_kwargs"].get("table"):  # a TableDQN's, in any format
+            self.env_keywords = table
+
+    def predict(self, observation: Any, deterministic: bool = True, **keywords: Any) -> Any:
+        if not deterministic and hasattr(self, "exploration_rate"):
+            raise ValueError("a DQN's exploration is not in its policy; evaluate DQN.load(...)")
+        if "action_masks" not in inspect.signature(self.policy.predict).parameters:
+            keywords.pop("action_masks", None)
+        return self.policy.predict(observation, deterministic=deterministic, **keywords)
+
+
+def read_model(path: Path, trust: bool) -> SavedModel:
+    _require_trust(path, trust)
+    members = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
+    if not {"data", "policy.pth"} <= members.keys():
+        raise ValueError(f"{path} is not a stable-baselines3 model")
+    # Only here does this package need torch, which a model that it has saved brings anyway.
+    saving = importlib.import_module("stable_baselines3.common.save_util")
+    with isolated_generators():
+        try:
+            data, weights, _ = saving.load_from_zip_file(as_archive(members), device="cpu")
+            kind = data["policy_class"]
+        except (ImportError, KeyError) as error:
+            raise ValueError(f"{path} needs code that cannot be imported here: {error}") from None
+        arguments = copy.copy(data["policy_kwargs"])
+        takes = {
+            name for one in kind.__mro__ for name in inspect.signature(one.__init__).parameters
+        }
+        arguments |= {"use_sde": True} if data.get("use_sde") else {}
+        schedule = [_no_learning] if "lr_schedule" in takes else []
+        policy = kind(data["observation_space"], data["action_space"], *schedule, **arguments)
+    policy.load_state_dict(weights["policy"])
+    return SavedModel(policy, data)
+
+
+def _no_learning(progress_remaining: float) -> float:
+    return 0.0
+
+
+def read_normalizer(path: Path, trust: bool) -> Any:
+    """A saved `VecNormalize`."""
+    _require_trust(path, trust)
+    pickled, wrong = read_bytes(path, SIZE_LIMIT), f"{path} is damaged, or is no VecNormalize"
+    with errors_replaced(wrong):
+        normalizer = pickle.loads(pickled)
+    if "norm_obs" not in getattr(normalizer, "__dict__", ()):
+        raise ValueError(wrong)
+    return normalizer
+
+
+def zoo_model(folder: Path) -> Path | None:
+    """In an rl-zoo3 run, `<id>.zip`, which has a folder `<id>` beside it."""
+    return next(
+        (path for path in sorted(folder.glob("*.zip")) if path.with_suffix("").is_dir()), None
+    )
+
+
+def zoo_normalizer(model: Path) -> Path | None:
+    return next(
+        (path for folder in _zoo_notes(model) if (path := folder / _NORMALIZER).exists()), None
+    )
+
+
+def zoo_wrapper(model: Path) -> str | None:
+    """The setting of an rl-zoo3 run that names wrappers, if it has one."""
+    configs = (path for folder in _zoo_notes(model) if (path := folder / "config.yml").exists())
+    found = re.search(r"\b(vec_)?env_wrapper\b", "".join(map(read_text, configs)))
+    return found and f"the {found[0]} of its config.yml"
+
+
+def _zoo_notes(model: Path) -> list[Path]:
+    """The folder of its own name; or for a best model or a checkpoint, the run's."""
+    runs = (path.parent for path in model.parent.glob("*/args.yml"))
+    return [model.with_suffix(""), *runs]
+
+
+def _require_trust(path: Path, trust: bool) -> None:
+    if not trust:
+        raise ValueError(
+            f"{path}: loading a stable-baselines3 file can run any code that it holds; "
+            "if you trust its source, pass --trust (trust=True in Python)"
+        )

@@ -1,0 +1,130 @@
+"""Playing through a policy's wrappers, in real Gymnasium environments, one for each table."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import gymnasium as gym
+import numpy as np
+
+from blackjack_agents.agent import Block
+from blackjack_agents.external.eval_env import EvalEnvSpec
+from blackjack_agents.external.wrapper_stack import Env
+from blackjack_env.engine.policy import Prediction, State
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import Job
+from blackjack_env.kernel.records import as_records, dtype_of
+from blackjack_env.kernel.state import RoundLog
+from blackjack_env.support.arrays import Flags, Integers
+
+ENVIRONMENTS = 64
+_ONLY_TABLE = np.zeros(1, np.int64)
+
+
+class Ask(Protocol):
+    def __call__(self, seen: Any, state: State, starts: Flags, masks: Any) -> Prediction: ...
+
+
+class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
+    """Beneath the policy's wrappers, it deals the shoes that are asked for and logs the rounds.
+
+    The table measures luck, so the reward that the wrappers knew is made again here.
+    """
+
+    def __init__(
+        self, env: Env, seed: int, shoes: Iterator[tuple[int, int]], shaped: bool, lines: list[Any]
+    ) -> None:
+        super().__init__(env)
+        self._seed, self._shoes, self._shaped, self._lines = seed, shoes, shaped, lines
+        self._base: Any = env.unwrapped
+        self.place: int | None = None
+        """That of the shoe or trip in play, or None when there are no more."""
+        self._finished = True
+        """Whether that shoe or trip is over."""
+        self._under_way = False
+        """Whether a round has begun and not ended."""
+        self._earned, self._illegal = 0.0, 0
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if self._under_way or options:
+            raise ValueError(
+                "its wrappers cut rounds short or stack the shoe, so it has no true score"
+            )
+        if self._finished:
+            self.place, first = next(self._shoes, (None, 0))
+            self._base.tables.seed(self._seed, first)
+            self._finished = False
+        return self.env.reset()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        tables, settings = self._base.tables, self._base.settings
+        plays_only, opens = self._base.job == Job.PLAY, not self._under_way
+        if plays_only and opens:  # the step that ends this round may also deal the next
+            self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if not plays_only and opens:
+            self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
+        _, count, bet, *_ = self._line
+        penalty = settings.risk_aversion * bet**2 if opens and not plays_only else 0.0
+        self._earned += float(reward) + penalty
+        self._illegal += info["illegal_action"]
+        self._under_way = not tables.outcome.round_over[0]
+        payout = info.get("payout", 0.0)
+        if not self._under_way:
+            if self.place is not None:
+                result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
+                self._lines.append((self.place, count, bet, result, luck, self._illegal))
+            self._earned, self._illegal = 0.0, 0
+            self._finished = (terminated or truncated) and (
+                settings.episode == "trip" or tables.needs_shuffle
+            )
+        reward = float(reward) if self._shaped else payout - penalty
+        return observation, reward, terminated, truncated, info
+
+
+def play_wrapped(
+    spec: EvalEnvSpec, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
+) -> Block:
+    """A shoe, or a trip, from each of `first_shoes`, at the table of `settings`."""
+    own = spec.settings
+    names = ["rules", "bets", "hands", "illegal"]
+    if own.episode == "trip":
+        names += ["bankroll", "max_rounds"]
+    changes = {name: getattr(settings, name) for name in names}
+    shaped = own.reward == "luck-adjusted"
+    changes["reward"] = "luck-adjusted" if shaped else settings.reward
+    if spec.job == Job.BET:
+        changes["player"] = player
+    shoes = enumerate(first_shoes.tolist())
+    lines: list[Any] = []
+    recorders = []
+    for index in range(min(ENVIRONMENTS, len(first_shoes))):
+        bare = spec.bare(**changes)
+        bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that draw lots
+        recorders.append(_Recorder(bare, seed, shoes, shaped, lines))
+    envs = [spec.wrappers(recorder) for recorder in recorders]
+    maskers = [env.get_wrapper_attr("action_masks") for env in envs]
+
+    seen = [env.reset()[0] for env in envs]
+    starts, state = np.ones(len(envs), bool), None
+    while busy := [at for at, recorder in enumerate(recorders) if recorder.place is not None]:
+        masks = np.array([masker() for masker in maskers])
+        actions, state = ask(_batch(seen), state, starts.copy(), masks)
+        for at in busy:
+            seen[at], _, terminated, truncated, _ = envs[at].step(actions[at])
+            starts[at] = terminated or truncated
+            if starts[at]:
+                seen[at], _ = envs[at].reset()
+
+    lines.sort(key=lambda line: line[0])
+    log = as_records(RoundLog, np.array([line[:-1] for line in lines], dtype_of(RoundLog)))
+    if spec.job == Job.PLAY:
+        log["bet"] = settings.smallest_bet * settings.hands
+    if settings.reward == "payout":
+        log["luck"] = 0
+    return log, np.array([line[-1] for line in lines], np.int64)
+
+
+def _batch(observations: list[Any]) -> Any:
+    if isinstance(observations[0], dict):
+        return {key: _batch([one[key] for one in observations]) for key in observations[0]}
+    return np.array(observations)

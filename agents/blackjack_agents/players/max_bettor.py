@@ -1,0 +1,76 @@
+"""Players who bet for the most money, whatever the risk. They set the tasks' ceilings."""
+
+import functools
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from blackjack_agents.agent import Agent, Amounts
+from blackjack_agents.players.baselines import basic
+from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_env.engine.observation import Sight
+from blackjack_env.game.rules import Rules
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.support.arrays import Flags, Floats, Integers
+
+TRIP_BET_FACTOR = 16
+"""On a trip: the bet, over the edge times the money left. It beat half and twice as much."""
+
+
+class MaxBettor(Agent):
+    """The largest bet whenever `edge` is above zero. On a trip, less as its money runs low."""
+
+    def __init__(
+        self, name: str, settings: Settings, player: Agent, edge: Callable[[Sight], Amounts]
+    ) -> None:
+        super().__init__(name, settings)
+        self.player, self.edge = player, edge
+
+    def play(self, sight: Sight, legal: Flags) -> Integers:
+        return self.player.play(sight, legal)
+
+    def bet(self, sight: Sight) -> Amounts:
+        if not (sight.on_a_trip and self.settings.bankroll):
+            return np.where(self.edge(sight) > 0, self.settings.bets[-1], 0.0)
+        return np.asarray(
+            TRIP_BET_FACTOR * self.edge(sight) * sight.bankroll * self.settings.bankroll
+        )
+
+    def seated(self, settings: Settings) -> Self:
+        agent = super().seated(settings)
+        agent.player = self.player.seated(settings)
+        return agent
+
+
+def bold_learner(name: str, agent: TableAgent) -> Agent:
+    """A table of hands, betting by the values that it learned."""
+    return MaxBettor(name, agent.settings, agent, agent.round_values)
+
+
+def bold_basic(name: str, observation: str, settings: Settings) -> Agent:
+    """Basic strategy, betting by the effects of removal, or by what the count shows of them."""
+    settings = settings.changed(observation=observation)
+    edge = functools.partial(_linear_edge, settings, *_effects(settings.rules))
+    return MaxBettor(name, settings, basic(settings), edge)
+
+
+@functools.lru_cache(maxsize=8)
+def _effects(rules: Rules) -> tuple[float, Floats]:
+    from blackjack_agents.solver.api import round_value
+    from blackjack_agents.solver.strategy import effects_of_removal
+
+    return round_value(rules=rules), np.array(effects_of_removal(rules))
+
+
+def _linear_edge(settings: Settings, full: float, effects: Floats, sight: Sight) -> Amounts:
+    if sight.kind == "composition":
+        return np.asarray(full + settings.rules.cards * (FULL_SHARES - sight.shares) @ effects)
+    system = settings.count_system
+    tags = system.tags - FULL_SHARES @ system.tags
+    per_tag = (FULL_SHARES * tags) @ effects / (FULL_SHARES @ tags**2)
+    unseen = np.maximum(1 - sight.depth, 1 / DECK)
+    whole_shoe = system.imbalance * settings.rules.decks
+    surplus = (sight.running_count - system.pivot) / unseen + whole_shoe
+    return np.asarray(full + per_tag * surplus)

@@ -1,1 +1,0 @@
-"""Checking values and reading files, for all three packages."""

@@ -1,0 +1,1 @@
+"""Tables that the kernel plays. Outside the kernel, only this package knows their records."""

@@ -1,0 +1,315 @@
+"""A batch of tables that share one game, and are stepped in one call to the kernel."""
+
+import functools
+import struct
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from blackjack_env.engine.game_record import new_game
+from blackjack_env.engine.layouts import Layout
+from blackjack_env.engine.policy import CompiledLoop
+from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.tables import rearranging
+from blackjack_env.engine.tables.views import Outcome, TableView, view_of
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel import bulk, single_moves, state, step
+from blackjack_env.kernel.codes import (
+    FIRST_BET,
+    LOOK,
+    MAX_BETS,
+    RESET,
+    SKIP,
+    Action,
+    Job,
+    Phase,
+)
+from blackjack_env.kernel.compiler import bound
+from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
+from blackjack_env.kernel.state import Game, RoundLog, StepResult, Strategy
+from blackjack_env.support.arrays import Bytes, Flags, Integers, Masks, Observations, Shorts
+from blackjack_env.support.seeds import derive_seed
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+STATE_VERSION = 1
+"""Of what `Tables.saved` gives. Raise it when the records' layout or meaning changes."""
+
+SHOES_APART = 2**32
+"""A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
+V1_SHOES = 2**61
+"""Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
+
+_PLAIN_RESULT = struct.Struct("".join(dtype_of(StepResult)[name].char for name in Outcome._fields))
+_Stepped = tuple[Observations, Masks, tuple[Any, ...]]
+"""Copies of one table's observation and mask, and its `Outcome` as plain values."""
+
+
+def _outcome_of(results: Records[StepResult]) -> Outcome:
+    return Outcome(*(results[name] for name in Outcome._fields))
+
+
+def locked(method: Method) -> Method:
+    """The kernel frees the GIL and checks nothing, so threads must take turns."""
+
+    @functools.wraps(method)
+    def in_turn(tables: "Tables", /, *arguments: Any, **keywords: Any) -> Any:
+        with tables._lock:
+            return method(tables, *arguments, **keywords)
+
+    return cast(Method, in_turn)
+
+
+class Tables:
+    """`reset` and `step` refill `observations`, `masks` and `outcome`, a row for each table.
+
+    `tables` is how many, or other Tables. Then these are the same tables and shoes, as one more
+    `viewer` meets them, who may have another observation, count, job or `version`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        tables: "int | Tables",
+        job: Job = Job.BET_AND_PLAY,
+        strategy: Records[Strategy] | None = None,
+        viewer: int = 0,
+        version: int = 0,
+    ) -> None:
+        self.settings = settings
+        self.choices = FIRST_BET if job == Job.PLAY else settings.actions
+        self._records: Records[state.Table] = (
+            tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
+        )
+        self._lock: threading.RLock = (
+            tables._lock if isinstance(tables, Tables) else threading.RLock()
+        )
+        self._games = new_game(settings, job, version, strategy)
+        self._games[0].viewer = viewer
+        self._actions = np.zeros(len(self), np.int64)
+        self._results = allocate(StepResult, len(self))
+        self.observations = np.zeros((len(self), Layout.of(settings, version).width), np.float32)
+        self.masks = np.zeros((len(self), self.choices), np.int8)
+        self.outcome = _outcome_of(self._results)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getstate__(self) -> dict[str, Any]:
+        unpicklable = "_lock", "_run_kernel", "step_only_table"
+        return {name: value for name, value in vars(self).items() if name not in unpicklable}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        vars(self).update(pickled, _lock=threading.RLock())
+        for name, record in (("_records", state.Table), ("_games", Game), ("_results", StepResult)):
+            setattr(self, name, as_records(record, pickled[name]))
+        self.outcome = _outcome_of(self._results)
+
+    def settings_at(self, index: int) -> Settings:
+        return self.settings
+
+    def _games_at(self, index: int) -> Records[Game]:
+        return self._games
+
+    def _seats_in_play(self, index: int) -> int:
+        return int(self._games_at(index)[0].seats - self._records[index].spots_out)
+
+    @property
+    def _arrays(self) -> bulk.Arrays:
+        seen = self.observations, self.masks
+        return bulk.Arrays(self._records, self._games, self._actions, *seen, self._results)
+
+    def _bind_kernel(self) -> Callable[[], None]:
+        """A function that takes `_actions` at every table."""
+        return bound(step.step, *self._arrays)
+
+    @functools.cached_property
+    def _run_kernel(self) -> Callable[[], None]:
+        return self._bind_kernel()
+
+    @locked
+    def seed(
+        self,
+        seed: int | Sequence[int],
+        first_shoes: ArrayLike | None = None,
+        offset: int = 0,
+        which: Flags | None = None,
+    ) -> None:
+        """Clear the tables, or those flagged.
+
+        One seed for all gives each its own shoes; a list seeds each alone.
+        """
+        alone = isinstance(seed, Sequence)
+        keys = (
+            [derive_seed(one) for one in seed]
+            if isinstance(seed, Sequence)
+            else [derive_seed(seed)]
+        )
+        numbers = 0 if alone else SHOES_APART * np.arange(len(self))
+        cleared = slice(None) if which is None else which
+        self._records.view(np.uint8).reshape(len(self), -1)[cleared] = 0
+        shoes, seats = self._records["shoe"], self._records["seats"]
+        for column, values in (
+            (shoes["seed"], np.array(keys, np.uint64)),
+            (shoes["number"], np.add(offset, numbers if first_shoes is None else first_shoes)),
+        ):
+            column[cleared] = np.broadcast_to(values, len(self))[cleared]
+        shoes["finished"][cleared] = True
+        seats["bet"][cleared], seats["money"][cleared] = 1, np.inf  # other players keep these
+
+    @locked
+    def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
+        """Start an episode at every table, or at those flagged."""
+        if stack:
+            for index in range(len(self)) if which is None else np.flatnonzero(which):
+                self.arrange(stack, int(index))
+        self._actions.fill(RESET)
+        if which is not None:
+            self._actions[~which] = SKIP
+        self._run_kernel()
+
+    @locked
+    def step(self, actions: Integers) -> None:
+        """Take a checked action, or SKIP, at each table."""
+        self._actions[:] = actions
+        if self.settings.illegal == "raise":
+            self.refuse_illegal(actions)
+        self._run_kernel()
+
+    @functools.cached_property
+    def step_only_table(self) -> Callable[[int], _Stepped]:
+        """Takes a checked action, or RESET.
+
+        The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
+        """
+        actions, run, result = self._actions, self._run_kernel, self._results.view(np.uint8).data
+        acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_RESULT.unpack
+        slot, observation, mask = actions.data, self.observations[0], self.masks[0]
+        refuse = self.settings.illegal == "raise" and self.refuse_illegal
+
+        def step_once(action: int) -> _Stepped:
+            acquire()
+            try:
+                slot[0] = action
+                if refuse:
+                    refuse(actions)
+                run()
+                return observation.copy(), mask.copy(), unpack(result)
+            finally:
+                release()
+
+        return step_once
+
+    def refuse_illegal(self, actions: Integers) -> None:
+        def name(action: int) -> str:
+            bets = self.settings.bets
+            return Action(action).name if action < FIRST_BET else f"bet {bets[action - FIRST_BET]}"
+
+        acting = np.flatnonzero((actions >= 0) & (self.phases != Phase.OVER))
+        actions = np.where(
+            actions < FIRST_BET, actions, FIRST_BET + (actions - FIRST_BET) % MAX_BETS
+        )
+        for index in acting[self.masks[acting, actions[acting]] == 0]:
+            legal = ", ".join(map(name, self.masks[index].nonzero()[0]))
+            raise ValueError(f"illegal action {name(actions[index])}; the mask allows {legal}")
+
+    def play_taken(self, action: int, index: int = 0) -> Action:
+        """The play that a table would make of this action: its fallback, if it is illegal."""
+        return Action(single_moves.or_fallback(int(action), int(self._records["legal"][index])))
+
+    @locked
+    def recount(self) -> None:
+        """Switch the running counts to this viewer's system."""
+        single_moves.recount(self._records, self._games)
+
+    @locked
+    def look_over(self, owner: "Tables") -> None:
+        """As one more viewer of `owner`'s tables, refill `observations` and `masks`."""
+        recounts = self.settings.count != owner.settings.count
+        if recounts:
+            self.recount()
+        self._actions.fill(LOOK)
+        self._run_kernel()
+        if recounts:
+            owner.recount()
+
+    @locked
+    def copy_for(self, settings: Settings, version: int) -> "Tables":
+        """A copy of the tables as they stand, seen by a newcomer who is told of every card gone."""
+        copy = Tables(settings, len(self), Job(self._games[0].job), viewer=1, version=version)
+        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        copy._records["shoe"]["reported"] = 0
+        copy.recount()
+        copy.look_over(copy)
+        return copy
+
+    @locked
+    def shuffle_unseen(self, random: np.random.Generator) -> None:
+        """Deal every card that nobody has seen afresh: the hole card, the shoe and the burnt."""
+        for index, table in enumerate(self._records):
+            rearranging.shuffle_unseen(table, self._seats_in_play(index), random)
+
+    @locked
+    def arrange(self, stack: Stack, index: int = 0) -> None:
+        """Start a new shoe at one table, in the stack's order."""
+        rearranging.arrange(self._records[index : index + 1], self._games_at(index), stack)
+
+    def finished_rounds(self, which: Integers) -> Records[RoundLog]:
+        """The rounds that the last step ended at these tables."""
+        log = allocate(RoundLog, len(which))
+        bulk.log_rounds(self._records, self._games, which, log)
+        return log
+
+    def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[RoundLog]:
+        """The game's strategy, playing on at the first table. `unseen` gets each round's shoe."""
+        log = as_records(RoundLog, np.empty(rounds, dtype_of(RoundLog)))
+        no_rows = np.zeros((0, 10), np.int16)
+        bulk.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
+        return log
+
+    def played_by(self, loop: CompiledLoop, rounds: int) -> Records[RoundLog]:
+        """The rounds that a compiled agent plays at the only table."""
+        self.reset()
+        loop(self._arrays, log := allocate(RoundLog, rounds))
+        return log
+
+    def saved(self) -> list[Bytes]:
+        """Views of all that changes in play. Write into them to restore it."""
+        return [one.view(np.uint8) for one in (self._records, self.observations, self.masks)]
+
+    @property
+    def phases(self) -> Integers:
+        return self._records["phase"]
+
+    @property
+    def bets(self) -> NDArray[np.float64]:
+        """The agent's, in the round under way."""
+        return self._records["seats"]["bet"][:, self._games[0].agent]
+
+    @property
+    def shoe_numbers(self) -> Integers:
+        return self._records["shoe"]["number"]
+
+    @property
+    def unseen(self) -> NDArray[np.float64]:
+        """The cards of each value, ace to ten."""
+        shoes = self._records["shoe"]
+        return np.asarray(shoes["pool"][:, 1:11] + shoes["buried"][:, 1:11])
+
+    @property
+    def needs_shuffle(self) -> bool:
+        """Of the first table, as is `rounds`."""
+        return bool(self._records["shoe"]["finished"][0])
+
+    @property
+    def rounds(self) -> int:
+        """Finished in this episode."""
+        return int(self._records[0].rounds)
+
+    @locked
+    def view(self, index: int = 0) -> TableView:
+        natural = self.settings_at(index).rules.natural
+        return view_of(self._records, index, self._seats_in_play(index), natural)

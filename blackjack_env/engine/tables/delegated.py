@@ -1,0 +1,63 @@
+"""The betting environment's tables, where one step is a whole round."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from blackjack_env.engine.actions import checked_actions
+from blackjack_env.engine.policy import Policy, PredictAdapter, as_seen_by, declared
+from blackjack_env.engine.tables.batch import Tables
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
+from blackjack_env.support.seeds import derive_seed
+
+
+class DelegatedTables(Tables):
+    """Takes the bets, and has `player` play the cards from a view of the same tables."""
+
+    def __init__(self, settings: Settings, size: int, player: Policy, version: int) -> None:
+        super().__init__(settings, size, Job.BET, version=version)
+        adapter = declared("player", player)
+        # The player makes no bets here, so it need not fit this table's.
+        its_bets = adapter.env_keywords.get("bets", settings.bets)
+        seated = adapter.seated(settings.changed(bets=its_bets))
+        self._player, strategy = PredictAdapter(seated), seated.strategy
+        view = as_seen_by(seated, settings).changed(illegal="fallback")
+        job = Job.BET_AND_PLAY if strategy is None else Job.BET
+        its_version = version if adapter.env_version is None else adapter.env_version
+        self._inner = Tables(view, self, job, strategy, viewer=1, version=its_version)
+
+    def seed(self, seed: int | Sequence[int], *arguments: Any, **keywords: Any) -> None:
+        super().seed(seed, *arguments, **keywords)
+        self._player = self._player.seeded(
+            derive_seed(seed[0] if isinstance(seed, Sequence) else seed, 5)
+        )
+
+    def _bind_kernel(self) -> Callable[[], None]:
+        return functools.partial(self._play_rounds, super()._bind_kernel())
+
+    def _play_rounds(self, look: Callable[[], None]) -> None:
+        inner, phases = self._inner, self.phases
+        recounts = inner.settings.count != self.settings.count
+        if recounts:
+            inner.recount()
+        inner.step(self._actions)
+        reward, illegal = inner.outcome.reward.copy(), inner.outcome.illegal.copy()
+        while len(waiting := np.flatnonzero((phases > Phase.BET) & (phases < Phase.OVER))):
+            seen, legal = inner.observations[waiting], inner.masks[waiting, :FIRST_BET]
+            plays, _ = self._player.predict(seen, None, None, True, legal)
+            actions = np.full(len(self), SKIP)
+            actions[waiting] = checked_actions(plays, len(waiting), inner.choices)
+            inner.step(actions)
+            reward[waiting] += inner.outcome.reward[waiting]
+            illegal[waiting] |= inner.outcome.illegal[waiting]
+
+        whole_round = inner.outcome._replace(reward=reward, illegal=illegal)
+        for column, values in zip(self.outcome, whole_round, strict=True):
+            column[:] = values
+        if recounts:
+            self.recount()
+        self._actions[self._actions != SKIP] = LOOK
+        look()

@@ -1,0 +1,92 @@
+"""What `Tables` tell of themselves, as plain values. None holds a hidden card."""
+
+from typing import NamedTuple
+
+from blackjack_env.game.cards import Card
+from blackjack_env.game.hand import Hand
+from blackjack_env.kernel import single_moves, state
+from blackjack_env.kernel.codes import Phase, Status
+from blackjack_env.kernel.records import Records
+from blackjack_env.support.arrays import Flags, Floats
+
+
+class Outcome(NamedTuple):
+    """What the last step did at each table. The next step overwrites these arrays."""
+
+    reward: Floats
+    terminated: Flags
+    truncated: Flags
+    illegal: Flags
+    round_over: Flags
+    payout: Floats
+    running_count: Floats
+    true_count: Floats
+
+
+class HandView(NamedTuple):
+    hand: Hand
+    status: Status
+    doubled: bool
+    result: float
+    """In bets, as are the seat's `result` and `insurance`, once the round is over."""
+
+
+class SeatView(NamedTuple):
+    hands: list[HandView]
+    current: int
+    bet: float
+    money: float
+    insured: bool
+    insurance: float
+    result: float
+
+
+class TableView(NamedTuple):
+    """While bets are being placed, the last round's cards still lie on the table."""
+
+    phase: Phase
+    turn: int
+    dealer: Hand
+    seats: list[SeatView]
+    dealt: float
+    """The share of the shoe."""
+    ran_dry: bool
+
+    def as_shown(self, last_round: "TableView") -> "TableView":
+        """For a picture. Until the deal, the last round's cards keep their own seats and bets."""
+        if self.phase != Phase.BET:
+            return self
+        return last_round._replace(phase=self.phase, dealt=self.dealt)
+
+
+def view_of(records: Records[state.Table], index: int, seats: int, natural: str) -> TableView:
+    """One table, at which so many seats are in play. `natural` is the rule of that name."""
+    table = records[index]
+
+    def seat_view(place: int) -> SeatView:
+        seat = table.seats[place]
+        held = seat.hands[: seat.hands_held]
+        return SeatView(
+            hands=[_hand_view(hand, natural, from_split=len(held) > 1) for hand in held],
+            current=int(seat.current),
+            bet=float(seat.bet),
+            money=float(seat.money),
+            insured=bool(seat.insured),
+            insurance=single_moves.insurance_result(records, index, place),
+            result=float(seat.result),
+        )
+
+    return TableView(
+        phase=Phase(table.phase),
+        turn=int(table.turn),
+        dealer=_hand_view(table.dealer, "any", from_split=False).hand,
+        seats=[seat_view(place) for place in range(seats)],
+        dealt=float(table.shoe.dealt / max(table.shoe.length, 1)),
+        ran_dry=bool(table.shoe.ran_dry),
+    )
+
+
+def _hand_view(record: state.Hand, natural: str, from_split: bool) -> HandView:
+    cards = map(Card.from_code, record.cards[: record.length])
+    hand = Hand(cards, natural=natural, from_split=from_split)
+    return HandView(hand, Status(record.status), bool(record.stake == 2), float(record.result))

@@ -1,0 +1,1 @@
+"""Plumbing for all three packages: checks on values, parsing, files and seeds."""

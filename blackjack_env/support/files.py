@@ -1,0 +1,144 @@
+"""Reading users' files within a size limit, and writing files whole or not at all."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import struct
+import tempfile
+import tomllib
+import uuid
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from blackjack_env.support import parsing
+
+MEGABYTE = 1_000_000
+
+
+def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
+    if not path.is_file():
+        raise ValueError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    with path.open("rb") as file:
+        data = file.read(min(limit, path.stat().st_size) + 1)
+    if len(data) > limit:
+        raise ValueError(
+            f"{path} is over the limit of {limit // MEGABYTE} MB for this kind of file"
+        )
+    return data
+
+
+def read_archive(path: Path, kind: str, limit: int, unpacked_limit: int) -> dict[str, bytes]:
+    """A zip file's members, each true to its checksum. `kind` says what it should be."""
+    data, damaged = read_bytes(path, limit), f"{path} is damaged or cut short, or is not {kind}"
+    with errors_replaced(damaged):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(member.file_size for member in archive.infolist()) > unpacked_limit:
+        raise ValueError(f"{path} unpacks to over the limit of {unpacked_limit // MEGABYTE} MB")
+    with errors_replaced(damaged):
+        members = {member.filename: archive.read(member) for member in archive.infolist()}
+        # Damage to the directory can hide members, and zipfile does not count them.
+        [listed] = struct.unpack_from("<H", data, data.rindex(b"PK\5\6") + 10)
+    if listed not in (len(members), 0xFFFF):
+        raise ValueError(damaged)
+    return members
+
+
+def as_archive(members: Mapping[str, bytes]) -> io.BytesIO:
+    """A sound zip file, for a library that does not check its own."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    packed.seek(0)
+    return packed
+
+
+@contextlib.contextmanager
+def errors_replaced(message: str) -> Iterator[None]:
+    """Around another library's parser, which can fail in any way on damaged input."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(message) from error
+
+
+def read_text(path: Path) -> str:
+    """Text in any usual encoding, with every kind of line end turned into a newline."""
+    from bs4 import UnicodeDammit
+
+    # Unicode comes first. A statistical guess takes "≥3" in UTF-8 for Windows-1252.
+    data = read_bytes(path)
+    read = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    if read.unicode_markup is None or read.contains_replacement_characters:
+        raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
+    return read.unicode_markup.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
+    try:
+        fields: dict[str, Any] = _unquoted(tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid TOML: {error}") from None
+    if not fields:
+        raise ValueError(f"{path} is empty; it should hold lines of name = value")
+    return fields
+
+
+def _unquoted(value: Any, key: str = "") -> Any:
+    """A number in quotes, such as "8" or "20k", is that number. But text for `bets` is a list."""
+    if isinstance(value, dict):
+        return {key: _unquoted(inner, key) for key, inner in value.items()}
+    number = parsing.amount(value) if isinstance(value, str) and key != "bets" else None
+    return value if number is None else number
+
+
+@contextlib.contextmanager
+def errors_prefixed(source: object) -> Iterator[None]:
+    """Start the message of any ValueError with where the bad input is. Its traceback is kept."""
+    try:
+        yield
+    except ValueError as error:
+        if type(error) is not ValueError:  # its message may not come from its arguments
+            raise ValueError(f"{source}: {error}") from error
+        error.args = (f"{source}: {error}",)
+        raise
+
+
+def notice(message: str) -> None:
+    """Tell the user of something that was passed over, assumed or mended."""
+    warnings.warn(message, stacklevel=2)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what could not be written later. Nothing is left behind."""
+    try:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise ValueError(f"{path} is not a file that can be written; choose another name")
+        folder = next(one for one in path.absolute().parents if os.path.lexists(one))
+        with tempfile.TemporaryFile(dir=target.parent if path.is_symlink() else folder):
+            pass
+    except OSError as error:
+        raise ValueError(f"cannot write {path} ({error.strerror}); choose another place") from None
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """A crash at any moment leaves either the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path = Path(os.path.realpath(path))  # a link stays a link
+    partial = path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,172 @@
+"""Results as rows of text, for the terminal, the report and the docs alike."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.regret import Regret
+from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.chart_agent import OnHands
+from blackjack_agents.simulation.estimate import Estimate
+from blackjack_env.engine.policy import Ramp
+from blackjack_env.events import money
+from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_train.experiments.benchmark import Standing
+from blackjack_train.experiments.sweep import AcrossSeeds, SweepRow
+from blackjack_train.text import describe_sight
+
+RARE_COUNT = 0.001
+"""Counts that come up less often than this are left out."""
+
+
+class Rows(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    words: int = 1
+    """How many columns hold text, before the figures."""
+
+
+def _rows(found: Iterable[Mapping[str, object]], words: int = 1) -> Rows:
+    records = list(found)
+    headings = list(records[0]) if records else []
+    return Rows(headings, [[str(cell) for cell in record.values()] for record in records], words)
+
+
+def leaderboard(results: list[Result]) -> Rows:
+    records = (
+        {
+            "agent": result.agent,
+            "sees": describe_sight(result.settings),
+            "SCORE": f"{result.score:.1f}",
+            "edge, %": f"{result.edge * 100:+.3f}",
+            "win per 100": f"{result.win_rate * 100:+.3f}",
+        }
+        for result in results
+    )
+    return _rows(records, words=2)
+
+
+def details(results: list[Result]) -> Rows:
+    return _rows(
+        {
+            "agent": result.agent,
+            "SD": f"{result.sd_estimate:.3f}",
+            "average bet": f"{result.average_bet:.2f}",
+            "N0": f"{result.n0:,.0f}",
+            "illegal actions": f"{result.illegal_actions:,}",
+        }
+        for result in results
+    )
+
+
+def differences(comparison: Comparison) -> Rows:
+    return _rows(
+        {
+            f"against {one.baseline}": one.agent,
+            "SCORE ratio": f"{one.score_ratio:.3f}",
+            "SCORE": f"{one.score:+.1f}",
+            "edge, points": f"{one.edge * 100:+.3f}",
+            "win per 100": f"{one.win_rate * 100:+.3f}",
+        }
+        for one in comparison.differences
+    )
+
+
+def in_money(results: list[Result], stakes: Stakes) -> Rows:
+    return _rows([{"agent": result.agent, **stakes.in_words(result)} for result in results])
+
+
+def by_count(result: Result) -> Rows:
+    records = (
+        {
+            "count": f"{row.count:+}",
+            "frequency, %": f"{row.frequency * 100:.2f}",
+            "edge, %": f"{row.edge * 100:+.2f}",
+            "average bet": f"{row.average_bet:.1f}",
+        }
+        for row in result.by_count
+        if row.frequency.value >= RARE_COUNT
+    )
+    return _rows(records, words=0)
+
+
+def mistakes(regret: Regret) -> Rows:
+    records = (
+        {
+            "hand": one.hand,
+            "upcard": one.upcard,
+            "played": one.played,
+            "best": one.best,
+            "times": one.times,
+            "mean count": f"{one.mean_count:+.1f}",
+            "cost per 100": f"{one.cost * 100:.4f}",
+        }
+        for one in regret.mistakes[:10]
+    )
+    return _rows(records, words=4)
+
+
+def indices(plays: list[IndexPlay]) -> Rows:
+    return _rows([index_record(play) for play in plays], words=5)
+
+
+def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
+    def amount(bet: float) -> str:
+        hands = f"{bet.hands} hands of " if isinstance(bet, OnHands) else ""
+        return hands + money(bet * unit) if bet else "nothing"
+
+    steps = sorted((count, bet) for count, bet in ramp.items() if count != LOWEST_COUNT)
+    first = amount(ramp.get(LOWEST_COUNT, smallest))
+    rises = [f"{amount(bet)} from {count:+}" for count, bet in steps]
+    return ", ".join([first, *rises]) if rises else f"{first} at every count"
+
+
+def regret_in_words(regret: Regret) -> str:
+    return (
+        f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} per 100 rounds, "
+        f"or {regret.flat * 100:.3f} points of flat-bet edge ({regret.rounds:,} rounds solved)."
+    )
+
+
+def share_in_words(share: Estimate) -> str:
+    if math.isnan(share.value):
+        return (
+            "No share of perfect: it bets on no hand or several, nothing wins, or too few rounds."
+        )
+    return f"Its SCORE is {share * 100:.1f} % of that of perfect play and bets."
+
+
+def sweep(rows: list[SweepRow]) -> Rows:
+    records = (
+        {
+            "recipe": row.recipe,
+            "table": row.table,
+            "seeds": len(row.seeds),
+            "SCORE": row.score.text(".1f"),
+            "edge, %": row.edge.text("+.3f", 100),
+            "SCORE over hilo's": row.score_ratio.text(".2f"),
+        }
+        for row in rows
+    )
+    return _rows(records, words=2)
+
+
+def standings(found: list[Standing], tasks: list[str]) -> Rows:
+    def cell(mean: AcrossSeeds | None) -> str:
+        if mean is None:
+            return ""
+        return f"{mean.value:.2f}" + ("" if mean.se is None else f" ± {mean.se:.2f}")
+
+    return _rows(
+        {
+            "learner": one.learner,
+            **{task: cell(one.tasks.get(task)) for task in tasks},
+            "IQM": f"{one.iqm:.2f}",
+            "95% interval": "{:.2f} to {:.2f}".format(*one.interval) if one.interval else "n/a",
+            "CPU minutes": f"{one.cpu_seconds / 60:.0f}",
+        }
+        for one in found
+    )

@@ -1,0 +1,1 @@
+"""Training a table of hands, which bets and plays."""

@@ -1,0 +1,1 @@
+"""Training the neural networks: a player and then a bettor, on -v0."""
