@@ -1,4 +1,4 @@
-"""The solver as users call it."""
+"""The solver's public functions: exact values of a hand, of a round and of the dealer's odds."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_agents.solver import odds
-from blackjack_agents.solver.hands import ONE, UpcardSolver, round_worth
+from blackjack_agents.solver import graphs, odds
+from blackjack_agents.solver.hands import ONE_CARD, SURRENDER_VALUE, UpcardSolver, round_worth
 from blackjack_env.engine.stacking import checked_shoe
 from blackjack_env.game.cards import Card, Cards, parse_cards
 from blackjack_env.game.chart import value_name
@@ -17,6 +17,7 @@ from blackjack_env.support.arrays import Floats
 
 Shoe = Sequence[int] | None
 MOST_OF_A_VALUE = 1_000_000
+"""The most cards of any one value that a shoe may hold."""
 _TOO_FEW = "the shoe has too few cards: it could run out before the round ends"
 
 
@@ -35,7 +36,7 @@ def solve(
 
     Args:
         hand: two or more cards, such as "T 6".
-        upcard: the dealer's, such as "A" or 10.
+        upcard: the dealer's card, such as "A" or 10.
         shoe: the cards of each value, ace to ten, before the hand and upcard are dealt. By
             default it is full.
         rules: anything that `Rules.of` takes. Other keywords change single rules.
@@ -46,36 +47,42 @@ def solve(
     >>> round(solve("T 6", "T")["hit"], 4)
     -0.5347
     """
-    against = UpcardSolver(Rules.of(rules, **changes), _one_value(upcard))
-    cards = _values(hand)
+    solver = UpcardSolver(Rules.of(rules, **changes), _upcard_value(upcard))
+    cards = _card_values(hand)
     hard, aces = sum(cards), ACE in cards
     if len(cards) < 2 or hard > 21:
         raise ValueError(f"hand must be two or more cards that are not bust; got {hand!r}")
-    unseen = _less(shoe, against.rules, [*cards, against.value])
-    if against.short(len(cards)) < 0:
-        raise ValueError(f"a hand wins at {against.rules.charlie} cards, and so never has more")
-    if against.peeked(unseen) == 1:
+    unseen = _unseen(shoe, solver.rules, [*cards, solver.value])
+    if solver.to_charlie(len(cards)) < 0:
+        raise ValueError(f"a hand wins at {solver.rules.charlie} cards, and so never has more")
+    if solver.ended_by_peek(unseen) == 1:
         raise ValueError(
             "with this shoe the dealer must have a blackjack, so the hand is never played"
         )
 
-    opening, has_21 = len(cards) == 2, hard == 21 or (aces and hard == 11)
+    opening = len(cards) == 2
+    has_21 = hard == 21 or (aces and hard == 11)
+    is_charlie = solver.to_charlie(len(cards)) == 0
     plays = [Action.STAND]
-    if against.short(len(cards)) and not has_21:
-        plays = against.opening_plays(hard, aces, cards[0] == cards[1])
+    if not is_charlie and not has_21:
+        plays = solver.opening_plays(hard, aces, cards[0] == cards[1])
     if not opening:
-        latest = Action.DOUBLE if against.rules.double_any_cards else Action.HIT
-        plays = [play for play in plays if play <= latest]
-    values = against.action_values(unseen, hard, aces, plays, cards=len(cards))
+        later_plays = [Action.STAND, Action.HIT]
+        if solver.rules.double_any_cards:
+            later_plays.append(Action.DOUBLE)
+        plays = [play for play in plays if play in later_plays]
+    values = solver.action_values(unseen, hard, aces, plays, cards=len(cards))
     if opening and has_21:
-        dealt = against.two_card_21(unseen, against.play_values(unseen, hard, aces)[0, 0])
-        values[Action.STAND] = dealt / (1 - against.peeked(unseen))
-    elif opening and against.rules.may_surrender_early(against.value):
-        values[Action.DECLINE] = against.before_peek(unseen, max(values.values()))
-        values[Action.SURRENDER] = -0.5  # even with no hole card, as it comes before a blackjack
-    if opening and against.value == ACE and against.rules.insurance:
-        values[Action.INSURE] = against.insurance(unseen)
-    return {action.name.lower(): _known(value) for action, value in values.items()}
+        plain_stand = solver.play_values(unseen, hard, aces)[0, Action.STAND]
+        before_peek = solver.two_card_21(unseen, plain_stand)
+        values[Action.STAND] = before_peek / (1 - solver.ended_by_peek(unseen))
+    elif opening and solver.rules.may_surrender_early(solver.value):
+        values[Action.DECLINE] = solver.before_peek(unseen, max(values.values()))
+        # Early surrender escapes a blackjack, so it costs half the bet even with no hole card.
+        values[Action.SURRENDER] = SURRENDER_VALUE
+    if opening and solver.value == ACE and solver.rules.insurance:
+        values[Action.INSURE] = solver.insurance_value(unseen)
+    return {action.name.lower(): _checked(value) for action, value in values.items()}
 
 
 def round_value(
@@ -89,7 +96,7 @@ def round_value(
         insure: take insurance wherever it wins.
     """
     table = Rules.of(rules, **changes)
-    return _known(round_worth(table, _less(shoe, table, []), insure))
+    return _checked(round_worth(table, _unseen(shoe, table, []), insure))
 
 
 def dealer_outcomes(
@@ -103,42 +110,43 @@ def dealer_outcomes(
     """The exact chance of each way for the dealer's hand to end.
 
     Args:
-        upcard: the dealer's, such as "A" or 10.
+        upcard: the dealer's card, such as "A" or 10.
         shoe: the cards of each value, ace to ten, with the upcard still in. By default it is full.
         rules: anything that `Rules.of` takes. Other keywords change single rules.
         peeked: the dealer is known to have no blackjack.
 
     Returns:
-        The chances of "17" to "21", "blackjack" and "bust". Where a "22" pushes, it has its own.
+        The chances of "17" to "21", "blackjack" and "bust". Where 22 pushes, "22" is listed too.
     """
-    against = UpcardSolver(Rules.of(rules, **changes), _one_value(upcard))
-    unseen = _less(shoe, against.rules, [against.value])
-    chances = np.zeros(8)
-    odds.dealer_odds(against.tree, unseen, odds.new_scratch(against.tree), chances)
+    solver = UpcardSolver(Rules.of(rules, **changes), _upcard_value(upcard))
+    unseen = _unseen(shoe, solver.rules, [solver.value])
+    chances = np.zeros(graphs.OUTCOMES)
+    odds.dealer_odds(solver.tree, unseen, odds.new_scratch(solver.tree), chances)
     names = "17", "18", "19", "20", "21", "blackjack", "22", "bust"
     outcomes = dict(zip(names, chances.tolist(), strict=True))
-    if not against.rules.dealer_22_pushes:
+    if not solver.rules.dealer_22_pushes:
         del outcomes["22"]
     if peeked:
-        possible = 1 - outcomes["blackjack"]
-        if possible == 0:
+        no_blackjack = 1 - outcomes["blackjack"]
+        if no_blackjack == 0:
             raise ValueError("with this shoe the dealer must have a blackjack")
         outcomes["blackjack"] = 0.0
-        outcomes = {name: chance / possible for name, chance in outcomes.items()}
-    return {name: _known(chance) for name, chance in outcomes.items()}
+        outcomes = {name: chance / no_blackjack for name, chance in outcomes.items()}
+    return {name: _checked(chance) for name, chance in outcomes.items()}
 
 
-def _values(cards: Cards) -> list[int]:
+def _card_values(cards: Cards) -> list[int]:
     return [min(int(rank), TEN) for rank, _ in parse_cards(cards)]
 
 
-def _one_value(upcard: Card | str | int) -> int:
-    return _values([upcard])[0]
+def _upcard_value(upcard: Card | str | int) -> int:
+    return _card_values([upcard])[0]
 
 
-def _less(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
+def _unseen(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
+    """The shoe without these cards. It must hold them all, and at least one more."""
     counts = checked_shoe(rules.full_shoe if shoe is None else shoe, [MOST_OF_A_VALUE] * 10)
-    unseen: Floats = counts - ONE[cards].sum(axis=0)
+    unseen: Floats = counts - ONE_CARD[cards].sum(axis=0)
     if unseen.min() < 0:
         value = int(unseen.argmin()) + 1
         raise ValueError(
@@ -150,7 +158,8 @@ def _less(shoe: Shoe, rules: Rules, cards: list[int]) -> Floats:
     return unseen
 
 
-def _known(value: float) -> float:
+def _checked(value: float) -> float:
+    """The value as a float. NaN means that the shoe could run dry, and is refused."""
     if math.isnan(value):
         raise ValueError(_TOO_FEW)
     return float(value)

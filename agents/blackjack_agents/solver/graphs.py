@@ -1,4 +1,7 @@
-"""Every set of cards that a player or the dealer can draw. Order does not change the odds."""
+"""Every set of cards that a player or the dealer can draw, as arrays for compiled code.
+
+The order of the cards does not change their odds, so each set is listed only once.
+"""
 
 import functools
 from collections import Counter
@@ -6,49 +9,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.kernel.codes import ACE
+from blackjack_env.kernel.codes import ACE, TEN
 from blackjack_env.support.arrays import Floats, Integers
 
 BLACKJACK, PUSH, BUST = 5, 6, 7
-"""The dealer's outcomes are 17 to 21, then these. PUSH is a 22 that ties."""
+"""The dealer's outcomes 0 to 4 are totals of 17 to 21. PUSH is a 22, where the rules tie it."""
+OUTCOMES = BUST + 1
+MUST_DRAW = -1
+"""Stands for the outcome of a dealer's hand that is not finished."""
+DEALER_STANDS = 17
+"""The lowest total on which the dealer stands."""
 MOST_ALIKE = 16
-"""More than the dealer can draw of one value."""
+"""An upper bound on the number of cards of one value that the dealer can draw."""
+OVER_21 = -1
+"""In `Draws.after`: the card would take the set past 21 pips."""
 
 Drawn = tuple[int, ...]
+"""The values of the cards drawn, in rising order."""
 
 
 class Draws(NamedTuple):
-    """The sets of cards with 21 pips or fewer, by rising pips. The first is empty."""
+    """The sets of cards with 21 pips or fewer, in order of rising pips.
+
+    A set's index in these arrays is called its node. Node 0 is the empty set.
+    """
 
     counts: Floats
+    """By node and value: how many cards of that value the set holds."""
     pips: Integers
+    """The sum of each set's values, with an ace as one."""
     sizes: Integers
+    """The number of cards in each set."""
     after: Integers
-    """The set with one more card of each value, or -1 if that is over 21."""
+    """By node and value: the node with one more card of that value, or OVER_21."""
 
 
 class DealerTree(NamedTuple):
-    """The dealer's hands, each with one parent that has a card less.
+    """The sets of cards that the dealer can draw to an upcard, each linked to one with a card less.
 
-    Hands that must draw come first, then those that end on 17 to 21, blackjack and a push.
+    Hands that must draw come first, then the finished ones in order of outcome. Busts are left
+    out, since their chance is what remains.
     """
 
     parents: Integers
+    """The index of a hand from which one more card makes this one."""
     last_cards: Integers
-    """`MOST_ALIKE * (value - 1)`, plus how many of that value the parent has."""
+    """That card, coded as `MOST_ALIKE * (value - 1) + (cards of that value in the parent)`."""
     sizes: Integers
+    """The number of cards drawn, which leaves out the upcard."""
     ways: Floats
-    """The orders in which the dealer can reach the hand."""
+    """The number of orders in which the dealer can draw the hand."""
     starts: Integers
-    """Where each outcome's hands begin, and the last ends."""
+    """The hands of outcome `i` are those from `starts[i]` up to `starts[i + 1]`."""
 
 
 @functools.cache
 def draws() -> Draws:
     sets: list[Drawn] = [()]
-    for drawn in sets:
+    for drawn in sets:  # the list grows as it is read
         lowest = drawn[-1] if drawn else 1
-        sets.extend((*drawn, value) for value in range(lowest, min(10, 21 - sum(drawn)) + 1))
+        highest = min(TEN, 21 - sum(drawn))
+        sets.extend((*drawn, value) for value in range(lowest, highest + 1))
     sets.sort(key=sum)
     index = {drawn: place for place, drawn in enumerate(sets)}
     values = range(1, 11)
@@ -57,7 +78,7 @@ def draws() -> Draws:
         pips=np.array([sum(drawn) for drawn in sets]),
         sizes=np.array([len(drawn) for drawn in sets]),
         after=np.array(
-            [[index.get(_plus(drawn, value), -1) for value in values] for drawn in sets]
+            [[index.get(_plus(drawn, value), OVER_21) for value in values] for drawn in sets]
         ),
     )
 
@@ -65,21 +86,26 @@ def draws() -> Draws:
 @functools.cache
 def dealer_tree(upcard: int, hit_soft_17: bool, pushes_22: bool) -> DealerTree:
     def outcome(drawn: Drawn) -> int:
-        """-1 if the dealer must draw."""
+        """The outcome of the upcard with these cards, or MUST_DRAW."""
         hard = upcard + sum(drawn)
         soft = ACE in (upcard, *drawn) and hard <= 11
         total = hard + 10 * soft
-        if total < 17 + (soft and hit_soft_17):
-            return -1
+        if total < DEALER_STANDS or (total == DEALER_STANDS and soft and hit_soft_17):
+            return MUST_DRAW
         if total > 21:
             return PUSH if total == 22 and pushes_22 else BUST
-        return BLACKJACK if (total, len(drawn)) == (21, 1) else total - 17
+        if total == 21 and len(drawn) == 1:
+            return BLACKJACK
+        return total - DEALER_STANDS
 
     ways: Counter[Drawn] = Counter({(): 1})
+    # Each hand's parent and last card. The empty hand has neither, so its entry is a placeholder.
     origins: dict[Drawn, tuple[Drawn, int]] = {(): ((), 1)}
     queue: list[Drawn] = [()]
     for drawn in queue:  # breadth first, so a hand's ways are complete before it is extended
-        for value in range(1, 11) if outcome(drawn) < 0 else ():
+        if outcome(drawn) != MUST_DRAW:
+            continue
+        for value in range(1, 11):
             child = _plus(drawn, value)
             ways[child] += ways[drawn]
             if child not in origins and outcome(child) != BUST:
@@ -95,7 +121,7 @@ def dealer_tree(upcard: int, hit_soft_17: bool, pushes_22: bool) -> DealerTree:
         last_cards=np.array(last_cards, np.uint32),
         sizes=np.array([len(drawn) for drawn in hands], np.uint32),
         ways=np.array([ways[drawn] for drawn in hands], float),
-        starts=np.searchsorted([outcome(drawn) for drawn in hands], np.arange(BUST + 1)),
+        starts=np.searchsorted([outcome(drawn) for drawn in hands], np.arange(OUTCOMES)),
     )
 
 

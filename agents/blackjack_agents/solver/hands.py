@@ -14,54 +14,73 @@ from blackjack_env.kernel.codes import ACE, NO_CHARLIE, TEN, Action
 from blackjack_env.kernel.payouts import INSURANCE
 from blackjack_env.support.arrays import Floats
 
-ONE = np.vstack([np.zeros(10), np.eye(10)])
-"""One card of each value, to add to a shoe or take from it."""
+ONE_CARD = np.vstack([np.zeros(10), np.eye(10)])
+"""Row `value` is a shoe of just one card of that value, to add or subtract. Row 0 is empty."""
+
+SURRENDER_VALUE = -0.5
+FEWEST_CARDS = 4
+"""A round takes at least two cards for the player and two for the dealer."""
 
 ActionValues = dict[Action, float]
 
 
 @functools.cache
 def _later_doubles(rules: Rules) -> Floats:
-    """1 where a hand of three or more cards may double, by softness and total."""
+    """By softness and total: 1 where a hand of three or more cards may double, and otherwise 0."""
     allowed = [[rules.may_double(total, soft) for total in range(22)] for soft in (False, True)]
     return np.array(allowed, float) if rules.double_any_cards else np.zeros((2, 22))
 
 
 @dataclass(frozen=True)
 class UpcardSolver:
-    """Hands against one upcard. `unseen` always leaves out the upcard and the player's cards."""
+    """Works out the value of any hand against one upcard.
+
+    In every method, `unseen` is the shoe without the upcard and without the player's cards.
+    """
 
     rules: Rules
     value: int
+    """The upcard's value, where an ace is 1."""
 
     @property
     def needed(self) -> int:
-        """The value that makes a blackjack, or 0."""
+        """The value of the card that would give the dealer a blackjack, or 0 if none would."""
         return {ACE: TEN, TEN: ACE}.get(self.value, 0)
 
     @property
     def exposed(self) -> float:
-        """1 if a blackjack takes every stake. Otherwise it takes one bet, whatever the play."""
+        """1 if a dealer's blackjack takes doubles and splits too, and 0 if it takes one bet."""
         return float(self.rules.hole_card == "none")
 
     @property
     def tree(self) -> graphs.DealerTree:
         return graphs.dealer_tree(self.value, self.rules.hit_soft_17, self.rules.dealer_22_pushes)
 
-    def blackjack(self, unseen: Floats) -> float:
-        """The chance that the dealer has one."""
+    def blackjack_chance(self, unseen: Floats) -> float:
+        """The chance that the dealer has a blackjack."""
         return float(unseen[self.needed - 1] / unseen.sum()) if self.needed else 0.0
 
-    def insurance(self, unseen: Floats) -> float:
-        return INSURANCE * (3 * self.blackjack(unseen) - 1)
+    def insurance_value(self, unseen: Floats) -> float:
+        """The side bet pays 2 to 1, so a unit of it is worth 2p - (1 - p) = 3p - 1."""
+        return INSURANCE * (3 * self.blackjack_chance(unseen) - 1)
 
-    def short(self, cards: int) -> int:
-        """How far a hand of so many cards is from a Charlie."""
+    def to_charlie(self, cards: int) -> int:
+        """How many more cards would make a Charlie. Without that rule, it is out of reach."""
         return (self.rules.charlie or NO_CHARLIE) - cards
 
     def play_values(self, unseen: Floats, hard: int, aces: bool, cards: int = 2) -> Floats:
-        hand = hard, aces, self.short(cards), _later_doubles(self.rules)
-        return odds.play_values(graphs.draws(), self.tree, unseen, *hand, self.needed, self.exposed)
+        """`odds.play_values` for a hand of so many cards, with no allowance yet for the peek."""
+        return odds.play_values(
+            graphs.draws(),
+            self.tree,
+            unseen,
+            hard,
+            aces,
+            self.to_charlie(cards),
+            _later_doubles(self.rules),
+            self.needed,
+            self.exposed,
+        )
 
     def opening_plays(self, hard: int, aces: bool, pair: bool) -> list[Action]:
         """The legal plays with two cards that are not 21."""
@@ -82,16 +101,21 @@ class UpcardSolver:
         splits: int = 0,
         cards: int = 2,
     ) -> ActionValues:
-        """After the peek, if there is one."""
+        """The value of each of `plays`, given that a peek has found no blackjack.
+
+        The hand holds `cards` cards, and the round has had `splits` splits so far.
+        """
         unsplit = None
         if Action.SPLIT in plays:
-            unsplit = self.play_values(unseen + ONE[hard // 2], hard // 2, aces, 1)
-            values = unsplit[graphs.draws().after[0, hard // 2 - 1]]
+            # Solve from one card of the pair. The pair itself is that card and one draw like it.
+            first = hard // 2
+            unsplit = self.play_values(unseen + ONE_CARD[first], first, aces, cards=1)
+            values = unsplit[graphs.draws().after[0, first - 1]]
         else:
             values = self.play_values(unseen, hard, aces, cards)[0]
-        return self.complete(unseen, hard, plays, values, unsplit, splits)
+        return self.from_play_values(unseen, hard, plays, values, unsplit, splits)
 
-    def complete(
+    def from_play_values(
         self,
         unseen: Floats,
         hard: int,
@@ -100,83 +124,125 @@ class UpcardSolver:
         unsplit: Floats | None,
         splits: int = 0,
     ) -> ActionValues:
-        """Add split and surrender to a hand's row of `play_values`, and allow for the peek."""
-        blackjack = self.blackjack(unseen)
+        """Add split and surrender to `values`, a hand's row of `play_values`; allow for the peek.
+
+        If the hand may split, `unsplit` is the whole of `play_values` for one card of its pair.
+        """
+        blackjack = self.blackjack_chance(unseen)
         worths = dict(enumerate(values))
-        worths[Action.SURRENDER] = -0.5 * (1 - blackjack) - self.exposed * blackjack
+        worths[Action.SURRENDER] = SURRENDER_VALUE * (1 - blackjack) - self.exposed * blackjack
         if unsplit is not None:
             worths[Action.SPLIT] = self._split(unseen, hard // 2, unsplit, splits)
-        reached = 1 - self.peeked(unseen)
-        lost = blackjack * (self.rules.hole_card == "original-bets")
-        return {play: float(worths[play] / reached - lost) if reached else -1.0 for play in plays}
+        reached = 1 - self.ended_by_peek(unseen)
+        if not reached:  # the dealer is sure to have a blackjack
+            return dict.fromkeys(plays, -1.0)
+        # Under "original-bets" a blackjack takes one bet, which the sums have counted as nothing.
+        lost = blackjack if self.rules.hole_card == "original-bets" else 0.0
+        return {play: float(worths[play] / reached - lost) for play in plays}
 
-    def peeked(self, unseen: Floats) -> float:
+    def ended_by_peek(self, unseen: Floats) -> float:
         """The chance that a blackjack ends the round before any play."""
-        return self.blackjack(unseen) * (self.rules.hole_card == "peek")
+        return self.blackjack_chance(unseen) * (self.rules.hole_card == "peek")
 
     def before_peek(self, unseen: Floats, worth: float) -> float:
-        """The worth of playing on, for a hand that would lose to a blackjack."""
-        peeked = self.peeked(unseen)
+        """The value before the peek of a hand that is worth `worth` after it.
+
+        The hand loses its bet if the peek finds a blackjack.
+        """
+        peeked = self.ended_by_peek(unseen)
         return (1 - peeked) * worth - peeked
 
     def two_card_21(self, unseen: Floats, stand: float) -> float:
-        """Before the peek. It ties a blackjack, and `stand` is its entry in `play_values`."""
-        natural = 1 if self.rules.natural == "any" else BLACK_JACK_SHARE
-        blackjack = self.blackjack(unseen)
-        plain = 0 if natural == 1 else (1 - natural) * (stand + self.exposed * blackjack)
-        return natural * self.rules.blackjack_pays * (1 - blackjack) + plain
+        """The value of an ace and a ten before the peek. It ties a dealer's blackjack.
+
+        `stand` is the value of standing on it in `play_values`. That matters only if the rules
+        make some such hands a plain 21, and not a natural.
+        """
+        natural_share = 1 if self.rules.natural == "any" else BLACK_JACK_SHARE
+        blackjack = self.blackjack_chance(unseen)
+        from_naturals = natural_share * self.rules.blackjack_pays * (1 - blackjack)
+        if natural_share == 1:
+            return from_naturals
+        plain_21 = stand + self.exposed * blackjack  # a tie, where `stand` counts a loss
+        return from_naturals + (1 - natural_share) * plain_21
 
     def _split(self, unseen: Floats, first: int, unsplit: Floats, splits: int) -> float:
-        """Split hands play as the same cards would unsplit, and resplit whenever they may.
+        """The value of splitting a pair of `first`, summed over all the hands that result.
 
-        Each hand's second card is like the first or not. Cards are exchangeable, so a hand's worth
-        depends only on how many of each kind the others took, and "this card is unlike" is "any
-        card" less "this card is alike". All of it thus follows from shoes with like cards removed.
+        Split hands play as the same cards would unsplit, and resplit whenever they may.
+
+        Each hand's second card is either like the first or unlike it. Cards are exchangeable, so
+        a hand's value depends only on how many of each kind the other hands took. For any one of
+        those other cards,
+
+            E[value; it is unlike] = E[value] - P(it is alike) * E[value | it is alike]
+
+        where E[x; A] is P(A) * E[x | A]. So only shoes that have lost like cards need solving.
+        Below, `removed` is how many like cards have been drawn since the pair.
         """
         plan = self._plan(first, unsplit)
         resplits = first != ACE or self.rules.resplit_aces
         most_hands = self.rules.max_hands - splits if resplits else 2
 
         def alike(removed: int) -> float:
+            """The chance that the next card is like the pair's."""
             return float(max(unseen[first - 1] - removed, 0) / max(unseen.sum() - removed, 1))
 
         @functools.cache
         def hand(removed: int, unlike_others: int) -> Floats:
-            """Its two parts, times the chance that so many other cards are unlike."""
+            """E[one hand's value; so many other cards are unlike], as parts UNLIKE and ALIKE."""
             if unlike_others == 0:
-                shoe = np.maximum(unseen - removed * ONE[first], 0)
-                arguments = shoe, first, plan, self.short(1), self.needed, self.exposed
-                return np.array(odds.split_hand_values(graphs.draws(), self.tree, *arguments))
+                shoe = np.maximum(unseen - removed * ONE_CARD[first], 0)
+                parts = odds.split_hand_values(
+                    graphs.draws(),
+                    self.tree,
+                    shoe,
+                    first,
+                    plan,
+                    self.to_charlie(1),
+                    self.needed,
+                    self.exposed,
+                )
+                return np.array(parts)
             worth = hand(removed, unlike_others - 1)
             if alike(removed):
                 worth = worth - alike(removed) * hand(removed + 1, unlike_others - 1)
             return worth
 
         def deal(removed: int, unlike: int) -> float:
-            waiting = 2 + removed - unlike
-            if waiting and 2 + removed < most_hands:
+            """E[all the hands' value; `unlike` of them have had an unlike second card]."""
+            hands = 2 + removed
+            waiting = hands - unlike  # for a second card
+            if waiting and hands < most_hands:
                 resplit = alike(removed) * deal(removed + 1, unlike) if alike(removed) else 0
                 return resplit + deal(removed, unlike + 1)
-            finished = unlike * hand(removed, unlike - 1)[0] if unlike else 0
-            return float(finished + (waiting * hand(removed, unlike).sum() if waiting else 0))
+            # No more splits can follow, so the waiting hands keep whatever card they get.
+            from_dealt = unlike * hand(removed, unlike - 1)[odds.UNLIKE] if unlike else 0
+            from_waiting = waiting * hand(removed, unlike).sum() if waiting else 0
+            return float(from_dealt + from_waiting)
 
         return deal(0, 0)
 
     def _plan(self, first: int, unsplit: Floats) -> np.ndarray:
+        """The Action that a split hand takes at each node: the best that the rules allow it."""
         rules, graph = self.rules, graphs.draws()
         values = np.nan_to_num(unsplit, nan=-np.inf)
         if first == ACE and not rules.hit_split_aces:
             values[:, Action.HIT] = -np.inf
-        plan = values[:, : Action.DOUBLE].argmax(axis=1)
-        for second in range(1, 11) if rules.double_after_split and first != ACE else ():
-            if rules.may_double(first + second + 10 * (second == ACE), second == ACE):
-                plan[graph.after[0, second - 1]] = values[graph.after[0, second - 1]].argmax()
-        if rules.double_any_cards and rules.double_after_split and first != ACE:
+        plan = values[:, : Action.DOUBLE].argmax(axis=1)  # stand or hit
+        may_double = rules.double_after_split and first != ACE
+        if may_double:
+            for second in range(1, 11):
+                is_soft = second == ACE
+                if rules.may_double(first + second + 10 * is_soft, is_soft):
+                    node = graph.after[0, second - 1]
+                    plan[node] = values[node].argmax()
+        if may_double and rules.double_any_cards:
             pips = first + graph.pips[: len(plan)]
-            soft = (graph.counts[: len(plan), 0] > 0) & (pips <= 11)
-            allowed = _later_doubles(rules)[1 * soft, pips + 10 * soft] > 0
+            soft = (graph.counts[: len(plan), ACE - 1] > 0) & (pips <= 11)
+            allowed = _later_doubles(rules)[soft.astype(int), pips + 10 * soft] > 0
             plan[allowed] = values[allowed].argmax(axis=1)
-        plan[0] = Action.HIT
+        plan[0] = Action.HIT  # a split hand always takes its second card
         return np.asarray(plan)
 
 
@@ -185,70 +251,85 @@ class AllHands:
 
     def __init__(self, upcard: UpcardSolver, shoe: Floats) -> None:
         self.upcard, self.shoe = upcard, shoe
-        self.values = upcard.play_values(shoe, 0, False, 0)
+        # Every hand is a set of draws to an empty one, so one pass solves them all.
+        self.values = upcard.play_values(shoe, hard=0, aces=False, cards=0)
 
     def openings(self) -> Iterator[tuple[int, int, float]]:
         """Each two cards that can be dealt, lower first, with their chance."""
         cards = self.shoe.sum()
         for first in range(1, 11):
             for second in range(first, 11):
-                others = 2 * self.shoe[second - 1] if second > first else self.shoe[first - 1] - 1
-                if (chance := self.shoe[first - 1] * others / (cards * (cards - 1))) > 0:
+                if second > first:  # they can come in either order
+                    ways = self.shoe[first - 1] * (2 * self.shoe[second - 1])
+                else:
+                    ways = self.shoe[first - 1] * (self.shoe[first - 1] - 1)
+                chance = ways / (cards * (cards - 1))
+                if chance > 0:
                     yield first, second, float(chance)
 
     def node(self, first: int, second: int) -> int:
+        """The row of `values` for these two cards."""
         after = graphs.draws().after
         return int(after[after[0, first - 1], second - 1])
 
     def unseen(self, first: int, second: int) -> Floats:
-        return np.asarray(np.maximum(self.shoe - ONE[first] - ONE[second], 0))
+        return np.asarray(np.maximum(self.shoe - ONE_CARD[first] - ONE_CARD[second], 0))
 
     def action_values(self, first: int, second: int) -> ActionValues:
         plays = self.upcard.opening_plays(first + second, first == ACE, first == second)
         unsplit = None
         if Action.SPLIT in plays:
+            # The sets that hold `first` are, in order, the sets of draws to that one card.
             with_first = graphs.draws().after[:, first - 1]
-            unsplit = self.values[with_first[with_first >= 0]]
+            unsplit = self.values[with_first[with_first != graphs.OVER_21]]
         row = self.values[self.node(first, second)]
-        return self.upcard.complete(self.unseen(first, second), first + second, plays, row, unsplit)
+        return self.upcard.from_play_values(
+            self.unseen(first, second), first + second, plays, row, unsplit
+        )
 
     def gain_from_a_hit(self, cards: int, total: int, soft: bool) -> float:
-        """Over standing, on average over the hands of so many cards that have this total."""
+        """Hitting's value less standing's, averaged over the hands of this size and total."""
         graph, nodes = graphs.draws(), len(self.values)
         counts, pips = graph.counts[:nodes], graph.pips[:nodes]
-        softs = (counts[:, 0] > 0) & (pips <= 11)
-        alike = (graph.sizes[:nodes] == cards) & (softs == soft) & (pips + 10 * softs == total)
+        softs = (counts[:, ACE - 1] > 0) & (pips <= 11)
+        matching = (graph.sizes[:nodes] == cards) & (softs == soft) & (pips + 10 * softs == total)
+        # A hand can be dealt in the product, over values, of C(in the shoe, in the hand) ways.
         ways = [
             math.prod(map(math.comb, self.shoe.astype(int), hand))
-            for hand in counts[alike].astype(int)
+            for hand in counts[matching].astype(int)
         ]
-        possible = self.values[alike][np.flatnonzero(ways)]
+        possible = self.values[matching][np.flatnonzero(ways)]
         gains = possible[:, Action.HIT] - possible[:, Action.STAND]
-        return float(np.array([way for way in ways if way]) @ gains / (sum(ways) or 1))
+        weights = np.array([way for way in ways if way])
+        return float(weights @ gains / (sum(ways) or 1))
 
     def worth(self, insure: bool) -> float:
-        """Of the round from here, played perfectly."""
+        """The value of a round against this upcard, played perfectly, before the peek."""
         upcard, worth = self.upcard, 0.0
         for first, second, chance in self.openings():
             unseen = self.unseen(first, second)
             offered = insure and upcard.rules.insurance and upcard.value == ACE
-            hand = max(upcard.insurance(unseen), 0) if offered else 0
+            hand = max(upcard.insurance_value(unseen), 0) if offered else 0
             if (first, second) == (ACE, TEN):
-                hand += upcard.two_card_21(unseen, self.values[self.node(first, second), 0])
+                stand = self.values[self.node(first, second), Action.STAND]
+                hand += upcard.two_card_21(unseen, stand)
             else:
                 best = np.max(list(self.action_values(first, second).values()))
                 hand += upcard.before_peek(unseen, best)
                 if upcard.rules.may_surrender_early(upcard.value):
-                    hand = np.maximum(hand, -0.5)
+                    hand = np.maximum(hand, SURRENDER_VALUE)
             worth += chance * hand
         return worth
 
 
 def round_worth(rules: Rules, shoe: Floats, insure: bool) -> float:
-    if shoe.sum() < 4:
+    """The value of a round dealt from `shoe` and played perfectly, or NaN if it could run dry."""
+    if shoe.sum() < FEWEST_CARDS:
         return np.nan
     upcards = [value for value in range(1, 11) if shoe[value - 1] > 0]
-    worths = [AllHands(UpcardSolver(rules, up), shoe - ONE[up]).worth(insure) for up in upcards]
+    worths = [
+        AllHands(UpcardSolver(rules, up), shoe - ONE_CARD[up]).worth(insure) for up in upcards
+    ]
     return float(shoe[shoe > 0] @ worths / shoe.sum())
 
 
@@ -262,15 +343,17 @@ def decision_values(
     splits: int,
     cards: int,
 ) -> ActionValues:
-    """The value of each legal action in any phase, even if the shoe could run dry.
+    """The value of each legal action, for a play or for an offer of insurance or early surrender.
 
-    The table would then go on with its discards, for which a fresh deck stands in.
+    A shoe that could run dry still gets values. The table would go on with its discards, so fresh
+    decks are added in their place. A forced action is given the value 0.
     """
     if len(legal) == 1:
         return {legal[0]: 0.0}
     if Action.INSURE in legal:
-        return {Action.INSURE: upcard.insurance(unseen), Action.DECLINE: 0.0}
-    hard, early = total - 10 * soft, Action.DECLINE in legal
+        return {Action.INSURE: upcard.insurance_value(unseen), Action.DECLINE: 0.0}
+    hard = total - 10 * soft
+    early = Action.DECLINE in legal  # the offer is of early surrender
     plays = upcard.opening_plays(hard, soft, pair) if early else legal
     if upcard.rules.double_any_cards and _never_doubles(upcard.rules, total, soft, plays, splits):
         upcard = UpcardSolver(replace(upcard.rules, double_any_cards=False), upcard.value)
@@ -282,13 +365,15 @@ def decision_values(
         unseen = unseen + Rules(decks=1).full_shoe
     if not early:
         return values
-    insured = max(upcard.insurance(unseen), 0) * (upcard.rules.insurance and upcard.value == ACE)
+    offered = upcard.rules.insurance and upcard.value == ACE
+    insured = max(upcard.insurance_value(unseen), 0) * offered
     playing_on = upcard.before_peek(unseen, max(values.values())) + insured
-    return {Action.SURRENDER: -0.5, Action.DECLINE: playing_on}
+    return {Action.SURRENDER: SURRENDER_VALUE, Action.DECLINE: playing_on}
 
 
 def _never_doubles(rules: Rules, total: int, soft: bool, plays: list[Action], splits: int) -> bool:
-    """Whether more than its total bars this hand from doubling, so that no card would help."""
+    """Whether something other than its total bars a double, so that no further card allows one."""
     if splits and not rules.double_after_split:
         return True
-    return rules.may_double(total, soft) and Action.DOUBLE not in plays  # split aces, or no money
+    # If the total allows a double that is not offered, the hand is a split ace or money is short.
+    return rules.may_double(total, soft) and Action.DOUBLE not in plays

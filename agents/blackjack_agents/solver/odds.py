@@ -1,78 +1,125 @@
-"""The compiled sums over those sets of cards."""
+"""The solver's compiled loops: the dealer's odds, and the value of standing, hitting and doubling.
+
+They sum over the sets of cards in `graphs`. These arguments recur:
+
+- `needed`: the value of the card that would give the dealer a blackjack, or 0 if none would.
+- `exposed`: 1 if a dealer's blackjack takes every stake, and 0 if that case counts as nothing.
+- `to_charlie`: how many more cards would make the hand a Charlie, which wins by its size.
+- `left` and `cards`: the cards of each value that are left in the shoe, and their sum.
+"""
 
 import numpy as np
 
-from blackjack_agents.solver.graphs import BLACKJACK, BUST, MOST_ALIKE, DealerTree, Draws
-from blackjack_env.kernel.codes import Action
+from blackjack_agents.solver.graphs import (
+    BLACKJACK,
+    BUST,
+    DEALER_STANDS,
+    MOST_ALIKE,
+    OUTCOMES,
+    DealerTree,
+    Draws,
+)
+from blackjack_env.kernel.codes import ACE, Action
 from blackjack_env.kernel.compiler import compiler
 from blackjack_env.support.arrays import Floats, Integers
 
 jit = compiler()
 
-_FACTORS = 10 * MOST_ALIKE
+_FIRST_HAND = 10 * MOST_ALIKE
+"""Where the scratch array's entries for hands begin. Those before are for the cards left."""
 _EMPTY = 1e-9
+"""Fewer cards than this are none. An average shoe holds fractions of a card."""
+_TWO_CARDS = 1.5
+"""Fewer cards than this round to less than two."""
+
+UNLIKE, ALIKE = 0, 1
+"""The parts of a split hand's value: its second card differs from its first, or matches it."""
 
 
 @jit
 def new_scratch(tree: DealerTree) -> Floats:
-    return np.empty(_FACTORS + tree.starts[0])
+    """Working space for `dealer_odds`, which is called too often to allocate its own."""
+    return np.empty(_FIRST_HAND + tree.starts[0])
 
 
 @jit
 def dealer_odds(tree: DealerTree, shoe: Floats, scratch: Floats, odds: Floats) -> None:
-    """Write the chance of each of the dealer's outcomes."""
+    """Write the chance of each of the dealer's outcomes into `odds`.
+
+    Every order of the same cards is equally likely, so
+
+        P(hand) = ways * P(one order)
+        P(one order) = P(one order of the parent) * (cards like the last one left) / (cards left)
+
+    The chance of a bust is what remains, or NaN if the shoe could run dry.
+    """
+    # The cards of each value that are left once `taken` are drawn. `tree.last_cards` indexes these.
     cards = 0.0
     for value in range(10):
         cards += shoe[value]
         for taken in range(MOST_ALIKE):
             scratch[MOST_ALIKE * value + taken] = max(shoe[value] - taken, 0.0)
 
-    # For a hand that must draw: the chance of one order of its cards, over the cards left.
+    # For each hand that must draw, store P(one order) / (cards left), which its children share.
     dry = False
     for hand in range(tree.starts[0]):
         chance = 1.0
         if hand:
-            chance = scratch[_FACTORS + tree.parents[hand]] * scratch[tree.last_cards[hand]]
+            chance = scratch[_FIRST_HAND + tree.parents[hand]] * scratch[tree.last_cards[hand]]
         left = cards - tree.sizes[hand]
         dry |= (left < _EMPTY) & (chance > 0)
-        scratch[_FACTORS + hand] = chance / max(left, _EMPTY)
+        scratch[_FIRST_HAND + hand] = chance / max(left, _EMPTY)
 
     odds[BUST] = np.nan if dry else 1.0
     for outcome in range(BUST):
         chance = 0.0
         for hand in range(np.uint64(tree.starts[outcome]), np.uint64(tree.starts[outcome + 1])):
-            one_way = scratch[_FACTORS + tree.parents[hand]] * scratch[tree.last_cards[hand]]
+            one_way = scratch[_FIRST_HAND + tree.parents[hand]] * scratch[tree.last_cards[hand]]
             chance += tree.ways[hand] * one_way
         odds[outcome] = chance
         odds[BUST] -= chance
 
 
 @jit
-def _standing(total: int, odds: Floats, exposed: float) -> float:
-    """`exposed` is 1 if a dealer's blackjack takes the stake, and 0 if a peek came first."""
+def _stand_value(total: int, odds: Floats, exposed: float) -> float:
+    """P(win) - P(lose) for a hand that stands on `total`, against the dealer's `odds`."""
     worth = odds[BUST] - exposed * odds[BLACKJACK]
     for outcome in range(BLACKJACK):
-        worth += odds[outcome] * np.sign(total - 17 - outcome)
+        dealer_total = DEALER_STANDS + outcome
+        worth += odds[outcome] * np.sign(total - dealer_total)
     return float(worth)
 
 
 @jit
-def _charlie(left: Floats, cards: float, needed: int, exposed: float) -> float:
-    """It wins, unless the dealer has a blackjack."""
-    return float(1 - (1 + exposed) * left[needed - 1] / cards) if needed and cards > 0 else 1.0
+def _charlie_value(left: Floats, cards: float, needed: int, exposed: float) -> float:
+    """A Charlie wins unless the dealer has a blackjack.
+
+    value = (1 - P(blackjack)) - exposed * P(blackjack) = 1 - (1 + exposed) * P(blackjack)
+    """
+    if needed and cards > 0:
+        return float(1 - (1 + exposed) * left[needed - 1] / cards)
+    return 1.0
 
 
 @jit
-def _busting(left: Floats, cards: float, value: int, needed: int, exposed: float) -> float:
-    """After drawing `value`. The dealer has a blackjack if the next card is `needed`."""
-    if not needed or exposed or cards < 1.5:
+def _bust_value(left: Floats, cards: float, value: int, needed: int, exposed: float) -> float:
+    """The value of a hand that busts by drawing `value` from the cards `left`.
+
+    It is -1, or -(1 - P(blackjack)) where a dealer's blackjack counts as nothing.
+    """
+    if not needed or exposed or cards < _TWO_CARDS:
         return -1.0
-    return float(max(left[needed - 1] - (value == needed), 0.0) / (cards - 1) - 1)
+    needed_left = max(left[needed - 1] - (value == needed), 0.0)
+    blackjack = needed_left / (cards - 1)
+    return float(blackjack - 1)
 
 
 @jit
 def _remove(shoe: Floats, drawn: Floats, left: Floats) -> float:
-    """Write what is left, and return how many cards that is: -1 if the shoe lacks those drawn."""
+    """Write `shoe - drawn` into `left`, and return how many cards that is.
+
+    Returns -1 if the shoe lacks a whole card of those drawn. A fraction of a card can be drawn.
+    """
     cards = 0.0
     for value in range(10):
         if shoe[value] - drawn[value] <= _EMPTY - 1:
@@ -84,8 +131,11 @@ def _remove(shoe: Floats, drawn: Floats, left: Floats) -> float:
 
 @jit
 def _total(graph: Draws, node: int, hard: int, aces: bool) -> int:
+    """The best total of a hand once it has drawn the set of cards at `node`."""
     pips = int(hard + graph.pips[node])
-    return pips + 10 if pips <= 11 and (aces or graph.counts[node, 0] > 0) else pips
+    if pips <= 11 and (aces or graph.counts[node, ACE - 1] > 0):
+        return pips + 10
+    return pips
 
 
 @jit
@@ -95,32 +145,38 @@ def play_values(
     shoe: Floats,
     hard: int,
     aces: bool,
-    short: int,
+    to_charlie: int,
     doubles: Floats,
     needed: int,
     exposed: float,
 ) -> Floats:
-    """What it is worth to stand, hit and double after each set of draws to a hand.
+    """The values of standing, hitting and doubling after each set of draws to a hand.
 
-    Later choices are the best ones. What cannot be done is worth minus infinity. The hand is
-    `short` cards from a Charlie. After a hit it may double where `doubles[soft, total]` is 1.
+    The result has a row for each node that does not bust the hand, and a column for each of those
+    actions. Row 0 is for the hand itself. What cannot be done is worth minus infinity.
+
+        hit = sum over the next card of P(card) * (value of the best play after it)
+        double = 2 * sum over the next card of P(card) * (value of standing after it)
+
+    After a hit, the hand may double where `doubles[soft, total]` is 1.
     """
     nodes = 0
     while nodes < len(graph.pips) and hard + graph.pips[nodes] <= 21:
         nodes += 1
     values, totals = np.empty((nodes, 3)), np.empty(nodes, np.int64)
-    scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(BUST + 1)
+    scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(OUTCOMES)
+    # A further card leads to a later node, so working backwards finds its values ready.
     for node in range(nodes - 1, -1, -1):
         values[node, 0] = values[node, 1] = values[node, 2] = -np.inf
         total = totals[node] = _total(graph, node, hard, aces)
         cards = _remove(shoe, graph.counts[node], left)
-        if cards < 0 or graph.sizes[node] > short:
+        if cards < 0 or graph.sizes[node] > to_charlie:
             continue
-        if graph.sizes[node] == short:
-            values[node, Action.STAND.value] = _charlie(left, cards, needed, exposed)
+        if graph.sizes[node] == to_charlie:
+            values[node, Action.STAND.value] = _charlie_value(left, cards, needed, exposed)
             continue
         dealer_odds(tree, left, scratch, odds)
-        values[node, Action.STAND.value] = _standing(total, odds, exposed)
+        values[node, Action.STAND.value] = _stand_value(total, odds, exposed)
         if total == 21:
             continue
         hit = double = 0.0 if cards > 0 else np.nan
@@ -130,10 +186,11 @@ def play_values(
                 if 0 <= child < nodes:
                     stand = values[child, Action.STAND.value]
                     best = np.maximum(stand, values[child, Action.HIT.value])
-                    if doubles[int(totals[child] > hard + graph.pips[child]), totals[child]]:
+                    soft = totals[child] > hard + graph.pips[child]
+                    if doubles[int(soft), totals[child]]:
                         best = np.maximum(best, values[child, Action.DOUBLE.value])
                 else:
-                    stand = best = _busting(left, cards, value + 1, needed, exposed)
+                    stand = best = _bust_value(left, cards, value + 1, needed, exposed)
                 hit += left[value] / cards * best
                 double += 2 * left[value] / cards * stand
         values[node, Action.HIT.value], values[node, Action.DOUBLE.value] = hit, double
@@ -147,33 +204,36 @@ def split_hand_values(
     shoe: Floats,
     first: int,
     plan: Integers,
-    short: int,
+    to_charlie: int,
     needed: int,
     exposed: float,
 ) -> tuple[float, float]:
-    """The worth of one card of a split pair, played by `plan` (an Action for each set of draws).
+    """The value of one hand of a split pair, which starts from the single card `first`.
 
-    It is in two parts: for second cards unlike the first, and for one like it.
+    `plan` gives the Action to take at each node. The value comes in two parts that add up to it:
+    one from the deals whose second card is unlike the first, and one from those where it is alike.
     """
+    # By node and part: the chance of getting there still free to play, and of doing so by a double.
     playing, doubled = np.zeros((len(plan), 2)), np.zeros((len(plan), 2))
-    scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(BUST + 1)
+    scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(OUTCOMES)
     worths = np.zeros(2)
-    playing[0, 0] = 1.0
+    playing[0, UNLIKE] = 1.0  # the second card will settle which part the chance belongs to
     for node in range(len(plan)):
-        reached = playing[node, 0] + playing[node, 1] > 0
-        ends = doubled[node, 0] + doubled[node, 1] > 0
+        reached = playing[node, UNLIKE] + playing[node, ALIKE] > 0
+        ends = doubled[node, UNLIKE] + doubled[node, ALIKE] > 0
         if not (reached or ends):
             continue
         cards = _remove(shoe, graph.counts[node], left)
         stands = plan[node] == Action.STAND
         if stands or ends:
-            if graph.sizes[node] == short:
-                stand = _charlie(left, cards, needed, exposed)
+            if graph.sizes[node] == to_charlie:
+                stand = _charlie_value(left, cards, needed, exposed)
             else:
                 dealer_odds(tree, left, scratch, odds)
-                stand = _standing(_total(graph, node, first, first == 1), odds, exposed)
+                stand = _stand_value(_total(graph, node, first, first == ACE), odds, exposed)
             for part in range(2):
-                worths[part] += stand * (2 * doubled[node, part] + stands * playing[node, part])
+                expected_stake = 2 * doubled[node, part] + stands * playing[node, part]
+                worths[part] += stand * expected_stake
         if stands or not reached:
             continue
         if cards <= 0:
@@ -183,12 +243,14 @@ def split_hand_values(
             child = graph.after[node, value]
             for part in range(2):
                 chance = playing[node, part] * left[value] / cards
-                lane = int(value + 1 == first) if node == 0 else part
+                next_part = part
+                if node == 0:
+                    next_part = ALIKE if value + 1 == first else UNLIKE
                 if not 0 <= child < len(plan):
-                    bust = _busting(left, cards, value + 1, needed, exposed)
-                    worths[lane] += chance * (1 + doubles) * bust
+                    bust = _bust_value(left, cards, value + 1, needed, exposed)
+                    worths[next_part] += chance * (1 + doubles) * bust
                 elif doubles:
-                    doubled[child, lane] += chance
+                    doubled[child, next_part] += chance
                 else:
-                    playing[child, lane] += chance
-    return worths[0], worths[1]
+                    playing[child, next_part] += chance
+    return worths[UNLIKE], worths[ALIKE]

@@ -1,4 +1,8 @@
-"""Strategy worked out by the solver: charts, effects of removal, and index plays."""
+"""Strategy worked out by the solver: charts, effects of removal, and index plays.
+
+Actions are ranked from mild to bold in the order of `Action`: stand, hit, double, split, surrender.
+A chart's cell has a bit for each action that beats all the milder ones.
+"""
 
 import functools
 import math
@@ -9,13 +13,20 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.solver.hands import ONE, ActionValues, AllHands, UpcardSolver, round_worth
+from blackjack_agents.solver.hands import (
+    ONE_CARD,
+    SURRENDER_VALUE,
+    ActionValues,
+    AllHands,
+    UpcardSolver,
+    round_worth,
+)
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, HIT, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import ACE, DECK, HIT, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.support.arrays import Floats
 
 Gains = dict[int, float]
@@ -23,6 +34,10 @@ Gains = dict[int, float]
 
 TILTS = np.arange(-12.0, 13, 3)
 """The counts at which plays are solved, on Hi-Lo's scale. Indices are interpolated between them."""
+TYPICAL_DEPTH = 0.6
+"""How far towards the cut card the counts that matter tend to come up, as a share of the way."""
+FEWEST_CARDS_LEFT = 30
+"""A typical shoe is never smaller than this, so that a round is unlikely to run it dry."""
 
 
 def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, str]]:
@@ -48,7 +63,8 @@ def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, 
 @functools.lru_cache(maxsize=32)
 def _effects(table: Rules) -> tuple[float, ...]:
     full = np.array(table.full_shoe, float)
-    whole, *lacking = (round_worth(table, full - card, insure=False) for card in ONE)
+    # The first row of ONE_CARD is empty, so the first shoe is the full one.
+    whole, *lacking = (round_worth(table, full - card, insure=False) for card in ONE_CARD)
     return tuple(worth - whole for worth in lacking)
 
 
@@ -64,6 +80,7 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
 
 
 def solved_chart(rules: Rules) -> Chart:
+    """The best chart for a full shoe: each cell has the bit of every action that gains."""
     chart = charts.empty_chart()
     chart[:] = STAND
     for (row, upcard), gains in chart_gains(rules).items():
@@ -73,15 +90,17 @@ def solved_chart(rules: Rules) -> Chart:
 
 @functools.lru_cache(maxsize=32)
 def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
-    """By row and upcard, averaged over the two-card hands that the cell covers."""
+    """Each cell's gains, by row and upcard, averaged over the hands that the cell covers."""
     cells: dict[tuple[int, int], Gains] = defaultdict(dict)
     for upcard in UPCARDS:
-        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE[upcard])
+        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE_CARD[upcard])
         for row, openings in _openings_by_row(hands).items():
             for first, second, share in openings:
                 unseen, values = hands.unseen(first, second), hands.action_values(first, second)
                 _add_gains(cells[row, upcard], hands.upcard, unseen, values, row, share)
-        for name, row in charts.SHORT_HANDS.items() if rules.charlie else ():
+        if not rules.charlie:
+            continue
+        for name, row in charts.SHORT_HANDS.items():
             total, soft, short = charts.short_hand(name)
             cells[row, upcard] = {HIT: hands.gain_from_a_hit(rules.charlie - short, total, soft)}
     return cells
@@ -92,18 +111,22 @@ def _row(hard: int, aces: bool) -> int:
 
 
 def _openings_by_row(hands: AllHands) -> dict[int, list[tuple[int, int, float]]]:
-    """The two-card hands in each row, with their shares. A total has pairs only if it must."""
+    """The two-card hands in each row of the chart, as (first, second, share of the row).
+
+    A pair counts towards its total's row only if no other two cards make that total. A blackjack
+    has no choice to make, and is left out.
+    """
     rows = defaultdict(list)
     pairs_last = sorted(hands.openings(), key=lambda opening: opening[0] == opening[1])
     for first, second, chance in pairs_last:
-        total = _row(first + second, first == ACE)
+        total_row = _row(first + second, first == ACE)
         if first == second:
             rows[charts.pair(first)].append((first, second, chance))
-        if (first, second) != (ACE, TEN) and (first != second or total not in rows):
-            rows[total].append((first, second, chance))
-    totals = {row: sum(chance for _, _, chance in found) for row, found in rows.items()}
+        if (first, second) != (ACE, TEN) and (first != second or total_row not in rows):
+            rows[total_row].append((first, second, chance))
+    row_chances = {row: sum(chance for _, _, chance in found) for row, found in rows.items()}
     return {
-        row: [(first, second, chance / totals[row]) for first, second, chance in found]
+        row: [(first, second, chance / row_chances[row]) for first, second, chance in found]
         for row, found in rows.items()
     }
 
@@ -111,32 +134,45 @@ def _openings_by_row(hands: AllHands) -> dict[int, list[tuple[int, int, float]]]
 def _add_gains(
     gains: Gains, upcard: UpcardSolver, unseen: Floats, values: ActionValues, row: int, share: float
 ) -> None:
+    """Add to a cell's `gains` those of one hand, weighted by its `share` of the row."""
     best = values[Action.STAND]
-    for action in sorted(values)[1:]:
+    for action in sorted(values)[1:]:  # all but standing, from mild to bold
         if action != Action.SPLIT or row >= charts.pair(ACE):
-            gains[1 << action] = gains.get(1 << action, 0) + share * (values[action] - best)
+            bit = 1 << action
+            gains[bit] = gains.get(bit, 0) + share * (values[action] - best)
             best = max(best, values[action])
     if upcard.rules.may_surrender_early(upcard.value):
-        gain = -0.5 - upcard.before_peek(unseen, best)
+        gain = SURRENDER_VALUE - upcard.before_peek(unseen, best)
         gains[SURRENDER_EARLY] = gains.get(SURRENDER_EARLY, 0) + share * gain
 
 
 def typical_shoe(settings: Settings, seen: list[int], count: float) -> Floats:
-    """The average unseen cards at this count, part-way through a shoe, with `seen` on the table."""
+    """The average unseen cards at this count, part-way through a shoe, with `seen` on the table.
+
+    The count fixes the mean tag of the unseen cards. Each value's share moves in proportion to its
+    tag's distance from the usual mean, by just enough to give the mean that is wanted:
+
+        new share = share * (1 + tilt * (tag - usual mean))
+        tilt = (wanted mean - usual mean) / (variance of the tags)
+    """
     rules, system = settings.rules, settings.count_system
     cards = cards_left(rules)
-    shares = rules.full_shoe - ONE[seen].sum(axis=0)
+    shares = rules.full_shoe - ONE_CARD[seen].sum(axis=0)
     shares /= shares.sum()
-    wanted = -count / 52 if system.balanced else (system.pivot - count) / cards
-    gaps = system.tags - shares @ system.tags
-    tilt = (wanted - shares @ system.tags) / (shares @ gaps**2 or 1)
+    # The unseen tags sum to -(true count) for each deck, or to pivot - (running count) in all.
+    wanted_mean = -count / DECK if system.balanced else (system.pivot - count) / cards
+    usual_mean = shares @ system.tags
+    gaps = system.tags - usual_mean
+    variance = shares @ gaps**2
+    tilt = (wanted_mean - usual_mean) / (variance or 1)
     tilted = np.maximum(shares * (1 + tilt * gaps), 0)
     return np.asarray(cards * tilted / tilted.sum())
 
 
 def cards_left(rules: Rules) -> int:
-    """At the depth where counts that matter tend to come up."""
-    return max(round(rules.cards * (1 - 0.6 * rules.penetration)), 30)
+    """The number of unseen cards at the depth where indices are worked out."""
+    share_left = 1 - TYPICAL_DEPTH * rules.penetration
+    return max(round(rules.cards * share_left), FEWEST_CARDS_LEFT)
 
 
 def counts_at(settings: Settings, tilts: Floats) -> Floats:
@@ -145,39 +181,53 @@ def counts_at(settings: Settings, tilts: Floats) -> Floats:
     true_counts = tilts * system.level
     if system.balanced:
         return true_counts
-    return system.pivot + (true_counts - system.imbalance) / 52 * cards_left(settings.rules)
+    # running count = pivot + (true count - sum of a deck's tags) * decks left
+    return system.pivot + (true_counts - system.imbalance) / DECK * cards_left(settings.rules)
 
 
 @functools.lru_cache(maxsize=32)
 def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
-    """`system` is for the cache, since the tags behind a name can be changed."""
+    """Solve every cell at each of TILTS, and find the counts at which its gains change sign.
+
+    `system` is only part of the cache's key, since the tags behind a name can be changed.
+    """
     rules, counts = settings.rules, counts_at(settings, TILTS)
     chart, plays = solved_chart(rules), []
     if rules.insurance:
         gains = [
-            UpcardSolver(rules, ACE).insurance(typical_shoe(settings, [ACE], at)) for at in counts
+            UpcardSolver(rules, ACE).insurance_value(typical_shoe(settings, [ACE], at))
+            for at in counts
         ]
-        plays += _flip(
+        plays += _index_at_crossing(
             settings, counts, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
         )
 
     for upcard in UPCARDS:
-        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE[upcard])
+        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE_CARD[upcard])
         for row, openings in sorted(_openings_by_row(hands).items()):
             by_count = [_gains_at(settings, hands.upcard, row, openings, at) for at in counts]
             cell = chart[row, upcard]
             is_pair = row >= charts.pair(ACE)
             follows_total = is_pair and cell == chart[charts.unsplit(openings[0][0]), upcard]
             for bit in by_count[0]:
-                bolder = (
-                    Action.SURRENDER if bit == SURRENDER_EARLY else Action(bit.bit_length() - 1)
-                )
-                own = bolder == Action.SPLIT or (bolder > Action.SPLIT and not follows_total)
-                if not is_pair or own:
+                bolder = _action_of(bit)
+                # A pair has its own index to split, and to surrender unless the chart plays it
+                # as its total. Its other indices are those of its total.
+                own_surrender = bolder == Action.SURRENDER and not follows_total
+                if not is_pair or bolder == Action.SPLIT or own_surrender:
                     gains = [at[bit] for at in by_count]
                     milder = functools.partial(_best_milder, bit, counts, by_count)
-                    plays += _flip(settings, counts, gains, HAND_NAMES[row], upcard, bolder, milder)
+                    plays += _index_at_crossing(
+                        settings, counts, gains, HAND_NAMES[row], upcard, bolder, milder
+                    )
     return tuple(plays)
+
+
+def _action_of(bit: int) -> Action:
+    """The action that one bit of a chart's cell stands for."""
+    if bit == SURRENDER_EARLY:
+        return Action.SURRENDER
+    return Action(bit.bit_length() - 1)
 
 
 def _gains_at(
@@ -187,6 +237,7 @@ def _gains_at(
     openings: list[tuple[int, int, float]],
     count: float,
 ) -> Gains:
+    """One cell's gains in the typical shoe for this count."""
     gains: Gains = {}
     for first, second, share in openings:
         unseen = typical_shoe(settings, [first, second, upcard.value], count)
@@ -205,10 +256,10 @@ def _best_milder(bit: int, counts: Floats, by_count: list[Gains], count: float) 
         for other in by_count[0]
         if other < bit and np.interp(count, counts, [at[other] for at in by_count]) > 0
     )
-    return Action(max(gaining, default=STAND).bit_length() - 1)
+    return _action_of(max(gaining, default=STAND))
 
 
-def _flip(
+def _index_at_crossing(
     settings: Settings,
     counts: Floats,
     gains: list[float],
@@ -217,15 +268,33 @@ def _flip(
     bolder: Action,
     milder_at: Callable[[float], Action],
 ) -> list[IndexPlay]:
-    """The index, if there is one, where the gain changes sign nearest to a neutral shoe."""
+    """The index at which the bolder play's gain changes sign, as a list of one or of none.
+
+    `gains` has an entry for each of `counts`. Of several changes, the one nearest to a neutral
+    shoe is taken. `milder_at` gives the best other play at a count.
+    """
     changes = np.flatnonzero(np.diff(np.array(gains) > 0))
     if not len(changes) or np.isnan(gains).any():
         return []
     at = min(changes, key=lambda at: abs(TILTS[at] + TILTS[at + 1]))
-    crossing = counts[at] + (counts[at + 1] - counts[at]) * gains[at] / (gains[at] - gains[at + 1])
-    # An index stands for a range of counts, and should hold if it does at the middle of the range.
-    middle = {"round": 0.0, "truncate": math.copysign(0.5, crossing)}.get(settings.true_count, 0.5)
-    index = math.ceil(crossing - middle * settings.count_system.balanced)
+    # The straight line between the gains on either side is zero at the crossing.
+    step = counts[at + 1] - counts[at]
+    crossing = counts[at] + step * gains[at] / (gains[at] - gains[at + 1])
+    # A whole count stands for a range of exact ones. The index is the lowest whole count whose
+    # range has its middle at or above the crossing.
+    index = math.ceil(crossing - _middle_of_range(settings, crossing))
     milder = milder_at(crossing)
-    actions = (bolder, milder) if gains[at + 1] > 0 else (milder, bolder)
-    return [IndexPlay(hand, upcard, index, *actions)]
+    if gains[at + 1] > 0:
+        return [IndexPlay(hand, upcard, index, at_or_above=bolder, below=milder)]
+    return [IndexPlay(hand, upcard, index, at_or_above=milder, below=bolder)]
+
+
+def _middle_of_range(settings: Settings, count: float) -> float:
+    """How far above a whole count near `count` lies the middle of the range that it stands for."""
+    if not settings.count_system.balanced:  # a running count is not divided, so not rounded
+        return 0.0
+    if settings.true_count == "round":
+        return 0.0
+    if settings.true_count == "truncate":
+        return math.copysign(0.5, count)
+    return 0.5  # floored: n stands for the counts from n up to n + 1
