@@ -1,7 +1,10 @@
-"""What a count would tell a player, and the search for the best one.
+"""What a count with given tags would tell a player, and the search for the best tags.
 
-The unseen shares are taken to be Gaussian at each depth. A running count then gives their mean, and
-so every play's value and the round's, with no simulation.
+The shares of the unseen cards are taken to be Gaussian at each depth of the shoe. A running count
+then gives their mean, and so every play's value and the round's, with no simulation.
+
+A shoe is described by the agent's `terms`, in which its values are linear. Throughout, `worth` is
+the weights for which `terms @ worth` is the value of a round with the usual plays.
 """
 
 import functools
@@ -18,64 +21,103 @@ from blackjack_env.kernel.codes import DECK, FULL_SHARES
 from blackjack_env.support.arrays import Floats, Integers
 
 Tags = tuple[int, ...]
+"""What each card adds to the running count, ace to ten."""
 
 RAREST = 2e-5
 """Counts that come up less often than this are left out."""
+REACH = 4.5
+"""Running counts are followed out to this many standard deviations."""
+BEST_STARTS = 2
+"""The search climbs from this many of its first guesses."""
+VALUES = 10
+"""The number of card values, and so of tags. The last is for the tens."""
+TENS_PER_OTHER = 4
+"""A deck has this many ten-value cards for each card of another value."""
 
 
-class AlongTheCount(NamedTuple):
-    """For each floored true count that comes up."""
+class CountProfile(NamedTuple):
+    """How often each floored true count comes up, and what rounds and plays are worth there."""
 
     counts: Integers
     chances: Floats
     plain: Floats
-    """A round's value with the usual plays."""
+    """A round's value at each count, with the usual plays."""
     values: Floats
-    """By choice, action and count."""
+    """Each play's value, by choice, action and count."""
 
 
-def along(tags: Tags, decisions: DecisionValues, worth: Floats) -> AlongTheCount:
-    cards, left, weights = (
-        decisions.agent.settings.rules.cards,
-        decisions.cards_left,
-        np.array(tags),
-    )
+def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> CountProfile:
+    """The profile of a balanced count, averaged over the depths of the shoe.
+
+    Let x be the unseen shares less their usual values, and t the tags. With `left` cards unseen,
+    x has covariance `swing * SPREAD`, and the running count is `-left * (t @ x)`. So
+
+        variance of the running count = left**2 * swing * (t @ SPREAD @ t)
+        E[x | running count] = -(running count / left) * direction
+        direction = SPREAD @ t / (t @ SPREAD @ t)
+    """
+    cards = decisions.agent.settings.rules.cards
+    left = decisions.cards_left
+    weights = np.array(tags)
     variance = weights @ SPREAD @ weights
-    direction = SPREAD @ weights / variance  # in which the count moves the shares
+    direction = SPREAD @ weights / variance
+
+    # The chance of each running count (a row) at each depth (a column), and the terms there.
     deviations = left * np.sqrt(variance * swing(cards, left))
-    reach = int(4.5 * deviations.max()) + 1
+    reach = int(REACH * deviations.max()) + 1
     running = np.arange(-reach, reach + 1)[:, None]
     chances = np.exp(-0.5 * (running / deviations) ** 2)
     chances /= chances.sum(axis=0) * len(left)
     terms = decisions.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
+    uncounted_covariance = SPREAD - variance * np.outer(direction, direction)
+    terms += np.tile(_terms_from_variance(uncounted_covariance, decisions), (len(running), 1))
 
-    # What the count does not tell adds to the products among the terms, through its variance.
-    sizes, axes = np.linalg.eigh(SPREAD - variance * np.outer(direction, direction))
-    corners = np.vstack([axes.T, -axes.T]) * np.sqrt(10 * np.tile(sizes.clip(0), 2))[:, None]
-    spread_out = np.sqrt(swing(cards, left))[:, None, None] * corners
-    at_corners = decisions.terms(spread_out.reshape(-1, 10), left.repeat(len(corners)))
-    scattered = at_corners.reshape(len(left), len(corners), -1).mean(axis=1)
-    centred = decisions.terms(np.zeros((len(left), 10)), left)
-    terms += np.tile(scattered - centred, (len(running), 1))
-
+    # Average the terms over the running counts and depths that give each floored true count.
     floored = np.floor(running * DECK / left).clip(ALL_COUNTS[0], ALL_COUNTS[-1]).ravel()
     at_count = (floored == ALL_COUNTS[:, None]) * chances.ravel()
     common = at_count.sum(axis=1) > RAREST
-    totals = at_count[common].sum(axis=1)
-    means = at_count[common] @ terms / totals[:, None]
-    uncounted = decisions.tilts - np.outer(decisions.tilts @ weights, direction)
-    return AlongTheCount(
-        ALL_COUNTS[common], totals, means @ worth, decisions.values(means, uncounted)
+    count_chances = at_count[common].sum(axis=1)
+    mean_terms = at_count[common] @ terms / count_chances[:, None]
+
+    # The count already includes the cards on the table, so take that part out of their effect.
+    uncounted_tilts = decisions.tilts - np.outer(decisions.tilts @ weights, direction)
+    return CountProfile(
+        counts=ALL_COUNTS[common],
+        chances=count_chances,
+        plain=mean_terms @ worth,
+        values=decisions.values(mean_terms, uncounted_tilts),
     )
 
 
+def _terms_from_variance(covariance: Floats, decisions: DecisionValues) -> Floats:
+    """At each depth, what shares with covariance `swing * covariance` add to the mean terms.
+
+    Some terms are products of shares, so their means depend on the variance that the count leaves.
+    It is stood in for by sigma points: one at plus and one at minus sqrt(VALUES * eigenvalue) along
+    each eigenvector. These points have mean zero and the right covariance.
+    """
+    cards, left = decisions.agent.settings.rules.cards, decisions.cards_left
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance)
+    distances = np.sqrt(VALUES * np.tile(eigenvalues.clip(0), 2))
+    points = np.vstack([eigenvectors.T, -eigenvectors.T]) * distances[:, None]
+    points_by_depth = np.sqrt(swing(cards, left))[:, None, None] * points
+    at_points = decisions.terms(points_by_depth.reshape(-1, VALUES), left.repeat(len(points)))
+    mean_at_points = at_points.reshape(len(left), len(points), -1).mean(axis=1)
+    at_centre = decisions.terms(np.zeros((len(left), VALUES)), left)
+    return np.asarray(mean_at_points - at_centre)
+
+
 def best_tags(level: int, decisions: DecisionValues, worth: Floats) -> Tags:
-    """Balanced whole tags, none beyond `level`, found by moving one point at a time."""
+    """The best balanced whole tags, none beyond `level`, that a hill climb finds."""
 
     @functools.cache
     def merit(tags: Tags) -> float:
-        """In proportion to SCORE; or where nothing wins, the loss at a flat bet."""
-        count = along(tags, decisions, worth)
+        """win * |win| / E[bet**2], where `win` is the mean win in a round with the best bets.
+
+        That is in proportion to SCORE. Where nothing wins, it is minus the squared loss on a flat
+        bet, so that losing tags can still be ranked.
+        """
+        count = count_profile(tags, decisions, worth)
         edges = count.plain + decisions.gains(count.values)
         bets, _ = best_bets(
             count.chances, edges, np.ones(len(edges)), decisions.agent.settings.bets
@@ -87,24 +129,33 @@ def best_tags(level: int, decisions: DecisionValues, worth: Floats) -> Tags:
         better = max(_neighbours(tags, level), key=merit, default=tags)
         return climb(better) if merit(better) > merit(tags) else tags
 
-    removals = (FULL_SHARES - np.eye(10)) / decisions.agent.settings.rules.cards
-    effects = decisions.terms(removals, np.full(10, decisions.cards_left.mean())) @ worth
+    # The first guesses follow the effects of removal, scaled to each possible tag for the tens.
+    removals = (FULL_SHARES - np.eye(VALUES)) / decisions.agent.settings.rules.cards
+    effects = decisions.terms(removals, np.full(VALUES, decisions.cards_left.mean())) @ worth
     effects -= FULL_SHARES @ effects
     starts = [_rounded(effects, -ten, level) for ten in range(1, level + 1)]
-    return max(map(climb, sorted(starts, key=merit)[-2:]), key=merit)
+    best_starts = sorted(starts, key=merit)[-BEST_STARTS:]
+    return max(map(climb, best_starts), key=merit)
 
 
 def _rounded(effects: Floats, ten: int, level: int) -> Tags:
-    """The effects as whole tags that balance this one for the tens."""
-    wanted = effects[:9] * abs(ten / effects[9])
+    """Balanced whole tags that follow the effects of removal, with `ten` as the tens' tag."""
+    wanted = effects[:-1] * abs(ten / effects[-1])
     tags = np.clip(np.rint(wanted), -level, level)
-    while excess := np.sign(tags.sum() + 4 * ten):
-        overshoots = np.where(excess * tags > -level, excess * (tags - wanted), -np.inf)
+    # Until a deck sums to zero, move back by one the tag that rounding took furthest the wrong
+    # way. `excess` is 1 if the sum is too high, and -1 if it is too low.
+    while excess := np.sign(tags.sum() + TENS_PER_OTHER * ten):
+        can_move = excess * tags > -level
+        overshoots = np.where(can_move, excess * (tags - wanted), -np.inf)
         tags[overshoots.argmax()] -= excess
     return (*map(int, tags), ten)
 
 
 def _neighbours(tags: Tags, level: int) -> Iterator[Tags]:
-    for giver, taker in itertools.permutations(range(9), 2):
+    """The tags that come of moving one point between two values other than ten."""
+    for giver, taker in itertools.permutations(range(VALUES - 1), 2):
         if tags[giver] > -level and tags[taker] < level:
-            yield tuple(tag - (at == giver) + (at == taker) for at, tag in enumerate(tags))
+            moved = list(tags)
+            moved[giver] -= 1
+            moved[taker] += 1
+            yield tuple(moved)
