@@ -10,6 +10,8 @@ from blackjack_env.kernel.codes import ACE, COUNTS, LOWEST_COUNT, SURRENDER_EARL
 
 ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
 """The whole counts that a kernel Strategy covers. Those beyond are treated as the nearest."""
+_ALL_BITS = 0xFF
+"""A chart's cell is one byte, so `_ALL_BITS ^ bits` is the mask that clears `bits`."""
 
 
 class IndexPlay(NamedTuple):
@@ -19,15 +21,15 @@ class IndexPlay(NamedTuple):
     """
 
     hand: str
-    """As in "hard 16", "soft 18", "pair 10" or "insurance"."""
+    """The hand's name, as in "hard 16", "soft 18", "pair 10" or "insurance"."""
     upcard: int
-    """Its value, where an ace is 1."""
+    """The upcard's value, where an ace is 1."""
     count: int  # type: ignore[assignment]
-    """The index."""
+    """The index: the count at which the play changes."""
     at_or_above: Action
     """The play once the floored count reaches the index."""
     below: Action
-    """The play until then."""
+    """The play while the count is under the index."""
 
     @property
     def is_offer(self) -> bool:
@@ -54,19 +56,21 @@ def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
     for play in plays:
         early = play.bolder == Action.SURRENDER and play.is_offer
         bit = SURRENDER_EARLY if early else 1 << play.bolder
-        taken = (play.count <= ALL_COUNTS) == (play.at_or_above == play.bolder)
+        reached = play.count <= ALL_COUNTS
+        taken = reached if play.at_or_above == play.bolder else ~reached
         for row in _rows(chart, play):
-            charts[:, row, play.upcard] &= 0xFF ^ bit
+            charts[:, row, play.upcard] &= _ALL_BITS ^ bit
             charts[taken, row, play.upcard] |= bit
     return charts
 
 
 def _rows(chart: Chart, play: IndexPlay) -> list[int]:
+    """The rows that an index changes: its hand's, and those of pairs played as that total."""
     if play.hand == "insurance":
         return list(range(len(chart)))
     row, column = HANDS[play.hand], chart[:, play.upcard]
     pairs = [pair(value) for value in UPCARDS if unsplit(value) == row]
-    return [row, *(twin for twin in pairs if column[twin] == column[row])]
+    return [row, *(pair_row for pair_row in pairs if column[pair_row] == column[row])]
 
 
 def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:
@@ -74,10 +78,13 @@ def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:
     if play.is_offer or play.bolder == Action.SURRENDER:
         return
     milder = min(play.at_or_above, play.below)
-    between = (1 << play.bolder) - (2 << milder)
+    # The bits of the actions that rank above the milder one and below the bolder one.
+    between = (1 << play.bolder) - (1 << (milder + 1))
     for row in rows:
-        charts[:, row, play.upcard] = charts[:, row, play.upcard] & (0xFF ^ between) | 1 << milder
+        charts[:, row, play.upcard] &= _ALL_BITS ^ between
+        charts[:, row, play.upcard] |= 1 << milder
 
 
 def insurance_at(count: int) -> IndexPlay:
+    """The index play that takes insurance at this count and above."""
     return IndexPlay("insurance", ACE, count, Action.INSURE, Action.DECLINE)

@@ -1,4 +1,4 @@
-"""Results in money."""
+"""Turns a result in betting units a round into money an hour, bankroll and risk of ruin."""
 
 from dataclasses import dataclass
 
@@ -6,34 +6,49 @@ from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.support import checks
 
+LARGEST_SETTING = 1e15
+"""The bound on every field of `Stakes` but the risk, which is a chance."""
+
 
 @dataclass(frozen=True)
 class Stakes:
+    """What a unit is worth, how fast the game goes, and how much money there is to lose."""
+
     unit: float = 1
+    """The money in a bet of 1."""
     rounds_per_hour: float = 100
     bankroll: float | None = None
+    """The player's money. Without it, no risk of ruin is given."""
     trip_hours: float = 20
+    """The length of the trip whose risk of ruin is given."""
     risk: float = 0.05
+    """The risk of ruin for which the bankroll needed is given."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is not None:
-                checks.number(name, value, 0, 1 if name == "risk" else 1e15, "()")
+                highest = 1 if name == "risk" else LARGEST_SETTING
+                checks.number(name, value, 0, highest, "()")
 
     def figures(self, result: Result) -> dict[str, Estimate]:
+        """The result in money at these stakes, by the figures' names.
+
+        Over n rounds, the mean win grows as n and its standard deviation as sqrt(n).
+        """
         figures = {
             "win_per_hour": result.win_rate * (self.unit * self.rounds_per_hour),
             "sd_per_hour": result.sd_estimate * (self.unit * self.rounds_per_hour**0.5),
             "bankroll_for_risk": result.bankroll_for(self.risk) * self.unit,
         }
         if self.bankroll:
-            units, rounds = self.bankroll / self.unit, round(self.trip_hours * self.rounds_per_hour)
+            units = self.bankroll / self.unit
+            trip_rounds = max(round(self.trip_hours * self.rounds_per_hour), 1)
             figures["risk_of_ruin"] = result.risk_of_ruin(units)
-            figures["trip_risk_of_ruin"] = result.risk_of_ruin(units, max(rounds, 1))
+            figures["trip_risk_of_ruin"] = result.risk_of_ruin(units, trip_rounds)
         return figures
 
     def in_words(self, result: Result) -> dict[str, str]:
-        """The same figures under headings."""
+        """The values of `figures` as text, keyed by headings for a table."""
         figures = self.figures(result)
         words = {
             "win an hour": f"{figures['win_per_hour']:+,.2f}",

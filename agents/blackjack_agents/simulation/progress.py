@@ -1,4 +1,4 @@
-"""Progress on standard error."""
+"""Shows the progress of long work on standard error, as a bar or as lines for a log."""
 
 import contextlib
 import sys
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 
 LOG_SECONDS = 15
+"""The shortest time between two lines of progress, where there is no terminal."""
 
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
@@ -13,7 +14,10 @@ Progress = Callable[[int, int], None]
 
 @contextlib.contextmanager
 def progress_bar(doing: str) -> Iterator[Progress]:
-    """A bar with the time left on a terminal; elsewhere, a line now and then."""
+    """A callback that shows progress and the time left, under the label `doing`.
+
+    On a terminal it draws a bar. Elsewhere it prints a line now and then.
+    """
     if not sys.stderr.isatty():
         yield _Log(doing)
         return
@@ -27,15 +31,21 @@ def progress_bar(doing: str) -> Iterator[Progress]:
 
 
 class _Log:
+    """A `Progress` that prints a line at most every LOG_SECONDS."""
+
     def __init__(self, doing: str) -> None:
         self.doing = doing
-        self.first: tuple[float, int] | None = None
-        self.told = time.monotonic()
+        self.first_call: tuple[float, int] | None = None
+        """The time of the first call and the work done by then. Speed is measured from there."""
+        self.last_printed = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
-        started, before = self.first = self.first or (now, done)
-        if now - self.told >= LOG_SECONDS and done > before:
-            self.told = now
-            minutes, seconds = divmod(round((now - started) * (total - done) / (done - before)), 60)
+        if self.first_call is None:
+            self.first_call = now, done
+        started, done_at_start = self.first_call
+        if now - self.last_printed >= LOG_SECONDS and done > done_at_start:
+            self.last_printed = now
+            seconds_left = (now - started) * (total - done) / (done - done_at_start)
+            minutes, seconds = divmod(round(seconds_left), 60)
             print(f"{self.doing}: {done / total:.0%}, {minutes}:{seconds:02} left", file=sys.stderr)

@@ -1,4 +1,8 @@
-"""Sums over a log of rounds, shoe by shoe, from which every estimate and its error follow."""
+"""Sums over a log of rounds, shoe by shoe, from which every estimate and its error follow.
+
+Rounds from one shoe are correlated, so the shoe is the independent sample. The sums over shoes give
+the estimates, and the sums of their products give the covariances.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +15,13 @@ from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.state import RoundLog
 from blackjack_env.support.arrays import Floats
 
-# What is summed over each shoe. WIN is PAYOUT less its luck.
+# What is summed over each shoe: its rounds, the amounts bet, the payouts less their luck, the
+# payouts themselves, and the square of each round's payout.
 ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED = range(5)
 PER_SHOE = 5
 
-# What is summed over each shoe for each count. RESULT is the win at a bet of 1.
+# What is summed over each shoe for each count: the rounds at that count, the amounts bet on them,
+# and their results less luck for a bet of 1. SHOE_ROUNDS is the shoe's rounds at all counts.
 TIMES, STAKES, RESULT, SHOE_ROUNDS = range(4)
 PER_COUNT = 4
 
@@ -25,20 +31,24 @@ class ShoeSums:
     """Sums and cross products over shoes, for several agents who met the same ones."""
 
     shoes: int
-    sums: Floats  # PER_SHOE for each agent in turn
+    sums: Floats
+    """The PER_SHOE sums of the first agent, then those of the second, and so on."""
     products: Floats
-    count_sums: Floats  # by agent and count
+    """For each two entries of `sums`, the sum over shoes of their product."""
+    count_sums: Floats
+    """The PER_COUNT sums, by agent and count."""
     count_products: Floats
-    illegal_actions: Floats  # by agent
+    """By agent and count, the sum over shoes of the product of each two PER_COUNT sums."""
+    illegal_actions: Floats
+    """How many illegal actions each agent tried."""
 
     def __add__(self, other: "ShoeSums") -> "ShoeSums":
-        return ShoeSums(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        fields = zip(vars(self).values(), vars(other).values(), strict=True)
+        return ShoeSums(*(mine + theirs for mine, theirs in fields))
 
 
 def tally(logs: Sequence[Block]) -> ShoeSums:
-    """From each agent's log and illegal actions in one block."""
+    """The sums for one block of shoes, from each agent's log of rounds and illegal actions."""
     shoes = max(int(log["shoe"][-1] - log["shoe"][0]) + 1 for log, _ in logs)
     per_shoe = np.zeros((len(logs), shoes, PER_SHOE))
     count_sums = np.zeros((len(logs), COUNTS, PER_COUNT))
@@ -46,10 +56,15 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
     scratch = np.zeros((COUNTS, PER_COUNT))
     for index, (log, _) in enumerate(logs):
         _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
-    rows = np.hstack(list(per_shoe))
+    rows = np.hstack(list(per_shoe))  # a row for each shoe, with the agents side by side
     illegal = np.array([float(illegals.sum()) for _, illegals in logs])
     return ShoeSums(
-        shoes, np.ones(shoes) @ rows, rows.T @ rows, count_sums, count_products, illegal
+        shoes=shoes,
+        sums=np.ones(shoes) @ rows,
+        products=rows.T @ rows,
+        count_sums=count_sums,
+        count_products=count_products,
+        illegal_actions=illegal,
     )
 
 
@@ -57,8 +72,13 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
 def _add_up(
     log: Sequence[RoundLog], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
 ) -> None:
+    """Write a row of `per_shoe` for each shoe in one agent's log, and add to its sums by count.
+
+    `this_shoe` is working space, by count. It must start as zeros, and is left as zeros.
+    """
     end = 0
     while end < len(log):
+        # One shoe's rounds are `log[start:end]`, and its counts run from `lowest` to `highest`.
         start, lowest, highest = end, COUNTS, 0
         bets = luck = payouts = squares = 0.0
         while end < len(log) and log[end].shoe == log[start].shoe:
@@ -78,9 +98,9 @@ def _add_up(
         row[PAYOUT], row[PAYOUT_SQUARED] = payouts, squares
         for count in range(lowest, highest + 1):
             at = this_shoe[count]
-            alike = at[TIMES], at[STAKES], at[RESULT], float(end - start)
+            shoe_totals = at[TIMES], at[STAKES], at[RESULT], float(end - start)
             at[TIMES] = at[STAKES] = at[RESULT] = 0
             for one in range(PER_COUNT):
-                sums[count, one] += alike[one]
+                sums[count, one] += shoe_totals[one]
                 for other in range(PER_COUNT):
-                    products[count, one, other] += alike[one] * alike[other]
+                    products[count, one, other] += shoe_totals[one] * shoe_totals[other]

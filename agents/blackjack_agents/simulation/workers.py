@@ -16,15 +16,25 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 CONNECT_SECONDS = 10
+"""How long to wait for a Dask scheduler, and then for its first worker."""
+PARENT_CHECK_SECONDS = 0.5
+"""How often a worker process checks that its parent is still running."""
+JOBS_PER_WORKER = 2
+"""The jobs submitted at a time for each worker, so that its next is waiting when one ends."""
 
 
 @contextlib.contextmanager
 def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tuple[Executor, int]]:
-    """Somewhere to run jobs, and how many it runs at once. Threads suit jobs that free the GIL."""
+    """An executor to run jobs on, and how many jobs it runs at once.
+
+    It is the Dask cluster at `scheduler` if that is given, and otherwise a pool of `workers`
+    threads or processes. Threads suit jobs that release the GIL.
+    """
     if scheduler is not None:
         with _dask_client(scheduler) as client:
             try:
-                yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 1)
+                cluster_threads = sum(client.nthreads().values())
+                yield client.get_executor(pure=False), max(cluster_threads, 1)
             except Exception as error:
                 if not was_lost(error):
                     raise
@@ -41,7 +51,7 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
         import loky  # unlike multiprocessing, it takes lambdas and needs no __main__ guard
 
         processes = loky.ProcessPoolExecutor(
-            workers, initializer=_end_with, initargs=(os.getpid(),)
+            workers, initializer=_exit_with_parent, initargs=(os.getpid(),)
         )
         try:
             yield processes, workers
@@ -52,20 +62,20 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
 
 
 def was_lost(error: BaseException) -> bool:
-    """Whether a cluster failed, and not the job."""
-    of_dask = type(error).__module__.startswith("distributed")
-    return of_dask or isinstance(error, CancelledError | ConnectionError)
+    """Whether the error comes from the cluster or its connection, and not from the job itself."""
+    raised_by_dask = type(error).__module__.startswith("distributed")
+    return raised_by_dask or isinstance(error, CancelledError | ConnectionError)
 
 
-def _end_with(parent: int) -> None:
-    """In a worker: exit if the parent does, however that happens."""
+def _exit_with_parent(parent: int) -> None:
+    """Make this worker process exit once its parent has gone, even if the parent was killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(PARENT_CHECK_SECONDS)
         os._exit(1)
 
-    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
+    if os.name == "posix":  # elsewhere, getppid() does not change when the parent dies
         threading.Thread(target=watch, daemon=True).start()
 
 
@@ -80,9 +90,9 @@ def in_order(
     if workers == 1 and scheduler is None:
         yield from map(job, inputs)
         return
-    with executor(workers, scheduler, threads) as (pool, width):
+    with executor(workers, scheduler, threads) as (pool, capacity):
         submitted = (pool.submit(job, item) for item in inputs)
-        running = deque(itertools.islice(submitted, 2 * width))
+        running = deque(itertools.islice(submitted, JOBS_PER_WORKER * capacity))
         while running:
             yield running.popleft().result()
             running.extend(itertools.islice(submitted, 1))
