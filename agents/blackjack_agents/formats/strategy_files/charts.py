@@ -6,7 +6,7 @@ import itertools
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files.grids import Entry, entries_in, lacks_only_a_header
-from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
+from blackjack_agents.formats.strategy_files.sheets import QUOTED_CELL_LENGTH, Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import (
     AS_ITS_TOTAL,
     Play,
@@ -20,7 +20,7 @@ from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND, TEN
 from blackjack_env.support.files import notice
 
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)
-_ENDS = (
+_IMPLIED_ROWS = (
     (_HITS, [charts.hard(total) for total in range(4, 9)]),
     (_STANDS, [charts.hard(total) for total in range(21, 16, -1)]),
     (_STANDS, [charts.soft(total) for total in range(21, 18, -1)]),
@@ -28,10 +28,14 @@ _ENDS = (
     (AS_ITS_TOTAL, [pair(5)]),
     (AS_ITS_TOTAL, [pair(TEN)]),
 )
-"""Rows that printed cards leave out, from the outside in, as nobody doubts them."""
+"""Rows that printed charts often leave out as obvious, each list with the play to assume.
+
+A list runs from the chart's edge inwards, and is filled in only up to the first row that is given.
+"""
 
 
 def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
+    """The one chart that the sheets make up between them. Gaps and clashes are refused."""
     by_sheet = [(sheet, entries_in(sheet)) for sheet in sheets]
     entries = [entry for _, found in by_sheet for entry in found]
     for sheet in (sheet for sheet, found in by_sheet if not found):
@@ -71,7 +75,7 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
 
 
 def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
-    """By row and upcard, with the rows that go without saying."""
+    """The play in each cell, by row and upcard, with implied rows filled in."""
     plays: dict[tuple[int, int], Play] = {}
     cells: dict[tuple[int, int], Cell] = {}
     for rows, upcard, code, _ in entries:
@@ -81,19 +85,21 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
             play, first = play_of(code, row, rules), cells.setdefault((row, upcard), code)
             if plays.setdefault((row, upcard), play) != play:
                 elsewhere = "" if first.source == code.source else f"{first.source}, "
+                quoted = first.raw.strip()[:QUOTED_CELL_LENGTH]
                 raise code.error(
-                    f"clashes with {first.raw.strip()[:40]!r} in {elsewhere}{first.place}: both "
+                    f"clashes with {quoted!r} in {elsewhere}{first.place}: both "
                     f"are for {_cell_name(row, upcard)}, and there may be only one chart"
                 )
     given = {row for row, _ in plays}
     never_split = [(AS_ITS_TOTAL, [pair(value)]) for value in UPCARDS if rules.max_hands == 1]
-    for play, rows in (*_ENDS, *never_split):
+    for play, rows in (*_IMPLIED_ROWS, *never_split):
         left_out = itertools.takewhile(lambda row: row not in given, rows)
         plays |= dict.fromkeys(itertools.product(left_out, UPCARDS), play)
     return plays
 
 
 def chart_csv(chart: Chart) -> str:
+    """The chart as CSV text, with a row for each hand and a column for each upcard."""
     text = io.StringIO()
     rows = [
         [name, *(code_of(chart[row, up]) for up in UPCARDS)]

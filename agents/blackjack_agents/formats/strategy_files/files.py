@@ -1,4 +1,4 @@
-"""From a text file, a workbook or a folder to its sheets."""
+"""Reads a text file, a workbook or a folder of them into sheets."""
 
 import csv
 import datetime
@@ -21,9 +21,10 @@ from blackjack_env.support.files import (
 )
 
 UNPACKED_LIMIT = 20 * MEGABYTE
+"""The most bytes that a workbook may hold once it is unzipped."""
 MOST_SHEETS = 50
 MOST_STORED_CELLS = 2_000_000
-"""In a workbook, empty ones included."""
+"""The most cells that are read from a workbook, empty ones included."""
 ENDINGS = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 
 _OTHER_FORMATS: dict[bytes | str, str] = {
@@ -41,8 +42,11 @@ _OTHER_FORMATS: dict[bytes | str, str] = {
     ".numbers": "a Numbers document",
     ".docx": "a Word document",
 }
-_LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
-"""What systems and spreadsheets leave in a folder, by how the name begins."""
+"""Formats that are refused by name, keyed by a file's first bytes or by its ending."""
+_ZIP_START = b"PK\3\4"
+"""The first bytes of a zip archive, which is what an .xlsx workbook is."""
+_SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
+"""How the names begin of the files that systems and spreadsheets leave in a folder."""
 
 Table = list[list[Any]]
 
@@ -55,7 +59,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         if sign in _OTHER_FORMATS:
             raise _other_format(path, _OTHER_FORMATS[sign])
     found = (
-        _workbook(path) if start == b"PK\3\4" else [new_sheet(path.stem, path, _delimited(path))]
+        _workbook(path) if start == _ZIP_START else [new_sheet(path.stem, path, _delimited(path))]
     )
     if not (sheets := [sheet for sheet in found if sheet.rows]):
         raise ValueError(f"{path} is empty")
@@ -69,7 +73,12 @@ def _other_format(path: Path, kind: str) -> ValueError:
 
 
 def _folder(path: Path) -> list[Sheet]:
-    files = sorted(one for one in path.iterdir() if not one.name.startswith(_LITTER))
+    """The sheets of every file in a folder.
+
+    A file that cannot be read only gets a notice, unless its name and ending mark it as a chart of
+    hard totals, soft totals or pairs.
+    """
+    files = sorted(one for one in path.iterdir() if not one.name.startswith(_SYSTEM_FILES))
     if not any(one.suffix.lower() in ENDINGS for one in files):
         raise ValueError(f"{path} holds neither a run nor charts ({', '.join(ENDINGS)})")
     if len(files) > MOST_SHEETS:
@@ -90,7 +99,10 @@ def _folder(path: Path) -> list[Sheet]:
 
 
 def _delimited(path: Path) -> Table:
-    """Split on the separator that gives the most cells. Spaces are the last resort."""
+    """A text file's cells, split on the separator that gives the most of them.
+
+    If that splits no more than half of the rows, the file is split on spaces instead.
+    """
     text = read_text(path)
     if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<(?:[!?]|html|table))', text):
         raise _other_format(path, "JSON" if found[1] else "HTML or XML")
@@ -111,7 +123,9 @@ def _workbook(path: Path) -> list[Sheet]:
 
     members = read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
     damaged, sheets = f"{path} is damaged, or is not an .xlsx workbook", []
-    with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):  # about styles
+    # openpyxl gives either the results or the formulas, so the workbook is loaded once for each.
+    # Its warnings are about styles, which are not used.
+    with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
         values, formulas = (
             openpyxl.load_workbook(
                 as_archive(members), read_only=True, data_only=calculated
@@ -121,13 +135,13 @@ def _workbook(path: Path) -> list[Sheet]:
     if len(values) > MOST_SHEETS:
         raise ValueError(f"{path} has over {MOST_SHEETS} sheets; save the chart's by themselves")
     room = MOST_STORED_CELLS
-    for page, twin in zip(values, formulas, strict=True):
+    for page, formula_page in zip(values, formulas, strict=True):
         source = f"{path}, sheet {page.title!r}"
         if page.sheet_state != "visible":
             notice(f"{source} is hidden, and is not used")
             continue
         with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
-            table, room = _cells(page, twin, members, room)
+            table, room = _cells(page, formula_page, members, room)
         if room < 0:
             raise ValueError(
                 f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
@@ -136,8 +150,12 @@ def _workbook(path: Path) -> list[Sheet]:
     return sheets
 
 
-def _cells(page: Any, twin: Any, members: dict[str, bytes], room: int) -> tuple[Table, int]:
-    """A page's cells as a person sees them, and how many more there is room for."""
+def _cells(page: Any, formula_page: Any, members: dict[str, bytes], room: int) -> tuple[Table, int]:
+    """A page's cells as a person sees them, and how many more cells may still be read.
+
+    `formula_page` is the same page with formulas in place of results. `room` is how many cells may
+    be read, and comes back as -1 if the page has more.
+    """
     from openpyxl.utils import range_boundaries
 
     def shown(cell: Any, written: Any) -> Any:
@@ -145,15 +163,15 @@ def _cells(page: Any, twin: Any, members: dict[str, bytes], room: int) -> tuple[
             return f"={str(written.value).removeprefix('=')}"  # it was never calculated
         return cell.value.date() if isinstance(cell.value, datetime.datetime) else cell.value
 
-    page.reset_dimensions()  # which files often state wrongly
-    twin.reset_dimensions()
+    page.reset_dimensions()  # files often state their dimensions wrongly
+    formula_page.reset_dimensions()
     xml, table = members[page._worksheet_path], Table()
-    for row, written in zip(page.rows, twin.rows, strict=True):
+    for row, written in zip(page.rows, formula_page.rows, strict=True):
         if (room := room - max(len(row), 1)) < 0:
             return table, -1
         table.append(list(map(shown, row, written)))
 
-    # A read-only page knows nothing of its merged cells.
+    # Copy each merged cell's value over its span. A read-only page lists none, so search its XML.
     for span in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         left, top, right, bottom = (int(end or 1) for end in range_boundaries(span.decode()))
         first = table[top - 1] if top <= len(table) else []

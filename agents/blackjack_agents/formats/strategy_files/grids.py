@@ -1,4 +1,7 @@
-"""Finding the cells of a chart in a sheet: in grids either way round, or one to a row."""
+"""Finds a chart's cells in a sheet.
+
+The sheet may hold grids, with the upcards along the top or down the side, or one cell to a row.
+"""
 
 import itertools
 import re
@@ -10,25 +13,35 @@ from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import NOTES, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import card_value, section_of
-from blackjack_env.game.chart import pair
+from blackjack_env.game.chart import UPCARDS, pair
 from blackjack_env.kernel.codes import ACE, SURRENDER, SURRENDER_EARLY, TEN, Action
 from blackjack_env.support.files import notice
 
 COLUMNS = {"hand": words.HAND, "upcard": words.UPCARD, "action": words.ACTION}
-_ENOUGH_PLAYS, _MANY = 3, 6
-"""Cells that make a row one of hands, whatever its label; and that make it one of figures."""
-_UNMARKED = ("", "-", *words.NO[:2])
+_ENOUGH_PLAYS = 3
+"""A row with this many cells that look like plays is a hand's row, whatever its label."""
+_ENOUGH_FIGURES = 6
+"""A row with this many numbers under the upcards is taken for statistics, and not for a hand."""
+_ENOUGH_HANDS = 6
+"""A sheet with this many rows of plays, but no upcards, is a chart that lacks its header."""
+_ENOUGH_UPCARDS = 8
+"""A header names at least this many different upcards."""
+_UNMARKED = ("", "-", *words.NO_WORDS)
+"""What a list of surrenders holds where the hand does not surrender."""
 
 
 class Entry(NamedTuple):
+    """One written cell, with the rows of the chart and the upcard that it applies to."""
+
     rows: list[int]
     upcard: int
     code: Cell
     on_top: int = 0
-    """From a list of surrenders: the bit that it adds to the play that is given elsewhere."""
+    """For a cell in a list of surrenders, the bit that it adds to the play given elsewhere."""
 
 
 def entries_in(sheet: Sheet) -> list[Entry]:
+    """Every cell of a chart that the sheet holds, in whichever layout."""
     long_form = _long_form(sheet)
     if long_form is not None:
         return long_form
@@ -45,16 +58,18 @@ def entries_in(sheet: Sheet) -> list[Entry]:
 
 
 def lacks_only_a_header(sheet: Sheet) -> bool:
+    """Whether the sheet has enough rows of a label and plays to be a chart."""
     rows = (texts(row) for row in sheet.rows)
-    labelled = (row for row in rows if len(row) > 10 and not words.is_play(row[0]))
-    return sum(all(map(words.is_play, row[1:])) for row in labelled) >= _MANY
+    labelled = (row for row in rows if len(row) > len(UPCARDS) and not words.is_play(row[0]))
+    return sum(all(map(words.is_play, row[1:])) for row in labelled) >= _ENOUGH_HANDS
 
 
 def _long_form(sheet: Sheet) -> list[Entry] | None:
+    """The entries of a sheet with columns for hand, upcard and action; None for other sheets."""
     if not (table := headed(sheet, COLUMNS, set(COLUMNS))):
         return None
     if any(re.search("count|index|^tc$", cell.text) for cell in table.unknown):
-        return []  # a list of indices
+        return []  # it is a list of indices, and not a chart
     table.name_unknown()
     return [
         Entry(words.hands_in(line["hand"], kind), words.upcard_in(line["upcard"]), line["action"])
@@ -67,12 +82,13 @@ class _Block:
     """The rows of hands from one heading or header to the next."""
 
     upcards: dict[int, int]
-    """By column."""
+    """The upcard in each column, by the column's position."""
     section: str | None
+    """The kind of hand that the heading names: "hard", "soft", "pair" or None."""
     surrender: int
-    """Its bit, if the heading says that these are surrenders."""
+    """SURRENDER or SURRENDER_EARLY if the heading says that these are surrenders, and else 0."""
     rows: list[tuple[Cell, Row]] = field(default_factory=list)
-    """Each after its label."""
+    """Each hand's label, with its whole row."""
 
     def entries(self) -> Iterator[Entry]:
         labels = {label.text for label, _ in self.rows}
@@ -84,10 +100,13 @@ class _Block:
             if section == "pair" and label.text == "11" and not {"2", "10"} <= labels:
                 raise label.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         hands = [words.hands_in(label, section) for label, _ in self.rows]
+        # A list of surrenders only marks the cells that surrender, and gives no other play.
         listed = bool(self.surrender) and any(rows[0] < pair(ACE) for rows in hands)
-        listed = listed and all(self._marks(row, words.YES[:2]) is not None for _, row in self.rows)
+        listed = listed and all(
+            self._marks(row, words.YES_WORDS) is not None for _, row in self.rows
+        )
         for rows, (_, row) in zip(hands, self.rows, strict=True):
-            marks = self._marks(row, words.YES[:2] if listed else ())
+            marks = self._marks(row, words.YES_WORDS if listed else ())
             if marks is not None and (listed or 0 < len(marks) < len(self.upcards)):
                 bit = self.surrender or SURRENDER
                 yield from (Entry(rows, self.upcards[at], row[at], bit) for at in marks)
@@ -95,7 +114,7 @@ class _Block:
                 yield from (Entry(rows, upcard, row[at]) for at, upcard in self.upcards.items())
 
     def _marks(self, row: Row, yes: tuple[str, ...]) -> list[int] | None:
-        """The columns that say to surrender, if the rest say nothing."""
+        """The columns that say to surrender, or None if any column gives another play."""
         marks = [at for at in self.upcards if row[at].text not in _UNMARKED]
         only = all(
             row[at].text in yes or words.ACTION_NAMES.get(row[at].text) == Action.SURRENDER
@@ -115,7 +134,7 @@ class _Grid:
         self.unused_rows: list[Row] = []
         self.unused_columns: dict[int, Cell] = {}
         self.headings: list[Row] = []
-        """Since the last hand. If no hand follows, they were footnotes."""
+        """The headings read since the last hand. If no hand follows, they were footnotes."""
 
     def read(self, rows: list[Row]) -> list[_Block]:
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
@@ -128,13 +147,15 @@ class _Grid:
             cells = texts(row[at] for at in upcards)
             plays = sum(words.is_play(text) or (text.isalpha() and len(text) < 3) for text in cells)
             figures = sum(bool(re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)? ?%?", text)) for text in cells)
-            labelled = figures < _MANY and upcards and words.hand_rows(margin[-1], None)
+            labelled = figures < _ENOUGH_FIGURES and upcards and words.hand_rows(margin[-1], None)
             if plays >= _ENOUGH_PLAYS or labelled:
                 self._begin(margin[:-1], upcards)
                 self._add_hand(margin[-1], row, upcards)
             elif texts(row):
                 is_title = self._begin(row, upcards) or not self.header or _header(below)
-                (self.headings if is_title and figures < _MANY else self.unused_rows).append(row)
+                (
+                    self.headings if is_title and figures < _ENOUGH_FIGURES else self.unused_rows
+                ).append(row)
         if not any(block.rows for block in self.blocks):
             return []
         for cell in itertools.chain(*rows):
@@ -146,7 +167,10 @@ class _Grid:
         return self.blocks
 
     def _begin(self, heading: Row, upcards: dict[int, int]) -> bool:
-        """A new block, if anything has changed. Says whether the heading names a section."""
+        """Start a new block if the upcards or the section have changed.
+
+        Returns whether the heading names a kind of hand or a list of surrenders.
+        """
         text, last = " ".join(texts(heading)), self.blocks[-1]
         listing = re.fullmatch(r"\W*(late |early )?surrenders?( \w+)?\W*", text)
         surrender = SURRENDER_EARLY if "early" in text else SURRENDER
@@ -169,16 +193,17 @@ class _Grid:
 
 
 def _header(row: Row) -> dict[int, int]:
-    """The upcard in each column, if this row lists them."""
+    """The upcard in each column if this row is a header, and otherwise an empty dict."""
     upcards = {at: value for at, cell in enumerate(row) if (value := card_value(cell.text))}
-    if len(set(upcards.values())) < 8 or 2 * len(upcards) < len(texts(row)):
+    if len(set(upcards.values())) < _ENOUGH_UPCARDS or 2 * len(upcards) < len(texts(row)):
         return {}
-    shift = int(0 in upcards)  # with no corner above the labels, it sits one cell to the left
+    # A header with no corner cell above the labels sits one cell to the left of its columns.
+    shift = int(0 in upcards)
     return {at + shift: value for at, value in upcards.items() if at + shift < len(row)}
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
-    """The grids of a sheet, which part where a header's upcards begin again."""
+    """Cut a sheet into separate grids, wherever a header's upcards begin again after a gap."""
     for upcards in map(_header, rows):
         columns, values = list(upcards), list(upcards.values())
         for place, value in enumerate(values):

@@ -1,4 +1,11 @@
-"""Lists of index plays, with both plays or with only the one that the count brings on."""
+"""Reads lists of index plays.
+
+A row gives the plays on both sides of its index, or only the play that the count brings on. In
+that case the other play comes from the chart.
+
+Throughout, `rising` says where the play that is named applies: True for the index and above, as in
+"3+"; False for below it, as in "<0"; and None for a bare number, which is taken as rising.
+"""
 
 import math
 import re
@@ -51,6 +58,7 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay
 def _index_plays(
     line: Line, section: str | None, chart: Chart, settings: Settings
 ) -> list[IndexPlay]:
+    """The index plays in one row of the list: one for each hand that its label covers."""
     hand, upcard = line["hand"], line.get("upcard")
     kind = line["kind"].text if "kind" in line else ""
     named = line.get("action") or line["at or above"]
@@ -70,7 +78,7 @@ def _index_plays(
         else:
             other = _other_play(named, action, int(chart[row, value]), rising)
         both = {action, other}
-        offer = max(both) > Action.SURRENDER
+        offer = max(both) > Action.SURRENDER  # one of the two is to insure or to decline
         if action == other or (offer and both != {Action.SURRENDER, Action.DECLINE}):
             raise line.get("below", named).error(
                 "cannot be the other side of this index; give two different plays"
@@ -86,7 +94,7 @@ def _index_plays(
 
 def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None) -> IndexPlay:
     def action(cell: Cell) -> Action:
-        if cell.text in (*words.YES[:2], "take", *words.NO[:2]):
+        if cell.text in (*words.YES_WORDS, "take", *words.NO_WORDS):
             return Action.DECLINE if cell.text in words.NO else Action.INSURE
         return words.action_in(cell)
 
@@ -100,7 +108,11 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
 
 
 def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:
-    """What the chart does instead, or if it does this, what it would fall back to."""
+    """The play on the other side of an index that names only `action`.
+
+    It is the chart's boldest other play short of surrender, taken from `usual`, the chart's cell.
+    If there is none, it is to stand, or to hit if `action` is to stand.
+    """
     listed = [play for play in Action if play <= Action.SPLIT and usual & 1 << play]
     bolder = [one for one in listed if one > action]
     milder = [one for one in listed if one < action]
@@ -110,14 +122,20 @@ def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> 
 
 
 def _check_unit(cell: Cell, settings: Settings) -> None:
-    """A balanced system goes by the true count, and an unbalanced one by the running count."""
+    """Refuse a cell that names the wrong kind of count.
+
+    A balanced system goes by the true count, and an unbalanced one by the running count.
+    """
     own, other = ("true", "running") if settings.count_system.balanced else ("running", "true")
     if cell.text.startswith((other, f"{other[0]}c")):
         raise cell.error(f"is a {other} count, but {settings.count} goes by the {own} count")
 
 
 def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:
-    """The whole count that begins the upper side, and whether the cell points up, if it says."""
+    """The index in a cell, as the lowest whole count on its upper side, and `rising`.
+
+    So "3+" gives (3, True), "<=2" gives (3, False), and "3" gives (3, None).
+    """
     _check_unit(cell, settings)
     found = re.fullmatch(r"(?:tc|rc)? ?([<>]?=?) ?([-+]?[\d.,]+)(.*)", cell.text)
     number = parsing.decimal(found[2]) if found else None

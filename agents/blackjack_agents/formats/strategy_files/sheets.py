@@ -1,4 +1,4 @@
-"""Rows of cells, each cell knowing where it came from."""
+"""A table from any file, as rows of cells that know where they came from, for error messages."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,10 @@ from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 
 MOST_ROWS, MOST_COLUMNS = 5000, 100
+QUOTED_CELL_LENGTH, QUOTED_ROW_LENGTH = 40, 60
+"""The most characters of a cell, and of a row, that a message quotes."""
+_LONGEST_TEXT = 500
+"""Only this many characters of a cell are read."""
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
 _DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]\d+[-/.]\d{{4}}"
@@ -15,8 +19,9 @@ _DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]
 
 class Cell(NamedTuple):
     raw: str
+    """The cell as it was written."""
     text: str
-    """In lower case, with spaces and dashes made plain, and no Markdown emphasis."""
+    """The cell in lower case, with spaces and dashes made plain, and no Markdown emphasis."""
     source: str
     row: int
     column: int
@@ -26,11 +31,14 @@ class Cell(NamedTuple):
         return f"row {self.row}, cell {self.column}"
 
     def error(self, problem: str) -> ValueError:
+        """An error that names this cell. If it is a date or a formula, that is the problem."""
         if re.fullmatch(_DATE, self.text):
             problem = "is a date, as a spreadsheet makes of 10-11; write '10 to 11', which is safe"
         elif re.fullmatch(r"=.*[a-z].*", self.text):
             problem = "is a formula with no result; open the file in a spreadsheet, and save it"
-        return ValueError(f"{self.source}, {self.place}: {self.raw.strip()[:40]!r} {problem}")
+        return ValueError(
+            f"{self.source}, {self.place}: {self.raw.strip()[:QUOTED_CELL_LENGTH]!r} {problem}"
+        )
 
 
 Row = list[Cell]
@@ -38,9 +46,11 @@ Row = list[Cell]
 
 class Sheet(NamedTuple):
     name: str
+    """The file's stem, or "stem/sheet" in a workbook, in lower case. It may say hard or soft."""
     source: str
+    """How messages refer to the sheet."""
     rows: list[Row]
-    """All equally long, with no row or column that is wholly empty."""
+    """The rows are equally long. Rows and columns that were wholly empty are left out."""
 
 
 def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Sheet:
@@ -64,29 +74,31 @@ def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Shee
 
 
 def _text(raw: str) -> str:
+    """A cell's raw contents in the plain form of `Cell.text`."""
     if not raw:
         return raw
-    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(raw[:500]))
+    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(raw[:_LONGEST_TEXT]))
     text = " ".join(text.replace("_", " ").split()).removeprefix("'")
-    if re.fullmatch(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]?0?\d)", text):  # a spreadsheet's 16.0
+    # A spreadsheet may write 16 as 16.0 or 1.6e1.
+    if re.fullmatch(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]?0?\d)", text):
         return f"{float(text.replace(',', '.')):.10g}"
     return text
 
 
 def _is_markup(row: Row) -> bool:
-    """A ruled line, a row with nothing to read, or one that is commented out."""
+    """Whether the row is a ruled line, has nothing to read, or is commented out."""
     filled = texts(row)
     ruled = all(re.fullmatch("[-=:+| ]+", text) for text in filled) and "--" in "".join(filled)
     return ruled or not filled or (row[0].text.startswith("# ") and len(filled) > 2)
 
 
 def texts(row: Iterable[Cell]) -> list[str]:
-    """Those that are not empty."""
+    """The text of each cell that is not empty."""
     return [cell.text for cell in row if cell.text]
 
 
 def pass_over(row: Row) -> None:
-    """Name a row that is not used, unless it is a comment or a key to the codes."""
+    """Give notice that a row is not used, unless it is a comment or a key to the codes."""
     words = " ".join(texts(row))
     if not re.match(r"#|(key|legend)\b|[a-z/]{1,4} ?(=|:| - )", words):
-        notice(f"{row[0].source}, row {row[0].row} is not used: {words[:60]!r}")
+        notice(f"{row[0].source}, row {row[0].row} is not used: {words[:QUOTED_ROW_LENGTH]!r}")

@@ -1,4 +1,4 @@
-"""The many ways to write a hand, an upcard and a play."""
+"""Parses the many ways in which people write a hand, an upcard and a play."""
 
 import math
 import re
@@ -23,12 +23,15 @@ from blackjack_env.kernel.codes import (
 _VALUES = {name.lower(): min(int(rank), TEN) for name, rank in RANKS.items()}
 _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
 _ABOUT_RULES = r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
+"""Phrases in a title that hold "hard", "soft" or "split", but name no kind of hand."""
 
 HAND = ("player", "player hand", "your hand", "player total", "total")
 UPCARD = ("dealer", "dealer upcard", "dealer card", "dealer's card", "up card", "up", "vs")
 ACTION = ("play", "move", "decision")
-"""Other headings for those columns."""
-YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+"""HAND, UPCARD and ACTION are the other headings that columns of those names may have."""
+YES_WORDS, NO_WORDS = ("yes", "y"), ("no", "n")
+"""How a chart's cell says yes or no. The conditions in a decision table take all of YES and NO."""
+YES, NO = (*YES_WORDS, "true", "1"), (*NO_WORDS, "false", "0")
 
 _ACTIONS = {
     Action.STAND: ("s", "st", "stand", "stay", "stick"),
@@ -49,12 +52,13 @@ def action_in(cell: Cell) -> Action:
 
 
 def card_value(text: str) -> int | None:
+    """The value of an upcard written as "A", "vs 6" or "10/J/Q/K", or None for other text."""
     text = re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text)
     return TEN if re.fullmatch(r"(10|t)( ?[-/,] ?[jqk])+", text) else _VALUES.get(text)
 
 
 def number_range(text: str) -> tuple[float, float] | None:
-    """Inclusive ends, from such as "12", "13-16", "17+", "8 or less" and "<9".
+    """The inclusive ends of a range such as "12", "13-16", "17+", "8 or less" and "<9".
 
     Printed charts write "0-" for any minus count.
 
@@ -90,6 +94,7 @@ def section_of(text: str) -> str | None:
 
 
 def hands_in(cell: Cell, section: str | None) -> list[int]:
+    """The chart rows that a label stands for. `section` is the kind that a bare number has."""
     if (rows := hand_rows(cell, section)) is None:
         raise cell.error("is not a hand; write it as in 16, 'hard 16', 'soft 18', A7 or '8,8'")
     return rows
@@ -105,7 +110,7 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
         parts = [part.strip() for part in cell.text.split(separator)]
         if not 1 < len(parts) <= len(chart.HANDS):
             continue
-        # Later parts may lean on the first, as in A,8-10 and soft 13/14.
+        # A bare number takes the first part's prefix, as in "A,8-10" and "soft 13/14".
         lead = re.match(r"(a[,|-]?|(hard|soft|pairs?( of)?) )(?=\d)", parts[0])
         parts = [re.sub(r"^(?=\d\d?$|t$)", lead[0] if lead else "", part) for part in parts]
         groups = [_one_label(cell, part, section) for part in parts]
@@ -119,11 +124,12 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
 
 
 def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
+    """The rows for a single label such as "soft 18", "8s" or "13-16", or None if it is not one."""
     text = re.sub(r"\bsoft (?=a)", "", text)
     if found := re.fullmatch(r"(hard|soft|pairs? of|pairs?|[hsp](?=[ \d])|p(?=[at])) ?(.+)", text):
         kind, text = {"h": "hard", "s": "soft", "p": "pair"}[found[1][0]], found[2]
     if found := re.fullmatch(r"(\d\d?) ?(?:h|hard)|(1[2-9]|2[01]) ?(?:s|soft)", text):
-        kind, text = "hard" if found[1] else "soft", found[1] or found[2]  # but 8s is a pair
+        kind, text = "hard" if found[1] else "soft", found[1] or found[2]  # "18s" is soft 18
     if text in ("blackjack", "bj"):
         return [chart.soft(21)]
     if (single := re.sub("'?s$|(?<=six)es$", "", text)) != text and single in _VALUES:
@@ -145,6 +151,7 @@ def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 
 def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
+    """The rows for a label in cards, such as "A7", "8,8" or "A2-A5", or None if it is not one."""
     if span := re.fullmatch(
         rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?a[,| -]?{_CARD})", text
     ):
@@ -168,7 +175,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 
 def plays_in(text: str) -> list[Action] | None:
-    """A play and its fallbacks, from such as "Dh", "Usp" or "double, else stand"."""
+    """A play and then its fallbacks, from text such as "Dh", "Usp" or "double, else stand"."""
     text = re.sub(r" if (allowed|possible)", "", text)
     if text in ACTION_NAMES:
         readings = [[text]]
@@ -188,22 +195,27 @@ class Play(NamedTuple):
 
     bits: int
     open_ended: bool
-    """It ends in no hit or stand, so its fallback must be worked out."""
+    """Whether it names no final hit or stand, so that its fallback must be worked out."""
 
 
 AS_ITS_TOTAL = Play(0, True)
+"""The play of a pair that is not split: whatever the chart says for its total."""
 _SPLIT_IF_DAS = ("y/n", "yes/no", "yn")
+"""Codes that mean to split only if doubling after a split is allowed."""
 
 
 def is_play(text: str) -> bool:
-    return text in (*YES[:2], *NO[:2], *_SPLIT_IF_DAS) or bool(plays_in(text.removeprefix("e/")))
+    return text in (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS) or bool(
+        plays_in(text.removeprefix("e/"))
+    )
 
 
 def play_of(cell: Cell, row: int, rules: Rules) -> Play:
+    """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
     if row in chart.SHORT_HANDS.values() and plays_in(text) not in ([Action.HIT], [Action.STAND]):
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")
-    if row >= chart.pair(ACE) and text in (*YES[:2], *NO[:2], *_SPLIT_IF_DAS):
+    if row >= chart.pair(ACE) and text in (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS):
         splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
     if not (actions := plays_in(text)):
@@ -228,6 +240,9 @@ def check_key(cell: Cell) -> None:
 
 
 def usual_fallback(bits: int, row: int) -> int:
-    """A bare double stands on soft 18 and up; a bare surrender on hard 17 and up. Others hit."""
+    """Add the fallback to a double or a surrender that was written without one.
+
+    It is to stand on hard 17 and up and on soft 18 and up, and otherwise to hit.
+    """
     stands = chart.hard(17) <= row <= chart.hard(21) or chart.soft(18) <= row <= chart.soft(21)
     return bits | HIT if bits & (DOUBLE | SURRENDER) and not stands else bits
