@@ -11,6 +11,7 @@ class Landmark(NamedTuple):
     agent: str
     win: float
     se: float
+    """The standard error of `win`."""
 
 
 @dataclass(frozen=True)
@@ -19,30 +20,38 @@ class Task:
 
     name: str
     tests: str
+    """The skill that the task tests, in a few words."""
     id: str
     keywords: Mapping[str, Any]
     steps: int
     """The budget for training."""
     lowest: Landmark
+    """The agent whose win is the floor."""
     basic: Landmark
+    """Basic strategy with a flat bet, for comparison."""
     highest: Landmark
+    """The agent whose win is the ceiling."""
     exact: bool = False
     """Whether the ceiling is the true optimum. Otherwise it is the best that is known."""
 
     @property
     def floor(self) -> float:
+        """The win, in units a round, that scores 0."""
         return self.lowest.win
 
     @property
     def ceiling(self) -> float:
+        """The win, in units a round, that scores 1."""
         return self.highest.win
 
     def score(self, win: float) -> float:
-        """0 at the floor or under it, and 1 at the ceiling."""
+        """(win - floor) / (ceiling - floor), or 0 for a win that is under the floor."""
         return max(win - self.floor, 0) / (self.ceiling - self.floor)
 
 
-_FULL, _PLAY, _BET = (f"CountingBlackjack{job}-v1" for job in ("", "Play", "Bet"))
+_FULL = "CountingBlackjack-v1"
+_PLAY = "CountingBlackjackPlay-v1"
+_BET = "CountingBlackjackBet-v1"
 _BETS = (1, 12)  # to win the most, no bet between them is ever the best
 _STEPS = 5_000_000
 

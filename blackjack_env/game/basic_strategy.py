@@ -1,7 +1,10 @@
 """Basic strategy by hand total, after Michael Shackleford's Wizard of Odds charts.
 
 One chart is written out, and each rule lists the cells that it changes. Columns are the upcards
-2 to 10, then the ace. It lives with the environment because other players at the table use it.
+2 to 10, then the ace, and a dot leaves a cell as it was. The codes are those of `chart.CODES`.
+H17 means that the dealer hits soft 17, and DAS that split hands may double.
+
+Basic strategy lives with the environment because other players at the table use it.
 """
 
 import functools
@@ -100,8 +103,11 @@ EARLY_SURRENDERS = {TEN: (14, 15, 16), ACE: (5, 6, 7, 12, 13, 14, 15, 16, 17)}
 @functools.lru_cache(maxsize=64)
 def basic_strategy(rules: Rules) -> Chart:
     """The chart for these rules, read-only. Three decks are played as four."""
-    h17, one_deck, few_decks = rules.hit_soft_17, rules.decks == 1, rules.decks <= 2
+    h17 = rules.hit_soft_17
+    one_deck = rules.decks == 1
+    few_decks = rules.decks <= 2
     das = rules.double_after_split and rules.double_on != "none"
+    surrenders_eights = h17 and (not few_decks or (rules.decks == 2 and not das))
     chart = empty_chart()
     _write(
         chart,
@@ -127,7 +133,7 @@ def basic_strategy(rules: Rules) -> Chart:
         (PAIRS_ONE_DECK_DAS, one_deck and das),
         (PAIRS_ONE_DECK_H17, one_deck and h17),
         (PAIRS_ONE_DECK_H17_DAS, one_deck and h17 and das),
-        (SURRENDER_EIGHTS, h17 and (not few_decks or (rules.decks == 2 and not das))),
+        (SURRENDER_EIGHTS, surrenders_eights),
     )
     if rules.hole_card == "none":
         _stake_no_more_against_blackjack(chart)
@@ -136,16 +142,17 @@ def basic_strategy(rules: Rules) -> Chart:
 
 
 def _write(chart: Chart, *layers: tuple[str, bool]) -> None:
+    """Write each (text, whether it applies) over the chart in turn, keeping early surrenders."""
     for text, applies in layers:
         if applies:
             for row, upcard, cell in cells(text):
-                chart[row, upcard] = cell | chart[row, upcard] & SURRENDER_EARLY
+                chart[row, upcard] = cell | (chart[row, upcard] & SURRENDER_EARLY)
 
 
 def _stake_no_more_against_blackjack(chart: Chart) -> None:
     """Against a ten or an ace never double, and split only aces against a ten."""
     for upcard in (TEN, ACE):
-        chart[:, upcard] &= 0xFF ^ DOUBLE
+        chart[:, upcard] &= 0xFF ^ DOUBLE  # clears the DOUBLE bit of each byte
         for value in UPCARDS:
             if chart[pair(value), upcard] & SPLIT and (value, upcard) != (ACE, TEN):
                 chart[pair(value), upcard] = chart[unsplit(value), upcard]

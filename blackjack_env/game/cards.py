@@ -1,4 +1,4 @@
-"""Playing cards."""
+"""Playing cards: suits, ranks, and reading cards from the text that users write."""
 
 import re
 from collections.abc import Iterable
@@ -53,20 +53,21 @@ class Rank(IntEnum):
 
     @property
     def symbol(self) -> str:
-        """As in a card's corner."""
+        """The rank as printed in a card's corner: A, 2 to 10, J, Q or K."""
         return str(self.value) if Rank.TWO <= self <= Rank.TEN else self.name[0]
 
 
 RANKS = {name: rank for rank in Rank for name in (rank.symbol, rank.name)}
 RANKS |= {"T": Rank.TEN, "1": Rank.ACE, "11": Rank.ACE}
-"""Every way to write one, in capitals."""
-_RUN_TOGETHER = "(?:10|[2-9ATJQK])[CDHS♣♦♥♠]?"
+"""Each rank by every way to write it, in capitals."""
+_ONE_CARD = "(?:10|[2-9ATJQK])[CDHS♣♦♥♠]?"
+"""The pattern of a rank and perhaps a suit, for finding the cards in a word such as "AsKd"."""
 _SUITS = {mark: suit for suit in Suit for mark in (suit.name[0], suit.symbol)}
 
 
 @dataclass(frozen=True, order=True)
 class Card:
-    """One of the 52. Cards sort by rank, ace first, and then by suit.
+    """One of a deck's 52 cards. Cards sort by rank, ace first, and then by suit.
 
     >>> print(Card.parse("Qc"))
     Queen of Clubs
@@ -81,7 +82,7 @@ class Card:
 
     @classmethod
     def parse(cls, text: str) -> "Card":
-        """From a rank and a suit's letter or symbol: "Qc", "10h", "T♥"."""
+        """The card written as a rank and a suit's letter or symbol: "Qc", "10h", "T♥"."""
         rank, suit = parse_rank_and_suit(text)
         if suit is None:
             raise ValueError(f"the card {text!r} needs a suit: c, d, h or s, as in 'Qc'")
@@ -99,12 +100,12 @@ class Card:
 
     @property
     def value(self) -> int:
-        """1 for an ace, 10 for a face."""
+        """The card's points: 1 for an ace, 10 for a face card, and otherwise its number."""
         return int(CARD_VALUES[self.code])
 
     @property
     def symbol(self) -> str:
-        """Such as "Q♣"."""
+        """The card's rank and suit in symbols, such as "Q♣"."""
         return self.rank.symbol + self.suit.symbol
 
     def __str__(self) -> str:
@@ -137,15 +138,15 @@ def parse_cards(cards: Cards) -> list[tuple[Rank, Suit | None]]:
         raise ValueError(f"cards must be text such as 'T 9 6 Js', or a list; got {cards!r}")
     if isinstance(cards, str):
         words = re.split(r"[\s,+/|-]+", cards)
-        cards = [card for word in words if word for card in _apart(word)]
+        cards = [card for word in words if word for card in _split_into_cards(word)]
     return [parse_rank_and_suit(card) for card in cards]
 
 
-def _apart(word: str) -> list[str]:
-    """Such as A7 and 88 are two cards."""
-    if word.upper() in ("HARD", "SOFT") or (
-        word.isdecimal() and len(word) == 2 and 12 <= int(word) <= 21
-    ):
+def _split_into_cards(word: str) -> list[str]:
+    """The cards in a word: "A7" and "88" are two each. Any other word is returned whole."""
+    is_total = word.isdecimal() and len(word) == 2 and 12 <= int(word) <= 21
+    if is_total or word.upper() in ("HARD", "SOFT"):
         raise ValueError("a total could be many hands; give the cards, as in T,6 or A7")
-    cards = re.findall(_RUN_TOGETHER, word, re.IGNORECASE)
-    return cards if "".join(cards) == word and word.upper() not in RANKS else [word]
+    cards = re.findall(_ONE_CARD, word, re.IGNORECASE)
+    is_only_cards = "".join(cards) == word
+    return cards if is_only_cards and word.upper() not in RANKS else [word]

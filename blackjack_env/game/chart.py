@@ -18,6 +18,7 @@ from blackjack_env.kernel.codes import (
     STAND,
     SURRENDER,
     SURRENDER_EARLY,
+    TEN,
     TOTALS,
 )
 
@@ -25,7 +26,7 @@ Chart = NDArray[np.uint8]
 """By row and upcard, a bit for each action that the player would take if allowed."""
 
 UPCARDS = (2, 3, 4, 5, 6, 7, 8, 9, 10, ACE)
-"""In the order of a printed chart's columns."""
+"""The dealer's upcards, in the order of a printed chart's columns."""
 
 CODES = {
     "S": STAND,
@@ -37,6 +38,11 @@ CODES = {
     "Rs": STAND | SURRENDER,
     "Rp": STAND | SPLIT | SURRENDER,
 }
+"""The cell that each printed code stands for.
+
+S is stand, H hit, D double, P split and R surrender. A small letter is the play to fall back on
+where the first is not allowed.
+"""
 
 
 def value_name(value: int) -> str:
@@ -44,14 +50,17 @@ def value_name(value: int) -> str:
 
 
 def hard(total: int) -> int:
+    """The chart's row for a hard total."""
     return total
 
 
 def soft(total: int) -> int:
+    """The chart's row for a soft total."""
     return SOFT_ROWS + total
 
 
 def pair(value: int) -> int:
+    """The chart's row for a pair of cards of this value."""
     return PAIR_ROWS + value
 
 
@@ -69,7 +78,10 @@ HAND_NAMES = {row: name for name, row in HANDS.items()}
 
 
 def short_of_charlie(row: int, cards: int) -> int:
-    """The row that adds hits to a total's, for a hand that is so many cards short."""
+    """The row of extra hits for a hand that is `cards` cards short of a Charlie.
+
+    `row` is the ordinary row of the hand's total.
+    """
     return SHORT_ROWS + (cards - 1) * TOTALS + row
 
 
@@ -78,18 +90,24 @@ SHORT_HANDS = {
     for cards in range(MOST_SHORT, 0, -1)
     for row in (*range(hard(12), hard(19)), *range(soft(17), soft(21)))
 }
-"""Those rows by name, for the totals that could go either way."""
+"""The rows for hands near a Charlie, by names such as "hard 16, 1 short".
+
+They cover only the totals at which being near a Charlie could turn a stand into a hit.
+"""
 
 
 def short_hand(name: str) -> tuple[int, bool, int]:
-    """One of those as its total, whether it is soft, and the cards that it is short."""
+    """Read a name in SHORT_HANDS as (total, whether it is soft, cards short of a Charlie)."""
     kind, total, cards, _ = name.replace(",", "").split()
     return int(total), kind == "soft", int(cards)
 
 
 def hands_of(chart: Chart) -> dict[str, int]:
-    """Its rows by name. Only a chart for a Charlie has the short ones."""
-    return HANDS | (SHORT_HANDS if (chart[[*SHORT_HANDS.values()]] & HIT).any() else {})
+    """A chart's rows by name. SHORT_HANDS are among them only if the chart hits in any of those."""
+    short_rows = chart[list(SHORT_HANDS.values())]
+    if (short_rows & HIT).any():
+        return HANDS | SHORT_HANDS
+    return dict(HANDS)
 
 
 def unsplit(value: int) -> int:
@@ -98,7 +116,8 @@ def unsplit(value: int) -> int:
 
 
 def empty_chart() -> Chart:
-    return np.zeros((ROWS, 11), np.uint8)
+    """A chart with no actions. An upcard's value is its column, so column 0 is unused."""
+    return np.zeros((ROWS, TEN + 1), np.uint8)
 
 
 def code_of(cell: int) -> str:
@@ -107,16 +126,21 @@ def code_of(cell: int) -> str:
     >>> code_of(STAND | HIT | DOUBLE)
     'Dh'
     """
-    otherwise = "p" if cell & SPLIT else "h" if cell & HIT else "s"
+    if cell & SPLIT:
+        fallback = "p"
+    elif cell & HIT:
+        fallback = "h"
+    else:
+        fallback = "s"
     doubles = cell & DOUBLE and not cell & SPLIT
-    code = "D" + otherwise if doubles else otherwise.upper()
+    code = "D" + fallback if doubles else fallback.upper()
     if cell & SURRENDER:
-        code = f"R/D/{otherwise.upper()}" if doubles else "R" + otherwise
+        code = f"R/D/{fallback.upper()}" if doubles else "R" + fallback
     return "E/" + code if cell & SURRENDER_EARLY else code
 
 
 def as_codes(chart: Chart) -> dict[str, dict[str, str]]:
-    """By hand and upcard."""
+    """A chart's printed codes, by the hand's name and then the upcard's."""
     return {
         hand: {value_name(upcard): code_of(chart[row, upcard]) for upcard in UPCARDS}
         for hand, row in hands_of(chart).items()

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.kernel.codes import CARD_VALUES, FULL_SHARES
+from blackjack_env.kernel.codes import CARD_VALUES, DECK, FULL_SHARES
 from blackjack_env.support import checks
 
 _SEVENS = slice(24, 28)
+"""The card codes of the sevens of clubs, diamonds, hearts and spades."""
 
 
 @dataclass(frozen=True)
 class CountSystem:
+    """A way to count: each card seen adds its tag to the running count."""
+
     tags: tuple[float, ...]
-    """Ace to ten."""
+    """What a card of each value adds to the running count, from ace to ten."""
     pivot: float = 0
     """The running count after the last card of a shoe."""
     red_sevens_only: bool = False
@@ -24,26 +27,34 @@ class CountSystem:
     @property
     def imbalance(self) -> float:
         """The sum of one deck's tags."""
-        return round(52 * float(FULL_SHARES @ self.tags), 9)
+        return round(DECK * float(FULL_SHARES @ self.tags), 9)
 
     @property
     def balanced(self) -> bool:
+        """Whether a deck's tags add up to zero."""
         return self.imbalance == 0
 
     @property
     def level(self) -> float:
-        """How widely its counts swing, with Hi-Lo as 1."""
-        gaps = self.tags - FULL_SHARES @ self.tags
-        return float(np.sqrt(FULL_SHARES @ gaps**2 * 13 / 10)) or 1.0
+        """How widely the system's counts swing, with Hi-Lo as 1.
+
+        level = sqrt(variance of a card's tag / variance of a card's Hi-Lo tag). Ten of the 13
+        ranks have a Hi-Lo tag of 1 or -1, so that variance is 10 / 13. Tags that are all alike
+        get a level of 1, which is safe to divide by.
+        """
+        deviations = self.tags - FULL_SHARES @ self.tags
+        variance = FULL_SHARES @ deviations**2
+        return float(np.sqrt(variance * 13 / 10)) or 1.0
 
     def initial_count(self, decks: int) -> float:
-        return self.pivot - self.imbalance * decks + 0.0
+        """The running count after a shuffle, chosen so that a whole shoe ends at the pivot."""
+        return self.pivot - self.imbalance * decks + 0.0  # adding 0.0 turns -0.0 into 0.0
 
     def card_tags(self) -> NDArray[np.float64]:
         """The tag of each of the 52 cards."""
         tags: NDArray[np.float64] = np.array(self.tags, float)[CARD_VALUES - 1]
         if self.red_sevens_only:
-            tags[_SEVENS] *= (0, 2, 2, 0)
+            tags[_SEVENS] *= (0, 2, 2, 0)  # clubs, diamonds, hearts, spades
         return tags
 
 
@@ -89,8 +100,13 @@ def checked_count(count: object) -> Count:
 
 
 def count_system(count: Count) -> CountSystem:
-    """Tags that are a known system's get its starting count; other unbalanced ones end at 0."""
+    """The system with this name or these tags.
+
+    Tags that match a known system's get its pivot. Any others get a pivot of 0.
+    """
     if isinstance(count, str):
         return COUNT_SYSTEMS[count]
-    known = (system for system in COUNT_SYSTEMS.values() if system.tags == count)
-    return CountSystem(count, next(known, CountSystem(count)).pivot)
+    for system in COUNT_SYSTEMS.values():
+        if system.tags == count:
+            return CountSystem(count, system.pivot)
+    return CountSystem(count)

@@ -1,6 +1,7 @@
-"""A hand of cards."""
+"""A hand of cards for use from Python. The kernel adds it up, so it agrees with the game."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from blackjack_env.kernel.records import allocate
 from blackjack_env.support import checks
 
 MOST_CARDS = 22
+"""No hand can be longer: 21 aces, and the card that busts them."""
+
+
+class _Summary(NamedTuple):
+    """What the kernel makes of a hand's cards."""
+
+    total: int
+    is_soft: bool
+    is_pair: bool
+    is_natural: bool
+    is_bust: bool
 
 
 class Hand:
@@ -43,12 +55,12 @@ class Hand:
     @property
     def total(self) -> int:
         """The points, with one ace as eleven when that fits."""
-        return self._weigh()[0]
+        return self._summary().total
 
     @property
     def is_soft(self) -> bool:
         """Whether an ace counts eleven."""
-        return self._weigh()[1]
+        return self._summary().is_soft
 
     @property
     def is_hard(self) -> bool:
@@ -58,21 +70,21 @@ class Hand:
     @property
     def is_pair(self) -> bool:
         """Whether it is two cards of one value, such as a king and a ten."""
-        return self._weigh()[2]
+        return self._summary().is_pair
 
     @property
     def is_blackjack(self) -> bool:
         """Whether it is a two-card 21 that `natural` accepts, and is not from a split."""
-        return self._weigh()[3] and not self.from_split
+        return self._summary().is_natural and not self.from_split
 
     @property
     def is_bust(self) -> bool:
         """Whether the total is over 21."""
-        return self._weigh()[4]
+        return self._summary().is_bust
 
     @property
     def label(self) -> str:
-        """Such as "17", "soft 17", "blackjack" or "bust 24"."""
+        """The hand in a word or two, such as "17", "soft 17", "blackjack" or "bust 24"."""
         if self.is_blackjack:
             return "blackjack"
         if self.is_bust:
@@ -99,6 +111,7 @@ class Hand:
             Card(rank, Suit.HEARTS if suit is None else suit) for rank, suit in parsed
         )
 
-    def _weigh(self) -> tuple[int, bool, bool, bool, bool]:
+    def _summary(self) -> _Summary:
         codes = np.array([card.code for card in self], np.int64)
-        return single_moves.weigh(allocate(state.Hand), codes, self.natural == "black-jack")
+        needs_black_jack = self.natural == "black-jack"
+        return _Summary(*single_moves.weigh(allocate(state.Hand), codes, needs_black_jack))

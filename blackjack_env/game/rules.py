@@ -14,10 +14,12 @@ from blackjack_env.support.files import errors_prefixed, read_toml
 
 
 def _rule(default: Any, meaning: str) -> Any:
+    """A field of Rules. Its `meaning` is the help of its flag and its line in the API reference."""
     return field(default=default, metadata={"meaning": meaning})
 
 
 def _ratio(value: object) -> object:
+    """Text such as "3:2" or "75%" as a number. Any other value is left for its check to judge."""
     number = parsing.ratio(value) if isinstance(value, str) else None
     return value if number is None else number
 
@@ -116,17 +118,21 @@ class Rules:
     @property
     def full_shoe(self) -> tuple[int, ...]:
         """Cards of each value in a full shoe, ace to ten."""
-        return (4 * self.decks,) * 9 + (16 * self.decks,)
+        of_each_rank = 4 * self.decks
+        return (of_each_rank,) * 9 + (4 * of_each_rank,)  # four ranks are worth ten
 
     def may_double(self, total: int, soft: bool) -> bool:
         """Whether `double_on` lets a two-card hand double."""
         if self.double_on in ("any", "none"):
             return self.double_on == "any"
-        return not soft and (9 if self.double_on == "9-11" else 10) <= total <= 11
+        lowest_total = 9 if self.double_on == "9-11" else 10
+        return not soft and lowest_total <= total <= 11
 
     def may_surrender_early(self, upcard: int) -> bool:
         """Whether a hand may be given up before the dealer checks this upcard (1 is an ace)."""
-        return upcard in {"early": (ACE, TEN), "early-ten": (TEN,)}.get(self.surrender, ())
+        if self.surrender == "early":
+            return upcard in (ACE, TEN)
+        return self.surrender == "early-ten" and bool(upcard == TEN)
 
     def __repr__(self) -> str:
         changed = [
@@ -137,7 +143,7 @@ class Rules:
         return f"Rules({', '.join(changed)})"
 
 
-# The fields' meanings serve the API reference, as they do the flags.
+# Add each field's meaning to the docstring, from which the API reference is made.
 Rules.__doc__ = f"{inspect.getdoc(Rules)}\n\nArgs:" + "".join(
     f"\n    {rule.name}: {rule.metadata['meaning']}." for rule in dataclasses.fields(Rules)
 )

@@ -11,6 +11,13 @@ import numpy as np
 
 Choice = TypeVar("Choice")
 
+_LARGEST_NUMBER = 1e300
+"""Comparing with this refuses NaN, the infinities, and integers too large to become floats."""
+_LONGEST_SHOWN = 200
+"""The most characters of a bad value that an error message repeats."""
+_LONGEST_COMPARED = 100
+"""The most characters of a misspelt name that are compared with the choices."""
+
 
 def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
@@ -21,17 +28,22 @@ def whole_number(name: str, value: object, low: int, high: float = math.inf) -> 
 
 def number(name: str, value: object, low: float, high: float = math.inf, ends: str = "[]") -> float:
     """A finite number in a range. `ends` says which ends belong to it: "[)" leaves out `high`."""
-    if isinstance(value, Real) and not isinstance(value, bool) and -1e300 < value < 1e300:  # type: ignore[operator]
-        amount = float(value)
-        above = amount >= low if ends[0] == "[" else amount > low
-        if above and (amount <= high if ends[1] == "]" else amount < high):
-            return amount
-    span = f"{'at least' if ends[0] == '[' else 'above'} {low:g}"
+    includes_low, includes_high = ends[0] == "[", ends[1] == "]"
+    if isinstance(value, Real) and not isinstance(value, bool):
+        is_finite = -_LARGEST_NUMBER < value < _LARGEST_NUMBER  # type: ignore[operator]
+        if is_finite:
+            amount = float(value)
+            fits_low = amount >= low if includes_low else amount > low
+            fits_high = amount <= high if includes_high else amount < high
+            if fits_low and fits_high:
+                return amount
+
+    span = f"at least {low:g}" if includes_low else f"above {low:g}"
     if high != math.inf:
-        span += f" and {'at most' if ends[1] == ']' else 'below'} {high:g}"
-    percent = high == 1 and isinstance(value, int | float) and 1 < value < 100
-    mend = f" (did you mean {value}%?)" if percent else ""
-    raise ValueError(f"{name} must be a number, {span}; got {shown(value)}{mend}")
+        span += f" and at most {high:g}" if includes_high else f" and below {high:g}"
+    looks_like_percentage = high == 1 and isinstance(value, int | float) and 1 < value < 100
+    suggestion = f" (did you mean {value}%?)" if looks_like_percentage else ""
+    raise ValueError(f"{name} must be a number, {span}; got {shown(value)}{suggestion}")
 
 
 def flag(name: str, value: object) -> bool:
@@ -41,6 +53,7 @@ def flag(name: str, value: object) -> bool:
 
 
 def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
+    """The choice that `value` names, as `choices` spells it. Case and spacing do not matter."""
     if isinstance(value, str | Real) and not isinstance(value, bool):
         for choice in choices:
             if choice == value or (isinstance(choice, str) and squeezed(choice) == squeezed(value)):
@@ -50,18 +63,19 @@ def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
 
 
 def squeezed(name: object) -> str:
-    """Without the capitals and spaces that a name may be typed with."""
+    """A name in lower case, with hyphens for spaces and underscores. It is "" if not text."""
     return re.sub(r"[\s_]+", "-", name.strip().lower()) if isinstance(name, str) else ""
 
 
 def shown(value: object) -> str:
-    """Its repr, cut to a length that fits in a message."""
+    """A value's repr, cut to a length that fits in an error message."""
     huge = isinstance(value, int) and abs(value) > 10**40
     text = "a number of over 40 digits" if huge else repr(value)
-    return text if len(text) < 200 else f"{text[:200]}..."
+    return text if len(text) < _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
 def known_names(kind: str, names: Iterable[Any], known: Collection[str]) -> None:
+    """Refuse any of `names` that is not in `known`. `kind` says what they are, such as "rule"."""
     for name in names:
         if name not in known:
             raise ValueError(
@@ -71,6 +85,7 @@ def known_names(kind: str, names: Iterable[Any], known: Collection[str]) -> None
 
 
 def listed(name: str, value: object, example: str) -> list[Any]:
+    """A list, tuple, range or flat array as a list. Its items are left for the caller to check."""
     if not isinstance(value, list | tuple | range | np.ndarray) or getattr(value, "ndim", 1) != 1:
         raise ValueError(f"{name} must be a list of numbers, such as {example}; got {shown(value)}")
     return list(value)
@@ -80,9 +95,10 @@ def hint(value: object, choices: Iterable[object]) -> str:
     """A suggestion for a misspelling, or nothing."""
     if not isinstance(value, str):
         return ""
-    close = difflib.get_close_matches(
-        str(value).lower()[:100], [str(choice) for choice in choices], 1
-    )
-    if not close:
+    typed = str(value).lower()[:_LONGEST_COMPARED]
+    closest = difflib.get_close_matches(typed, [str(choice) for choice in choices], n=1)
+    if not closest:
         return ""
-    return " (without quotes?)" if close[0] == value else f" (did you mean {close[0]!r}?)"
+    if closest[0] == value:  # the choice is not text: "6" was given for 6
+        return " (without quotes?)"
+    return f" (did you mean {closest[0]!r}?)"

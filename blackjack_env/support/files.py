@@ -19,6 +19,12 @@ from blackjack_env.support import parsing
 
 MEGABYTE = 1_000_000
 
+# A zip file ends with a record that gives its number of members, as a 16-bit integer.
+_ZIP_END_SIGNATURE = b"PK\5\6"
+_ZIP_MEMBER_COUNT_OFFSET = 10
+_ZIP64_MEMBER_COUNT = 0xFFFF
+"""The count in a ZIP64 file, which keeps the true number in another record."""
+
 
 def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
     if not path.is_file():
@@ -34,7 +40,8 @@ def read_bytes(path: Path, limit: int = MEGABYTE) -> bytes:
 
 def read_archive(path: Path, kind: str, limit: int, unpacked_limit: int) -> dict[str, bytes]:
     """A zip file's members, each true to its checksum. `kind` says what it should be."""
-    data, damaged = read_bytes(path, limit), f"{path} is damaged or cut short, or is not {kind}"
+    data = read_bytes(path, limit)
+    damaged = f"{path} is damaged or cut short, or is not {kind}"
     with errors_replaced(damaged):
         archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > unpacked_limit:
@@ -42,14 +49,15 @@ def read_archive(path: Path, kind: str, limit: int, unpacked_limit: int) -> dict
     with errors_replaced(damaged):
         members = {member.filename: archive.read(member) for member in archive.infolist()}
         # Damage to the directory can hide members, and zipfile does not count them.
-        [listed] = struct.unpack_from("<H", data, data.rindex(b"PK\5\6") + 10)
-    if listed not in (len(members), 0xFFFF):
+        count_offset = data.rindex(_ZIP_END_SIGNATURE) + _ZIP_MEMBER_COUNT_OFFSET
+        [member_count] = struct.unpack_from("<H", data, count_offset)
+    if member_count not in (len(members), _ZIP64_MEMBER_COUNT):
         raise ValueError(damaged)
     return members
 
 
 def as_archive(members: Mapping[str, bytes]) -> io.BytesIO:
-    """A sound zip file, for a library that does not check its own."""
+    """Pack checked members into a new zip file in memory, for a library that checks nothing."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
@@ -59,7 +67,10 @@ def as_archive(members: Mapping[str, bytes]) -> io.BytesIO:
 
 @contextlib.contextmanager
 def errors_replaced(message: str) -> Iterator[None]:
-    """Around another library's parser, which can fail in any way on damaged input."""
+    """Turn any error into `ValueError(message)`.
+
+    Put it around another library's parser, which can fail in any way on damaged input.
+    """
     try:
         yield
     except Exception as error:
@@ -81,7 +92,7 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        fields: dict[str, Any] = _unquoted(tomllib.loads(text))
+        fields: dict[str, Any] = _with_numbers_parsed(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     if not fields:
@@ -89,10 +100,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     return fields
 
 
-def _unquoted(value: Any, key: str = "") -> Any:
-    """A number in quotes, such as "8" or "20k", is that number. But text for `bets` is a list."""
+def _with_numbers_parsed(value: Any, key: str = "") -> Any:
+    """A TOML value with each number in quotes, such as "8" or "20k", turned into that number.
+
+    Text for `bets` is left as it is, because it stands for a list of numbers.
+    """
     if isinstance(value, dict):
-        return {key: _unquoted(inner, key) for key, inner in value.items()}
+        return {key: _with_numbers_parsed(inner, key) for key, inner in value.items()}
     number = parsing.amount(value) if isinstance(value, str) and key != "bets" else None
     return value if number is None else number
 
@@ -115,22 +129,26 @@ def notice(message: str) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse now what could not be written later. Nothing is left behind."""
+    """Raise now if `path` could not be written later. The check leaves no file behind."""
     try:
         target = Path(os.path.realpath(path))
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise ValueError(f"{path} is not a file that can be written; choose another name")
-        folder = next(one for one in path.absolute().parents if os.path.lexists(one))
-        with tempfile.TemporaryFile(dir=target.parent if path.is_symlink() else folder):
+        if path.is_symlink():
+            folder = target.parent
+        else:  # missing folders are made on writing, so try the nearest one that exists
+            folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+        with tempfile.TemporaryFile(dir=folder):
             pass
     except OSError as error:
         raise ValueError(f"cannot write {path} ({error.strerror}); choose another place") from None
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """A crash at any moment leaves either the old file or the new one."""
+    """Write a file so that a crash at any moment leaves either the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path = Path(os.path.realpath(path))  # a link stays a link
+    path = Path(os.path.realpath(path))  # replace a symbolic link's target, and not the link
+    # The name is cut short so that the additions cannot take it over the file system's limit.
     partial = path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         with partial.open("wb") as file:

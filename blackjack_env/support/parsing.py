@@ -13,32 +13,52 @@ from blackjack_env.support.checks import shown
 _SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _DECIMAL = r"[-+]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:e[-+]?\d{1,3})?"
 _MOST_BETS = 128
-_PLAIN = {
-    **dict.fromkeys((0x2010, 0x2011, 0x2012, 0x2013, 0x2014, 0x2212), "-"),
-    **dict.fromkeys((0x200B, 0xFEFF), ""),
-    0x2019: "'",
-    0x2044: "/",
-    0x2264: "<=",
-    0x2265: ">=",
-}
+_PLAIN_CHARACTERS = str.maketrans(
+    {
+        "\N{HYPHEN}": "-",
+        "\N{NON-BREAKING HYPHEN}": "-",
+        "\N{FIGURE DASH}": "-",
+        "\N{EN DASH}": "-",
+        "\N{EM DASH}": "-",
+        "\N{MINUS SIGN}": "-",
+        "\N{ZERO WIDTH SPACE}": "",
+        "\N{ZERO WIDTH NO-BREAK SPACE}": "",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+        "\N{FRACTION SLASH}": "/",
+        "\N{LESS-THAN OR EQUAL TO}": "<=",
+        "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    }
+)
+
+_CURRENCY_SIGN = r"^[$€£¥] ?| ?[$€£¥]$"
+_POINT_OR_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
+"""A number such as 1.500, which is 1500 in some countries and 1.5 in others."""
+_GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d+)?[kmb]?"
+"""A number such as 20,000 or 1 000 000 or 1'000.5, with one kind of separator throughout."""
+_RANGE_MARK = r" *(?:(?<=[\dkm.]) ?-|to|\.\.|:) *"
+"""What joins the ends of 1-12, 1 to 12, 1..12 or 1:12. A dash must follow a number."""
 
 
 def plain(text: str) -> str:
-    """In lower case, with spaces, dashes and the like made plain."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().translate(_PLAIN).split())
+    """The text in lower case, with single spaces, and ASCII for typographic dashes and signs."""
+    normalized = unicodedata.normalize("NFKC", text).lower()
+    return " ".join(normalized.translate(_PLAIN_CHARACTERS).split())
 
 
 def decimal(text: str) -> float | None:
-    """With a decimal point or, where it cannot be marking thousands, a decimal comma.
+    """A number with a decimal point, or with a decimal comma that cannot be marking thousands.
 
     >>> decimal("+2.5"), decimal("0,75"), decimal("two")
     (2.5, 0.75, None)
     """
     text = re.sub(r"^([-+]?\d+),(\d\d?)$", r"\1.\2", plain(text))
-    number = float(text) if re.fullmatch(_DECIMAL, text) else math.inf
-    return (
-        (int(text) if text.lstrip("+-").isdecimal() else number) if math.isfinite(number) else None
-    )
+    if not re.fullmatch(_DECIMAL, text):
+        return None
+    number = float(text)
+    if not math.isfinite(number):
+        return None
+    is_whole = text.lstrip("+-").isdecimal()
+    return int(text) if is_whole else number
 
 
 def amount(text: str) -> float | None:
@@ -47,19 +67,20 @@ def amount(text: str) -> float | None:
     >>> amount("$25"), amount("20k"), amount("20,000"), amount("1e7")
     (25, 20000, 20000, 10000000)
     """
-    bare = re.sub(r"^[$€£¥] ?| ?[$€£¥]$", "", plain(text)).replace("_", "")
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", bare):
+    bare = re.sub(_CURRENCY_SIGN, "", plain(text)).replace("_", "")
+    if re.fullmatch(_POINT_OR_THOUSANDS, bare):
         thousands, fraction = bare.replace(".", ""), f"{float(bare):g}"
         raise ValueError(
             f"{shown(text)} could be {thousands} or {fraction}; write {thousands} or {bare}0"
         )
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d+)?[kmb]?", bare):
+    if re.fullmatch(_GROUPED_THOUSANDS, bare):
         bare = re.sub("[, ']", "", bare)
     scale = _SCALES.get(bare[-1:])
     number = decimal(bare[:-1] if scale else bare)
     if number is None:
         return None
-    number = round(number * scale, 6) if scale else number
+    if scale:
+        number = round(number * scale, 6)  # rounding removes the product's floating-point error
     return int(number) if math.isfinite(number) and number == int(number) else number
 
 
@@ -70,11 +91,15 @@ def ratio(text: str) -> float | None:
     (0.75, 0.75, 1.2, 1.5)
     """
     text = plain(text)
-    top, *under = [text[:-1], "100"] if text.endswith("%") else re.split("[/:]|-?to-?", text)
-    above, below = decimal(top), decimal(under[0]) if len(under) == 1 else None
-    if not under:
-        return above
-    return above / below if above is not None and below else None
+    parts = [text[:-1], "100"] if text.endswith("%") else re.split("[/:]|-?to-?", text)
+    if len(parts) == 1:
+        return decimal(parts[0])
+    if len(parts) > 2:
+        return None
+    numerator, denominator = decimal(parts[0]), decimal(parts[1])
+    if numerator is None or not denominator:
+        return None
+    return numerator / denominator
 
 
 def amounts(text: str) -> list[float] | None:
@@ -84,8 +109,11 @@ def amounts(text: str) -> list[float] | None:
     ([25, 50], [25, 50, 75, 100], [0, 1, 2, 3])
     """
     bare = re.sub(r"[$€£¥[\]()]", "", plain(text))
-    bare = re.sub(r" *(?:(?<=[\dkm.]) ?-|to|\.\.|:) *", ":", bare)
-    if re.search(r"\d,\d\d\d\b" if ":" in bare else r"\d,0\d\d\b", bare):
+    bare = re.sub(_RANGE_MARK, ":", bare)
+    # In a plain list, 50,100 is two amounts and only the like of 1,000 is in doubt. Where there is
+    # a range, as in 100-1,500, so is any comma before three digits.
+    doubtful_comma = r"\d,\d\d\d\b" if ":" in bare else r"\d,0\d\d\b"
+    if re.search(doubtful_comma, bare):
         raise ValueError(
             f"commas in {shown(text)} could part amounts or mark thousands; write 1000 or 1k"
         )
@@ -100,9 +128,13 @@ def amounts(text: str) -> list[float] | None:
 
 
 def _spread(low: float, high: float) -> list[float]:
-    steps = (high - low) / (low or 1)
+    """The bets from `low` to `high`, in steps of `low`, or of 1 if `low` is 0."""
+    step_size = low or 1
+    steps = (high - low) / step_size
     if not 0 < steps < _MOST_BETS:
         raise ValueError(
             f"{low:g} to {high:g} must rise, in under {_MOST_BETS} steps; or list the bets"
         )
-    return [round(low + step * (low or 1), 9) for step in range(math.ceil(steps - 1e-9))] + [high]
+    # The tolerance and the rounding keep floating-point error from adding a step or showing in one.
+    bets_below_high = math.ceil(steps - 1e-9)
+    return [round(low + step * step_size, 9) for step in range(bets_below_high)] + [high]

@@ -1,4 +1,4 @@
-"""The global random generators, which belong to the caller."""
+"""Using the global random generators without disturbing the caller's random streams."""
 
 import contextlib
 import random
@@ -10,7 +10,10 @@ import numpy as np
 
 @contextlib.contextmanager
 def isolated_generators(seed: int | None = None) -> Iterator[None]:
-    """Leave those of Python, NumPy and torch as they were found. Inside, they follow `seed`."""
+    """Restore the global generators of Python, NumPy and torch on leaving the block.
+
+    With a `seed`, they are seeded on entering it. torch is left out unless it is already imported.
+    """
     torch = sys.modules.get("torch")
     python_state, numpy_state = random.getstate(), np.random.get_state()
     with torch.random.fork_rng([]) if torch else contextlib.nullcontext():
