@@ -1,6 +1,13 @@
-"""What hands are worth with an infinite deck: the yardstick by which the kernel measures luck.
+"""The expected results of hands with an infinite deck, from which the kernel measures luck.
 
 Errors here leave noise in the luck-adjusted reward, but cannot bias it.
+
+A hand's worth is its expected result in bets. A hand is given as `hard`, its total with aces as
+one, and `aces`, which is 1 if it holds any. With p(card) from FULL_SHARES:
+
+    hit(hand)    = sum of p(card) * worth(hand + card)
+    double(hand) = 2 * sum of p(card) * stand(hand + card)
+    worth(hand)  = the best of stand, hit and double, among those allowed
 """
 
 import functools
@@ -10,32 +17,46 @@ import numpy as np
 
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, FULL_SHARES, NO_CHARLIE, TEN
+from blackjack_env.kernel.payouts import INSURANCE
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import FAR, LuckTables
 from blackjack_env.support.arrays import Floats
 
-CARDS = range(1, 11)
+CARDS = range(ACE, TEN + 1)
+_EACH_CARD = slice(ACE, TEN + 1)
+"""The entries for ace to ten, on an axis that is indexed by card value."""
 BLACK_JACK_SHARE = 1 / 8
-"""Of ten-value cards."""
+"""The share of ten-value cards that are the jack of clubs or of spades: 2 in 16."""
+_TOTALS = 22
+"""The length of an array that is indexed by a player's total, 0 to 21."""
+_LOSS = -1.0
+_SURRENDER_RESULT = -0.5
 
 
 @functools.lru_cache(maxsize=16)
 def luck_values(rules: Rules) -> LuckTables:
+    """Fill in the kernel's tables of worths for these rules."""
     values = allocate(LuckTables)[0]
     showdown = _showdown(rules)
-    for hard in range(1, 17):
+    for hard in range(1, 17):  # the hard totals on which the dealer may draw
         for aces in (0, 1):
             for card in CARDS:
-                values.dealer_card[:, aces, hard, card] = showdown(*_after(hard, aces, card))
+                values.dealer_card[:, aces, hard, card] = showdown(*_with_card(hard, aces, card))
     for upcard in CARDS:
-        _Against(upcard, rules, values).write()
-    values.upcard[:, 1:11] = (values.second_card[1:, :, 1:11] @ FULL_SHARES).T
-    values.first_card[:11] = values.upcard[:, 1:11] @ FULL_SHARES
-    values.insurance = -0.5 if rules.hole_card == "peek" else 1.5 * FULL_SHARES[-1] - 0.5
+        _HandsAgainstUpcard(upcard, rules, values).write()
+    # The deal goes first card, upcard, second card. Each one's worth averages over the next.
+    values.upcard[:, _EACH_CARD] = (values.second_card[1:, :, _EACH_CARD] @ FULL_SHARES).T
+    values.first_card[: TEN + 1] = values.upcard[:, _EACH_CARD] @ FULL_SHARES
+    if rules.hole_card == "peek":
+        values.insurance = -INSURANCE  # play begins only if the peek found no blackjack
+    else:
+        # The stake is paid for certain, and comes back threefold if the dealer draws a ten.
+        chance_of_ten = FULL_SHARES[-1]
+        values.insurance = 3 * INSURANCE * chance_of_ten - INSURANCE
     return values
 
 
-def _after(hard: int, aces: int, card: int) -> tuple[int, int]:
+def _with_card(hard: int, aces: int, card: int) -> tuple[int, int]:
     return hard + card, aces | (card == ACE)
 
 
@@ -50,93 +71,128 @@ def _showdown(rules: Rules) -> Callable[[int, int], Floats]:
     def worth(hard: int, aces: int) -> Floats:
         total = _total(hard, aces)
         if total > 21:
-            return np.zeros(22) if total == 22 and rules.dealer_22_pushes else np.ones(22)
-        if total >= 17 + (rules.hit_soft_17 and total != hard):
-            return np.sign(np.arange(22.0) - total)
-        return np.asarray(FULL_SHARES @ [worth(*_after(hard, aces, card)) for card in CARDS])
+            pushes = total == 22 and rules.dealer_22_pushes
+            return np.zeros(_TOTALS) if pushes else np.ones(_TOTALS)
+        is_soft = total != hard
+        stands_from = 18 if rules.hit_soft_17 and is_soft else 17
+        if total >= stands_from:
+            return np.sign(np.arange(_TOTALS, dtype=float) - total)
+        return np.asarray(FULL_SHARES @ [worth(*_with_card(hard, aces, card)) for card in CARDS])
 
     return worth
 
 
-class _Against:
-    """The player's hands against one upcard."""
+class _HandsAgainstUpcard:
+    """Works out the worths of the player's hands against one upcard, and writes them to `values`.
+
+    `blackjack_chance` is the chance that the upcard makes a blackjack. `blackjack_risk` is what is
+    left of that chance while the player acts: none of it if the dealer peeks, and otherwise all.
+    """
 
     def __init__(self, upcard: int, rules: Rules, values: LuckTables) -> None:
         self.upcard, self.rules, self.values = upcard, rules, values
+        # The chance of each hole card, with 0 for the one that would make a blackjack.
         hole = FULL_SHARES * [{upcard, card} != {ACE, TEN} for card in CARDS]
-        self.blackjack = float(1 - hole.sum())
-        self.risk = 0.0 if rules.hole_card == "peek" else self.blackjack  # left during play
-        clear = values.dealer_card[:, int(upcard == ACE), upcard, 1:11] @ hole / hole.sum()
-        values.stand_clear[upcard] = clear
-        values.stand[upcard] = (1 - self.risk) * clear - self.risk
-        self.stand = [*values.stand[upcard], *[-1.0] * 10]
+        self.blackjack_chance = float(1 - hole.sum())
+        self.blackjack_risk = 0.0 if rules.hole_card == "peek" else self.blackjack_chance
+
+        # stand = (1 - risk) * (the worth of standing against no blackjack) + risk * (-1)
+        by_hole_card = values.dealer_card[:, int(upcard == ACE), upcard, _EACH_CARD]
+        without_blackjack = by_hole_card @ hole / hole.sum()
+        values.stand_clear[upcard] = without_blackjack
+        values.stand[upcard] = (1 - self.blackjack_risk) * without_blackjack - self.blackjack_risk
+        self.stand = [*values.stand[upcard], *[_LOSS] * TEN]  # a draw can bust by up to ten
+
+        # The worths of hitting and doubling, by (hard, aces, cards short of a Charlie afterwards).
         self.hit: dict[tuple[int, int, int], float] = {}
         self.double: dict[tuple[int, int, int], float] = {}
 
     def write(self) -> None:
-        for left_short in range(FAR + 1) if self.rules.charlie else [FAR]:
+        # A draw raises the total and nears a Charlie, so the hands that it leads to come first.
+        distances = range(FAR + 1) if self.rules.charlie else [FAR]
+        for short_after_draw in distances:
             for hard in range(20, 1, -1):
                 for aces in (0, 1):
-                    self._write_draws(hard, aces, left_short)
+                    self._write_draws(hard, aces, short_after_draw)
         for first in CARDS:
             self._write_split(first)
             for second in CARDS:
                 self._write_opening(first, second)
 
-    def _worth(self, hard: int, aces: int, short: int, doubling: bool) -> float:
-        """Of a hand that is so many cards short of a Charlie; FAR + 1 is out of reach."""
-        total, draw = _total(hard, aces), (hard, aces, short - 1)
-        if total > 21 or not short:
-            return -1.0 if total > 21 else 1 - 2 * self.risk
-        doubling &= total < 21 and self.rules.may_double(total, total != hard)
-        hit = self.hit[draw] if total < 21 else -1.0
-        return float(max(self.stand[total], hit, self.double[draw] if doubling else -1.0))
+    def _worth(self, hard: int, aces: int, short: int, may_double: bool) -> float:
+        """The worth, played at its best, of a hand that is `short` cards short of a Charlie.
 
-    def _two_cards(self, hard: int, aces: int, doubling: bool) -> float:
-        return self._worth(
-            hard, aces, min((self.rules.charlie or NO_CHARLIE) - 2, FAR + 1), doubling
-        )
+        A `short` of FAR + 1 stands for a Charlie that is out of reach.
+        """
+        total = _total(hard, aces)
+        if total > 21:
+            return _LOSS
+        if short == 0:  # a Charlie loses only to a blackjack: (1 - risk) * 1 + risk * (-1)
+            return 1 - 2 * self.blackjack_risk
+        hit = double = _LOSS  # a play that is not allowed must never be the best
+        if total < 21:
+            hit = self.hit[hard, aces, short - 1]
+            if may_double and self.rules.may_double(total, soft=total != hard):
+                double = self.double[hard, aces, short - 1]
+        return float(max(self.stand[total], hit, double))
 
-    def _write_draws(self, hard: int, aces: int, left_short: int) -> None:
-        hands = [_after(hard, aces, card) for card in CARDS]
-        short = left_short + (left_short == FAR)
+    def _two_card_worth(self, hard: int, aces: int, may_double: bool) -> float:
+        cards_for_charlie = self.rules.charlie or NO_CHARLIE
+        short = min(cards_for_charlie - 2, FAR + 1)
+        return self._worth(hard, aces, short, may_double)
+
+    def _write_draws(self, hard: int, aces: int, short_after_draw: int) -> None:
+        """Write what each card would make a hand worth, after a hit and after a double."""
+        hands = [_with_card(hard, aces, card) for card in CARDS]
+        # A Charlie that is still FAR away after the draw is treated as out of reach.
+        short = FAR + 1 if short_after_draw == FAR else short_after_draw
         hits = [self._worth(*hand, short, self.rules.double_any_cards) for hand in hands]
+        # A doubled hand must stand, unless its one card has made a Charlie.
         doubles = [self.stand[_total(*hand)] for hand in hands] if short else hits
-        self.values.drawn_card[left_short, :, self.upcard, aces, hard, 1:11] = hits, doubles
-        self.hit[hard, aces, left_short] = FULL_SHARES @ hits
-        self.double[hard, aces, left_short] = 2 * FULL_SHARES @ doubles
+        drawn_card = self.values.drawn_card
+        drawn_card[short_after_draw, :, self.upcard, aces, hard, _EACH_CARD] = hits, doubles
+        self.hit[hard, aces, short_after_draw] = FULL_SHARES @ hits
+        self.double[hard, aces, short_after_draw] = 2 * FULL_SHARES @ doubles
 
     def _write_split(self, first: int) -> None:
+        """Write what each second card would make one half of a split pair worth."""
         rules = self.rules
-        hands = [_after(first, first == ACE, card) for card in CARDS]
+        hands = [_with_card(first, first == ACE, card) for card in CARDS]
         if first == ACE and not rules.hit_split_aces:
             worths = [self.stand[_total(*hand)] for hand in hands]
         else:
-            doubling = rules.double_after_split and first != ACE
-            worths = [self._two_cards(*hand, doubling) for hand in hands]
-        self.values.split_card[0, self.upcard, first, 1:11] = worths
+            may_double = rules.double_after_split and first != ACE
+            worths = [self._two_card_worth(*hand, may_double) for hand in hands]
+        # The first axis of `split_card` is 1 where there is room to resplit, and otherwise 0.
+        self.values.split_card[0, self.upcard, first, _EACH_CARD] = worths
         if rules.max_hands > 2 and (first != ACE or rules.resplit_aces):
-            worths[first - 1] = max(worths[first - 1], 2 * FULL_SHARES @ worths)
-        self.values.split_card[1, self.upcard, first, 1:11] = worths
+            resplit = 2 * FULL_SHARES @ worths
+            worths[first - 1] = max(worths[first - 1], resplit)  # the card that pairs it again
+        self.values.split_card[1, self.upcard, first, _EACH_CARD] = worths
         self.values.split[self.upcard, first] = FULL_SHARES @ worths
 
     def _write_opening(self, first: int, second: int) -> None:
+        """Write the worth of the first two cards, both as dealt and once play has begun."""
         rules, upcard = self.rules, self.upcard
         if {first, second} == {ACE, TEN}:
-            natural = 1 if rules.natural == "any" else BLACK_JACK_SHARE
+            # The hand is a blackjack or else a plain 21. Either one pushes a dealer's blackjack.
+            natural_share = 1 if rules.natural == "any" else BLACK_JACK_SHARE
             in_play = self.values.stand_clear[upcard, 21]
-            dealt = (natural * rules.blackjack_pays + (1 - natural) * in_play) * (
-                1 - self.blackjack
-            )
+            unless_pushed = natural_share * rules.blackjack_pays + (1 - natural_share) * in_play
+            as_dealt = unless_pushed * (1 - self.blackjack_chance)
         else:
-            in_play = self._two_cards(*_after(first, first == ACE, second), True)
+            hard, aces = _with_card(first, first == ACE, second)
+            in_play = self._two_card_worth(hard, aces, may_double=True)
             if first == second and rules.max_hands > 1:
                 in_play = max(in_play, 2 * self.values.split[upcard, first])
             if rules.surrender != "none":
-                in_play = max(in_play, -0.5 - 0.5 * self.risk)
-            peeked = self.blackjack - self.risk
-            dealt = (1 - peeked) * in_play - peeked
+                # Late surrender loses half the bet, and the other half too against a blackjack.
+                late_surrender = _SURRENDER_RESULT + _SURRENDER_RESULT * self.blackjack_risk
+                in_play = max(in_play, late_surrender)
+            # The bet is lost before play begins if the peek finds a blackjack.
+            lost_at_peek = self.blackjack_chance - self.blackjack_risk
+            as_dealt = (1 - lost_at_peek) * in_play - lost_at_peek
             if rules.may_surrender_early(upcard):
-                dealt = max(dealt, -0.5)
+                as_dealt = max(as_dealt, _SURRENDER_RESULT)
         self.values.opening[upcard, first, second] = in_play
-        self.values.second_card[upcard, first, second] = dealt
+        self.values.second_card[upcard, first, second] = as_dealt

@@ -18,7 +18,10 @@ _TENS = (Rank.TEN, Rank.KING, Rank.QUEEN, Rank.JACK)
 
 @dataclass(frozen=True)
 class Stack:
+    """The cards that a user has asked to be dealt first, and what lies under them."""
+
     on_top: list[int]
+    """The stacked cards, as card codes in the order of dealing."""
     others: Integers
     """The rest of a full shoe, as card codes."""
     beneath: Integers | None
@@ -26,6 +29,7 @@ class Stack:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any] | None, rules: Rules) -> "Stack | None":
+        """The stack that the options of `reset` ask for, or None if they ask for nothing."""
         # Minari hands its own option on to the environment.
         options = {key: value for key, value in (options or {}).items() if key != "minari_autoseed"}
         if not options:
@@ -41,14 +45,17 @@ class Stack:
         if not held.any():
             raise ValueError("shoe holds no cards; give it at least one")
         if beneath.min() < 0:
-            short = int(beneath.argmin())
-            raise ValueError(
-                f"cards has more of value {value_name(short + 1)} than the {held[short]} in shoe"
-            )
+            lacking = int(beneath.argmin())
+            value = value_name(lacking + 1)
+            raise ValueError(f"cards has more of value {value} than the {held[lacking]} in shoe")
         return cls(on_top, others, beneath)
 
     def order(self, seed: np.uint64, burn_cards: int) -> tuple[Integers, Integers]:
-        """The cards that are gone, and the rest. Burn cards never come from the stacked ones."""
+        """The cards that are already out of the shoe, and the rest in the order of dealing.
+
+        Those that are out are the burn cards, or all that a part-dealt shoe lacks. They never come
+        from the stacked cards.
+        """
         others = np.random.default_rng(seed).permutation(self.others)
         gone = np.arange(len(others)) < burn_cards
         if self.beneath is not None:
@@ -59,7 +66,7 @@ class Stack:
 
 
 def checked_shoe(shoe: object, most: Sequence[int]) -> list[int]:
-    """Ten counts, ace to ten."""
+    """Check that a shoe is ten counts of cards, ace to ten, each no more than its `most`."""
     counts = checks.listed("shoe", shoe, "ten counts for A to T")
     if len(counts) != 10:
         raise ValueError(f"shoe needs ten counts, for A to T; got {len(counts)}")
@@ -70,14 +77,22 @@ def checked_shoe(shoe: object, most: Sequence[int]) -> list[int]:
 
 
 def _pick(cards: Cards, left: Integers, rules: Rules) -> list[int]:
-    """Take the cards out of `left`. One with no suit gets any that is free; T is any ten."""
+    """Take the cards out of `left`, which counts the copies of each card, and return their codes.
+
+    A card with no suit gets any suit that is free, and a ten with no suit any ten-value card.
+    """
     wanted = parse_cards(cards)
     picked = [0] * len(wanted)
-    most_particular_first = sorted(
-        enumerate(wanted), key=lambda item: (item[1][1] is None, item[1][0] == Rank.TEN)
-    )
-    for position, (rank, suit) in most_particular_first:
+
+    def freedom(position: int) -> tuple[bool, bool]:
+        rank, suit = wanted[position]
+        return suit is None, rank == Rank.TEN
+
+    # The cards with the fewest options go first, so that no other card takes what they need.
+    for position in sorted(range(len(wanted)), key=freedom):
+        rank, suit = wanted[position]
         ranks = _TENS if rank == Rank.TEN and suit is None else (rank,)
+        # The first suit to try changes with the position, so that the cards come in mixed suits.
         suits = [Suit((position + turn) % 4) for turn in range(4)] if suit is None else [suit]
         codes = [Card(rank, suit).code for rank in ranks for suit in suits]
         free = [code for code in codes if left[code]]

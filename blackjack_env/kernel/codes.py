@@ -20,10 +20,14 @@ class Action(IntEnum):
 
 FIRST_BET = len(Action)
 
-# In a batch of actions, a table can also be left alone, start an episode, or only be observed.
+# Besides an Action, a table in a batch can be given SKIP to leave it alone, RESET to start an
+# episode, or LOOK to observe it without acting.
 SKIP, RESET, LOOK = -1, -2, -3
-DEAL = cast(int, np.int64(-4))  # or numba would compile a second time for this one literal
-"""The dealer's action, which starts a round."""
+DEAL = cast(int, np.int64(-4))
+"""The dealer's action, which starts a round.
+
+It is a NumPy integer because numba would compile a function a second time for a Python literal.
+"""
 
 # A set of actions is an integer with one bit for each.
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE, DECLINE = (1 << action for action in Action)
@@ -64,12 +68,16 @@ class Job(IntEnum):
 
 
 class Episode(IntEnum):
+    """How long an episode lasts."""
+
     ROUND = 0
     SHOE = 1
     TRIP = 2
 
 
 class Rounding(IntEnum):
+    """How the true count is rounded."""
+
     EXACT = 0
     FLOOR = 1
     TRUNCATE = 2
@@ -93,11 +101,12 @@ TEN = 10
 CARD_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN)
 FULL_SHARES = np.array([1] * 9 + [4]) / 13
 """The share of each value in a full shoe, ace to ten."""
+# Under `natural="black-jack"`, these are the only tens that make a player's blackjack.
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
 
 MONEY_TOLERANCE = 1e-9
-"""Rounding error in a bankroll, which must not stop a bet."""
+"""A bet may exceed the bankroll by this much, so that rounding error cannot stop it."""
 
 MAX_DECKS = 8
 MAX_SEATS = 7
@@ -105,16 +114,25 @@ MAX_HANDS = 4
 MAX_BETS = 128
 
 # A chart has a row for each hard total, soft total and pair, and a column for each upcard.
+# A hard total is its own row.
 SOFT_ROWS = 10
-"""Plus the total, which is 12 or more."""
+"""A soft total's row is SOFT_ROWS + total. Soft totals start at 12, so these are rows 22 to 31."""
 PAIR_ROWS = 31
-"""Plus the value of one card."""
+"""A pair's row is PAIR_ROWS + the value of one of its cards, so these are rows 32 to 41."""
 SHORT_ROWS = 42
-"""Then the totals again, for hands that are one card short of a Charlie, and again for two."""
-TOTALS, MOST_SHORT = 32, 2
-ROWS = SHORT_ROWS + MOST_SHORT * TOTALS
-NO_CHARLIE = 99
+"""The first of the rows that hold extra hits for hands that are near a Charlie.
 
-# A strategy has a chart and a bet for each whole count in this range.
+A hand that is n cards short of one has the row SHORT_ROWS + (n - 1) * TOTALS + its total's row.
+"""
+TOTALS = 32
+"""The number of rows for hard and soft totals together."""
+MOST_SHORT = 2
+"""A chart has rows for hands that are up to this many cards short of a Charlie."""
+ROWS = SHORT_ROWS + MOST_SHORT * TOTALS
+
+NO_CHARLIE = 99
+"""The cards needed for a Charlie at a table without that rule: more than any hand can hold."""
+
+# A strategy has a chart and a bet for each of COUNTS whole counts, from LOWEST_COUNT up.
 LOWEST_COUNT = -64
 COUNTS = 128

@@ -18,13 +18,15 @@ def peek(table: Table, game: Game) -> bool:
     if is_measured(game, table.seats[game.agent]) and needed:
         for place in range(game.agent, seats(table, game)):
             note_peek(table, game, table.seats[place], blackjack)
-            table.seats[place].measures_luck = not blackjack  # which leaves nothing to chance
+            # A dealer's blackjack settles the round, so no later card brings any luck.
+            table.seats[place].measures_luck = not blackjack
     table.ruled_out = needed
     return blackjack
 
 
 @inline
 def _take(table: Table, game: Game, card: int) -> None:
+    """Add a card to the dealer's hand, face up: first the hole card, then each draw."""
     if is_measured(game, table.seats[game.agent]):
         for place in range(game.agent, seats(table, game)):
             note_dealer_card(table, game, table.seats[place], card)
@@ -36,12 +38,16 @@ def _take(table: Table, game: Game, card: int) -> None:
 
 @inline
 def _must_hit(table: Table, game: Game) -> bool:
+    """The dealer hits below 17, or below 18 with a soft hand under `hit_soft_17`."""
     return table.dealer.total < 17 + (game.hit_soft_17 & is_soft(table.dealer))
 
 
 @jit
 def _blackjack_matters(table: Table, game: Game) -> bool:
-    """Whether a bet that is no longer live would go differently against a blackjack."""
+    """Whether a dealer's blackjack would change any result, though no hand has stood.
+
+    At a table with no hole card, this decides whether the dealer draws a second card at all.
+    """
     if not completes_blackjack(table.upcard):
         return False
     for place in range(seats(table, game)):
@@ -71,6 +77,7 @@ def finish_round(table: Table, game: Game) -> None:
     """Play the dealer's hand as far as any bet needs it, and pay."""
     live = table.live
     if game.peek:
+        # The hole card has the value in `ruled_out` only if the peek found a blackjack.
         turns_card = game.show_hole_card or live or value_of(table.hole) == table.ruled_out
     else:
         turns_card = live or _blackjack_matters(table, game)

@@ -1,4 +1,4 @@
-"""Cards and hands."""
+"""Adding cards to a hand, and telling its total and kind: soft, bust, pair or blackjack."""
 
 import numpy as np
 
@@ -29,6 +29,7 @@ def add_card(hand: Hand, card: int) -> None:
     hand.length += 1
     hand.hard += value
     hand.aces |= value == ACE
+    # One ace counts eleven, which is 10 more, if that does not take the hand over 21.
     hand.total = hand.hard + 10 * (hand.aces & (hand.hard <= 11))
 
 
@@ -57,11 +58,11 @@ def is_natural(hand: Hand, needs_black_jack: bool) -> bool:
     """Whether the hand is a player's blackjack, if it did not come from a split."""
     if not is_two_card_21(hand):
         return False
-    ten = max(hand.cards[0], hand.cards[1])
+    ten = max(hand.cards[0], hand.cards[1])  # aces have the lowest card codes
     return not needs_black_jack or ten in (JACK_OF_CLUBS, JACK_OF_SPADES)
 
 
 @inline
 def completes_blackjack(upcard: int) -> int:
-    """The value that gives the dealer a blackjack, or 0 if none does."""
+    """The value of the hole card that makes a blackjack with this upcard, or 0 if none does."""
     return TEN * (upcard == ACE) + ACE * (upcard == TEN)

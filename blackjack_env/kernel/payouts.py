@@ -1,4 +1,4 @@
-"""Who wins what. Results are in bets."""
+"""Settling hands and insurance, and what a seat can afford. Results are in units of its bet."""
 
 import numpy as np
 
@@ -8,19 +8,23 @@ from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
 
 INSURANCE = 0.5
-"""Its cost in bets. It pays 2 to 1."""
+"""The cost of insurance, in bets. It pays 2 to 1."""
+_SURRENDER_RESULT = -0.5
 
-# By the player's total and the dealer's. A bust player loses even to a bust dealer.
+# A bust dealer scores 0 and a bust player -1, so that a bust player loses even to a bust dealer.
 _TOTALS = np.arange(32)
-_SHOWDOWN = np.sign(np.where(_TOTALS > 21, -1, _TOTALS)[:, None] - _TOTALS * (_TOTALS <= 21))
+_PLAYER_SCORES = np.where(_TOTALS > 21, -1, _TOTALS)
+_DEALER_SCORES = np.where(_TOTALS > 21, 0, _TOTALS)
+_SHOWDOWN = np.sign(_PLAYER_SCORES[:, None] - _DEALER_SCORES)
+"""By the player's total and then the dealer's: 1 for a win, 0 for a push and -1 for a loss."""
 
 
 @inline
 def result_against_blackjack(game: Game, seat: Seat, index: int) -> float:
-    """Of one of the seat's hands, for each bet staked on it."""
+    """The result of the seat's hand `index` if the dealer has a blackjack, for each bet staked."""
     hand = seat.hands[index]
     if hand.status == Status.SURRENDERED_EARLY:
-        return -0.5
+        return _SURRENDER_RESULT
     if seat.hands_held == 1 and is_two_card_21(hand):
         return 0.0
     if game.original_bets:  # the first hand loses one bet, and every other stake comes back
@@ -30,12 +34,13 @@ def result_against_blackjack(game: Game, seat: Seat, index: int) -> float:
 
 @inline
 def _result(game: Game, hand: Hand, dealer: Hand) -> float:
-    if hand.status <= Status.BUST:
+    """The result of a hand if the dealer has no blackjack, for each bet staked."""
+    if hand.status <= Status.BUST:  # open, stood or bust: the totals decide
         pushed = game.dealer_22_pushes & (dealer.total == 22) & (hand.status == Status.STOOD)
         return 0.0 if pushed else float(_SHOWDOWN[hand.total, dealer.total])
     if hand.status == Status.CHARLIE:
         return 1.0
-    return game.blackjack_pays if hand.status == Status.BLACKJACK else -0.5
+    return game.blackjack_pays if hand.status == Status.BLACKJACK else _SURRENDER_RESULT
 
 
 @inline
@@ -45,6 +50,7 @@ def insurance_result(seat: Seat, dealer: Hand) -> float:
 
 @inline
 def settle(game: Game, seat: Seat, dealer: Hand) -> None:
+    """Work out the result of each hand and of the seat, and add the winnings to its money."""
     seat.result = insurance_result(seat, dealer)
     for index in range(seat.hands_held):
         hand = seat.hands[index]

@@ -42,9 +42,9 @@ class Records(Sequence[Record]):
 
 
 Index = Annotated[int, np.uint32]
-"""A field that is never negative, so that indexing with it needs no check for wrapping round."""
+"""An integer field that is never negative, so numba indexes with it without checking its sign."""
 Small = Annotated[int, np.uint8]
-"""The same, for 255 at most."""
+"""An integer field of one byte, 0 to 255. Like Index, it needs no check of its sign."""
 
 _SCALARS: dict[object, DTypeLike] = {
     Small: np.uint8,
@@ -58,15 +58,16 @@ _SCALARS: dict[object, DTypeLike] = {
 @functools.cache
 def dtype_of(record: type) -> np.dtype[np.void]:
     """The dtype with the fields of `record`. An array is `Annotated[Array[item], *shape]`."""
-    return np.dtype((np.record, _aligned(record)))
+    return np.dtype((np.record, _aligned_dtype(record)))
 
 
 def offset_of(record: type, field: str) -> int:
+    """The number of bytes from the start of a record to one of its fields."""
     return int(cast(Any, dtype_of(record).fields)[field][1])
 
 
 def as_records(record: type[Record], data: NDArray[Any]) -> Records[Record]:
-    """The same bytes, with the very dtype that numba knows and so recognises fastest."""
+    """View `data` as records, with the cached dtype object, which numba recognises fastest."""
     return cast(Records[Record], data.view(dtype_of(cast(type, record))))
 
 
@@ -75,20 +76,24 @@ def allocate(record: type[Record], size: int = 1) -> Records[Record]:
     return cast(Records[Record], np.zeros(size, dtype_of(cast(type, record))))
 
 
-def _aligned(record: type) -> np.dtype[np.void]:
+def _aligned_dtype(record: type) -> np.dtype[np.void]:
     hints = get_type_hints(record, include_extras=True)
-    return np.dtype([_field(name, hint) for name, hint in hints.items()], align=True)
+    return np.dtype([_field_spec(name, hint) for name, hint in hints.items()], align=True)
 
 
-def _field(name: str, hint: Any) -> tuple[object, ...]:
+def _field_spec(name: str, hint: Any) -> tuple[object, ...]:
+    """A field as `np.dtype` takes it: (name, dtype), or (name, dtype, shape) for an array."""
     if hint in (Index, Small) or get_origin(hint) is not Annotated:
-        return name, _item(hint)
+        return name, _item_dtype(hint)
     array, *shape = get_args(hint)
     item = get_args(array)[-1]
-    return name, _item(get_args(item)[0] if get_origin(item) is np.dtype else item), tuple(shape)
+    if get_origin(item) is np.dtype:  # NDArray[X] holds np.dtype[X], where Sequence[X] holds X
+        item = get_args(item)[0]
+    return name, _item_dtype(item), tuple(shape)
 
 
-def _item(hint: Any) -> DTypeLike:
+def _item_dtype(hint: Any) -> DTypeLike:
+    """The dtype of a Python scalar, a NumPy scalar or a nested record."""
     if hint in _SCALARS:
         return _SCALARS[hint]
-    return hint if issubclass(hint, np.generic) else _aligned(hint)
+    return hint if issubclass(hint, np.generic) else _aligned_dtype(hint)

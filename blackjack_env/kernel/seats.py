@@ -1,4 +1,7 @@
-"""Which seats are in a round, and which of them are the agent's."""
+"""Which seats are in a round, and which of them are the agent's.
+
+The agent may play several seats at once. They are called its spots, and they share one bankroll.
+"""
 
 from blackjack_env.kernel.codes import Phase
 from blackjack_env.kernel.compiler import inline, jit
@@ -7,12 +10,13 @@ from blackjack_env.kernel.state import Game, Seat, Table
 
 @inline
 def seats(table: Table, game: Game) -> int:
-    """How many are dealt to. The agent's spots are `range(game.agent, seats(table, game))`."""
+    """How many seats are dealt to. The agent's are those from `game.agent` up to this number."""
     return game.seats if game.seats == 1 else game.seats - table.spots_out
 
 
 @inline
 def spots(table: Table, game: Game) -> int:
+    """How many spots the agent plays in this round."""
     return game.spots - table.spots_out
 
 
@@ -26,7 +30,7 @@ def spot_in_view(table: Table, game: Game) -> Seat:
 
 @inline
 def result_of_all(table: Table, game: Game) -> float:
-    """The sum over the agent's spots, in the bet on one."""
+    """The sum of the results of the agent's spots, in units of the bet on one spot."""
     result = table.seats[game.agent].result
     for place in range(game.agent + 1, seats(table, game)):
         result += table.seats[place].result
@@ -35,6 +39,7 @@ def result_of_all(table: Table, game: Game) -> float:
 
 @inline
 def luck_of_all(table: Table, game: Game) -> float:
+    """The sum of the luck of the agent's spots, in units of the bet on one spot."""
     luck = table.seats[game.agent].luck
     for place in range(game.agent + 1, seats(table, game)):
         luck += table.seats[place].luck
@@ -43,7 +48,7 @@ def luck_of_all(table: Table, game: Game) -> float:
 
 @jit
 def divide_money(table: Table, game: Game) -> None:
-    """For a round, each spot gets the first one's bet, and an equal part of its money."""
+    """Before the deal, give each spot the first one's bet and an equal share of the bankroll."""
     first = table.seats[game.agent]
     money = first.money / spots(table, game)
     for place in range(game.agent, seats(table, game)):
@@ -52,7 +57,7 @@ def divide_money(table: Table, game: Game) -> None:
 
 @jit
 def pool_money(table: Table, game: Game) -> None:
-    """Between rounds, each spot shows the whole purse."""
+    """After a round, add up the spots' money, so that each shows the whole bankroll again."""
     money = 0.0
     for place in range(game.agent, seats(table, game)):
         money += table.seats[place].money

@@ -14,13 +14,22 @@ from blackjack_env.kernel.state import MAX_CARDS, VALUES, Game, Shoe, Table
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
-_12, _52 = np.uint64(12), np.uint64(52)
+
+# A random fraction keeps 52 of the 64 bits, so that multiplying it by a number of cards fits.
+_DROPPED_BITS = np.uint64(12)
+_FRACTION_BITS = np.uint64(52)
+
+_SHUFFLE_BATCH = 8
+"""How many cards past the cut card are shuffled at a time."""
+_RANKS = 13
+_TEN_VALUE_RANKS = 4
 
 _NEW_CARDS = (np.arange(MAX_CARDS) % DECK).astype(np.uint8)
 
 
 @inline
 def _scramble(bits: np.uint64) -> np.uint64:
+    """SplitMix64's output function, which turns the generator's state into 64 random bits."""
     bits = (bits ^ (bits >> np.uint64(30))) * _MIX_1
     bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
     return bits ^ (bits >> np.uint64(31))
@@ -29,11 +38,13 @@ def _scramble(bits: np.uint64) -> np.uint64:
 @jit
 def shuffle_ahead(shoe: Shoe, game: Game) -> None:
     """Steps of a Fisher-Yates shuffle: up to the cut card, and after it a few at a time."""
-    stop = min(max(int(shoe.shuffled), game.cut) + 8, shoe.length)
+    stop = min(max(int(shoe.shuffled), game.cut) + _SHUFFLE_BATCH, shoe.length)
     random, length = shoe.random, np.uint64(shoe.length)
     for top in range(np.uint64(shoe.shuffled), np.uint64(stop)):
         random += _STEP
-        pick = np.uint64(top) + ((_scramble(random) >> _12) * (length - np.uint64(top)) >> _52)
+        # pick = top + floor(u * (length - top)), where u = fraction / 2**52 is uniform in [0, 1).
+        fraction = _scramble(random) >> _DROPPED_BITS
+        pick = np.uint64(top) + (fraction * (length - np.uint64(top)) >> _FRACTION_BITS)
         shoe.cards[top], shoe.cards[pick] = shoe.cards[pick], shoe.cards[top]
     shoe.random, shoe.shuffled = random, stop
 
@@ -73,6 +84,7 @@ def bury(table: Table) -> None:
 
 @inline
 def unseen(shoe: Shoe, value: int) -> float:
+    """How many cards of this value have not been shown, buried hole cards included."""
     return float(shoe.pool[value] + shoe.buried[value])
 
 
@@ -83,7 +95,8 @@ def all_unseen(shoe: Shoe) -> float:
 
 @inline
 def in_full_shoe(cards: int, value: int) -> int:
-    return cards // 13 * (4 if value == TEN else 1)
+    """How many cards of this value there are in a full shoe of `cards` cards."""
+    return cards // _RANKS * (_TEN_VALUE_RANKS if value == TEN else 1)
 
 
 @inline
@@ -117,8 +130,12 @@ def shuffle(table: Table, game: Game) -> None:
 
 @jit
 def _refill(table: Table, game: Game) -> None:
-    """Go on with the discards, or with a fresh deck if there are none, and count again."""
+    """Refill a shoe that has run out in the middle of a round, and start the count again.
+
+    The discards become the cards to deal. If there are none, a fresh deck is added.
+    """
     shoe = table.shoe
+    # Move this round's cards to the front, which leaves the discards behind them.
     on_table = shoe.length - shoe.round_start
     for position in range(on_table):
         source = shoe.round_start + position
@@ -135,6 +152,7 @@ def _refill(table: Table, game: Game) -> None:
 
     _shift_reported(shoe, 1.0)
     _restart_count(shoe, game)
+    # The hole card is dealt after two cards for each seat and the upcard. It stays unseen.
     hole = 2 * seats(table, game) + 1 if table.hole_down else -1
     for position in range(on_table):
         if position != hole:
@@ -144,7 +162,11 @@ def _refill(table: Table, game: Game) -> None:
 
 @jit
 def _shift_reported(shoe: Shoe, sign: float) -> None:
-    """Done before and after a refill, this keeps what each viewer has yet to be told."""
+    """Add `sign` times the unseen cards of each value to what each viewer has been told of.
+
+    A viewer has yet to be told of (full shoe - unseen - reported) cards. Calling this with 1 before
+    a refill and with -1 after it keeps unseen + reported the same, and so keeps that number too.
+    """
     for viewer in range(MAX_SEATS):
         for value in range(1, TEN + 1):
             shoe.reported[viewer, value] += int(sign * unseen(shoe, value))
@@ -163,7 +185,11 @@ def recount(table: Table, game: Game) -> None:
 
 @inline
 def true_count(shoe: Shoe, game: Game) -> float:
-    """The running count for each unseen deck, estimated and rounded as the game says."""
+    """The running count divided by the unseen decks, rounded as the game says.
+
+    With a `deck_resolution`, the unseen decks are first rounded to the nearest multiple of it
+    that is above zero.
+    """
     cards = max(all_unseen(shoe), 1.0)
     if game.deck_resolution:
         step = DECK * game.deck_resolution
@@ -173,6 +199,7 @@ def true_count(shoe: Shoe, game: Game) -> float:
         return count
     if game.rounding == Rounding.TRUNCATE:
         return float(int(count))
+    # FLOOR is floor(count), and ROUND is floor(count + 0.5).
     return float(math.floor(count + 0.5 * (game.rounding == Rounding.ROUND)))
 
 

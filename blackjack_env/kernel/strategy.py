@@ -30,30 +30,46 @@ from blackjack_env.kernel.state import Game, Strategy, Table
 from blackjack_env.support.arrays import Bytes, Integers
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
+"""The highest action in each set of plays. Actions are numbered so that it is the one to take."""
+
 _TOTALS = np.arange(22)
-_ROWS = np.array(  # by pair, softness and total
-    [[_TOTALS, SOFT_ROWS + _TOTALS], [PAIR_ROWS + _TOTALS // 2, [PAIR_ROWS + ACE] * 22]], np.uint8
+_HARD_TOTAL_ROWS = _TOTALS
+_SOFT_TOTAL_ROWS = SOFT_ROWS + _TOTALS
+_HARD_PAIR_ROWS = PAIR_ROWS + _TOTALS // 2
+_SOFT_PAIR_ROWS = np.full_like(_TOTALS, PAIR_ROWS + ACE)  # the only soft pair is two aces
+_ROWS = np.array(
+    [[_HARD_TOTAL_ROWS, _SOFT_TOTAL_ROWS], [_HARD_PAIR_ROWS, _SOFT_PAIR_ROWS]], np.uint8
 )
+"""A hand's row in a chart, by whether it is a pair, whether it is soft, and its total."""
 
 
 @inline
 def chart_row(total: int, soft: bool, pair: bool, legal: int) -> int:
-    """A pair that cannot be split is played by its total."""
-    row: int = _ROWS[int(pair & (legal & (SPLIT | DECLINE) > 0)), int(soft), total]
+    """A hand's row in a chart. A pair that cannot be split is played by its total.
+
+    During an offer of insurance or early surrender, when DECLINE is legal, a pair keeps its row.
+    """
+    as_pair = pair & (legal & (SPLIT | DECLINE) > 0)
+    row: int = _ROWS[int(as_pair), int(soft), total]
     return row
 
 
 @inline
 def _also_hit(chart: Bytes, total: int, soft: bool, upcard: int, short: int) -> int:
-    """What a chart adds to a cell for a hand that is so many cards short of a Charlie."""
+    """HIT if the chart adds a hit for a hand that is `short` cards from a Charlie, or else 0."""
     if not 1 <= short <= MOST_SHORT:
         return 0
-    return int(chart[SHORT_ROWS + (short - 1) * TOTALS + _ROWS[0, int(soft), total], upcard] & HIT)
+    row = SHORT_ROWS + (short - 1) * TOTALS + _ROWS[0, int(soft), total]
+    return int(chart[row, upcard] & HIT)
 
 
 @inline
 def choose(cell: int, legal: int) -> int:
-    """The first that the cell wants and the table allows of surrender, split, double and hit."""
+    """The action to take, given a chart's cell and the set of legal actions.
+
+    In play, it is the first of surrender, split, double, hit and stand that is in both. An offer of
+    early surrender or insurance is taken if the cell asks for it, and otherwise declined.
+    """
     if not legal & DECLINE:
         return int(_HIGHEST_BIT[cell & legal])
     if legal & SURRENDER and cell & SURRENDER_EARLY:
@@ -76,6 +92,7 @@ def play_on(table: Table, game: Game, action: int) -> None:
         if table.phase == Phase.OVER:
             return
         if table.turn < game.agent or table.seats[table.turn].bet == 0:
+            # Other players use basic strategy, as does the stand-in for an agent that sits out.
             cell = game.basic[current_row(table), table.upcard]
         elif game.job == Job.BET:
             chart = game.strategy.charts[count_index(table.shoe, game)]
@@ -92,7 +109,10 @@ def play_on(table: Table, game: Game, action: int) -> None:
 
 @entry
 def look_up(strategies: Sequence[Strategy], situations: Integers, actions: Integers) -> None:
-    """Choose for rows of (count index, total, soft, pair, upcard, legal, cards to a Charlie)."""
+    """Write the strategy's choice for each row of `situations` to `actions`.
+
+    A row is (count index, total, soft, pair, upcard, legal actions, cards short of a Charlie).
+    """
     for index in range(len(actions)):
         count, total, soft, pair, upcard, legal, short = situations[index]
         row = chart_row(total, soft == 1, pair == 1, legal)
