@@ -26,6 +26,7 @@ class HandScene:
     hand: Hand
     label: str
     active: bool
+    """Whether this is the hand that must decide."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class SeatScene:
     hands: tuple[HandScene, ...]
     stake: str
     won: float | None
-    """Once the round is over."""
+    """The money won in the round. It is None until the round is over, and with no bet."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Scene:
     seats: tuple[SeatScene, ...]
     prompt: str
     dealt: float
-    """The share of the shoe."""
+    """The share of the shoe that has been dealt."""
     count: str
+    """The count in words, as it is to be shown."""
 
 
 def scene_of(table: TableView, rules: Rules, names: Sequence[str], count: str) -> Scene:
@@ -74,5 +76,5 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     if not seat.bet:
         return SeatScene(name, tuple(hands), "sitting out", None)
     stake = f"bet {money(seat.bet)}{', insured' if seat.insured else ''}"
-    won = None if playing else seat.bet * seat.result + 0.0  # never -0.0
+    won = None if playing else seat.bet * seat.result + 0.0  # adding 0.0 turns -0.0 into 0.0
     return SeatScene(name, tuple(hands), stake, won)

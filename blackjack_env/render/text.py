@@ -12,6 +12,7 @@ Frame = str | NDArray[np.uint8] | None
 
 
 def draw(scene: Scene, mode: str) -> Frame:
+    """Render a scene: "rgb_array" returns a picture, "ansi" returns text, and "human" prints it."""
     if mode == "rgb_array":
         from blackjack_env.render.picture import picture
 
@@ -23,7 +24,7 @@ def draw(scene: Scene, mode: str) -> Frame:
 
 
 def encodable(text: str) -> str:
-    """As standard output can take it. Where that has no suit symbols, they become letters."""
+    """The text as standard output can encode it. Suit symbols that it lacks become letters."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not "♣".encode(encoding, "ignore"):
         text = text.translate(str.maketrans("♣♦♥♠", "cdhs"))
@@ -45,9 +46,10 @@ def as_text(scene: Scene) -> str:
 
 
 def _seat_text(seat: SeatScene) -> str:
-    hands = [
-        f"{' '.join(card.symbol for card in one.hand)} ({one.label}){' <' * one.active}"
-        for one in seat.hands
-    ]
+    hands = []
+    for shown in seat.hands:
+        cards = " ".join(card.symbol for card in shown.hand)
+        pointer = " <" if shown.active else ""
+        hands.append(f"{cards} ({shown.label}){pointer}")
     won = "" if seat.won is None else f"{seat.won:+g}"
     return "  ".join([" / ".join(hands), seat.stake, won])

@@ -16,9 +16,10 @@ class Narrator:
 
     def __init__(self, table: TableView, names: Sequence[str]) -> None:
         self.table, self.names = table, names
+        # What has been told so far. A hand's key is (its seat's place, its index in the seat).
         self._cards_told = {(place, 0): 2 for place in range(len(names))}
         self._endings_told: set[tuple[int, int]] = set()
-        self._dry_told = False
+        self._ran_dry_told = False
 
     def deal(self) -> Iterator[Event]:
         for (place, _), held in self._hands():
@@ -27,23 +28,25 @@ class Narrator:
         yield from self._consequences()
 
     def move(self, action: Action, after: TableView) -> Iterator[Event]:
+        """The events of one action, by the seat whose turn it was. `after` is the table now."""
         before, self.table = self.table, after
         place, index = before.turn, before.seats[before.turn].current
         name = self.names[place]
-        was = before.seats[place].hands[index].hand
+        hand_before = before.seats[place].hands[index].hand
         hands = after.seats[place].hands
         if before.phase == Phase.INSURANCE:
             yield events.InsuranceDecided(name, action == Action.INSURE)
         elif action in (Action.HIT, Action.DOUBLE):
             self._cards_told[place, index] += 1
             kind = events.Hit if action == Action.HIT else events.Doubled
-            yield kind(name, was.total, hands[index].hand.cards[-1])
+            yield kind(name, hand_before.total, hands[index].hand.cards[-1])
         elif action == Action.SPLIT:
             self._cards_told[place, index] = self._cards_told[place, len(hands) - 1] = 1
-            yield events.Split(name, was.cards)
+            yield events.Split(name, hand_before.cards)
         yield from self._consequences()
 
     def showdown(self) -> Iterator[Event]:
+        """The events of the dealer's hand: the hole card, each draw, and how it ends."""
         dealer, cards = self.table.dealer, self.table.dealer.cards
         if len(cards) > 1:
             yield events.HoleCardTurned(cards[1], Hand(cards[:2]).total)
@@ -57,6 +60,7 @@ class Narrator:
             yield events.Stayed(DEALER, dealer.total)
 
     def settlement(self, place: int) -> Iterator[Event]:
+        """The events of paying one seat. A hand whose ending already told its result is skipped."""
         dealer, seat = self.table.dealer, self.table.seats[place]
         for index, (hand, status, _, result) in enumerate(seat.hands):
             # Where a blackjack takes only the original bet, a split hand's stake comes back.
@@ -67,18 +71,21 @@ class Narrator:
                 yield events.HandSettled(
                     self.names[place], hand.total, dealer.total, result, *blackjacks
                 )
-        extra = sum(1 + held.doubled for held in seat.hands) - 1
-        lost = -sum(held.result for held in seat.hands)
-        if dealer.is_blackjack and lost == 1 and extra * seat.bet:
-            yield events.StakesReturned(self.names[place], extra * seat.bet)
+        # If a dealer's blackjack took just one bet, the stakes of doubles and splits came back.
+        extra_bets = sum(1 + held.doubled for held in seat.hands) - 1
+        extra_money = extra_bets * seat.bet
+        bets_lost = -sum(held.result for held in seat.hands)
+        if dealer.is_blackjack and bets_lost == 1 and extra_money:
+            yield events.StakesReturned(self.names[place], extra_money)
 
     def _hands(self) -> Iterator[tuple[tuple[int, int], HandView]]:
         for place, seat in enumerate(self.table.seats):
             yield from (((place, index), held) for index, held in enumerate(seat.hands))
 
     def _consequences(self) -> Iterator[Event]:
-        if self.table.ran_dry and not self._dry_told:
-            self._dry_told = True
+        """What the kernel did unasked: refilling the shoe, dealing to split hands, ending hands."""
+        if self.table.ran_dry and not self._ran_dry_told:
+            self._ran_dry_told = True
             yield events.RanDry()
         for key, (hand, status, *_) in self._hands():
             if len(hand) > self._cards_told[key]:
