@@ -1,4 +1,4 @@
-"""Putting figures and users' text into words, terminals and spreadsheets."""
+"""Making users' text safe for terminals and spreadsheets, and describing settings in words."""
 
 import csv
 import dataclasses
@@ -9,19 +9,24 @@ from blackjack_env.game.settings import COUNTING, Settings
 
 
 def printable(text: object) -> str:
-    """With control characters spelt out, so that they cannot steer a terminal."""
-    return "".join(
-        mark if mark.isprintable() or mark == "\xa0" else repr(mark)[1:-1] for mark in str(text)
-    )
+    """The text with control characters spelt out, so that they cannot steer a terminal."""
+    characters = []
+    for character in str(text):
+        if character.isprintable() or character == "\N{NO-BREAK SPACE}":
+            characters.append(character)
+        else:
+            characters.append(repr(character)[1:-1])  # its escape, without the quotes
+    return "".join(characters)
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """The rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
-        return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+        is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
+        return "'" + printable(cell) if is_formula else printable(cell)
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
@@ -29,7 +34,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def describe_table(settings: Settings) -> str:
-    """Every rule, and the bets."""
+    """Every rule, the bets and the number of hands, as name=value on one line."""
     rules = dataclasses.asdict(settings.rules).items()
     listed = " ".join(f"{name}={str(value).lower()}" for name, value in rules)
     return f"{listed} bets={','.join(map(str, settings.bets))} hands={settings.hands}"

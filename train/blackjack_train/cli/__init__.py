@@ -1,4 +1,4 @@
-"""The `blackjack-rl` command."""
+"""The `blackjack-rl` command's entry point, which turns errors into messages and exit codes."""
 
 import contextlib
 import io
@@ -14,25 +14,31 @@ from collections.abc import Iterator, Sequence
 from blackjack_train.cli.parser import parse
 from blackjack_train.text import printable
 
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED, TERMINATED = 2, 130, 141, 143
+# Exit codes. As in a shell, an ending by a signal is 128 + the signal's number.
+BAD_INPUT = 2
+INTERRUPTED = 130  # SIGINT
+PIPE_CLOSED = 141  # SIGPIPE
+TERMINATED = 143  # SIGTERM
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A character that the terminal's encoding lacks should be replaced, and not end the command.
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
             with contextlib.suppress(io.UnsupportedOperation):
                 stream.reconfigure(errors="replace")
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
-        with warnings.catch_warnings(), _ending_in_order():
+        with warnings.catch_warnings(), _clean_exit_on_sigterm():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
+        # Python flushes standard output again at exit, which would raise the same error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except (ValueError, OSError) as error:
-        if _from_a_user_s_code(error):
+        if _passed_through_user_code(error):
             traceback.print_exception(error)
         _tell("error", error)
         return BAD_INPUT
@@ -43,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 @contextlib.contextmanager
-def _ending_in_order() -> Iterator[None]:
+def _clean_exit_on_sigterm() -> Iterator[None]:
     """SIGTERM unwinds the stack, which stops the workers and clears away part-written files."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -55,13 +61,16 @@ def _ending_in_order() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _from_a_user_s_code(error: BaseException) -> bool:
-    installed = sys.prefix, sys.base_prefix, site.getusersitepackages(), "<"
-    return any(
-        not frame.f_globals.get("__name__", "").startswith("blackjack_")
-        and not frame.f_code.co_filename.startswith(installed)
-        for frame, _ in traceback.walk_tb(error.__traceback__)
-    ) or bool(error.__cause__ and _from_a_user_s_code(error.__cause__))
+def _passed_through_user_code(error: BaseException) -> bool:
+    """Whether the error, or its cause, came through code that is neither ours nor a library's."""
+    # Frozen and generated code has a file name such as "<string>".
+    library_prefixes = sys.prefix, sys.base_prefix, site.getusersitepackages(), "<"
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        is_ours = frame.f_globals.get("__name__", "").startswith("blackjack_")
+        is_library = frame.f_code.co_filename.startswith(library_prefixes)
+        if not is_ours and not is_library:
+            return True
+    return bool(error.__cause__ and _passed_through_user_code(error.__cause__))
 
 
 def _tell(kind: str, message: object) -> None:

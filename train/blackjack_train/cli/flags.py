@@ -18,7 +18,9 @@ AGENT_HELP = (
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
 SEEING = ("bets", "hands", "observation", *COUNTING, "illegal")
+"""The settings that get flags in the commands that measure an agent."""
 LEARNING = ("bets", "hands", "observation", *COUNTING, "reward", "risk_aversion")
+"""The settings that get flags in the commands that train one."""
 
 SHORTHANDS = {
     "h17": ("hit_soft_17", True),
@@ -34,11 +36,14 @@ SHORTHANDS = {
     "enhc": ("hole_card", "none"),
     "no-hole-card": ("hole_card", "none"),
 }
+"""Flags for players' abbreviations, such as --h17, and the (rule, value) that each one sets."""
 
 Typed = int | float | str | list["Typed"]
 
 
 def _reader(read: Callable[[str], Any], kind: str) -> Callable[[str], Any]:
+    """An argparse `type` from a parser that gives None for bad text. `kind` says what it wants."""
+
     def checked(text: str) -> Any:
         try:
             value = read(text)
@@ -64,8 +69,9 @@ bets = _reader(parsing.amounts, "amounts, such as 1,2,4 or 1-12")
 
 
 def setting(text: str) -> Typed:
-    """A number, a list of them, or the text as it is: the setting's own check has the last word."""
-    if len(re.findall("[, ]+", text.strip())) > 2:
+    """Read a flag's text as a number or a list, or else keep it. The setting checks it later."""
+    separators = re.findall("[, ]+", text.strip())
+    if len(separators) > 2:  # one or two may be inside a single value, as in 0,75 or "3 to 2"
         return listed(text)
     number = parsing.ratio(text)
     return text if number is None else number
@@ -76,6 +82,10 @@ def listed(text: str) -> list[Typed]:
 
 
 def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = False) -> None:
+    """Add a flag for each rule, and for each of `settings`.
+
+    With `many`, --rules is also called --tables, and takes several presets or files.
+    """
     group = parser.add_argument_group("the table")
 
     def add(name: str, meaning: str, **keywords: Any) -> None:
@@ -113,12 +123,13 @@ def add_table(parser: ArgumentParser, settings: Sequence[str], many: bool = Fals
 
 
 def several(meaning: str, metavar: str = "NAME") -> dict[str, Any]:
+    """The keywords of `add_argument` for a flag that takes one or more values."""
     meaning = f"one or more of {meaning}"
     return {"nargs": "+", "action": "extend", "metavar": metavar, "help": meaning}
 
 
 def names(given: list[str] | None, *usual: str) -> list[str]:
-    """Those of a flag that takes `several`, which may be separated by spaces or by commas."""
+    """The values of a flag made with `several`, split at commas too, or `usual` if it has none."""
     return ",".join(given or usual).split(",")
 
 
@@ -127,11 +138,15 @@ def add_seeds(parser: ArgumentParser) -> None:
 
 
 def seeds(options: argparse.Namespace) -> list[Any]:
-    """Each may be a range, as in 0-4."""
+    """The values of --seeds, with ranges such as 0-4 written out."""
     found: list[Any] = []
-    for seed in names(options.seeds, "0,1,2"):
-        ends = re.fullmatch(r"(\d{1,40})|(\d{1,3})-(\d{1,3})", seed.strip())
-        found += range(int(ends[1] or ends[2]), int(ends[1] or ends[3]) + 1) if ends else [seed]
+    for text in names(options.seeds, "0,1,2"):
+        if re.fullmatch(r"\d{1,40}", text.strip()):
+            found.append(int(text.strip()))
+        elif ends := re.fullmatch(r"(\d{1,3})-(\d{1,3})", text.strip()):
+            found += range(int(ends[1]), int(ends[2]) + 1)
+        else:
+            found.append(text)  # left for the check on seeds to refuse
     return found
 
 
@@ -140,7 +155,9 @@ def add_seed(parser: ArgumentParser) -> None:
 
 
 def add_simulation(parser: ArgumentParser, cluster: bool = True, usual: str = "10M") -> None:
-    add, estimators = parser.add_argument, "luck-adjusted|payout"
+    """Add the flags that say how agents are measured. `usual` is the default rounds, for help."""
+    add = parser.add_argument
+    estimators = "luck-adjusted|payout"
     add("--rounds", type=whole, help=f"rounds to measure each agent on (default: {usual})")
     meaning = "the first needs about a hundredth of the rounds for the same precision"
     add("--estimator", default="luck-adjusted", metavar=estimators, help=meaning)
@@ -166,7 +183,7 @@ def add_trust(parser: ArgumentParser) -> None:
 
 
 def add_load_options(parser: ArgumentParser) -> None:
-    """`load_options` gives these as keywords for `load`."""
+    """Add the flags that say how to load a user's own policy. `load_options` reads them back."""
     add_trust(parser)
     add = parser.add_argument_group("your own policy").add_argument
     add("--normalizer", "--normaliser", metavar="FILE", help="its saved VecNormalize, or 'none'")
@@ -179,6 +196,7 @@ def add_load_options(parser: ArgumentParser) -> None:
 
 
 def load_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The flags of the group "your own policy", as keywords for `load`. --episode is a setting."""
     keywords = {
         name: getattr(options, name) for name in ("wrap", "env_id", "player", "deterministic")
     }

@@ -34,7 +34,10 @@ class _Parser(ArgumentParser):
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
-    """`run` is the command's, and `table` holds the environment keywords that were given."""
+    """Parse a command line into its options, with two more beside them.
+
+    `run` is the chosen command's function, and `table` holds the environment keywords given.
+    """
     parser = _Parser(prog="blackjack-rl", description="Train, measure and watch blackjack agents.")
     parser.add_argument("--version", action="version", version=metadata.version("blackjack-env"))
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -47,13 +50,21 @@ def parse(arguments: Sequence[str]) -> Namespace:
             module.add_flags(command)
             command.set_defaults(run=module.run)
 
-    # argparse takes a list that starts with a minus sign for a flag, unless it is joined to one.
-    joined = re.sub(r"(\0--[\w-]+)\0(-[\d./]+[, ])", r"\1=\2", "\0".join(arguments))
-    options, unknown = parser.parse_known_args(joined.split("\0") if arguments else ["--help"])
+    words = _with_negative_lists_joined(arguments) if arguments else ["--help"]
+    options, unknown = parser.parse_known_args(words)
     if unknown:
         command = subparsers.choices[options.command]
         flags = re.findall(r"--[\w-]+", command.format_help())
         command.error(f"unknown argument {unknown[0]!r}{checks.hint(unknown[0], flags)}")
     given = vars(options)
+    # --bankroll is the money by which risk is judged, and not the environment's keyword.
     options.table = {name: given[name] for name in KEYWORDS if name in given and name != "bankroll"}
     return options
+
+
+def _with_negative_lists_joined(arguments: Sequence[str]) -> list[str]:
+    """Turn `--count -1,1,1` into `--count=-1,1,1`, or argparse would take the list for a flag."""
+    line = "\0".join(arguments)  # no argument from a shell can hold a NUL
+    flag = r"\0--[\w-]+"
+    start_of_negative_list = r"-[\d./]+[, ]"
+    return re.sub(rf"({flag})\0({start_of_negative_list})", r"\1=\2", line).split("\0")

@@ -1,4 +1,4 @@
-"""Results on standard output."""
+"""What the commands share: printing text, tables and JSON, and choosing files and cores."""
 
 import json
 import os
@@ -16,10 +16,14 @@ from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.support.files import check_writable
 from blackjack_train.text import printable
 
+_LEAST_WIDTH_IN_A_FILE = 200
+
 
 def console() -> Console:
-    """One that takes no text for markup, and does not squeeze tables into a file."""
-    width = None if sys.stdout.isatty() else max(shutil.get_terminal_size().columns, 200)
+    """A rich console that reads no markup in text, and is wide when output is not a terminal."""
+    width = None
+    if not sys.stdout.isatty():
+        width = max(shutil.get_terminal_size().columns, _LEAST_WIDTH_IN_A_FILE)
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
@@ -28,7 +32,7 @@ def say(text: str, style: str | None = None) -> None:
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> None:
-    """The first `words` columns are text, and the rest figures."""
+    """Print a table. The first `words` columns are text, set left, and the rest are set right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for place, heading in enumerate(headings):
         table.add_column(
@@ -45,7 +49,7 @@ def show_json(value: object) -> None:
 
 
 def _plain(value: object) -> object:
-    """With estimates and named tuples as dicts."""
+    """The value with every estimate and named tuple in it turned into a dict, ready for JSON."""
     if isinstance(value, Estimate):
         return value.to_json()
     if hasattr(value, "_asdict"):
@@ -56,7 +60,7 @@ def _plain(value: object) -> object:
 
 
 def free_path(name: str, overwrite: bool) -> Path:
-    """Where to write a file. It is checked before any long work."""
+    """The path of an output file, once it is known to be writable. Call this before long work."""
     if Path(name).is_dir():
         raise ValueError(f"{name} is a folder; name a file")
     if Path(name).exists() and not overwrite:
@@ -66,6 +70,9 @@ def free_path(name: str, overwrite: bool) -> Path:
 
 
 def cores(asked: int | None) -> int:
+    """The number of cores asked for, or else all those that this process may use."""
     if asked is not None:
         return asked
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -17,16 +17,21 @@ from blackjack_env.support.files import check_writable, notice, write_atomically
 
 RESULT = "result.json"
 _SUMMARIES = ".summaries.json"
-"""The jobs behind each summary that we wrote, by its digest."""
+"""A file that maps the digest of each summary written in a folder to the jobs that it covers."""
+_LONGEST_NAME = 60
+_DIGEST_DIGITS = 8
 
 Job = Callable[[], dict[str, bytes]]
-"""Gives its files, to travel back as bytes. RESULT is last: it marks a finished job."""
+"""A function that returns its files' contents by name, as it may run on another machine.
+
+RESULT must come last, because a folder that holds it counts as finished.
+"""
 
 
 def folder_name(name: str, seed: int, identity: object) -> str:
-    """`identity` is everything that decides the job's result."""
-    digest = _digest(json.dumps(identity).encode())[:8]
-    plain = re.sub(r"[^\w-]+", "_", name)[-60:]
+    """The name of a job's folder. `identity` is everything that decides the job's result."""
+    digest = _digest(json.dumps(identity).encode())[:_DIGEST_DIGITS]
+    plain = re.sub(r"[^\w-]+", "_", name)[-_LONGEST_NAME:]
     return f"{plain}-seed{seed}-{digest}"
 
 
@@ -38,7 +43,11 @@ def check_seeds(seeds: Any) -> None:
 def run_jobs(
     jobs: Mapping[Path, Job], workers: int, scheduler: str | None, progress: Progress | None
 ) -> dict[Path, Any]:
-    """Each folder's result. A job that fails is left out with a notice, unless all do."""
+    """Run the jobs that are not yet finished, and return every folder's result.
+
+    A job that fails is left out with a notice. Its error is raised only if no job gave a result,
+    or if it was the cluster that failed.
+    """
     results: dict[Path, Any] = {}
     for folder in (folder for folder in jobs if (folder / RESULT).exists()):
         try:
@@ -58,7 +67,8 @@ def run_jobs(
                     write_atomically(folders[job] / name, content)
                 results[folders[job]] = json.loads(job.result()[RESULT])
             except Exception as error:
-                if was_lost(error) or (done == len(waiting) and not results):
+                all_failed = done == len(waiting) and not results
+                if was_lost(error) or all_failed:
                     raise
                 notice(f"the job in {folders[job]} failed, and is left out: {error!r}")
             if progress:
@@ -67,32 +77,41 @@ def run_jobs(
 
 
 def write_summary(out: Path, files: Mapping[str, bytes], jobs: Iterable[Path]) -> None:
-    """It replaces only our own summary of some of the same jobs. Otherwise it takes a number."""
-    covered, known = sorted(folder.name for folder in jobs), {}
+    """Write the files that sum up `jobs` to the folder `out`, without losing other results.
+
+    A file is replaced only if it is a summary written here whose jobs are all among `jobs`.
+    Otherwise the new files take a number, as in name-2.csv.
+    """
+    covered = sorted(folder.name for folder in jobs)
+    jobs_by_digest = {}
     with contextlib.suppress(OSError, ValueError):
-        known = dict(json.loads((out / _SUMMARIES).read_bytes()))
+        jobs_by_digest = dict(json.loads((out / _SUMMARIES).read_bytes()))
 
     def is_free(path: Path, content: bytes) -> bool:
         if not os.path.lexists(path):
             return True
         held = path.read_bytes() if path.is_file() else b""
-        return held == content or set(known.get(_digest(held), ["?"])) <= set(covered)
+        if held == content:
+            return True
+        digest = _digest(held)
+        return digest in jobs_by_digest and set(jobs_by_digest[digest]) <= set(covered)
 
     try:
         for number in itertools.count(1):
             ending = f"-{number}." if number > 1 else "."
             paths = {out / name.replace(".", ending): content for name, content in files.items()}
-            if all(itertools.starmap(is_free, paths.items())):
+            if all(is_free(path, content) for path, content in paths.items()):
                 break
         for path, content in paths.items():
             write_atomically(path, content)
-            known[_digest(content)] = covered
-        write_atomically(out / _SUMMARIES, json.dumps(known))
+            jobs_by_digest[_digest(content)] = covered
+        write_atomically(out / _SUMMARIES, json.dumps(jobs_by_digest))
     except OSError as error:
         notice(f"the summary could not be saved in {out}: {error}")
     else:
         if number > 1:
-            notice(f"{next(iter(files))} holds other results, so these are in {next(iter(paths))}")
+            usual_name, numbered_path = next(iter(files)), next(iter(paths))
+            notice(f"{usual_name} holds other results, so these are in {numbered_path}")
 
 
 def _digest(content: bytes) -> str:

@@ -15,11 +15,12 @@ _COLOURS = {
 
 
 def colour_of(cell: int) -> str:
+    """The colour of a cell's first choice: surrender, else split, double, hit or stand."""
     return next(colour for bits, colour in _COLOURS.items() if cell & bits)
 
 
 def legend(hands: Iterable[str]) -> str:
-    """For a chart with these rows."""
+    """The key to a chart's codes. It explains rows near a Charlie only if `hands` names some."""
     codes = "H hit, S stand, D double, P split, R surrender, E early surrender; then the fallback."
     if SHORT_HANDS.keys() & hands:
         return f'{codes}\nA hand that is "1 short" or "2 short" is so many cards from a Charlie.'

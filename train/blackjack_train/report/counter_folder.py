@@ -1,4 +1,4 @@
-"""Writing a counter's files and its card to a folder."""
+"""Writing a counter to a folder: its strategy files, and a strategy card to print."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +12,7 @@ CARD = "card.pdf"
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
+    """Raise if a counter's files could not be written there, or would replace some unasked."""
     for path in (folder / name for name in (*FILES, CARD)):
         if path.exists() and not overwrite:
             raise ValueError(
@@ -27,6 +28,7 @@ def write_counter(
     unit: float = 1,
     wonging: Wonging = ALWAYS,
 ) -> None:
+    """Write the counter's card and files, replacing any that exist. Call `check_folder` first."""
     from blackjack_train.report.card import card
 
     write_atomically(folder / CARD, card(counter, "pdf", unit, wonging))

@@ -24,9 +24,13 @@ from blackjack_train.training.run import CurvePoint
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 GREY = "#777777"
-_BESIDE: dict[str, Any] = {"textcoords": "offset points"}
+_OFFSET_IN_POINTS: dict[str, Any] = {"textcoords": "offset points"}
+_LONGEST_LABEL = 28
 own_style = matplotlib.style.context("default")
-"""Whatever the user's matplotlibrc asks for, such as TeX."""
+"""A decorator that draws in Matplotlib's default style.
+
+It sets aside whatever the user's matplotlibrc asks for, such as TeX.
+"""
 
 
 def colour(place: int) -> str:
@@ -48,18 +52,21 @@ def data_url(figure: Figure) -> str:
 
 
 def _label(name: str) -> str:
-    """Short, and never read as mathematics."""
+    """An agent's name, cut to its end if long, with $ escaped so that it starts no formula."""
     text = printable(name)
-    return (text if len(text) <= 28 else "…" + text[-27:]).replace("$", r"\$")
+    if len(text) > _LONGEST_LABEL:
+        text = "…" + text[-(_LONGEST_LABEL - 1) :]
+    return text.replace("$", r"\$")
 
 
-def _reach(estimate: Estimate) -> float:
+def _margin_of_error(estimate: Estimate) -> float:
+    """Half the width of the 95% interval, or NaN if there is no interval."""
     return Z_95 * estimate.se if estimate.has_interval else np.nan
 
 
-def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
+def _axes(xlabel: str, ylabel: str, height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure((5.4, height), layout="constrained")
-    axes = figure.add_subplot(xlabel=across, ylabel=up)
+    axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#ececec")
     axes.set_axisbelow(True)
@@ -68,38 +75,42 @@ def _axes(across: str, up: str, height: float = 3.2) -> tuple[Figure, Axes]:
 
 @own_style
 def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure:
-    figure, axes = _axes("SCORE, with its 95% interval", "", 1 + 0.42 * len(results))
+    """A bar for each agent's SCORE, best at the top. `ceiling` is marked by a dashed line."""
+    margins, per_bar = 1, 0.42  # in inches
+    figure, axes = _axes("SCORE, with its 95% interval", "", margins + per_bar * len(results))
     ranked = sorted(enumerate(results), key=lambda item: np.nan_to_num(item[1].score.value))
     values = np.nan_to_num([result.score.value for _, result in ranked])
-    errors = np.nan_to_num([_reach(result.score) for _, result in ranked])
+    errors = np.nan_to_num([_margin_of_error(result.score) for _, result in ranked])
     colours = [colour(place) for place, _ in ranked]
-    bars = axes.barh(range(len(ranked)), values, 0.62, xerr=errors, color=colours, capsize=3)
+    bars = axes.barh(range(len(ranked)), values, height=0.62, xerr=errors, color=colours, capsize=3)
     axes.set_yticks(range(len(ranked)), [_label(result.agent) for _, result in ranked])
     axes.bar_label(bars, [f"{value:,.1f}" if value > 0 else "" for value in values], padding=4)
     for height, value in enumerate(values):
         if value <= 0:
-            axes.annotate(f"{value:,.1f}", (0, height), (4, 0), va="center", **_BESIDE)
+            axes.annotate(f"{value:,.1f}", (0, height), (4, 0), va="center", **_OFFSET_IN_POINTS)
     axes.grid(False, axis="y")
     axes.axvline(0, color=GREY, linewidth=0.8)
     best = max(values.max() + errors.max(), ceiling.value if ceiling else 0)
-    if best > 0:  # a bad loser would squash the rest
-        axes.set_xlim(max(min(values.min() * 1.1, 0), -best / 2), best * 1.2)
+    if best > 0:
+        # A heavy loser's bar is cut off at half the best one's length, or it would squash the rest.
+        left = max(min(values.min() * 1.1, 0), -best / 2)
+        axes.set_xlim(left, best * 1.2)
     if ceiling:
         axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.55)
         label = f"perfect:\n{ceiling.value:.1f}"
-        axes.annotate(label, (ceiling.value, 0), (5, 0), color=GREY, **_BESIDE)
+        axes.annotate(label, (ceiling.value, 0), (5, 0), color=GREY, **_OFFSET_IN_POINTS)
     return figure
 
 
 @own_style
 def by_count(results: Sequence[Result], bets: bool) -> Figure:
-    """The average bet, or the edge with its 95% interval."""
+    """A line for each agent by count: its average bet if `bets`, else its edge and 95% interval."""
     figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
     lines = []
     for place, result in enumerate(results):
         rows = [row for row in result.by_count if row.frequency.value >= RARE_COUNT]
         values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
-        errors = None if bets else [100 * _reach(row.edge) for row in rows]
+        errors = None if bets else [100 * _margin_of_error(row.edge) for row in rows]
         style: dict[str, Any] = {"color": colour(place), "marker": "o", "markersize": 3}
         lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))
     axes.axhline(0, color=GREY, linewidth=0.8)
@@ -110,13 +121,14 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
 
 @own_style
 def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
-    """From each trip's running total: the median, the middle half and the middle 90%."""
+    """A fan chart of money won over a trip: the median, the middle half and the middle 90%.
+
+    `winnings` has a row of running totals for each trip. `place` picks the agent's colour.
+    """
     figure, axes = _axes("rounds", "money won")
     rounds = np.linspace(0, winnings.shape[1] - 1, 100).astype(int)
-    low, lower, median, upper, high = np.percentile(
-        winnings[:, rounds], (5, 25, 50, 75, 95), axis=0
-    )
-    for bottom, top in ((low, high), (lower, upper)):
+    p5, p25, median, p75, p95 = np.percentile(winnings[:, rounds], (5, 25, 50, 75, 95), axis=0)
+    for bottom, top in ((p5, p95), (p25, p75)):
         axes.fill_between(rounds, bottom, top, color=colour(place), alpha=0.2, linewidth=0)
     axes.plot(rounds, median, color=colour(place))
     axes.axhline(0, color=GREY, linewidth=0.8)
@@ -128,16 +140,19 @@ def fan(winnings: Floats, place: int, limits: tuple[float, float]) -> Figure:
 
 @own_style
 def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -> Figure:
-    """Of "edge" or "score", with a line for each stage. Bars are one standard error."""
+    """The "edge" or the "score" over training, a line for each stage, ± one standard error."""
     scale, title = (100, "edge, %") if figure_name == "edge" else (1, "SCORE")
     figure, axes = _axes("millions of steps", f"{title}, ± one error")
     for stage, marker in (("player", "o"), ("bettor", "s")):
-        if own := [point._asdict() for point in points if point.stage == stage]:
-            keys = "steps", figure_name, f"{figure_name}_se"
-            steps, values, errors = np.array([[one[key] for key in keys] for one in own]).T
-            style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
-            label = f"training the {stage}"
-            axes.errorbar(steps / 1e6, scale * values, scale * errors, label=label, **style)
+        stage_points = [point._asdict() for point in points if point.stage == stage]
+        if not stage_points:
+            continue
+        steps = np.array([point["steps"] for point in stage_points])
+        values = np.array([point[figure_name] for point in stage_points])
+        errors = np.array([point[f"{figure_name}_se"] for point in stage_points])
+        style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
+        label = f"training the {stage}"
+        axes.errorbar(steps / 1e6, scale * values, scale * errors, label=label, **style)
     axes.legend(frameon=False)
     return figure
 
@@ -146,6 +161,10 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
 def strategy_chart(
     title: str, chart: Chart, met: Mapping[str, int], bets: Mapping[int, float]
 ) -> Figure:
+    """A chart in three panels (hard, soft and pairs), and a fourth of the bet at each count.
+
+    `met` gives the rows of `chart` to show, by their hands' names.
+    """
     figure = Figure((10, 6.4), layout="constrained")
     panels = figure.subplot_mosaic(
         [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
@@ -153,7 +172,8 @@ def strategy_chart(
     figure.suptitle(printable(title).replace("$", r"\$"), fontweight="bold")
     figure.supxlabel(legend(met), fontsize=9)
     for kind in ("hard", "soft", "pair"):
-        axes, hands = panels[kind], [name for name in met if name.startswith(kind)]
+        axes = panels[kind]
+        hands = [name for name in met if name.startswith(kind)]
         for y, hand in enumerate(hands):
             for x, cell in enumerate(chart[met[hand], UPCARDS]):
                 code, fill = code_of(cell), colour_of(cell)

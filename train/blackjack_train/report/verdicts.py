@@ -1,4 +1,4 @@
-"""What some figures mean, in one sentence."""
+"""One-sentence summaries of measured results: who is best, and what an agent wins or loses."""
 
 import math
 
@@ -18,8 +18,12 @@ def verdict(comparison: Comparison) -> str:
     )
     best = comparison[order[0]]
     low, high = best.win_rate.interval
-    unsure = "cannot be told from breaking even"
-    standing = "beats the house" if low > 0 else "loses to the house" if high < 0 else unsure
+    if low > 0:
+        standing = "beats the house"
+    elif high < 0:
+        standing = "loses to the house"
+    else:
+        standing = "cannot be told from breaking even"
     sentence = f"{best.agent} {standing}, with a SCORE of {best.score:.1f}"
     if len(order) == 1:
         return sentence + "."
@@ -32,7 +36,7 @@ def verdict(comparison: Comparison) -> str:
 
 
 def meaning_of(result: Result, stakes: Stakes | None) -> str:
-    """For one agent: what it makes, against how far luck can move that."""
+    """What one agent wins or loses, and how far luck can move that. `stakes` puts it in money."""
     if result.rounds_for_intervals:
         return too_few_in_words(result)
     low, high = result.win_rate.interval
@@ -40,10 +44,14 @@ def meaning_of(result: Result, stakes: Stakes | None) -> str:
         return f"{result.agent} cannot be told from breaking even in {result.rounds:,} rounds."
     unit, rounds = (stakes.unit, stakes.rounds_per_hour) if stakes else (1, 100)
     period = "an hour" if stakes else "units in 100 rounds"
-    gain, swing = abs(result.win_rate.value) * unit * rounds, result.sd * unit * rounds**0.5
+    # Over n rounds the expected win grows as n, and its standard deviation as sqrt(n).
+    gain = abs(result.win_rate.value) * unit * rounds
+    swing = result.sd * unit * rounds**0.5
     amount = f"about {_roughly(gain)} {period}, give or take {_roughly(swing)}"
     if high < 0:
         return f"{result.agent} loses to the house: {amount}."
+    # After N0 rounds the expected win is one standard deviation, so the chance of being ahead is
+    # Φ(1) = 0.84, or about five in six.
     n0 = result.n0.value
     enough = f"{_roughly(n0 / rounds)} hours" if stakes else f"{_roughly(n0)} rounds"
     sentence = f"{result.agent} beats the house: it wins {amount}"
@@ -55,5 +63,6 @@ def meaning_of(result: Result, stakes: Stakes | None) -> str:
 
 
 def _roughly(amount: float) -> str:
+    """The amount to two significant figures, with commas between its thousands."""
     places = 1 - math.floor(math.log10(amount)) if amount else 0
     return f"{round(amount, places):,.{max(places, 0)}f}"

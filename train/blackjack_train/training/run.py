@@ -36,7 +36,12 @@ _CHECKPOINTS = tuple(
     f"checkpoints/{stage}{age}.pt" for stage in STAGE_NAMES for age in ("", ".previous")
 )
 _OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
+"""Patterns for the files that a run writes. Overwriting a run deletes only these."""
 _LOCK = ".lock"
+
+# Every rule and setting up to these, in the order of their fields, is in a run's identity.
+_LAST_RULE_ALWAYS_IN_IDENTITY = "other_players"
+_LAST_SETTING_ALWAYS_IN_IDENTITY = "illegal"
 
 
 class CurvePoint(NamedTuple):
@@ -44,7 +49,7 @@ class CurvePoint(NamedTuple):
 
     stage: str
     steps: int
-    """Over all stages."""
+    """The steps of training so far, over all stages."""
     seconds: float
     edge: float
     edge_se: float
@@ -60,7 +65,9 @@ class Run:
     seed: int
 
     def create(self, overwrite: bool) -> None:
-        self._check_place(overwrite)  # before the lock leaves anything there
+        """Make the folder ready for a new run, and write its run.json."""
+        # Check before locking, which leaves a file there, and again once no other run can start.
+        self._check_place(overwrite)
         with self.locked():
             self._check_place(overwrite)
             for pattern in _OUR_FILES:
@@ -72,6 +79,7 @@ class Run:
             write_atomically(self.folder / "run.json", json.dumps(about, indent=2))
 
     def _check_place(self, overwrite: bool) -> None:
+        """Raise unless the folder is new or empty, or holds a run that may be overwritten."""
         if self.folder.is_file():
             raise ValueError(f"{self.folder} is a file; choose a folder for the run")
         check_writable(self.agent_path)
@@ -85,7 +93,7 @@ class Run:
             )
         try:
             if taken:
-                _read_about(self.folder)
+                _read_run_json(self.folder)
         except ValueError:
             raise ValueError(
                 f"{self.folder} holds files but no run, so it is left alone; choose another"
@@ -93,7 +101,7 @@ class Run:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """The system lifts the lock if this process dies."""
+        """Keep other runs out of the folder. The system lifts the lock if this process dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             held = filelock.FileLock(self.folder / _LOCK).acquire(blocking=False)
@@ -105,13 +113,13 @@ class Run:
             yield
 
     def stored_plan(self) -> dict[str, Any]:
-        """`describe`, as run.json has it. A later release reads the same from an old file."""
-        about = _read_about(self.folder)
+        """The fields of `describe` as run.json holds them, without any settings added since."""
+        about = _read_run_json(self.folder)
         return {key: about.get(key) for key in self.describe()}
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        about = _read_about(folder)
+        about = _read_run_json(folder)
         with errors_prefixed(folder / "run.json"):
             try:
                 if about["version"] > VERSION:
@@ -130,17 +138,16 @@ class Run:
         return {"seed": self.seed, "recipe": recipe, "settings": self.settings.keywords()}
 
     def identity(self) -> dict[str, Any]:
-        """`describe`, less any later setting at its default, so old sweeps keep their names."""
+        """What `describe` gives, less the later rules and settings that are at their defaults.
 
-        def trimmed(
-            own: dict[str, Any], usual: dict[str, Any], last_released: str
-        ) -> dict[str, Any]:
-            later = [*own][[*own].index(last_released) + 1 :]
-            return {key: own[key] for key in own if key not in later or own[key] != usual[key]}
-
-        own, usual = self.settings.keywords(), Settings().keywords()
-        own["rules"] = trimmed(own["rules"], usual["rules"], "other_players")
-        return self.describe() | {"settings": trimmed(own, usual, "illegal")}
+        A sweep's folders are named by a digest of this, so adding a setting does not rename them.
+        """
+        settings, defaults = self.settings.keywords(), Settings().keywords()
+        settings["rules"] = _without_later_defaults(
+            settings["rules"], defaults["rules"], _LAST_RULE_ALWAYS_IN_IDENTITY
+        )
+        settings = _without_later_defaults(settings, defaults, _LAST_SETTING_ALWAYS_IN_IDENTITY)
+        return self.describe() | {"settings": settings}
 
     @property
     def agent_path(self) -> Path:
@@ -150,7 +157,7 @@ class Run:
         return self.folder / "checkpoints" / f"{stage}.pt"
 
     def remove_partial_files(self) -> None:
-        """Those left by a kill in the middle of a save."""
+        """Delete the part-written files that a process leaves if it is killed while saving."""
         for pattern in (".*.partial", "checkpoints/.*.partial"):
             for path in self.folder.glob(pattern):
                 path.unlink()
@@ -170,11 +177,23 @@ class Run:
             notice(f"{self.folder / 'curve.csv'} is in use; it is written at the next point")
 
 
-def _read_about(folder: Path) -> dict[str, Any]:
+def _without_later_defaults(
+    values: dict[str, Any], defaults: dict[str, Any], last_kept: str
+) -> dict[str, Any]:
+    """`values`, less those that come after the key `last_kept` and are at their defaults."""
+    keys = list(values)
+    always_kept = keys[: keys.index(last_kept) + 1]
+    return {
+        key: value for key, value in values.items() if key in always_kept or value != defaults[key]
+    }
+
+
+def _read_run_json(folder: Path) -> dict[str, Any]:
     path = folder / "run.json"
     if not path.exists():
         raise ValueError(f"{folder} is not a run's folder: it has no run.json")
-    text, foreign = read_text(path), f"{path} is damaged, or not written by blackjack-rl train"
+    text = read_text(path)
+    foreign = f"{path} is damaged, or not written by blackjack-rl train"
     with errors_replaced(foreign):
         about = dict(json.loads(text))
     if about.get("format") != FORMAT:

@@ -1,4 +1,4 @@
-"""`blackjack-rl grid`."""
+"""`blackjack-rl grid`: one figure for one agent, at each value of one or two settings."""
 
 import itertools
 import math
@@ -18,7 +18,8 @@ from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import notice
 from blackjack_train.cli import betting, flags, terminal
 
-ROUNDS, MOST_GAMES = 5_000_000, 200
+DEFAULT_ROUNDS = 5_000_000
+MOST_GAMES = 200
 FIGURES = {
     "score": ("SCORE", 1, ".1f"),
     "edge": ("Edge, %,", 100, "+.3f"),
@@ -28,10 +29,11 @@ FIGURES = {
     "risk-of-ruin": ("Risk of ruin, %,", 100, ".1f"),
     "bankroll-for-risk": ("The bankroll for --risk", 1, ",.0f"),
 }
-_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+"""For each choice of --figure: its title, the factor by which it is shown, and its format."""
+_BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 
 Axis = tuple[str, dict[str, Any]]
-"""A setting, and its values by how they were typed."""
+"""A setting's name, and its values, each under the text that was typed for it."""
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -53,16 +55,16 @@ def run(options: Namespace) -> None:
     axes = [_axis(one) for one in options.over]
     names = [name for name, _ in axes]
     check_plan(options.rounds, options.estimator, terminal.cores(options.workers))
-    if len(set(names) - set(options.table)) < len(names) or len(names) > 2:
+    is_repeated = len(set(names)) < len(names)
+    has_own_flag = any(name in options.table for name in names)
+    if is_repeated or has_own_flag or len(names) > 2:
         raise ValueError("give --over once or twice, for settings that are given nowhere else")
     if figure == "risk-of-ruin" and options.bankroll is None:
         raise ValueError("the risk of ruin needs --bankroll")
-    games = [
-        dict(zip(names, one, strict=True))
-        for one in itertools.product(*(axis.values() for _, axis in axes))
-    ]
+    combinations = itertools.product(*(values.values() for _, values in axes))
+    games = [dict(zip(names, combination, strict=True)) for combination in combinations]
     checks.whole_number("the number of games", len(games), 1, MOST_GAMES)
-    for game in games:
+    for game in games:  # refuse a bad setting before any game is played
         Settings().changed(**options.table | game)
 
     cells = []
@@ -80,6 +82,7 @@ def run(options: Namespace) -> None:
 
 
 def _axis(text: str) -> Axis:
+    """Read one --over, such as "decks=1,2,6"."""
     name, _, listed = text.partition("=")
     name = name.strip("- ").replace("-", "_")
     checks.known_names(
@@ -87,34 +90,38 @@ def _axis(text: str) -> Axis:
     )
     values = [value.strip() for value in listed.split(",")]
     return name, {
-        value: _TRUTHS.get(parsing.plain(value), flags.setting(value)) for value in values
+        value: _BOOLEANS.get(parsing.plain(value), flags.setting(value)) for value in values
     }
 
 
 def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:
-    agent = load(
-        options.agent, trust=options.trust, **options.table | game | flags.load_options(options)
-    )
+    """The agent's figure at one game of the grid, or NaN if it cannot bet there as asked."""
+    keywords = options.table | game | flags.load_options(options)
+    agent = load(options.agent, trust=options.trust, **keywords)
     try:
         [agent] = betting.as_asked([agent], options)
     except UnplayableError as error:
         notice(f"{table_in_words(agent.settings)}: {error}")
         return Estimate(math.nan, math.nan)
     plan = {"estimator": options.estimator, "workers": terminal.cores(options.workers)}
-    rounds = options.rounds or min(ROUNDS, agent.affordable_rounds)
+    rounds = options.rounds or min(DEFAULT_ROUNDS, agent.affordable_rounds)
     result = evaluate(agent, rounds, options.seed, scheduler=options.scheduler, **plan)
     in_money = (betting.stakes_of(options) or Stakes()).figures(result)
     return in_money.get(figure) or getattr(result, figure)
 
 
 def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[Estimate]) -> None:
-    (down, rows), *across = axes
+    """Print the grid, with the first axis as its rows and any second as its columns."""
+    row_setting, rows = axes[0]
+    if len(axes) == 2:
+        column_setting, values = axes[1]
+        columns = [f"{column_setting} {value}" for value in values]
+    else:
+        columns = [figure]
     title, scale, style = FIGURES[figure]
-    columns = [f"{name} {value}" for name, values in across for value in values] or [figure]
     terminal.say(f"{title} for {options.agent}; ± is one standard error", "bold")
     terminal.say(f"Except as shown: {table_in_words(Settings().changed(**options.table))}", "dim")
     print()
     texts = (format(cell * scale, style) for cell in cells)
-    terminal.show_table(
-        [down, *columns], [[row, *itertools.islice(texts, len(columns))] for row in rows]
-    )
+    lines = [[row, *itertools.islice(texts, len(columns))] for row in rows]
+    terminal.show_table([row_setting, *columns], lines)

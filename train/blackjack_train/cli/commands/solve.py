@@ -1,4 +1,4 @@
-"""`blackjack-rl solve`."""
+"""`blackjack-rl solve`: the solver's answers about a hand, an upcard, a round or a table."""
 
 import dataclasses
 from argparse import ArgumentParser, Namespace
@@ -19,14 +19,16 @@ from blackjack_train.cli import flags, terminal
 from blackjack_train.report import result_tables
 from blackjack_train.report.result_tables import Rows
 
-_USES = {
+_TABLE_QUESTIONS = {
     "ceiling": ["bets"],
     "effects": ["count"],
     "correlations": ["count"],
     "indices": ["count", "true_count"],
 }
 """The questions about a whole table, and the settings besides its rules that bear on each."""
-_CARDS = ("hand", "upcard", "shoe")
+_CARD_FLAGS = ("hand", "upcard", "shoe")
+_SETTINGS = ("bets", "count", "true_count")
+"""The settings, besides the rules, that this command has flags for."""
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -42,7 +44,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     flags.add_seed(parser)
     flags.add_json(parser)
-    flags.add_table(parser, ("bets", "count", "true_count"))
+    flags.add_table(parser, _SETTINGS)
 
 
 def run(options: Namespace) -> None:
@@ -51,20 +53,28 @@ def run(options: Namespace) -> None:
         if settings.rules != Rules():
             notice("these figures are for one deck, as published; --effects is for your own rules")
         settings = settings.changed(rules=GAME)
-    asked = [name for name in _USES if getattr(options, name)]
-    cards = {name: value for name in _CARDS if (value := getattr(options, name)) is not None}
+    asked = [name for name in _TABLE_QUESTIONS if getattr(options, name)]
+    cards = {name: value for name in _CARD_FLAGS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:
         raise ValueError(f"--{asked[0]} is about the whole table; ask for it by itself")
     if "hand" in cards and "upcard" not in cards:
         raise ValueError("--hand needs --upcard too")
-    answer, rows = (
-        _about_table(asked[0], settings, options.seed) if asked else _about_cards(options, settings)
-    )
-    used = {name: getattr(settings, name) for name in _USES.get(asked[0] if asked else "", ())}
-    for name in sorted(options.table.keys() & {"bets", "count", "true_count"} - used.keys()):
+
+    used: dict[str, Any] = {}
+    if asked:
+        [question] = asked
+        answer, rows = _about_table(question, settings, options.seed)
+        used = {name: getattr(settings, name) for name in _TABLE_QUESTIONS[question]}
+    else:
+        answer, rows = _about_cards(options, settings)
+    ignored = [name for name in _SETTINGS if name in options.table and name not in used]
+    for name in ignored:
         notice(f"--{name.replace('_', '-')} makes no difference to this answer")
-    used.pop("bets", None)  # which are shown with the table
-    given = cards | used | ({"seed": options.seed} if options.ceiling else {})
+
+    used.pop("bets", None)  # the table's description shows the bets already
+    given = cards | used
+    if options.ceiling:
+        given["seed"] = options.seed
     if options.json:
         table = {"rules": dataclasses.asdict(settings.rules), "bets": settings.bets}
         terminal.show_json(answer | {"settings": table | given})
@@ -75,13 +85,19 @@ def run(options: Namespace) -> None:
 
 
 def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any], Rows]:
+    """The answer about a hand, an upcard or a whole round: as JSON's fields, and as rows."""
     if options.hand is not None:
         values = solve(options.hand, options.upcard, options.shoe, settings.rules)
         plays = (name for name in values if name not in ("insure", "decline"))
         best = max(plays, key=values.__getitem__)
+        # Early surrender comes before the peek, and the plays' values assume that the peek found
+        # nothing. So it is compared only with "decline", the value of playing on before the peek.
         if values.get("decline", 0) < values.get("surrender", -1):
-            best = "surrender"  # early, before the peek on which the other values depend
-        rows = [[name + " (best play)" * (name == best), f"{values[name]:+.6f}"] for name in values]
+            best = "surrender"
+        rows = [
+            [f"{name} (best play)" if name == best else name, f"{value:+.6f}"]
+            for name, value in values.items()
+        ]
         return {**values, "best": best}, Rows(["action", "value, in bets"], rows)
     if options.upcard is not None:
         chances = dealer_outcomes(options.upcard, options.shoe, settings.rules)
@@ -93,6 +109,7 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
 
 
 def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str, Any], Rows]:
+    """The answer to one of _TABLE_QUESTIONS: as JSON's fields, and as rows."""
     if question == "indices":
         plays = index_plays(**settings.keywords())
         return {"indices": [index_record(play) for play in plays]}, result_tables.indices(plays)
