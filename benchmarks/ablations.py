@@ -15,8 +15,9 @@ from blackjack_agents import evaluate
 from blackjack_agents.players.learned.hand_table import Encoded
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env import Sight
-from blackjack_env.engine.layouts import Layout
+from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.observation.released import V1
 from blackjack_env.support.arrays import Singles
 from blackjack_train import TableDQN, TablePolicy, make_vec_env
 from blackjack_train.table_policy import FORBIDDEN
@@ -35,7 +36,7 @@ class _PlainNetwork(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        linear, relu, width = torch.nn.Linear, torch.nn.ReLU(), Layout("count", version=1).width
+        linear, relu, width = torch.nn.Linear, torch.nn.ReLU(), V1.layout(Settings()).width
         self.layers = torch.nn.Sequential(
             linear(width, 64), relu, linear(64, 64), relu, linear(64, 8)
         )
@@ -50,7 +51,6 @@ class _PlainNetwork(torch.nn.Module):
 
 
 class _PlainAgent(TableAgent):
-    env_version = 1
     network: Any
 
     def play_values(self, sight: Sight) -> Singles:
@@ -114,7 +114,9 @@ def table(seed: int, version: int) -> Record:
     observations = env.reset()
     for _ in range(200):  # the last weights price their bets by their own values
         observations, *_ = env.step(model.policy.predict(observations)[0])
-        model.policy.note_levels(model.policy.encoder(observations), 0.02)
+        model.policy.note_levels(
+            model.policy.encoder(Sight(observations, model.policy.layout)), 0.02
+        )
     last = _figures(model.agent(), STEPS)
     return _figures(averaged, STEPS) | {"seconds": seconds, "last": last}
 

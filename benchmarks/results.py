@@ -33,9 +33,10 @@ from blackjack_agents.evaluation.probing import flips
 from blackjack_agents.players.counter import hilo_indices
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
-from blackjack_env.engine.observation import encode
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import encode
 from blackjack_env.support.files import write_atomically
 from blackjack_train.report import plots
 
@@ -183,8 +184,8 @@ def learned_indices() -> str:
     headings += [f"`{name}`" for name in learners]
     return f"""## The indices that they learned
 
-Beside Don Schlesinger's Illustrious 18 and Fab 4. An agent is questioned with two-card hands at
-each floored true count, with surrender masked for the rows about other plays.
+Beside Don Schlesinger's Illustrious 18 and Fab 4. An agent is questioned at each floored true
+count. Where it would surrender or double, the other plays come from hands on which it cannot.
 
 {markdown(headings, rows, 3)}"""
 
@@ -193,8 +194,9 @@ def learned_weights() -> str:
     def effects(source: str) -> Any:
         agent: Any = load(source)
         shoes = agent.settings.rules.full_shoe - np.eye(10)
-        rows = encode(agent.settings, [{"betting": 1, "shares": one / one.sum()} for one in shoes])
-        return 100 * agent.round_values(Sight(np.array(rows)))
+        shares = shoes / shoes.sum(axis=1, keepdims=True)
+        sight = encode(V1.layout(agent.settings), len(shoes), betting=1, shares=shares)
+        return 100 * agent.round_values(sight)
 
     seeds = np.array([effects(trained("dqn-composition", seed)["folder"]) for seed in SEEDS])
     seeds -= (seeds @ FULL_SHARES)[:, None]

@@ -23,6 +23,7 @@ import torch
 import blackjack_env  # noqa: F401
 from benchmarks.measuring import SEED, markdown
 from blackjack_agents import compare, evaluate, load, round_value, solve
+from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.support.arrays import Floats
 from blackjack_train import train
@@ -148,7 +149,7 @@ def environment_share() -> float:
     """Of the time that the quick recipe's player spends learning."""
     run = plan("quick", "unused", 0, None, {})
     model = PPOPlayer(
-        cast(NetworkRecipe, run.recipe).player, run.settings, 0, TrainedAgent("", run.settings)
+        cast(NetworkRecipe, run.recipe).player, run.settings, 0, NetworkAgent("", run.settings)
     ).model
     inside = 0.0
 

@@ -10,17 +10,19 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions, checked_bets
-from blackjack_env.engine.layouts import observation_space
+from blackjack_env.engine.info import info_of
 from blackjack_env.engine.space_tags import SpaceTag, id_of
-from blackjack_env.engine.tables.batch import V1_SHOES, Tables
+from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.engine.tables.delegated import DelegatedTables
 from blackjack_env.engine.tables.mixed import MixedTables
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words, plural
 from blackjack_env.kernel.codes import Job
+from blackjack_env.observation.layout import Layout, Version
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import decode
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.support import checks
@@ -33,33 +35,39 @@ class BaseEnv:
     """The settings, spaces and pictures of an environment with `size` tables."""
 
     job: ClassVar[Job] = Job.BET_AND_PLAY
-    version: ClassVar[int] = 0
+    version: ClassVar[Version] = V1
     render_mode: str | None
+
+    step_info = staticmethod(info_of)
+    """Makes one table's `info` after a step, from its mask and its outcome."""
+    reset_info = staticmethod(info_of)
+    """Makes one table's `info` after a reset."""
 
     def _open(self, size: int, render_mode: str | None, keywords: dict[str, Any]) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
         self.player = keywords.pop("player", None) if self.job == Job.BET else None
-        if self.version and keywords.get("observation") == "cards":
-            keywords.setdefault("episode", "shoe")
-        self.tables = self._new_tables(size, keywords)
+        keywords.setdefault("episode", self.version.default_episode(keywords.get("observation")))
+        self.tables = self._new_tables(size, self._settings_of_runs(size, keywords))
         self._seeded = False
         self.seeded_with = -1
         """The last seed, if it was one number. The evaluator reads it from a model's tables."""
         self._short_lived_seeds = 0
+        """How many seeds in a row were replaced after one round."""
 
-    def _new_tables(self, size: int, keywords: dict[str, Any]) -> Tables:
+    def _settings_of_runs(self, size: int, keywords: dict[str, Any]) -> list[Settings]:
+        """Settings for each equal run of the tables. There are several if `rules` is a list."""
         listed = keywords.get("rules")
         games = listed if isinstance(listed, list | tuple) else [listed]
         if not games or size % len(games):
             raise ValueError(
                 f"a list of rules must divide evenly among the {plural(size, 'table')}"
             )
-        runs = [Settings().changed(**keywords | {"rules": one}) for one in games]
+        return [Settings().changed(**keywords | {"rules": one}) for one in games]
+
+    def _new_tables(self, size: int, runs: list[Settings]) -> Tables:
         settings, *others = runs
-        if not self.version and (others or settings.hands > 1 or settings.observe_rules):
-            raise ValueError("hands, observe_rules and a list of rules are for -v1")
         if self.job == Job.PLAY and settings.bankroll:
             checks.number("a trip's bankroll", settings.bankroll, settings.hands)
         if others and self.player is not None:
@@ -69,7 +77,7 @@ class BaseEnv:
         if others:
             return MixedTables(runs, size, self.job, self.version)
         if self.player is None:
-            return Tables(settings, size, self.job, version=self.version)
+            return Tables(settings, size, self.job, layout=self.version.layout(settings))
         return DelegatedTables(settings, size, self.player, self.version)
 
     @property
@@ -80,6 +88,11 @@ class BaseEnv:
     @property
     def settings(self) -> Settings:
         return self.tables.settings
+
+    @property
+    def layout(self) -> Layout:
+        """Where the features lie in its observations, for `Sight`."""
+        return self.tables.layout
 
     @property
     def rules(self) -> Rules:
@@ -98,13 +111,13 @@ class BaseEnv:
         seed = seed if seed is None else checks.whole_number("seed", seed, 0)
         self.tables.shuffle_unseen(np.random.default_rng(seed))
 
-    def decode(self, observation_: ArrayLike, /) -> dict[str, Any]:
+    def decode(self, observation: ArrayLike, /) -> dict[str, Any]:
         """An observation, or a batch of them, as a dict in natural units."""
-        return observation.decode(observation_, self.settings, self.version)
+        return decode(observation, self.layout, self.settings.bankroll)
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        """For one table."""
-        observations = observation_space(self.settings, self.version)
+        """The observation space and the action space of one table."""
+        observations = self.layout.space()
         env_id = id_of(self.job, self.version)
         keywords = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
         SpaceTag(env_id, keywords, self.player is not None).put_on(observations)
@@ -125,13 +138,13 @@ class BaseEnv:
         which: Flags | None = None,
     ) -> None:
         """Start new shoes, from entropy if there is no seed."""
-        one_round = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
+        was_short_lived = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
         seed = int(random.integers(2**63)) if seed is None else seed
-        self.tables.seed(seed, offset=V1_SHOES * self.version, which=which)
+        self.tables.seed(seed, offset=self.version.first_shoe, which=which)
         self._seeded = True
         self.seeded_with = seed if isinstance(seed, int) else -1
         if self._short_lived_seeds < RESEEDS_BEFORE_WARNING:
-            self._short_lived_seeds = self._short_lived_seeds + 1 if one_round else 0
+            self._short_lived_seeds = self._short_lived_seeds + 1 if was_short_lived else 0
             if self._short_lived_seeds == RESEEDS_BEFORE_WARNING:
                 warnings.warn(
                     "reset(seed=...) starts a new shoe, so the count never moves when it is "
@@ -152,9 +165,12 @@ class BaseEnv:
         names = [f"Seat {at + 1}" for at in range(rules.other_players)]
         names += ["You"] * self.settings.hands
         last = self.tables.outcome
-        count = counts_in_words(last.running_count[index], last.true_count[index])
+        count = self._counts_in_words(last.running_count[index], last.true_count[index])
         scene = scene_of(self.tables.view(index), rules, names, count)
         return draw(scene, self.render_mode)
+
+    def _counts_in_words(self, running: float, true: float) -> str:
+        return counts_in_words(running, true, self.settings.count_system.balanced)
 
 
 def _refuse_change(env: BaseEnv, value: object, name: str) -> None:
@@ -162,6 +178,7 @@ def _refuse_change(env: BaseEnv, value: object, name: str) -> None:
     raise AttributeError(f"{name} is fixed; make a new environment with gym.make(id, {keyword})")
 
 
+# Assigning to a setting would change nothing at the tables, so it is refused.
 for _name in ("settings", "rules", "bets", *RULE_NAMES):
     _getter = getattr(BaseEnv, _name, property()).fget
     setattr(BaseEnv, _name, property(_getter, functools.partial(_refuse_change, name=_name)))

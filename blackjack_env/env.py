@@ -14,9 +14,10 @@ from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Observations
+from blackjack_env.v0 import AsV0
 
 
-class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
+class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
     """Blackjack from a real shoe, where a step is a bet, an insurance choice or a play.
 
     Actions
@@ -41,7 +42,7 @@ class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
         v1: the observation holds all of the round that still matters, its space is the same at
         every table, and `info` always has the same keys. v0: the first.
 
-    >>> env = BlackjackEnv()
+    >>> env = BlackjackEnvV1()
     >>> _ = env.reset(options={"cards": "T 9 Q 8"})
     >>> _ = env.step(7)  # bet 1
     >>> env.step(0)[1]  # stand on 20 against 17
@@ -55,6 +56,8 @@ class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
         self.observation_space, self.action_space = self._spaces()
         self._discrete_choices = 0 if self.job == Job.BET else self.tables.choices
         self._playing = False
+        # Python finds an instance's attribute faster than a class's static method.
+        self._step_info, self._reset_info = self.step_info, self.reset_info
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -65,40 +68,28 @@ class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
             self.tables.arrange(stack)
-        observation, mask, (_, _, _, _, _, _, running, true) = self.tables.step_only_table(RESET)
+        observation, mask, outcome = self.tables.step_only_table(RESET)
         self._playing = True
-        info = {"action_mask": mask, "running_count": running, "true_count": true}
-        if self.version:
-            info["illegal_action"], info["payout"], info["round_over"] = False, 0.0, False
         if self.render_mode == "human":
             self.render()
-        return observation, info
+        return observation, self._reset_info(mask, outcome)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded("no episode is under way: call reset() before step()")
         try:
-            plain = 0 <= operator.index(action) < self._discrete_choices
+            in_range = 0 <= operator.index(action) < self._discrete_choices
         except TypeError:
-            plain = False
-        observation, mask, outcome = self.tables.step_only_table(
-            action if plain else self.checked_actions(np.ravel(action))[0]
-        )
-        reward, terminated, truncated, illegal, over, payout, running, true = outcome
-        info = {
-            "action_mask": mask,
-            "running_count": running,
-            "true_count": true,
-            "illegal_action": illegal,
-        }
-        if self.version:
-            info["payout"], info["round_over"] = payout, over
-        if over:
-            info["payout"] = payout
-            self._playing = not (terminated or truncated)
+            in_range = False
+        if not in_range:  # the full check is slow, so a plain whole number skips it
+            action = self.checked_actions(np.ravel(action))[0]
+        observation, mask, outcome = self.tables.step_only_table(action)
+        reward, terminated, truncated = outcome[0], outcome[1], outcome[2]
+        if terminated or truncated:
+            self._playing = False
         if self.render_mode == "human":
             self.render()
-        return observation, reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, self._step_info(mask, outcome)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, as `MaskablePPO` asks for them."""
@@ -108,25 +99,26 @@ class BlackjackEnv(BaseEnv, gym.Env[Observations, Any]):
         return self._render(0)
 
 
-class BlackjackPlayEnv(BlackjackEnv):
+class BlackjackPlayEnvV1(BlackjackEnvV1):
     """Only the cards, at a bet of 1. A round with nothing to decide takes one step of STAND."""
 
     job = Job.PLAY
 
 
-class BlackjackBetEnv(BlackjackEnv):
+class BlackjackBetEnvV1(BlackjackEnvV1):
     """Only the bet: from -1 for the smallest to 1 for the largest. `player=` plays the cards."""
 
     job = Job.BET
 
 
-class BlackjackEnvV1(BlackjackEnv):
-    version = 1
+# A saved `EnvSpec`, such as a Minari dataset's, names its class. So -v0's have no suffix.
+class BlackjackEnv(AsV0, BlackjackEnvV1):
+    """CountingBlackjack-v0."""
 
 
-class BlackjackPlayEnvV1(BlackjackPlayEnv):
-    version = 1
+class BlackjackPlayEnv(AsV0, BlackjackPlayEnvV1):
+    """CountingBlackjackPlay-v0."""
 
 
-class BlackjackBetEnvV1(BlackjackBetEnv):
-    version = 1
+class BlackjackBetEnv(AsV0, BlackjackBetEnvV1):
+    """CountingBlackjackBet-v0."""

@@ -9,26 +9,23 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from blackjack_env.engine import observation
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.layouts import observation_space
 from blackjack_env.engine.policy import Policy, declared
 from blackjack_env.engine.space_tags import SpaceTag
 from blackjack_env.engine.stacking import Stack
-from blackjack_env.engine.tables.batch import V1_SHOES
 from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import TableView
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import counts_in_words
-from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import MAX_SEATS, MONEY_TOLERANCE, Phase
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import decode, write
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.support import checks
 from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.table.seated_agent import SeatedAgent
 
-VERSION = 1
 _NOTHING_YET = {"illegal_action": False, "payout": 0.0, "round_over": False}
 
 
@@ -50,9 +47,9 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         keywords: dict[str, Any],
     ) -> None:
         super().__init__()
-        if keywords.get("observation") == "cards":
-            keywords.setdefault("episode", "shoe")
+        keywords.setdefault("episode", V1.default_episode(keywords.get("observation")))
         self.settings = Settings().changed(**keywords)
+        self.layout = V1.layout(self.settings)
         self.render_mode = render_mode and checks.one_of("render_mode", render_mode, RENDER_MODES)
         others = self.settings.rules.other_players
         checks.whole_number("seats", seats, 1, MAX_SEATS - others)
@@ -70,18 +67,16 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         if not self.possible_agents:
             raise ValueError("players take every seat; leave one to a learner, or use Table")
 
-        self._table = OneTable(self.settings, 1, version=VERSION)
+        self._table = OneTable(self.settings, 1)
         self._views = {
-            name: OneTable(
-                self.settings, self._table, viewer=self._names.index(name), version=VERSION
-            )
+            name: OneTable(self.settings, self._table, viewer=self._names.index(name))
             for name in self.possible_agents
         }
         self.action_spaces = {name: spaces.Discrete(self.settings.actions) for name in self._views}
         self.observation_spaces = {name: self._observation_space() for name in self._views}
         self._seated: list[str] = []
         self._last_round: tuple[TableView, list[str]] | None = None
-        """With the names of its seats. It is kept only for `render`."""
+        """The last round, with the names of its seats. It is kept only for `render`."""
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -92,15 +87,15 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
     def decode(self, seen: Any) -> dict[str, Any]:
         """An observation as a dict in natural units."""
         rows = seen["observation"] if isinstance(seen, Mapping) else seen
-        return observation.decode(rows, self.settings, VERSION)
+        return decode(rows, self.layout, self.settings.bankroll)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """As -v1's. Other options than its own are ignored, as PettingZoo asks."""
+        """Reset as -v1 does. Options that -v1 does not take are ignored, as PettingZoo asks."""
         own = {key: value for key, value in (options or {}).items() if key in ("cards", "shoe")}
         stack = Stack.from_options(own, self.settings.rules)
         if seed is not None or not self._seated:
             seed = fresh_seed() if seed is None else seed
-            self._table.seed(seed, offset=V1_SHOES)
+            self._table.seed(seed, offset=V1.first_shoe)
             self._last_round = None
             self._seated_agents = {
                 name: SeatedAgent(player, self._table, self.settings, self._names.index(name), seed)
@@ -129,10 +124,11 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self._require_reset()
         if agent in self._finished:
             return {key: part.copy() for key, part in self._finished[agent].items()}
-        [seen], [mask] = self._views[agent].look(self._seated.index(agent), remember=False)
+        sight, [mask] = self._views[agent].look(self._seated.index(agent), remember=False)
         if agent != self._next and self._table.phase != Phase.OVER:
-            seen[features.LEGAL.columns], mask[:] = 0, 0
-        return {"observation": seen, "action_mask": mask}
+            write(sight, "legal", 0)
+            mask[:] = 0
+        return {"observation": sight.rows[0], "action_mask": mask}
 
     def step(self, action: Any) -> None:
         self._require_reset()
@@ -157,7 +153,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode is None:
             return None
         self._require_reset()
-        count = counts_in_words(*self._table.counts())
+        count = counts_in_words(*self._table.counts(), self.settings.count_system.balanced)
         view, names = self._table.view(), self._seated
         if view.phase == Phase.BET and self._last_round:
             last_round, names = self._last_round
@@ -168,7 +164,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         """It holds nothing open."""
 
     def _observation_space(self) -> spaces.Dict:
-        seen = observation_space(self.settings, VERSION)
+        seen = self.layout.space()
         SpaceTag("CountingBlackjack-v1", self.settings.keywords(), False).put_on(seen)
         mask = spaces.Box(0, 1, (self.settings.actions,), np.int8)
         return spaces.Dict({"observation": seen, "action_mask": mask})
@@ -197,7 +193,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self._table.open_betting([self._money[name] for name in self._seated])
 
     def _act(self, action: int | None) -> None:
-        """For the seat whose choice it is. With None, the smallest bet or basic strategy."""
+        """Act for the seat whose choice it is. None is the smallest bet, or basic strategy."""
         if self._table.phase != Phase.BET:
             self._table.play(action)
             return
@@ -209,7 +205,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             self._table.deal()
 
     def _run_on(self) -> None:
-        """To a learner's next choice, or to the end of the episode."""
+        """Play on to a learner's next choice, or to the end of the episode."""
         while self._table.phase != Phase.OVER or self._settle():
             name = self._next
             place = self._seated.index(name)

@@ -11,20 +11,23 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from blackjack_env.base import BaseEnv
+from blackjack_env.engine.info import INFO_KEYS, ROUND_KEYS, info_of
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Flags, Integers, Observations
 from blackjack_env.support.seeds import fresh_seed
+from blackjack_env.v0 import AsV0, trim_vector_reset_info, trim_vector_step_info
 
 MAX_TABLES = 1_000_000
+_PRESENCE_KEYS = {key: f"_{key}" for key in INFO_KEYS}
 
 Seeds = int | Sequence[int | None] | NDArray[np.int64] | None
 
 
-class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
-    """`BlackjackEnv` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
+class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
+    """`BlackjackEnvV1` at `num_envs` tables, with any of Gymnasium's three autoreset modes.
 
     With one seed, the first table deals as the single environment does and the others get shoes of
     their own. With a list of seeds, each deals as the single environment does with its seed, and
@@ -69,8 +72,7 @@ class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
         self.reset_tables(which, stack)
         if self.render_mode == "human":
             self.render()
-        present = self._everywhere if which is None else which
-        info = self._info(present) | (self._outcome(present) if self.version else {})
+        info = self._info(self._everywhere if which is None else which)
         return self.tables.observations.copy(), info
 
     def step(
@@ -82,12 +84,12 @@ class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
         self.step_tables(self.checked_actions(actions))
         rewards = last.reward.copy()
         terminated, truncated = last.terminated.copy(), last.truncated.copy()
-        outcome = self._outcome(self._everywhere)
+        final = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self._reset_in_step(terminated | truncated, outcome)
+            final = self._reset_in_step(terminated | truncated)
         if self.render_mode == "human":
             self.render()
-        info = self._info(self._everywhere) | outcome
+        info = self._info(self._everywhere) | final
         return self.tables.observations.copy(), rewards, terminated, truncated, info
 
     def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
@@ -121,43 +123,29 @@ class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
         frames = tuple(self._render(index) for index in range(self.num_envs))
         return frames if self.render_mode in ("ansi", "rgb_array") else None
 
-    def _reset_in_step(self, ended: Flags, outcome: dict[str, Any]) -> None:
-        """Move the ended episodes' results to `final_obs` and `final_info`, and reset them."""
+    def _reset_in_step(self, ended: Flags) -> dict[str, Any]:
+        """Reset the ended episodes, and return their `final_obs` and `final_info`."""
         if not ended.any():
-            return
-        final_info = self._info(ended) | {name: column.copy() for name, column in outcome.items()}
-        for key, column in outcome.items():
+            return {}
+        final_info = self._info(ended)
+        for key in ROUND_KEYS:
             final_info[key][~ended] = 0
-            if not (self.version and key.startswith("_")):  # a -v1 reset has every key too
-                column[ended] = 0
         final_obs = np.full(self.num_envs, None, object)
         final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
-        outcome |= {"final_obs": final_obs, "_final_obs": ended.copy()}
-        outcome |= {"final_info": final_info, "_final_info": ended.copy()}
         self.reset_tables(ended)
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended.copy(),
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
 
     def _info(self, present: Flags) -> dict[str, Any]:
-        return {
-            "action_mask": self.tables.masks.copy(),
-            "_action_mask": present.copy(),
-            "running_count": self.tables.outcome.running_count.copy(),
-            "_running_count": present.copy(),
-            "true_count": self.tables.outcome.true_count.copy(),
-            "_true_count": present.copy(),
-        }
-
-    def _outcome(self, present: Flags) -> dict[str, Any]:
-        last = self.tables.outcome
-        paid = present if self.version else last.round_over
-        outcome = {
-            "illegal_action": last.illegal.copy(),
-            "_illegal_action": present.copy(),
-            "payout": last.payout.copy(),
-            "_payout": paid.copy(),
-        }
-        if self.version:
-            outcome |= {"round_over": last.round_over.copy(), "_round_over": present.copy()}
-        return outcome
+        """As Gymnasium has it: beside each key, `_key` flags the tables that have a value."""
+        info = {}
+        for key, column in info_of(self.tables.masks, self.tables.outcome).items():
+            info[key], info[_PRESENCE_KEYS[key]] = column.copy(), present.copy()
+        return info
 
     def _ended(self) -> Flags:
         return np.asarray((self.tables.phases == Phase.OVER) | (self._steps >= self._most_steps))
@@ -185,21 +173,35 @@ class BlackjackVectorEnv(BaseEnv, VectorEnv[Observations, Any, Any]):
         return which
 
 
+class BlackjackPlayVectorEnvV1(BlackjackVectorEnvV1):
+    job = Job.PLAY
+
+
+class BlackjackBetVectorEnvV1(BlackjackVectorEnvV1):
+    job = Job.BET
+
+
+class BlackjackVectorEnv(AsV0, BlackjackVectorEnvV1):
+    """CountingBlackjack-v0 at many tables."""
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        observations, info = super().reset(seed=seed, options=options)
+        trim_vector_reset_info(info)
+        return observations, info
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        stepped = super().step(actions)
+        trim_vector_step_info(stepped[-1])
+        return stepped
+
+
 class BlackjackPlayVectorEnv(BlackjackVectorEnv):
     job = Job.PLAY
 
 
 class BlackjackBetVectorEnv(BlackjackVectorEnv):
     job = Job.BET
-
-
-class BlackjackVectorEnvV1(BlackjackVectorEnv):
-    version = 1
-
-
-class BlackjackPlayVectorEnvV1(BlackjackPlayVectorEnv):
-    version = 1
-
-
-class BlackjackBetVectorEnvV1(BlackjackBetVectorEnv):
-    version = 1

@@ -3,7 +3,8 @@
 import math
 from abc import ABCMeta
 from collections.abc import Callable
-from typing import Any, Protocol, SupportsFloat, cast
+from enum import IntEnum
+from typing import Any, Protocol, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
@@ -11,8 +12,8 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from blackjack_env.engine.observation import Sight
-from blackjack_env.kernel.codes import Action
+from blackjack_env.kernel.codes import BUST_TOTAL, TEN, Action
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Observations
 
@@ -54,22 +55,36 @@ class _WithMask:
         return dict(zip(self._keys, (rows, masks.astype(self._dtype)), strict=True))
 
 
+class _Choice(IntEnum):
+    """The kinds of choice that `DiscreteState` tells apart."""
+
+    BET = 0
+    INSURANCE = 1
+    EARLY_SURRENDER = 2
+    LATER_PLAY = 3
+    TWO_CARD_PLAY = 4
+    SPLIT = 5
+
+
 class _StateNumber:
     def __init__(self, env: AnyEnv, max_count: int = 4) -> None:
-        settings = cast(Any, env.unwrapped).settings
+        base: Any = env.unwrapped
+        settings, self._layout = base.settings, base.layout
         max_count = checks.whole_number("max_count", max_count, 0, 64)
         self._limit = max_count if settings.shows_count else 0
         self._balanced = settings.count_system.balanced
-        self.shape = (2 * self._limit + 1, DiscreteState.KINDS, 2, 23, 11)
+        self.shape = (2 * self._limit + 1, len(_Choice), 2, BUST_TOTAL + 1, TEN + 1)
         self.space: spaces.Space[Any] = spaces.Discrete(math.prod(self.shape))
 
     def __call__(self, rows: Observations, masks: object = None) -> Any:
-        sight, limit = Sight(np.atleast_2d(rows)), self._limit
+        sight, limit = Sight(np.atleast_2d(rows), self._layout), self._limit
         legal = sight.legal
         count = np.floor(sight.count(self._balanced)).astype(int) if limit else 0
-        play = 3 + (sight.cards == 2) + legal[:, Action.SPLIT]
-        kind = np.where(legal[:, Action.DECLINE], 1 + legal[:, Action.SURRENDER], play)
-        state = count + limit, kind * ~sight.betting, sight.soft, sight.total, sight.upcard
+        is_offer = legal[:, Action.DECLINE]
+        offer = np.where(legal[:, Action.SURRENDER], _Choice.EARLY_SURRENDER, _Choice.INSURANCE)
+        play = _Choice.LATER_PLAY + (sight.cards == 2) + legal[:, Action.SPLIT]
+        choice = np.where(sight.betting, _Choice.BET, np.where(is_offer, offer, play))
+        state = count + limit, choice, sight.soft, sight.total, sight.upcard
         numbers = np.ravel_multi_index(state, self.shape, mode="clip")
         return numbers if rows.ndim > 1 else int(numbers[0])
 
@@ -151,8 +166,8 @@ class DiscreteState(
     or a vector environment.
     """
 
-    KINDS = 6
-    """Of choice: a bet, insurance, early surrender, a later play, a two-card play, a split."""
+    KINDS = len(_Choice)
+    """The kinds of choice: bet, insurance, early surrender, later play, two-card play, split."""
     _translator = _StateNumber
 
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:

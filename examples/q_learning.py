@@ -13,7 +13,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=300_000)
 steps = parser.parse_args().steps
 
-cards_only = gym.make("CountingBlackjackPlay-v0", observation="basic", reward="luck-adjusted")
+cards_only = gym.make("CountingBlackjackPlay-v1", observation="basic", reward="luck-adjusted")
 env = DiscreteState(cards_only)
 random = np.random.default_rng(0)
 q = np.zeros((np.prod(env.shape), len(Action)))

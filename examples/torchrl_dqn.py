@@ -19,7 +19,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=30_000)
 steps = parser.parse_args().steps
 
-cards_only = gym.make("CountingBlackjackPlay-v0", observation="basic", reward="luck-adjusted")
+cards_only = gym.make("CountingBlackjackPlay-v1", observation="basic", reward="luck-adjusted")
 env = GymWrapper(MaskInObservation(cards_only, "torchrl"), categorical_action_encoding=True)
 env.set_seed(1)
 torch.manual_seed(1)

@@ -8,16 +8,18 @@ from fractions import Fraction
 
 import pytest
 
-from blackjack_env.kernel.features import FEATURES, KINDS, V1_SCALES
+from blackjack_env.game.settings import OBSERVATIONS, Settings
+from blackjack_env.observation.features import FEATURES
+from blackjack_env.observation.released import V0, V1
 from tests.helpers import ROOT, python
 
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
     "blackjack_env": """
-        support kernel game engine events render table wrappers base env vector seats_env aec
-        tasks""",
+        support kernel game observation engine internals events render table wrappers base v0 env
+        vector seats_env aec tasks""",
     "blackjack_agents": """
-        indices agent team simulation solver players invention formats external loading betting
+        indices ramp agent team simulation solver players invention formats external loading betting
         evaluation""",
     "blackjack_train": """
         text dqn table_policy table_dqn vec_env callback training experiments report inventing cli
@@ -74,15 +76,39 @@ def test_the_architecture_page_shows_every_folder():
         assert f"{path.parent.name}/" in page
 
 
-def test_the_manual_s_features_are_the_table_s():
-    lines = []
-    for name, (meaning, form, slot, _, kinds, since) in FEATURES.items():
-        places = f"{'+' * since}{slot.at}" + f" to {slot.at + slot.size - 1}" * (slot.size > 1)
-        held_by = ("all" if kinds in (KINDS, ()) else ", ".join(kinds)) + ", in -v1" * since
-        scale = f", times {Fraction(slot.scale)}" * (slot.scale != 1)
-        scale += f"; in -v1, {V1_SCALES[name]:g}" if name in V1_SCALES else ""
-        lines.append(f"| `{name}` | {held_by} | {places} | {form}{scale} | {meaning} |\n")
+def test_the_manual_s_features_are_the_layouts():
+    settings, lines = Settings(bets=(1,)), []  # at which -v1's `bet` has a scale of 1
+    old, new = ({slot.feature: slot for slot in one.slots(settings)} for one in (V0, V1))
+    for name, slot in new.items():
+        meaning, form, kinds, *_ = FEATURES[name]
+        held_by = "all" if kinds == OBSERVATIONS else ", ".join(kinds)
+        stored = form + f", times {Fraction(slot.scale)}" * (slot.scale != 1)
+        if name not in old:
+            held_by += "; not in -v0"
+        elif old[name].scale != slot.scale:
+            stored += f"; in -v0, times {Fraction(old[name].scale)}"
+        lines.append(f"| `{name}` | {held_by} | {slot.size} | {stored} | {meaning} |\n")
     assert "".join(lines) in (ROOT / "docs" / "environment.md").read_text(), "".join(lines)
+
+
+def test_the_other_packages_reach_the_engine_and_the_kernel_only_through_internals():
+    for module, path in MODULES.items():
+        for name in imports(path) if not module.startswith("blackjack_env") else ():
+            assert not name.startswith(("blackjack_env.engine", "blackjack_env.kernel")), module
+
+
+def test_only_the_edge_and_the_old_networks_know_of_v0():
+    def knows(path):
+        tests_a_version = r"\b(if|not) [\w.]*(env_|\.)version(:| and | or | else | [=<>]+ \d)"
+        return re.search(rf"\bV0\b|{tests_a_version}", path.read_text())
+
+    assert {module for module, path in MODULES.items() if knows(path)} == {
+        "blackjack_env.v0",
+        "blackjack_env.observation.released",
+        "blackjack_env.observation.conversion",
+        "blackjack_agents.players.learned.network_agent",
+        "blackjack_train.training.networks.projections",
+    }
 
 
 def test_importing_is_light():
@@ -92,8 +118,9 @@ def test_importing_is_light():
 
 
 def test_playing_needs_none_of_scipy_s_algorithms():
+    """numba itself imports scipy.linalg, to learn whether there is a BLAS."""
     script = "import sys, blackjack_agents as agents; agents.evaluate('basic', 10);"
-    script += "print({'scipy.linalg', 'scipy.special'} & set(sys.modules))"
+    script += "print({'scipy.optimize', 'scipy.special', 'scipy.stats'} & set(sys.modules))"
     assert python("-c", script) == "set()\n"
 
 

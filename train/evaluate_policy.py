@@ -20,7 +20,7 @@ if not options.model.is_file():
     parser.error(f"there is no {options.model}; make one with train/train_ppo.py")
 model = MaskablePPO.load(options.model, device="cpu")
 
-env = gym.make("blackjack_env:CountingBlackjackPlay-v0")
+env = gym.make("blackjack_env:CountingBlackjackPlay-v1")
 observation, info = env.reset(seed=0)
 payouts: list[float] = []
 while len(payouts) < max(options.rounds // 100, 2):

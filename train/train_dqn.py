@@ -22,7 +22,7 @@ if options.out.exists():
 TABLES = 1024
 model = MaskedDQN(
     "MlpPolicy",
-    make_vec_env("CountingBlackjackPlay-v0", TABLES, seed=1, reward="luck-adjusted"),
+    make_vec_env("CountingBlackjackPlay-v1", TABLES, seed=1, reward="luck-adjusted"),
     gamma=1,
     buffer_size=200_000,
     batch_size=2048,

@@ -22,7 +22,7 @@ if options.out.exists():
     parser.error(f"{options.out} exists; choose another --out")
 
 # Try reward="payout" to see how much harder it is to learn through the luck of the cards.
-env = make_vec_env("CountingBlackjackPlay-v0", 1024, seed=1, reward="luck-adjusted")
+env = make_vec_env("CountingBlackjackPlay-v1", 1024, seed=1, reward="luck-adjusted")
 model = MaskablePPO(
     "MlpPolicy",
     env,

@@ -2,27 +2,43 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.engine.actions import checked_plays, nearest_bets
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import DeclaredPolicy, Prediction, State
-from blackjack_env.game.settings import COUNTING, Settings
-from blackjack_env.kernel.codes import FIRST_BET, Job
-from blackjack_env.kernel.features import FEATURES
-from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import RoundLog
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.game.settings import COUNTING, Settings, moved_to
+from blackjack_env.internals.codes import FIRST_BET, Job
+from blackjack_env.internals.policies import (
+    ChoosesHands,
+    CompiledLoop,
+    DeclaredPolicy,
+    PredictAdapter,
+    Prediction,
+    State,
+    layout_for,
+)
+from blackjack_env.internals.tables import Records, RoundLog, checked_plays, nearest_bets
+from blackjack_env.observation.conversion import in_version
+from blackjack_env.observation.features import FEATURES
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.released import V1, VERSIONS
+from blackjack_env.observation.sight import Sight, recognised_layout
+from blackjack_env.support.arrays import Flags, Integers, Masks, Observations
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]
 """A log of rounds, and the illegal actions in each."""
-OwnLoop = Callable[[Settings, int, Integers], Block]
-"""Plays a shoe or a trip at a table, from each of a seed's numbered shoes."""
+
+
+class Provenance(NamedTuple):
+    """What an evaluation must know of how an agent was trained."""
+
+    job: Job = Job.BET_AND_PLAY
+    """What it was trained to do."""
+    seeds: frozenset[int] = frozenset()
+    """The seeds whose evaluation shoes it met in training, which an evaluation avoids."""
 
 
 class Agent(DeclaredPolicy):
@@ -36,14 +52,13 @@ class Agent(DeclaredPolicy):
     """What results call it."""
     settings: Settings
     """The table that it was made for, and the observation that it needs."""
-    env_version: int = 0
-    """The version of the environments whose observations it reads. It takes later ones too."""
+    env_version: int = V1.number
+    """The version of the environments whose observations it reads. Others are converted to it."""
+    ramp: Mapping[int, float] | None = None
+    """Its bet from each count up, if its bets go by the count alone."""
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
-    job = Job.BET_AND_PLAY
-    """What it was trained to do."""
-    seeds_met: frozenset[int] = frozenset()
-    """The seeds whose shoes it met in training, which an evaluation avoids."""
+    provenance = Provenance()
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
@@ -86,18 +101,18 @@ class Agent(DeclaredPolicy):
             raise ValueError(
                 "an observation must be a vector of finite numbers, or a batch of them"
             )
-        sight = Sight(np.atleast_2d(rows))
-        if not self.fits(sight.kind):
-            raise ValueError(
-                f"{self.name} needs observation={self.settings.observation!r}, not {sight.kind!r}; "
-                "make the environment with **agent.env_keywords"
-            )
-        sight = sight.in_version(self.env_version, self.settings)
-        masks = self._masks(sight, action_masks)
-        starts = np.zeros(len(masks), bool)
+        sight = self._sight_of(np.atleast_2d(rows))
+        starts = np.zeros(len(sight.rows), bool)
         starts[:] = False if episode_start is None else episode_start
-        actions, state = self.choose(sight, masks, state, starts)
+        actions, state = self._check_and_choose(sight, action_masks, state, starts)
         return (actions if rows.ndim > 1 else actions[0]), state
+
+    def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
+        """`predict` for a batch whose layout is known, as tables and the evaluator call it."""
+        if getattr(self.predict, "__func__", None) is not Agent.predict:  # a subclass has its own
+            rows = in_version(sight, VERSIONS[self.env_version], self.settings).rows
+            return PredictAdapter(self).ask(rows, state, starts, True, masks)
+        return self._check_and_choose(sight, masks, state, starts)
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         """`predict` for a checked batch. An agent with memory overrides this."""
@@ -121,7 +136,7 @@ class Agent(DeclaredPolicy):
         return None
 
     def bet_actions(self, amounts: Amounts | None, sight: Sight, masks: Flags) -> Integers:
-        """The actions for the nearest allowed bets. One too dear drops to the most it can pay."""
+        """The actions for the allowed bets nearest these amounts, or the most that it can pay."""
         if amounts is None:
             return np.asarray(FIRST_BET + sight.can_sit_out, np.int64)
         if masks.shape[1] != self.settings.actions:
@@ -134,35 +149,37 @@ class Agent(DeclaredPolicy):
             actions = np.minimum(actions, FIRST_BET - 1 + masks[:, FIRST_BET:].sum(axis=1))
         return actions
 
-    @property
-    def most_hands(self) -> int:
-        """The most spots that it bets on in a round: the table's, unless its ramp chooses."""
-        return self.settings.hands
-
-    @property
-    def members(self) -> tuple["Agent", ...]:
-        """Itself; or one agent that bets and another that plays, each with a view of its own."""
-        return (self,)
-
-    def own_loop(self, player: "Agent | None" = None) -> OwnLoop | None:
-        """How it is measured, if it must play in environments of its own."""
-        return None
-
     def fits(self, observation: str) -> bool:
         """Whether this kind of observation holds all that the agent reads."""
-        needed = [one for one in FEATURES.values() if self.settings.observation in one.kinds]
-        return all(observation in one.kinds for one in needed)
+        needed = (one for one in FEATURES.values() if self.settings.observation in one.kinds)
+        return all(observation in feature.kinds for feature in needed)
 
     def seated(self, settings: Settings) -> Self:
         """A copy at the table's rules, bets and hands. It plays and counts as before."""
         agent = copy.copy(self)
-        agent.settings = self.settings.at(settings)
+        agent.settings = moved_to(settings, self.settings)
         return agent
+
+    def _sight_of(self, rows: Observations) -> Sight:
+        """A user's bare rows are of the layout that the agent asked for, or of a released one."""
+        own = layout_for(self, self.settings)
+        fits_own = rows.shape[1] == own.width
+        return Sight(rows, own if fits_own else recognised_layout(rows, self.settings))
+
+    def _check_and_choose(
+        self, sight: Sight, masks: ArrayLike | None, state: State, starts: Flags
+    ) -> Prediction:
+        if not self.fits(sight.kind):
+            raise ValueError(
+                f"{self.name} needs observation={self.settings.observation!r}, not {sight.kind!r}; "
+                "make the environment with **agent.env_keywords"
+            )
+        sight = in_version(sight, VERSIONS[self.env_version], self.settings)
+        return self.choose(sight, self._masks(sight, masks), state, starts)
 
     def _masks(self, sight: Sight, given: ArrayLike | None) -> Flags:
         if given is None:
-            bets = np.repeat(sight.betting[:, None], len(self.settings.bets), axis=1)
-            return np.hstack([sight.legal, bets])
+            return masks_of(sight, self.settings)
         masks = np.atleast_2d(np.asarray(given, bool))
         if len(masks) != len(sight.rows) or masks.shape[1] < FIRST_BET:
             raise ValueError(f"action_masks has shape {masks.shape}; give one mask per observation")
@@ -170,3 +187,34 @@ class Agent(DeclaredPolicy):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+def masks_of(sight: Sight, settings: Settings) -> Flags:
+    """The plays that each observation shows to be legal, or else every one of the table's bets."""
+    bets = np.repeat(sight.betting[:, None], len(settings.bets), axis=1)
+    return np.hstack([sight.legal, bets])
+
+
+def most_hands(agent: Agent) -> int:
+    """The most spots that an agent bets on in a round: the table's, unless it chooses."""
+    return agent.most_hands if isinstance(agent, ChoosesHands) else agent.settings.hands
+
+
+class CompiledAgent(Agent):
+    """An agent that is no lookup by count, but has a compiled way to play many rounds."""
+
+    @abstractmethod
+    def compiled_loop(self) -> tuple[CompiledLoop, Layout] | None:
+        """A loop that chooses just as `act` does, and the layout that it reads."""
+
+
+EnvLoop = Callable[[Settings, int, Integers], Block]
+"""Given a table, a seed and some numbers of its shoes, plays a shoe or a trip from each."""
+
+
+class WrappedAgent(Agent):
+    """An agent that may see through wrappers, and must then play in real environments."""
+
+    @abstractmethod
+    def env_loop(self, player: Agent | None) -> EnvLoop | None:
+        """How it plays in those, with `player` for the cards. None if it needs none."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_env.game.chart import HANDS, UPCARDS, Chart, pair, unsplit
-from blackjack_env.kernel.codes import ACE, COUNTS, LOWEST_COUNT, SURRENDER_EARLY, Action
+from blackjack_env.internals.codes import ACE, COUNTS, LOWEST_COUNT, SURRENDER_EARLY, Action
 
 ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
 """The whole counts that a kernel Strategy covers. Those beyond are treated as the nearest."""

@@ -21,7 +21,7 @@ from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.team import Team
 from blackjack_env.game.counts import COUNT_SYSTEMS
-from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.settings import COUNTING, Settings, moved_to
 from blackjack_env.game.wording import unusual_rules
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed, notice
@@ -54,6 +54,7 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     ),
 }
 BOLD_LEARNERS = {"bold-count": "dqn-count", "bold-composition": "dqn-shaped"}
+"""These play as a shipped agent does, and bet the most whenever it expects to win."""
 NAMES = (*BUILT_IN, *SHIPPED, "invented", *BOLD_LEARNERS)
 
 
@@ -99,7 +100,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
         for source, one in zip(sources, found, strict=True)
     )
     own = next(filter(None, tables), Settings())
-    settings = Settings().at(own).changed(**keywords)
+    settings = moved_to(own, Settings()).changed(**keywords)
 
     def seat(source: Any, one: Agent | ExternalPolicy | None) -> Agent:
         if isinstance(one, ExternalPolicy):
@@ -129,7 +130,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
 
 
 def _spelt(source: Any) -> Any:
-    """Such as "Hi-Lo" names an agent, unless it names a file."""
+    """An agent's name as NAMES spells it: "hilo" for "Hi-Lo". A file's name is left as it is."""
     if not isinstance(source, str) or os.path.lexists(source):
         return source
     names = {name.replace("-", ""): name for name in NAMES}
@@ -139,7 +140,7 @@ def _spelt(source: Any) -> Any:
 def _find(
     source: Any, settings: Settings, load_options: LoadOptions, trust: bool
 ) -> Agent | ExternalPolicy | None:
-    """None for one that is made to suit the table."""
+    """The agent or policy that exists already, or None if `_make` must make one for the table."""
     if not isinstance(source, str | os.PathLike):
         name = getattr(source, "__name__", type(source).__name__)
     elif source in BUILT_IN or source == "invented":
@@ -187,6 +188,7 @@ def _path_of(source: Any) -> Path:
 
 
 def _table_in(source: Any) -> Settings | None:
+    """The table that a counter's file names, if the source is one and does."""
     if source in BUILT_IN or (path := _path_of(source)).suffix.lower() != ".toml":
         return None
     from blackjack_agents.formats.strategy_files.counters import table_of_counter

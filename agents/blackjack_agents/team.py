@@ -5,47 +5,34 @@ from typing import Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent, OwnLoop
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import Prediction, State
+from blackjack_agents.agent import Agent, EnvLoop, WrappedAgent, most_hands
 from blackjack_env.game.settings import COUNTING, Settings
-from blackjack_env.kernel.codes import Job
-from blackjack_env.support.arrays import Flags, Integers, Observations
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import ChoosesHands, Prediction, State, chosen_hands
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.arrays import Flags, Integers
 
 
-class Team(Agent):
+class Team(Agent, ChoosesHands):
     """Both see every step, so that both can remember. The evaluator gives each its own view."""
 
     def __init__(self, bettor: Agent, player: Agent) -> None:
         super().__init__(bettor.name, bettor.settings)
-        self.bettor, self.player = bettor.members[0], player.members[-1]
+        self.bettor, self.player = members(bettor)[0], members(player)[-1]
         self.env_version = max(bettor.env_version, player.env_version)
         self.has_memory = bettor.has_memory or player.has_memory
         self.affordable_rounds = min(bettor.affordable_rounds, player.affordable_rounds)
-        self.seeds_met = bettor.seeds_met | player.seeds_met
-        self.job = bettor.job
-        if bettor.job == Job.PLAY:
+        seeds = bettor.provenance.seeds | player.provenance.seeds
+        self.provenance = bettor.provenance._replace(seeds=seeds)
+        if self.provenance.job == Job.PLAY:
             raise ValueError(f"{bettor.name} was trained only to play the cards; leave player out")
 
     @property
-    def members(self) -> tuple[Agent, ...]:
-        return self.bettor, self.player
-
-    @property
     def most_hands(self) -> int:
-        return self.bettor.most_hands
+        return most_hands(self.bettor)
 
-    def hands_for(self, observations: Observations) -> Integers | None:
-        return self.bettor.hands_for(observations)
-
-    def own_loop(self, player: Agent | None = None) -> OwnLoop | None:
-        loop = self.bettor.own_loop(self.player)
-        if loop and (self.bettor.job != Job.BET or self.player.has_memory):
-            raise ValueError(
-                f"{self.name} sees through wrappers, so it can take a player only in the betting "
-                "environment, and only one with no memory"
-            )
-        return loop
+    def hands_for(self, sight: Sight) -> Integers | None:
+        return chosen_hands(self.bettor, sight)
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self.player.play(sight, legal)
@@ -56,12 +43,12 @@ class Team(Agent):
             raise ValueError(
                 f"{self.name} and its player count differently; they can only be evaluated"
             )
-        (bets, first), (plays, second) = (
-            member.predict(sight.rows, before, starts, True, masks)
-            for member, before in zip(self.members, state or (None, None), strict=True)
-        )
-        stateless = first is None and second is None
-        return np.where(sight.betting, bets, plays), None if stateless else (first, second)
+        bettor_state, player_state = state or (None, None)
+        bets, bettor_state = self.bettor.act(sight, masks, bettor_state, starts)
+        plays, player_state = self.player.act(sight, masks, player_state, starts)
+        remembers = bettor_state is not None or player_state is not None
+        state = (bettor_state, player_state) if remembers else None
+        return np.where(sight.betting, bets, plays), state
 
     def seated(self, settings: Settings) -> Self:
         team = super().seated(settings)
@@ -73,3 +60,21 @@ class Team(Agent):
         team = copy.copy(self)
         team.bettor, team.player = self.bettor.seeded(seed), self.player.seeded(seed + 1)
         return team
+
+
+def members(agent: Agent) -> tuple[Agent, ...]:
+    """A team's bettor and player, or any other agent alone."""
+    return (agent.bettor, agent.player) if isinstance(agent, Team) else (agent,)
+
+
+def env_loop(agent: Agent) -> EnvLoop | None:
+    """How an agent or a team plays, if that must be in real environments."""
+    bettor, *players = members(agent)
+    player = players[0] if players else None
+    loop = bettor.env_loop(player) if isinstance(bettor, WrappedAgent) else None
+    if loop and player and (bettor.provenance.job != Job.BET or player.has_memory):
+        raise ValueError(
+            f"{agent.name} sees through wrappers, so it can take a player only in the betting "
+            "environment, and only one with no memory"
+        )
+    return loop

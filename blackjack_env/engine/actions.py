@@ -35,7 +35,7 @@ def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.i
             f"actions must be whole numbers from 0 to {choices - 1}; got {given.dtype}"
         )
     whole = given.astype(np.int64)  # a copy, which the caller cannot change once it is checked
-    if whole.view(np.uint64).max() >= choices:  # negative numbers look huge
+    if np.maximum.reduce(whole.view(np.uint64)) >= choices:  # negative numbers look huge
         wrong = given[whole.view(np.uint64) >= choices][0]
         raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
     return whole

@@ -1,24 +1,24 @@
 """Settings, translated into the record that the kernel reads."""
 
 import math
-from typing import cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from blackjack_env.engine.layouts import observation_space, rescaling
 from blackjack_env.engine.luck_values import luck_values
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, ObservationKind, Rounding
-from blackjack_env.kernel.features import V1_EXTENT
+from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, Rounding
 from blackjack_env.kernel.records import Records, allocate
 from blackjack_env.kernel.state import VALUES, Game, Strategy
+from blackjack_env.observation.features import FEATURES
+from blackjack_env.observation.layout import Layout
 
 
 def new_game(
-    settings: Settings, job: Job, version: int, strategy: Records[Strategy] | None = None
+    settings: Settings, job: Job, layout: Layout, strategy: Records[Strategy] | None = None
 ) -> Records[Game]:
     """An array of one `Game`. The default `strategy` is basic."""
     games = allocate(Game)
@@ -35,8 +35,7 @@ def new_game(
     game.deck_resolution = settings.deck_resolution
 
     game.job = job
-    game.observation = ObservationKind[settings.observation.upper()]
-    _write_version(game, settings, version)
+    _write_layout(game, layout)
     game.episode = Episode[settings.episode.upper()]
     game.bankroll = settings.bankroll or math.inf
     game.max_rounds = settings.max_rounds or 0
@@ -61,31 +60,15 @@ def new_strategy(charts: Chart, bets: ArrayLike, spots_out: ArrayLike = 0) -> Re
     return strategy
 
 
-def _write_version(game: Game, settings: Settings, version: int) -> None:
-    game.version, game.most_shown = version, cast(float, V1_EXTENT.shown) if version else math.inf
-    game.rescale[:], game.lowest[:], game.highest[:] = 1, -math.inf, math.inf
-    if version:
-        factors, space = rescaling(settings, settings.observation), observation_space(settings, 1)
-        game.round_features, game.rescale[: len(factors)] = len(factors), factors
-        game.lowest[: len(space.low)], game.highest[: len(space.high)] = space.low, space.high
-        shown = _rule_features(settings.rules) if settings.observe_rules else []
-        game.rule_columns, game.rule_features[: len(shown)] = len(shown), shown
-
-
-def _rule_features(rules: Rules) -> list[float]:
-    """In the order of the manual's list. Most are from 0 to 1."""
-    return [
-        *(rules.decks / 8, rules.penetration, rules.burn_cards / 52, rules.hit_soft_17),
-        *(rules.blackjack_pays - 1, rules.natural != "any"),
-        ("none", "10-11", "9-11", "any").index(rules.double_on) / 3,
-        *(rules.double_after_split, (rules.max_hands - 1) / 3),
-        *(rules.resplit_aces, rules.hit_split_aces),
-        ("none", "late", "early-ten", "early").index(rules.surrender) / 3,
-        *(rules.hole_card != "peek", rules.hole_card == "original-bets", rules.show_hole_card),
-        *(rules.insurance, rules.other_players / 6),
-        rules.charlie and (8 - rules.charlie) / 3,
-        *(rules.dealer_22_pushes, rules.double_any_cards),
-    ]
+def _write_layout(game: Game, layout: Layout) -> None:
+    for feature, slot in layout.slots.items():
+        record = getattr(game.slots, feature)
+        record.columns, record.scale = slot.size, slot.scale
+        record.origin = slot.at - FEATURES[feature].first
+    game.lowest[: layout.width], game.highest[: layout.width] = layout.bounds
+    game.rule_values[: len(layout.rule_values)] = layout.rule_values
+    if shown := layout.slots.get("shown"):
+        game.most_shown = float(np.max(shown.high))
 
 
 def _write_rules(game: Game, rules: Rules) -> None:

@@ -16,8 +16,14 @@ from collections.abc import Callable
 import numpy as np
 
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, FULL_SHARES, NO_CHARLIE, TEN
-from blackjack_env.kernel.payouts import INSURANCE
+from blackjack_env.kernel.codes import (
+    ACE,
+    BLACK_JACK_SHARE,
+    FULL_SHARES,
+    INSURANCE,
+    NO_CHARLIE,
+    TEN,
+)
 from blackjack_env.kernel.records import allocate
 from blackjack_env.kernel.state import FAR, LuckTables
 from blackjack_env.support.arrays import Floats
@@ -25,8 +31,6 @@ from blackjack_env.support.arrays import Floats
 CARDS = range(ACE, TEN + 1)
 _EACH_CARD = slice(ACE, TEN + 1)
 """The entries for ace to ten, on an axis that is indexed by card value."""
-BLACK_JACK_SHARE = 1 / 8
-"""The share of ten-value cards that are the jack of clubs or of spades: 2 in 16."""
 _TOTALS = 22
 """The length of an array that is indexed by a player's total, 0 to 21."""
 _LOSS = -1.0

@@ -1,24 +1,27 @@
-"""The one contract for an agent, and the way in for policies that know nothing of it."""
+"""The one contract for an agent, and the adapter for policies that know nothing of it."""
 
 import inspect
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from blackjack_env.engine.layouts import BY_WIDTH, VERSIONS
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.sb3_models import normalises, wrappers_of
-from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag
+from blackjack_env.engine.sb3_models import used_a_normalizer, wrappers_of
+from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, layout_of_space
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.bulk import Arrays
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import RoundLog, Strategy
+from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.layout import Layout, Version
+from blackjack_env.observation.released import V1, VERSIONS
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
+from blackjack_env.support.arrays import Flags, Integers, Masks
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""
@@ -26,8 +29,6 @@ Prediction = tuple[NDArray[Any], State]
 """The actions, and the state to pass to the next call."""
 CompiledLoop = Callable[[Arrays, Records[RoundLog]], None]
 """Fills a log by acting on one table's observations, through the kernel's `step_and_log`."""
-Ramp = Mapping[int, float]
-"""The bet from each count up. Below the first, the smallest allowed bet."""
 
 
 class Policy(Protocol):
@@ -39,12 +40,10 @@ class Policy(Protocol):
 class DeclaredPolicy(ABC):
     """All that a table or the evaluator asks of an agent. The defaults claim nothing."""
 
-    env_version: int | None = None
-    """The version of the environments whose observations it needs, if it says."""
+    env_version: int = V1.number
+    """The version of the environments whose observations it reads."""
     has_memory = False
     """Whether it needs an episode to last a shoe."""
-    ramp: Ramp | None = None
-    """Its bets, if they go by the count alone."""
 
     @property
     @abstractmethod
@@ -53,28 +52,12 @@ class DeclaredPolicy(ABC):
 
     @property
     def strategy(self) -> Records[Strategy] | None:
-        """A lookup table that acts just as `predict` does, if the kernel can play it by itself."""
-        return None
-
-    @property
-    def compiled_loop(self) -> CompiledLoop | None:
-        """The same for an agent that is no lookup by count, but is compiled."""
+        """A lookup table that chooses just as `act` does, if the kernel can play it by itself."""
         return None
 
     @abstractmethod
-    def predict(
-        self,
-        observation: ArrayLike,
-        state: State = None,
-        episode_start: ArrayLike | None = None,
-        deterministic: bool = True,
-        action_masks: ArrayLike | None = None,
-    ) -> Prediction:
-        """The action for one observation or a batch."""
-
-    def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
-        """On how many spots it bets in each of these situations, if that is its own choice."""
-        return None
+    def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
+        """The actions for a batch whose layout is known. `starts` flags each episode's first."""
 
     def seated(self, settings: Settings) -> Self:
         """This agent at a table with other rules or bets, which it may warn of or refuse."""
@@ -85,86 +68,119 @@ class DeclaredPolicy(ABC):
         return self
 
 
+class ChoosesHands(ABC):
+    """An agent that may bet on another number of spots than the table's `hands`."""
+
+    @property
+    @abstractmethod
+    def most_hands(self) -> int:
+        """The most spots that it bets on in a round."""
+
+    @abstractmethod
+    def hands_for(self, sight: Sight) -> Integers | None:
+        """On how many spots it bets in each of these situations, or None for the table's."""
+
+
+def chosen_hands(policy: DeclaredPolicy, sight: Sight) -> Integers | None:
+    """On how many spots any agent bets in each situation, if that is its own choice."""
+    return policy.hands_for(sight) if isinstance(policy, ChoosesHands) else None
+
+
 class PredictAdapter(DeclaredPolicy):
-    """Someone else's policy. It is given those of `predict`'s keywords that it takes."""
+    """Someone else's policy. It is given those of `predict`'s keywords that it takes.
+
+    One that names no version of the environments is taken to read `usual_version`.
+    """
 
     _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
 
-    def __init__(self, policy: Policy) -> None:
-        self.policy, self.env_version = policy, stated_version(policy)
+    def __init__(self, policy: Any, usual_version: Version = V1) -> None:
+        self.policy = policy
+        self.env_version = (stated_version(policy) or usual_version).number
+        tag = SpaceTag.on(getattr(policy, "observation_space", None))
+        plays_only = tag is not None and ENV_IDS[tag.env_id].job == Job.PLAY
+        self._play_settings = tag.settings if tag and plays_only else None
         parameters = inspect.signature(policy.predict).parameters
-        open_ended = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
-        self._trained_in = SpaceTag.on(getattr(policy, "observation_space", None))
-        self._taken = [name for name in self._KEYWORDS if open_ended or name in parameters]
+        takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
+        self._taken = [name for name in self._KEYWORDS if takes_any or name in parameters]
 
     @property
     def env_keywords(self) -> dict[str, Any]:
         return stated_keywords(self.policy)
 
     def seated(self, settings: Settings) -> Self:
-        return type(self)(self.policy.seated(settings)) if hasattr(self.policy, "seated") else self
-
-    def hands_for(self, observations: NDArray[np.float32]) -> NDArray[np.int64] | None:
-        if isinstance(self.policy, DeclaredPolicy):
-            return self.policy.hands_for(observations)
-        return None
+        if not hasattr(self.policy, "seated"):
+            return self
+        return type(self)(self.policy.seated(settings), VERSIONS[self.env_version])
 
     def seeded(self, seed: int) -> Self:
-        return type(self)(self.policy.seeded(seed)) if hasattr(self.policy, "seeded") else self
+        if not hasattr(self.policy, "seeded"):
+            return self
+        return type(self)(self.policy.seeded(seed), VERSIONS[self.env_version])
 
-    def predict(self, observation: ArrayLike, *arguments: Any, **keywords: Any) -> Prediction:
-        if self._trained_in and ENV_IDS[self._trained_in.env_id][0] == Job.PLAY:
-            sight = Sight(np.asarray(observation))
-            observation = sight.with_bets(1, self._trained_in.settings).rows
-        return self.ask(observation, *arguments, **keywords)
+    def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
+        if self._play_settings:  # it was trained in the play environment, where every bet is 1
+            own_layout = sight.layout.version.layout(self._play_settings, sight.layout.contents)
+            sight = convert(sight, own_layout, bet=sight.cards > 0)
+        return self.ask(sight.rows, state, starts, True, masks)
 
-    def ask(self, observation: Any, *arguments: Any, **keywords: Any) -> Prediction:
-        """`predict`, with the observation just as it is given."""
-        given = dict(zip(self._KEYWORDS, arguments, strict=False), **keywords)
-        taken = {name: given[name] for name in self._taken if name in given}
-        answer = self.policy.predict(observation, **taken)
+    def ask(
+        self, observation: Any, state: State, starts: Flags, deterministic: bool, masks: Any
+    ) -> Prediction:
+        """Call the policy's `predict`, with the observation just as it is given."""
+        given = dict(zip(self._KEYWORDS, (state, starts, deterministic, masks), strict=True))
+        answer = self.policy.predict(observation, **{name: given[name] for name in self._taken})
         actions, state = answer if isinstance(answer, tuple) else (answer, None)
         return np.asarray(actions), state
 
 
-def declared(name: str, policy: Policy) -> DeclaredPolicy:
+def declared(
+    name: str, policy: Policy | DeclaredPolicy, usual_version: Version = V1
+) -> DeclaredPolicy:
+    """Any policy, ready to take a seat. `name` is the argument that it was passed as."""
+    if isinstance(policy, DeclaredPolicy):
+        return policy
     if not callable(getattr(policy, "predict", None)):
         raise ValueError(
             f"{name} must have a predict method, as blackjack_agents.load('hilo') has; "
             f"got {policy!r}"
         )
-    if isinstance(policy, DeclaredPolicy):
-        return policy
-    if normalises(policy):
+    if used_a_normalizer(policy, layout_of_space(getattr(policy, "observation_space", None))):
         raise ValueError(
             f"{name} was trained on normalised observations; pass blackjack_agents.load(model), "
             "which applies its normaliser"
         )
-    if env_wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
+    if wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
         warnings.warn(
-            f"{name} was trained through {env_wrappers[0]}, but is shown plain observations here",
+            f"{name} was trained through {wrappers[0]}, but is shown plain observations here",
             stacklevel=2,
         )
-    return PredictAdapter(policy)
+    return PredictAdapter(policy, usual_version)
 
 
 def stated_keywords(policy: object) -> dict[str, Any]:
-    """Its `env_keywords`, or else those that its observation space is marked with."""
+    """A policy's `env_keywords`, or else those that its observation space is tagged with."""
     tag = SpaceTag.on(getattr(policy, "observation_space", None))
     stated = getattr(policy, "env_keywords", tag.keywords if tag else {})
     return {name: value for name, value in stated.items() if name != "render_mode"}
 
 
-def stated_version(policy: object) -> int | None:
-    """Its `env_version`, or else that of its observation space."""
-    shape = getattr(getattr(policy, "observation_space", None), "shape", None)
-    layout = BY_WIDTH.get(shape[0]) if shape else None
-    version = getattr(policy, "env_version", layout.version if layout else None)
-    return None if version is None else checks.one_of("env_version", version, VERSIONS)
+def stated_version(policy: object) -> Version | None:
+    """The version that a policy's `env_version` names, or else that of its observation space."""
+    if (number := getattr(policy, "env_version", None)) is not None:
+        return VERSIONS[checks.one_of("env_version", number, VERSIONS)]
+    layout = layout_of_space(getattr(policy, "observation_space", None))
+    return layout.version if layout else None
 
 
-def as_seen_by(policy: object, settings: Settings) -> Settings:
+def as_seen_by(policy: DeclaredPolicy, settings: Settings) -> Settings:
     """The same table, with the observation and count that this policy needs."""
     needs = stated_keywords(policy)
-    settings = settings.changed(observe_rules=False) if "observation" in needs else settings
+    if "observation" in needs:  # then it sees the rules only if it asks to
+        settings = settings.changed(observe_rules=False)
     return settings.changed(**{name: needs[name] for name in PERCEPTION if name in needs})
+
+
+def layout_for(policy: DeclaredPolicy, settings: Settings) -> Layout:
+    """The layout in which a table with these settings is shown to this policy."""
+    return VERSIONS[policy.env_version].layout(settings)

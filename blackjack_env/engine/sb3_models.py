@@ -1,9 +1,18 @@
-"""What a stable-baselines3 model gives away of how it was trained. Nothing here imports one."""
+"""What a stable-baselines3 model can tell of how it was trained. Nothing here imports the library.
 
-import re
+Outside training, only this module reads a model's private attributes. They can have a model
+refused, but never choose its environment. tests/test_libraries.py fails if they change.
+"""
+
+import copy
+from collections.abc import Iterator
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
+
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.sight import could_be_given
 
 UNSEEN_WRAPPERS = {
     *("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder", "RecordEpisodeStatistics"),
@@ -12,15 +21,25 @@ UNSEEN_WRAPPERS = {
 }
 """These change nothing that a policy sees or does."""
 
+RECORDS_OF_TRAINING = ("_last_obs", "_last_original_obs")
+"""Attributes of a model, which its zip keeps too: the last batch of observations that it was
+shown, and that batch before `VecNormalize`. A zip has no other trace of a wrapper."""
+
+ONLY_FOR_TRAINING = (
+    *("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger"),
+    *("ep_info_buffer", "ep_success_buffer", *RECORDS_OF_TRAINING),
+)
+"""The attributes that `predict` does not need, and that may be large or unpicklable."""
+
 
 def live_env(model: Any) -> Any:
-    """Its `VecEnv`, if it has one that holds our tables."""
+    """The model's `VecEnv`, if it has one that holds our tables."""
     venv: Any = model.get_env() if hasattr(model, "get_env") else None
     return venv if hasattr(venv, "has_attr") and venv.has_attr("settings") else None
 
 
 def wrappers_of(model: Any) -> list[str]:
-    """The names of those in its environment that may change what it sees or does."""
+    """The names of the wrappers in its environment that may change what it sees or does."""
     venv, names = live_env(model), []
     while hasattr(venv, "__dict__") and "venv" in vars(venv):
         names.append(type(venv).__name__)
@@ -29,27 +48,57 @@ def wrappers_of(model: Any) -> list[str]:
 
 
 def inner_wrappers(venv: Any) -> list[str]:
-    """The same for each environment of a `DummyVecEnv` or a `SubprocVecEnv`."""
-    if venv is None or not {"envs", "remotes"} & vars(venv).keys():
+    """The names of such wrappers on the first environment of a `DummyVecEnv` or `SubprocVecEnv`."""
+    if venv is None or not venv.env_is_wrapped(gym.Wrapper, [0])[0]:
         return []
-    names = re.findall(r"<(\w+)", venv.env_method("__str__", indices=[0])[0])[:-2]
+    if hasattr(venv, "envs"):
+        names = [type(wrapper).__name__ for wrapper in wrapper_chain(venv.envs[0])]
+    elif spec := venv.get_attr("spec", [0])[0]:  # it is in another process
+        names = [wrapper.name for wrapper in reversed(spec.additional_wrappers)]
+    else:
+        names = ["a wrapper in another process"]
     return [name for name in names if name not in UNSEEN_WRAPPERS]
 
 
-def normalises(model: object) -> bool:
-    """Whether a stable-baselines3 model seems to have been trained under `VecNormalize`.
+def wrapper_chain(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
+    """An environment's wrappers, from the outside in."""
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
 
-    It keeps its last observation, and a plain one always has a flag that is exactly 1.
+
+def used_a_normalizer(model: object, layout: Layout | None) -> bool | None:
+    """Whether the model learned on observations that `VecNormalize` changed. None if unknown.
+
+    `layout` is that of what it would see without one, if no wrapper comes between.
     """
-    original, last = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
-    if last is None:  # loading with an environment clears it; off-policy, both are always kept
-        return original is not None and hasattr(model, "gae_lambda")
-    parts = last.values() if isinstance(last, dict) else [last]
-    return original is not None and not all(np.any(part == 1) for part in parts if part.ndim > 1)
+    policy = getattr(model, "policy", model)
+    is_sb3 = hasattr(policy, "features_extractor_class")
+    if not is_sb3 or getattr(policy, "reads_plain_observations", False):
+        return False
+    if policy is model:  # a bare policy keeps no record
+        return None
+    if getattr(model, "_last_original_obs", None) is None:
+        return False
+    if layout and (plain := saw_plain_observations(model, layout)) is not None:
+        return not plain
+    # An on-policy model keeps the originals only under VecNormalize, but the others always do.
+    return True if hasattr(model, "gae_lambda") else None
 
 
-def hides_its_observations(model: object) -> bool:
-    """Whether it could have been trained under `VecNormalize`, with nothing left to show it."""
-    is_bare_policy = hasattr(model, "features_extractor_class")
-    off_policy = hasattr(model, "replay_buffer") and getattr(model, "num_timesteps", 0) > 0
-    return is_bare_policy or (off_policy and getattr(model, "_last_obs", None) is None)
+def saw_plain_observations(model: object, layout: Layout) -> bool | None:
+    """Whether the last batch that the model saw is one of this layout. None if it kept none."""
+    rows = getattr(model, "_last_obs", None)
+    if not isinstance(rows, np.ndarray):
+        return None
+    return rows.shape[1:] == (layout.width,) and could_be_given(rows, layout)
+
+
+def without_training_state(model: Any) -> Any:
+    """A copy of a model without its environment and buffers, so that it can go to a worker."""
+    if not hasattr(model, "get_vec_normalize_env"):
+        return model
+    light = copy.copy(model)
+    vars(light).update(dict.fromkeys(vars(model).keys() & ONLY_FOR_TRAINING))
+    light.action_space = copy.deepcopy(model.action_space)  # a DQN explores with its generator
+    return light

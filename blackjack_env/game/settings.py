@@ -9,11 +9,12 @@ from typing import Any
 from blackjack_env.game.counts import Count, CountSystem, checked_count, count_system
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.kernel.codes import FIRST_BET, MAX_BETS, MAX_SEATS
-from blackjack_env.kernel.features import COUNTED, KINDS
 from blackjack_env.support import checks, parsing
 
+OBSERVATIONS = ("basic", "count", "composition", "cards")
+OBSERVATIONS_WITH_A_COUNT = ("count", "composition")
 CHOICES: dict[str, tuple[Any, ...]] = {
-    "observation": KINDS,
+    "observation": OBSERVATIONS,
     "true_count": ("exact", "floor", "truncate", "round"),
     "deck_resolution": (0.0, 0.25, 0.5, 1.0),
     "reward": ("payout", "luck-adjusted"),
@@ -21,6 +22,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "illegal": ("fallback", "raise"),
 }
 COUNTING = ("count", "true_count", "deck_resolution")
+"""The settings that say how the count is kept."""
 PERCEPTION = ("observation", *COUNTING, "observe_rules")
 """The settings that decide what an agent sees, and change nothing at the table."""
 DEFAULT_TRIP_ROUNDS = 1000
@@ -87,19 +89,6 @@ class Settings:
         changed_rules = Rules.of(self.rules if base is None else base, **rules)
         return dataclasses.replace(self, rules=changed_rules, **keywords)
 
-    def at(self, other: "Settings") -> "Settings":
-        """These settings, with the other's rules, bets and hands."""
-        return self.changed(rules=other.rules, bets=other.bets, hands=other.hands)
-
-    def lasting(self, episode: str) -> "Settings":
-        """With episodes of a round or a shoe, and so with no bankroll."""
-        return self.changed(episode=episode, bankroll=None, max_rounds=None)
-
-    def bets_like(self, other: "Settings") -> bool:
-        """Whether the two have one spread, perhaps in different money."""
-        scaled = [bet * other.bets[-1] / self.bets[-1] for bet in self.bets]
-        return len(scaled) == len(other.bets) and all(map(math.isclose, scaled, other.bets))
-
     def keywords(self) -> dict[str, Any]:
         """The environment keywords that give these settings, ready for JSON."""
         return dataclasses.asdict(self)
@@ -112,7 +101,7 @@ class Settings:
     @property
     def shows_count(self) -> bool:
         """Whether the observation holds the running and true counts."""
-        return self.observation in COUNTED
+        return self.observation in OBSERVATIONS_WITH_A_COUNT
 
     @property
     def smallest_bet(self) -> float:
@@ -127,6 +116,23 @@ class Settings:
 
 KEYWORDS = (*(setting.name for setting in dataclasses.fields(Settings)), *RULE_NAMES)
 TABLE_KEYWORDS = {"rules", "bets", "hands", *RULE_NAMES}
+"""The keywords that describe the table itself, and are the same for every agent at it."""
+
+
+def moved_to(table: Settings, own: Settings) -> Settings:
+    """An agent's `own` settings, with the rules, bets and hands of another `table`."""
+    return own.changed(rules=table.rules, bets=table.bets, hands=table.hands)
+
+
+def with_episode(settings: Settings, episode: str) -> Settings:
+    """The settings with episodes of a "round" or a "shoe", and so with no bankroll."""
+    return settings.changed(episode=episode, bankroll=None, max_rounds=None)
+
+
+def same_spread(one: Settings, other: Settings) -> bool:
+    """Whether the two have the same bets, perhaps in different money."""
+    scaled = [bet * other.bets[-1] / one.bets[-1] for bet in one.bets]
+    return len(scaled) == len(other.bets) and all(map(math.isclose, scaled, other.bets))
 
 
 def _checked_bets(given: object) -> tuple[float, ...]:

@@ -43,7 +43,8 @@ def simulate(
     Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
     """
     table, game = tables[0], games[0]
-    # The branches are alike, but from the first the compiler drops all work on seats and luck.
+    # Both branches make the same call, which is inlined. In the first, the compiler knows that
+    # there is one seat and no luck to measure, and drops all work on those.
     if (game.seats == 1) & (game.agent == 0) & (game.spots == 1) & (not game.measures_luck):
         _fill(table, game, log, shoes)
     else:

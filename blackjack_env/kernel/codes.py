@@ -84,15 +84,6 @@ class Rounding(IntEnum):
     ROUND = 3
 
 
-class ObservationKind(IntEnum):
-    """What an observation holds besides the hand."""
-
-    BASIC = 0
-    COUNT = 1
-    COMPOSITION = 2
-    CARDS = 3
-
-
 # A card is `4 * (rank - 1) + suit`, with suits in the order clubs, diamonds, hearts, spades.
 # Its value is 1 for an ace and 10 for a face.
 DECK = 52
@@ -136,3 +127,11 @@ NO_CHARLIE = 99
 # A strategy has a chart and a bet for each of COUNTS whole counts, from LOWEST_COUNT up.
 LOWEST_COUNT = -64
 COUNTS = 128
+
+
+BUST_TOTAL = 22
+"""An observation shows any bust as this total."""
+INSURANCE = 0.5
+"""The cost of insurance, in bets. It pays 2 to 1."""
+BLACK_JACK_SHARE = 1 / 8
+"""The share of ten-value cards that are the jack of clubs or of spades: 2 in 16."""

@@ -1,31 +1,41 @@
-"""How functions are compiled and cached."""
+"""How functions are compiled and cached. No other module uses numba's private options."""
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import event
-from numba.core.compiler import Compiler
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading numba makes a great many objects and no garbage, so collecting only slows it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            # This pair moves the new objects to the oldest generation, without looking at them.
+            gc.freeze()
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+with _collector_paused():
+    import numba
+    import numba.np.arraymath  # which numba would load at the first call, and with it scipy.linalg
+    from numba.core import event
+    from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNEL = Path(__file__).parent
-
-# To learn whether BLAS is there, numba imports scipy.linalg: a fifth of our start. It is there.
-with contextlib.suppress(ImportError, AttributeError):
-    from numba.np import linalg
-
-    _ensure_blas, linalg.ensure_blas = linalg.ensure_blas, lambda: None
-    try:
-        import numba.np.arraymath
-    finally:
-        linalg.ensure_blas = _ensure_blas
 
 
 @functools.cache
@@ -55,11 +65,14 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
 def bound(function: Any, *arguments: Any) -> Callable[[], None]:
     """An entry with its arguments. numba then works out their types once, and not at each call."""
     if not numba.config.DISABLE_JIT:
-        function = function.compile(tuple(map(numba.typeof, arguments)))
+        with _collector_paused():  # the first call loads the rest of numba
+            function = function.compile(tuple(map(numba.typeof, arguments)))
     return functools.partial(function, *arguments)
 
 
 class _WithoutOverlap(Compiler):  # type: ignore[misc]
+    """Tells LLVM that no two arguments share memory. numba has no public option for that."""
+
     def define_pipelines(self) -> Any:
         self.state.flags.noalias = True
         return super().define_pipelines()
@@ -69,12 +82,19 @@ class _WithoutOverlap(Compiler):  # type: ignore[misc]
 entry = compiler(_nrt=False)
 """For functions that Python calls."""
 unshared_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap)
-"""The same, if no two arguments overlap. Then a write to a table cannot change the game."""
+"""For an entry whose arguments share no memory, so that a write to one cannot change another."""
+fastmath_entry = compiler(_nrt=False, forceinline=True, fastmath=True)
+"""For an entry whose sums may be taken in any order. Compiled callers have it inlined."""
+
+# Only compiled code may call the rest. They have no wrapper for Python, and so compile faster.
 jit = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=False)
-"""For functions that only compiled code may call, which compile faster."""
+"""For a function that is compiled once, and shared by its callers."""
 inline = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+"""For a small function, which LLVM copies into each caller."""
+inline_fastmath = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath=True)
+"""For a small function whose sums may be taken in any order."""
 always_inline = compiler(_nrt=False, no_cpython_wrapper=True, inline="always")
-"""`inline`, for a large function with few callers: it is not compiled by itself first."""
+"""For a large function with few callers. numba copies it into each, and never compiles it alone."""
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -5,15 +5,15 @@ could have come. So luck has mean zero whatever the policy and however poor the 
 Call these before the card is shown.
 """
 
-from blackjack_env.kernel.codes import TEN, Status
-from blackjack_env.kernel.compiler import compiler, inline
+from blackjack_env.kernel.codes import INSURANCE, TEN, Status
+from blackjack_env.kernel.compiler import inline, inline_fastmath
 from blackjack_env.kernel.hands import completes_blackjack, value_of
-from blackjack_env.kernel.payouts import INSURANCE, result_against_blackjack
+from blackjack_env.kernel.payouts import result_against_blackjack
 from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
 from blackjack_env.support.arrays import Floats
 
 
-@compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath=True)
+@inline_fastmath
 def _sum_over_pool(shoe: Shoe, worths: Floats) -> float:
     total = 0.0
     for value in range(1, TEN + 1):
@@ -34,6 +34,7 @@ def _expected_draw(table: Table, worths: Floats) -> float:
 
 @inline
 def _expected_hole(table: Table, worths: Floats, total: float) -> float:
+    """The average worth of the hole card. `total` is the sum of worths over the unseen cards."""
     ruled_out: float = table.shoe.pool[table.ruled_out]
     return (total - ruled_out * float(worths[table.ruled_out])) / (table.shoe.pool_size - ruled_out)
 
@@ -64,6 +65,8 @@ def note_dealer_card(table: Table, game: Game, seat: Seat, card: int) -> None:
 @inline
 def note_peek(table: Table, game: Game, seat: Seat, blackjack: bool) -> None:
     """The dealer's look at the second card: a blackjack or not."""
+    # The luck is (blackjack - its chance) * gap, where the gap is the round's worth with a
+    # blackjack, less its worth without. Insurance wins two stakes in one case, and loses one.
     gap = 3 * INSURANCE * seat.insured
     for index in range(seat.hands_held):
         hand = seat.hands[index]

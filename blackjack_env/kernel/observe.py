@@ -1,27 +1,27 @@
-"""What a seat can see, written as an observation and a mask."""
+"""What a seat can see, written as an observation and a mask.
+
+Each feature goes where `game.slots` says. One that the layout lacks is passed over.
+"""
 
 import numpy as np
 
-from blackjack_env.kernel import features
 from blackjack_env.kernel.codes import (
+    BUST_TOTAL,
     DECK,
     FIRST_BET,
     FULL_SHARES,
     STAND,
     TEN,
-    Episode,
     Job,
-    ObservationKind,
     Phase,
     Status,
 )
 from blackjack_env.kernel.compiler import always_inline, inline, jit
-from blackjack_env.kernel.features import Slot
 from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats, spots
-from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, true_count, unseen
-from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
+from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, unseen
+from blackjack_env.kernel.state import FeatureSlot, Game, Hand, Seat, Shoe, Table
 from blackjack_env.support.arrays import Masks, Observations
 
 
@@ -34,109 +34,132 @@ def legal_actions(table: Table, game: Game) -> int:
 
 
 @inline
-def _put(observation: Observations, slot: Slot, amount: float, column: int = 0) -> None:
-    observation[slot.at + column - slot.first] = amount * slot.scale
+def _put(observation: Observations, slot: FeatureSlot, amount: float, number: int = 0) -> None:
+    """Write a feature. If it has several columns, write the one that stands for `number`."""
+    if slot.columns:
+        observation[np.uint64(slot.origin + number)] = np.float32(amount) * slot.scale
 
 
 @inline
-def _fit(observation: Observations, game: Game, slot: Slot, amount: float, column: int = 0) -> None:
-    """`_put`, for a feature whose scale or bounds depend on the version."""
-    at = slot.at + column - slot.first
-    scaled = np.float32(amount * slot.scale) * game.rescale[at]
-    observation[at] = min(max(scaled, game.lowest[at]), game.highest[at])
+def _put_clipped(
+    observation: Observations, game: Game, slot: FeatureSlot, amount: float, number: int = 0
+) -> None:
+    """`_put`, for a feature that can pass its bounds."""
+    if slot.columns:
+        at = np.uint64(slot.origin + number)
+        scaled = np.float32(amount) * slot.scale
+        observation[at] = min(max(scaled, game.lowest[at]), game.highest[at])
 
 
 @always_inline
-def observe(table: Table, game: Game, seat: Seat, observation: Observations, mask: Masks) -> None:
+def observe(
+    table: Table, game: Game, seat: Seat, true_count: float, observation: Observations, mask: Masks
+) -> None:
+    """The true count is passed in, as its division is slow and the caller needs it too."""
     for index in range(len(observation)):
         observation[index] = 0
-    legal = legal_actions(table, game)
-    for action in range(FIRST_BET):
-        mask[action] = legal >> action & 1
-        _put(observation, features.LEGAL, legal >> action & 1, action)
-    for choice in range(len(mask) - FIRST_BET):
-        affordable = can_bet(seat, game.bets[choice] * game.spots) | (table.phase == Phase.OVER)
-        mask[FIRST_BET + choice] = (legal == 0) & affordable
-    _put(observation, features.BETTING, legal == 0)
-    _put(observation, features.CAN_SIT_OUT, (legal == 0) & (game.bets[0] == 0))
-
+    _observe_choice(table, game, seat, observation, mask)
     if table.phase != Phase.BET:
         _observe_hand(table, game, seat, observation)
-    if game.observation != ObservationKind.BASIC:
-        _observe_shoe(table.shoe, game, observation)
-    if game.episode == Episode.TRIP:
-        shared = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
-        most = game.highest[len(observation) - 1]
-        _put(observation, features.BANKROLL, min(seat.money * shared / game.bankroll, most))
-    if game.version:
-        if table.phase != Phase.BET:
-            _observe_round(table, game, seat, observation[game.round_features :])
-        for column in range(game.rule_columns):
-            shown = game.rule_features[column]
-            _put(observation, features.RULES, shown, game.round_features + column)
+        if game.slots.staked.columns:  # a layout without it has none of the rest of the round
+            _observe_round(table, game, seat, observation)
+    _observe_shoe(table.shoe, game, true_count, observation)
+
+    slots = game.slots
+    for column in range(slots.rules.columns):
+        _put(observation, slots.rules, game.rule_values[column], column)
+    if slots.bankroll.columns:
+        # During a round, the money is divided among the agent's spots.
+        parts = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
+        _put_clipped(observation, game, slots.bankroll, seat.money * parts / game.bankroll)
+
+
+@always_inline
+def _observe_choice(
+    table: Table, game: Game, seat: Seat, observation: Observations, mask: Masks
+) -> None:
+    legal, slots = legal_actions(table, game), game.slots
+    for action in range(FIRST_BET):
+        mask[action] = legal >> action & 1
+    if legal:
+        for action in range(FIRST_BET):
+            _put(observation, slots.legal, legal >> action & 1, action)
+        for choice in range(FIRST_BET, len(mask)):
+            mask[choice] = 0
+        return
+    _put(observation, slots.betting, 1)
+    _put(observation, slots.can_sit_out, game.bets[0] == 0)
+    for choice in range(len(mask) - FIRST_BET):
+        affordable = can_bet(seat, game.bets[choice] * game.spots)
+        mask[FIRST_BET + choice] = affordable | (table.phase == Phase.OVER)
 
 
 @always_inline
 def _observe_hand(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
-    hand = seat.hands[seat.current]
-    _put(observation, features.TOTAL, 1, min(hand.total, features.BUST_TOTAL))
-    _put(observation, features.UPCARD, 1, table.upcard)
-    _put(observation, features.SOFT, is_soft(hand))
-    _put(observation, features.PAIR, is_pair(hand))
-    _put(observation, features.BLACKJACK, hand.status == Status.BLACKJACK)
-    _put(observation, features.CARDS, hand.length)
-    _put(observation, features.SPLITS, seat.hands_held - 1)
-    _fit(observation, game, features.BET, seat.bet)
+    hand, slots = seat.hands[seat.current], game.slots
+    _put(observation, slots.total, 1, min(hand.total, BUST_TOTAL))
+    _put(observation, slots.upcard, 1, table.upcard)
+    _put(observation, slots.soft, is_soft(hand))
+    _put(observation, slots.pair, is_pair(hand))
+    _put(observation, slots.blackjack, hand.status == Status.BLACKJACK)
+    _put(observation, slots.cards, hand.length)
+    _put(observation, slots.splits, seat.hands_held - 1)
+    _put_clipped(observation, game, slots.bet, seat.bet)
 
 
 @always_inline
 def _observe_round(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     """The rest of what decides the round's payout."""
-    _put(observation, features.INSURED, seat.insured)
-    _put(observation, features.STAKED, seat.staked)
-    _put(observation, features.RESULT, seat.result if table.phase > Phase.PLAY else 0.0)
+    slots = game.slots
+    if seat.insured:
+        _put(observation, slots.insured, 1)
+    _put(observation, slots.staked, seat.staked)
+    _put(observation, slots.result, seat.result if table.phase > Phase.PLAY else 0.0)
     for other in range(seat.hands_held - 1):
-        hand = seat.hands[other + (other >= seat.current)]
-        _observe_other(hand, hand.length == 1, other, observation)
+        hand = seat.hands[other + (other >= seat.current)]  # which skips the hand in play
+        _observe_other_hand(game, hand, hand.length == 1, other, observation)
     if game.spots > 1:
-        _observe_spots(table, game, seat.hands_held - 1, observation)
+        _observe_other_spots(table, game, seat.hands_held - 1, observation)
 
 
 @inline
-def _observe_other(hand: Hand, waiting: bool, column: int, observation: Observations) -> None:
-    total = 0 if hand.status == Status.CHARLIE else min(hand.total, features.BUST_TOTAL)
-    _put(observation, features.OTHER_TOTALS, total, column)
-    _put(observation, features.OTHER_STAKES, hand.stake, column)
-    _put(observation, features.OTHER_BUST, is_bust(hand), column)
-    _put(observation, features.OTHER_WAITING, waiting, column)
+def _observe_other_hand(
+    game: Game, hand: Hand, waiting: bool, column: int, observation: Observations
+) -> None:
+    total = 0 if hand.status == Status.CHARLIE else min(hand.total, BUST_TOTAL)
+    _put(observation, game.slots.other_totals, total, column)
+    _put(observation, game.slots.other_stakes, hand.stake, column)
+    _put(observation, game.slots.other_bust, is_bust(hand), column)
+    _put(observation, game.slots.other_waiting, waiting, column)
 
 
 @jit
-def _observe_spots(table: Table, game: Game, column: int, observation: Observations) -> None:
-    """The hands on the agent's other spots, as far as there is room."""
+def _observe_other_spots(table: Table, game: Game, column: int, observation: Observations) -> None:
+    """The hands on the agent's other spots, from this column on, as far as there is room."""
     last = seats(table, game) - 1
+    in_view = min(int(table.turn), last)
     for place in range(game.agent, last + 1):
         for index in range(table.seats[place].hands_held):
-            if place != min(int(table.turn), last) and column < features.OTHER_TOTALS.size:
+            if place != in_view and column < game.slots.other_totals.columns:
                 hand = table.seats[place].hands[index]
-                _observe_other(hand, hand.status == Status.OPEN, column, observation)
+                _observe_other_hand(game, hand, hand.status == Status.OPEN, column, observation)
                 column += 1
 
 
 @always_inline
-def _observe_shoe(shoe: Shoe, game: Game, observation: Observations) -> None:
-    _fit(observation, game, features.DEPTH, 1 - all_unseen(shoe) / (DECK * game.decks))
-    if game.observation == ObservationKind.CARDS:
-        for value in range(1, TEN + 1):
-            gone = in_full_shoe(DECK * game.decks, value) - unseen(shoe, value)
-            news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
-            _fit(observation, game, features.SHOWN, news, value)
-            shoe.reported[game.viewer, value] += int(news)
-        return
-    _fit(observation, game, features.RUNNING_COUNT, shoe.running_count)
-    _fit(observation, game, features.TRUE_COUNT, true_count(shoe, game))
-    if game.observation == ObservationKind.COMPOSITION:
+def _observe_shoe(shoe: Shoe, game: Game, true_count: float, observation: Observations) -> None:
+    slots, cards = game.slots, DECK * game.decks
+    _put(observation, slots.depth, 1 - all_unseen(shoe) / cards)
+    _put_clipped(observation, game, slots.running_count, shoe.running_count)
+    _put_clipped(observation, game, slots.true_count, true_count)
+    if slots.shares.columns:
         per_card = 1 / max(all_unseen(shoe), 1.0)
         for value in range(1, TEN + 1):
             surplus = unseen(shoe, value) * per_card - FULL_SHARES[value - 1]
-            _fit(observation, game, features.SHARES, surplus, value)
+            _put(observation, slots.shares, surplus, value)
+    if slots.shown.columns:
+        for value in range(1, TEN + 1):
+            gone = in_full_shoe(cards, value) - unseen(shoe, value)
+            news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
+            _put_clipped(observation, game, slots.shown, news, value)
+            shoe.reported[game.viewer, value] += int(news)

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import MONEY_TOLERANCE, Status
+from blackjack_env.kernel.codes import INSURANCE, MONEY_TOLERANCE, Status
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
 
-INSURANCE = 0.5
-"""The cost of insurance, in bets. It pays 2 to 1."""
 _SURRENDER_RESULT = -0.5
 
 # A bust dealer scores 0 and a bust player -1, so that a bust player loses even to a bust dealer.

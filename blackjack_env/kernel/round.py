@@ -11,8 +11,8 @@ from blackjack_env.kernel.codes import (
     DOUBLE,
     FIRST_BET,
     HIT,
+    INSURANCE,
     INSURE,
-    MAX_BETS,
     SPLIT,
     STAND,
     SURRENDER,
@@ -32,7 +32,7 @@ from blackjack_env.kernel.hands import (
     value_of,
 )
 from blackjack_env.kernel.luck import is_measured, note_card
-from blackjack_env.kernel.payouts import INSURANCE, can_afford, can_bet
+from blackjack_env.kernel.payouts import can_afford, can_bet
 from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import FAR, Game, Hand, Seat, Table
@@ -128,10 +128,10 @@ def _play(table: Table, game: Game, action: int) -> None:
     if action == Action.STAND:
         _stand(table, game, hand)
     elif action <= Action.DOUBLE:
-        doubles = action - Action.HIT
+        doubles = action - Action.HIT  # 0 for a hit, and 1 for a double
         hand.stake += doubles
         seat.staked += doubles
-        short = min(game.charlie - hand.length - 1, FAR)
+        short = min(game.charlie - hand.length - 1, FAR)  # of a Charlie, after this card
         worths = game.values.drawn_card[short, doubles, table.upcard, hand.aces, hand.hard]
         add_card(hand, _turn_up(table, game, seat, hand, worths))
     elif action == Action.SPLIT:
@@ -142,12 +142,8 @@ def _play(table: Table, game: Game, action: int) -> None:
 
 @inline
 def place_bet(table: Table, game: Game, seat: Seat, action: int) -> bool:
-    """Make the bet if it is legal, and otherwise the smallest. Says whether it was.
-
-    The action is raised by MAX_BETS for each of the agent's spots that it leaves empty.
-    """
-    choice = max(action - FIRST_BET, 0)
-    table.spots_out, bet = choice // MAX_BETS, game.bets[choice % MAX_BETS]
+    """Make the bet if it is legal, and otherwise the smallest. Says whether it was."""
+    bet = game.bets[max(action - FIRST_BET, 0)]
     legal = action >= FIRST_BET and can_bet(seat, bet * spots(table, game))
     seat.bet = bet if legal else game.smallest_bet
     return legal
@@ -182,7 +178,7 @@ def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
 
 @inline
 def _next_offer(table: Table, game: Game) -> bool:
-    """Go round the table with early surrender, then with insurance. False when all is said."""
+    """Go round the table with early surrender, then with insurance. False once all have chosen."""
     if table.phase == Phase.EARLY_SURRENDER:
         while game.early_surrender[table.upcard] and table.turn < seats(table, game):
             if table.seats[table.turn].hands[0].total < 21:
@@ -229,6 +225,7 @@ def _next_play(table: Table, game: Game) -> bool:
 
 @inline
 def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
+    """A bit for each play. Multiplying a bit by a condition keeps it only if that holds."""
     if (hand.total == 21) | (hand.stake == 2):
         return STAND
     if (hand.length > 2) & (not game.double_any_cards):
@@ -239,6 +236,6 @@ def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
     if seat.hands_held == 1:
         can_surrender = game.surrender & (hand.length == 2)
         return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * can_surrender
-    if value_of(hand.cards[0]) == ACE:
+    if value_of(hand.cards[0]) == ACE:  # split aces
         return STAND | HIT * game.hit_split_aces | SPLIT * (can_split & game.resplit_aces)
     return STAND | HIT | DOUBLE * (can_double & game.double_after_split) | SPLIT * can_split

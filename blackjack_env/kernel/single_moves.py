@@ -90,7 +90,7 @@ def look(
     """Observe from one seat, whose player may count in a way of their own."""
     table, game = tables[0], games[0]
     shoe.recount(table, game)
-    observe(table, game, table.seats[place], observation, mask)
+    observe(table, game, table.seats[place], shoe.true_count(table.shoe, game), observation, mask)
 
 
 @entry

@@ -13,7 +13,9 @@ from blackjack_env.kernel.records import Index, Small
 from blackjack_env.support.arrays import Bytes, Floats, Shorts, Singles
 
 VALUES = 12
-MAX_WIDTH = 96
+"""The length of an array by card value."""
+MAX_WIDTH = 128
+"""The most columns that an observation can have."""
 FAR = 3
 """A Charlie that is so many cards away, or more, is left out of a hand's estimated worth."""
 MAX_CARDS = DECK * MAX_DECKS
@@ -65,7 +67,11 @@ class Shoe(Protocol):
 
 
 class Table(Protocol):
-    """What most steps touch comes first, here and in Shoe and Seat, for `prefetch`."""
+    """All that changes at one table.
+
+    The fields that most steps touch come first, here and in Shoe and Seat, so that they can be
+    fetched into the processor's cache together.
+    """
 
     phase: int
     turn: Index  # the seat that must decide
@@ -90,13 +96,13 @@ class LuckTables(Protocol):
     first_card: Annotated[Floats, VALUES]
     upcard: Annotated[Floats, 11, VALUES]  # by first card
     second_card: Annotated[Floats, 11, 11, VALUES]  # by upcard, first card; before the peek
-    opening: Annotated[Floats, 11, 11, VALUES]  # the same after it
+    opening: Annotated[Floats, 11, 11, VALUES]  # by upcard and both cards; after the peek
     split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
     split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
     # By the cards then short of a Charlie, doubling, upcard, aces and hard total.
     drawn_card: Annotated[Floats, FAR + 1, 2, 11, 2, 21, VALUES]
     stand: Annotated[Floats, 11, 22]  # by upcard, total
-    stand_clear: Annotated[Floats, 11, 22]  # the same, knowing that the dealer has no blackjack
+    stand_clear: Annotated[Floats, 11, 22]  # `stand`, knowing that the dealer has no blackjack
     dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
     insurance: float  # once play has begun
 
@@ -109,11 +115,49 @@ class Strategy(Protocol):
     spots_out: Annotated[Bytes, COUNTS]
 
 
+class FeatureSlot(Protocol):
+    """Where the kernel writes one feature."""
+
+    columns: Index  # how many it has; 0 if this observation lacks it
+    origin: int  # the column that stands for the number n is `origin + n`
+    scale: np.float32
+
+
+class FeatureSlots(Protocol):
+    """A slot for each feature in observation/features.py, under the same name."""
+
+    legal: FeatureSlot
+    betting: FeatureSlot
+    can_sit_out: FeatureSlot
+    total: FeatureSlot
+    upcard: FeatureSlot
+    soft: FeatureSlot
+    pair: FeatureSlot
+    blackjack: FeatureSlot
+    cards: FeatureSlot
+    splits: FeatureSlot
+    bet: FeatureSlot
+    depth: FeatureSlot
+    running_count: FeatureSlot
+    true_count: FeatureSlot
+    shares: FeatureSlot
+    shown: FeatureSlot
+    insured: FeatureSlot
+    staked: FeatureSlot
+    result: FeatureSlot
+    other_totals: FeatureSlot
+    other_stakes: FeatureSlot
+    other_bust: FeatureSlot
+    other_waiting: FeatureSlot
+    rules: FeatureSlot
+    bankroll: FeatureSlot
+
+
 class Game(Protocol):
     """What never changes in play. All the tables of an environment share one."""
 
     decks: int
-    cut: int
+    cut: int  # the shoe is shuffled after a round that ends with so many cards dealt
     burn_cards: int
     hit_soft_17: bool
     blackjack_pays: float
@@ -134,7 +178,7 @@ class Game(Protocol):
     insurance: bool
     seats: Index
     agent: Index  # choices come from outside for this seat, and for any after it
-    spots: Index  # how many of those share one bet and one purse
+    spots: Index  # how many of those share one bet and one bankroll
 
     tags: Annotated[Floats, DECK]
     initial_count: float
@@ -143,16 +187,12 @@ class Game(Protocol):
     deck_resolution: float
 
     job: int
-    observation: int
-    viewer: Index
-    version: int
-    most_shown: float
-    round_features: Index  # where -v1's begin
-    rescale: Annotated[Singles, MAX_WIDTH]  # from -v0's scale to -v1's, by column
-    lowest: Annotated[Singles, MAX_WIDTH]
+    viewer: Index  # whose row of `Shoe.reported` this game's observations use
+    slots: FeatureSlots
+    lowest: Annotated[Singles, MAX_WIDTH]  # the bounds of each column
     highest: Annotated[Singles, MAX_WIDTH]
-    rule_columns: Index  # 0 unless the rules are observed
-    rule_features: Annotated[Singles, MAX_WIDTH]
+    most_shown: float  # cards of one value that an observation has room for
+    rule_values: Annotated[Singles, MAX_WIDTH]
     episode: int
     bankroll: float
     max_rounds: int

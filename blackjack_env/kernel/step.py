@@ -17,6 +17,8 @@ from blackjack_env.kernel.state import Game, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
 from blackjack_env.support.arrays import Integers, Masks, Observations
 
+_FETCH_DISTANCE = 3
+"""How many tables ahead a record is fetched, so that it has arrived when its turn comes."""
 _CARDS_AT = offset_of(Shoe, "cards")
 _HOT_TABLE_BYTES = offset_of(Table, "shoe") + _CARDS_AT
 _HOT_SEAT_BYTES = 128  # through the first hand
@@ -37,18 +39,18 @@ def step(
         table, action, result = tables[index], actions[index], results[index]
         if action == SKIP:
             continue
-        if index + 3 < len(tables):
-            _fetch_ahead(tables[index + 1], tables[index + 3], game)
+        if index + _FETCH_DISTANCE < len(tables):
+            _fetch_ahead(tables[index + 1], tables[index + _FETCH_DISTANCE], game)
         if action != LOOK:
             _advance(table, game, action, result)
         result.running_count = table.shoe.running_count
-        result.true_count = true_count(table.shoe, game)
-        observe(table, game, spot_in_view(table, game), observations[index], masks[index])
+        result.true_count = count = true_count(table.shoe, game)
+        observe(table, game, spot_in_view(table, game), count, observations[index], masks[index])
 
 
 @inline
 def _fetch_ahead(next_table: Table, later_table: Table, game: Game) -> None:
-    """Only what a step is likely to touch, so that a thousand tables stay in the cache."""
+    """Fetch into the cache the parts of two coming tables that a step is likely to touch."""
     prefetch(later_table, 0, _HOT_TABLE_BYTES)
     prefetch(later_table.seats[game.agent], 0, _HOT_SEAT_BYTES)
     prefetch(next_table.shoe, _CARDS_AT + int(next_table.shoe.dealt), 1)
@@ -62,7 +64,7 @@ def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
     if action == RESET or table.phase == Phase.OVER:
         _begin_episode(table, game)
     else:
-        _obey(table, game, action, result)
+        _take_action(table, game, action, result)
         _credit(table, game, result)
         if table.phase != Phase.OVER or _ends_episode(table, game, result):
             return
@@ -88,7 +90,7 @@ def _begin_episode(table: Table, game: Game) -> None:
 
 @jit
 def _play_on(table: Table, game: Game, action: int) -> None:
-    """One compiled copy serves every kind of step."""
+    """`play_on` is inlined wherever it is called. Through this, all steps share one copy."""
     play_on(table, game, action)
 
 
@@ -99,7 +101,7 @@ def _start_round(table: Table, game: Game) -> None:
 
 
 @always_inline
-def _obey(table: Table, game: Game, action: int, result: StepResult) -> None:
+def _take_action(table: Table, game: Game, action: int, result: StepResult) -> None:
     """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
     seat = table.seats[game.agent]
     if table.phase == Phase.BET:

@@ -7,9 +7,27 @@ import numpy as np
 from blackjack_env.support import checks
 
 
-def derive_seed(seed: int, *purpose: int) -> int:
-    """64 well-mixed bits from a seed. Different purposes give unrelated results."""
-    sequence = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=purpose)
+class Purpose:
+    """What a derived seed is for. Stored runs depend on these keys, so they never change."""
+
+    SHOES = ()
+    AGENT_CHOICES = ()
+    """An agent's random choices. It is always given an index, which sets it apart from SHOES."""
+    PLAYER_STAGE = (0, 1)
+    BETTOR_STAGE = (0, 2)
+    LEARNING_CURVE = (0, 3)
+    SAMPLE_TO_SOLVE = (0, 4)
+    DELEGATED_PLAYER = (5,)
+    GLOBAL_GENERATORS = (6,)
+    TASK_SCORE = (7,)
+    DECISION_FREQUENCIES = (0, 8)
+    SAMPLED_SHOES = (0, 9)
+
+
+def derive_seed(seed: int, purpose: tuple[int, ...], index: int | None = None) -> int:
+    """64 well-mixed bits. Each `Purpose`, and each index of a block or seat, gives other bits."""
+    key = purpose if index is None else (index, *purpose)
+    sequence = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=key)
     return int(sequence.generate_state(1, np.uint64)[0])
 
 

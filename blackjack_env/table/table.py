@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blackjack_env import events
-from blackjack_env.engine.policy import Policy, declared
+from blackjack_env.engine.policy import DeclaredPolicy, Policy, declared
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import SeatView, TableView
@@ -36,7 +36,7 @@ class Player:
     """Printable text, which nobody else at the table has."""
     money: float = 1000
     """In the units of the table's `bets`, updated after each round. It may be `math.inf`."""
-    agent: Policy | None = None
+    agent: Policy | DeclaredPolicy | None = None
     """Anything with `predict`. With None, they play basic strategy and bet the minimum."""
     hands: list[Hand] = field(default_factory=list, init=False)
     """Their hands in this round, or the last, in the order of play."""
@@ -187,7 +187,9 @@ class Table:
         yield from narrator.deal()
         while (now := narrator.table).phase != Phase.OVER:
             spot = self._spots[now.turn]
-            taken = self._table.play(self._ask(spot.owner, now.turn) if spot.bet else None)
+            own_places = self._places_of(spot.owner)
+            action = self._ask(spot.owner, now.turn, own_places) if spot.bet else None
+            taken = self._table.play(action)
             yield from narrator.move(taken, self._show_hands())
         yield from narrator.showdown()
         for player in self._seated:
@@ -196,8 +198,10 @@ class Table:
                 yield from narrator.settlement(place)
             yield from _pay(player, [now.seats[place] for place in places])
 
-    def _places_of(self, player: Player) -> list[int]:
-        return [place for place, spot in enumerate(self._spots) if spot.owner is player]
+    def _places_of(self, player: Player) -> range:
+        """A player's seats in this round, which lie side by side."""
+        places = [place for place, spot in enumerate(self._spots) if spot.owner is player]
+        return range(places[0], places[-1] + 1)
 
     def _usual_hands(self, player: Player) -> int:
         return self.settings.hands if self.players.index(player) >= self.rules.other_players else 1
@@ -232,7 +236,7 @@ class Table:
         affordable = player.money / bet + MONEY_TOLERANCE if bet else hands
         return max(int(min(hands, affordable)), 1)
 
-    def _ask(self, player: Player, place: int) -> int | None:
+    def _ask(self, player: Player, place: int, own_places: range | None = None) -> int | None:
         if player.agent is None:
             return None
         viewer = self.players.index(player)
@@ -244,7 +248,7 @@ class Table:
                 self._seated_agents[viewer] = SeatedAgent(
                     player.agent, self._table, self.settings, viewer, self._seed
                 )
-            return self._seated_agents[viewer].choose(place)
+            return self._seated_agents[viewer].choose(place, own_places)
 
     def _show_hands(self) -> TableView:
         view = self._last_round = self._table.view()

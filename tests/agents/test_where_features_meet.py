@@ -4,8 +4,9 @@ import gymnasium as gym
 import pytest
 
 from blackjack_agents import action_values, evaluate, load, regret, score_on_task
-from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, ramped
+from blackjack_agents.ramp import RampStep
 from blackjack_env import Action, Settings
 from blackjack_env.game.basic_strategy import basic_strategy
 from tests.helpers import PLAY_V1
@@ -59,7 +60,7 @@ def test_one_who_comes_and_goes_needs_the_bets_for_it(bets, complaint):
 
 def test_a_task_is_for_one_hand():
     with pytest.raises(ValueError, match="played on one hand"):
-        score_on_task(with_bets({3: OnHands.of(2, 1)}), "count-v1", 1000)
+        score_on_task(with_bets({3: RampStep(1, hands=2)}), "count-v1", 1000)
 
 
 def test_flat_regret_is_a_share_of_all_the_bets():
@@ -73,7 +74,7 @@ def test_flat_regret_is_a_share_of_all_the_bets():
     [
         ({}, []),
         (
-            {1: 2, 3: OnHands.of(2, 6)},
+            {1: 2, 3: RampStep(6, hands=2)},
             [{"count": 1, "bet": 2}, {"count": 3, "bet": 6, "hands": 2}],
         ),
     ],

@@ -10,8 +10,8 @@ from blackjack_agents import evaluate, load
 from blackjack_agents.loading import NAMES
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import Action, Player, Settings, Shoe, Sight, Table
-from blackjack_env.engine.layouts import BY_WIDTH, Layout
-from blackjack_env.kernel.features import KINDS
+from blackjack_env.game.settings import OBSERVATIONS
+from blackjack_env.observation.released import V1, layout_of_width
 from tests.helpers import BET_ONE, BET_V1, FULL, FULL_V1, IDS_V1, PLAY, PLAY_V1, Dealt
 
 TRIP = {"episode": "trip", "bankroll": 40, "max_rounds": 30}
@@ -99,7 +99,7 @@ def test_equal_observations_have_equal_chances_of_every_payout(ids, shoes, openi
     assert in_v1 == 0
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", OBSERVATIONS)
 def test_the_hole_card_and_the_unseen_order_change_no_observation(kind):
     histories = []
     for hole, rest in (("7", "2 9 T 5"), ("9", "5 7 2 T"), ("5", "T 2 7 9")):
@@ -112,7 +112,7 @@ def test_the_hole_card_and_the_unseen_order_change_no_observation(kind):
         np.testing.assert_equal(other, histories[0])
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", OBSERVATIONS)
 def test_the_rest_of_the_round(kind):
     hand = Dealt("8 A 8 7 8 3 T T 5", env_id=FULL_V1, observation=kind).play(
         "insure", "split", "split"
@@ -124,7 +124,7 @@ def test_the_rest_of_the_round(kind):
     assert seen["other_bust"] == [False, True, False]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", OBSERVATIONS)
 @pytest.mark.parametrize("episode", [{"episode": "shoe"}, TRIP])
 def test_the_space_is_the_same_at_every_table_and_small(kind, episode):
     other = {"rules": "downtown", "bets": (0, 5, 500), "count": "ko", "blackjack_pays": 2}
@@ -133,7 +133,6 @@ def test_the_space_is_the_same_at_every_table_and_small(kind, episode):
     for env_id in IDS_V1:
         assert gym.make(env_id, observation=kind, **episode | other).observation_space == space
     assert max(-space.low.min(), space.high.max()) <= 10
-    assert len(BY_WIDTH) == 24
 
 
 def test_an_extreme_count_is_clipped_but_exact_in_the_info():
@@ -220,7 +219,7 @@ def test_a_policy_is_given_the_version_that_it_needs():
     def given(policy, use):
         widths.clear()
         use(policy)
-        return {BY_WIDTH[width].version for width in widths}
+        return {layout_of_width(width).version.number for width in widths}
 
     def as_player(env_id):
         def use(policy):
@@ -231,17 +230,17 @@ def test_a_policy_is_given_the_version_that_it_needs():
         return use
 
     unstated, by_space, stated = Cautious(), Cautious(), Cautious()
-    by_space.observation_space, stated.env_version = gym.make(FULL_V1).observation_space, 1
+    by_space.observation_space, stated.env_version = gym.make(FULL).observation_space, 0
     for use in (
         lambda policy: evaluate(policy, 20),
         lambda policy: list(Table([Player("North", agent=policy)]).play()),
-        as_player("CountingBlackjackBet-v0"),
+        as_player(BET_V1),
     ):
-        assert [given(one, use) for one in (unstated, by_space, stated)] == [{0}, {1}, {1}]
-    assert given(unstated, as_player(BET_V1)) == {1}
+        assert [given(one, use) for one in (unstated, by_space, stated)] == [{1}, {0}, {0}]
+    assert given(unstated, as_player("CountingBlackjackBet-v0")) == {0}
 
 
 def test_a_feature_that_an_observation_lacks_is_an_error():
-    cards = Sight(np.zeros((1, Layout.of(Settings(observation="cards")).width), np.float32))
+    cards = Sight(np.zeros((1, V1.layout(Settings(observation="cards")).width), np.float32))
     with pytest.raises(ValueError, match="no true_count in this observation"):
         _ = cards.true_count

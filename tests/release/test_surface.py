@@ -1,4 +1,4 @@
-"""The public surface, as one fact a line. New facts pass, and a lost one fails."""
+"""What the manual shows, as one fact a line. New facts pass, and a lost one fails."""
 
 import contextlib
 import dataclasses
@@ -19,6 +19,7 @@ import blackjack_agents as agents
 import blackjack_env as game
 import blackjack_train as training
 from blackjack_train.cli import main
+from tests.helpers import ROOT
 
 RECORDS = Path(__file__).with_name("surface.txt")
 PACKAGES = ("blackjack_env", "blackjack_env.events", "blackjack_agents", "blackjack_train")
@@ -35,6 +36,11 @@ JSON_COMMANDS = (
     f"train {TINY}",
     f"sweep {TINY} --seeds 0",
 )
+API_REFERENCE = (ROOT / "docs" / "api.rst").read_text()
+LEFT_OUT = re.findall(r"\w+", " ".join(re.findall(":exclude-members: (.*)", API_REFERENCE)))
+"""Members that are plumbing. The API reference leaves them out, and they are no promise."""
+ONLY_RETURNED = ("Result", "Comparison", "Regret", "Ceiling", "TrainedAgent", "TablePolicy")
+"""Classes that the manual never has a program construct."""
 KEYED_BY_DATA = ("by_hand", "by_upcard", "by_count", "bets", "chart")
 
 
@@ -60,13 +66,13 @@ def members(name, kind):
     """Those that this project defines, and not those inherited from other libraries."""
     if issubclass(kind, enum.Enum):
         yield from (f"{name}.{member.name} is {member.value}" for member in kind)
-    else:
+    elif name not in ONLY_RETURNED:
         yield from arguments(name, kind.__init__ if "__new__" not in vars(kind) else kind)
     ours = [base for base in kind.__mro__ if base.__module__.startswith("blackjack_")]
     fields = (
         [one.name for one in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     )
-    for member in {*fields, *(key for base in ours for key in vars(base))}:
+    for member in {*fields, *(key for base in ours for key in vars(base))} - {*LEFT_OUT}:
         if not member.startswith("_") or member in ("__len__", "__iter__", "__getitem__"):
             yield f"{name}.{member}"
             if inspect.isroutine(found := getattr(kind, member, None)):
@@ -94,7 +100,9 @@ def objects():
         yield from (line for line in members(type(one).__name__, type(one)) if "needs" not in line)
     player = game.Player("North")
     for one in (game.Table([player]), player, game.Hand(), game.Shoe(), agents.load("ppo-count")):
-        yield from (f"a {type(one).__name__} has {key}" for key in dir(one) if key[0] != "_")
+        kind = "TrainedAgent" if isinstance(one, agents.TrainedAgent) else type(one).__name__
+        shown = (key for key in dir(one) if key[0] != "_" and key not in LEFT_OUT)
+        yield from (f"a {kind} has {key}" for key in shown)
     for env_id in (one for one in gym.registry if one.startswith("CountingBlackjack")):
         for env in (gym.make(env_id).unwrapped, gym.make_vec(env_id, 2)):
             for key in ("action_masks", "bets", "decode", "rules", "settings"):

@@ -88,11 +88,9 @@ def test_what_cannot_be_invented(keywords, message):
 def test_invented_keeps_its_own_count_from_the_cards():
     agent = load("invented")
     assert (agent.env_keywords["observation"], agent.strategy) == ("cards", None)
-    from_cards, told = (
-        play_block(one, 30_000, 0, 0, "payout")[0] for one in (agent, agent.counter)
-    )
+    from_cards, told = (play_block(one, 30_000, 0, 0, "payout")[0] for one in (agent, agent.player))
     assert np.array_equal(from_cards, told)
-    assert compare(["hilo", agent.counter], 2_000_000).difference(1).score_ratio.value > 1.18
+    assert compare(["hilo", agent.player], 2_000_000).difference(1).score_ratio.value > 1.18
 
     env = gym.make(FULL_V1, observation="cards")  # whose own count is Hi-Lo, and is not shown
     (seen, _), state, bets = env.reset(seed=3), None, set()

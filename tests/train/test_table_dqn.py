@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from blackjack_agents import compare, evaluate
 from blackjack_agents.players.learned import hand_table
 from blackjack_env import Action, Sight
+from blackjack_env.observation.released import V1
 from blackjack_train import TableDQN, make_vec_env, train
 from blackjack_train.table_dqn import _draw_near_ties
 from blackjack_train.table_policy import TableNetwork
@@ -59,7 +60,7 @@ def test_the_compiled_gradient_is_the_value_s(curved):
     table = {"observation": "composition", "surrender": "early"}
     settings, rows = gym.make(FULL_V1, **table).settings, torch.from_numpy(met(**table))
     network, random = (
-        TableNetwork(hand_table.FeatureEncoder(settings, 0.5, curved)),
+        TableNetwork(hand_table.FeatureEncoder(settings, 0.5, curved), V1.layout(settings)),
         torch.Generator(),
     )
     slopes = torch.randn(len(rows), 8, generator=random) * rows[:, :8]  # legal columns only
@@ -76,7 +77,7 @@ def test_an_unbalanced_count_is_centred():
     env = gym.make(FULL_V1, count="ko")
     observation, info = env.reset()
     assert info["true_count"] < -3
-    assert hand_table.FeatureEncoder(env.settings, 1)(observation[None]).terms[
+    assert hand_table.FeatureEncoder(env.settings, 1)(Sight(observation[None])).terms[
         0, 2
     ] == pytest.approx(0, abs=1e-6)
 

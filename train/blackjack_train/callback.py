@@ -15,7 +15,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.loading import load
-from blackjack_env.kernel.codes import Job
+from blackjack_env.internals.codes import Job
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
 
@@ -78,7 +78,7 @@ class BenchmarkCallback(BaseCallback):
         self._started = time.monotonic() - self.seconds
         self._first_step = self.model.num_timesteps
         self._spent_before = self.seconds
-        self._steps = self.model._total_timesteps - self._first_step
+        self._steps: int = self.locals["total_timesteps"] - self._first_step
         self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
         begun = time.monotonic()
         evaluate(self._agent(), 10, progress=_quiet)  # any refusal comes before the training does
@@ -122,7 +122,7 @@ class BenchmarkCallback(BaseCallback):
         self._last_cost = time.monotonic() - playing
         if self._baseline_result is None:
             settings = result.settings
-            bets = (settings.smallest_bet,) if agent.job == Job.PLAY else settings.bets
+            bets = (settings.smallest_bet,) if agent.provenance.job == Job.PLAY else settings.bets
             same_table: dict[str, Any] = {
                 "rules": settings.rules,
                 "bets": bets,
@@ -132,7 +132,7 @@ class BenchmarkCallback(BaseCallback):
                 self._baseline, self._rounds, result.seed, **same_table
             )
         self.results.append((self.model.num_timesteps, result))
-        estimate = result.edge if agent.job == Job.PLAY else result.score
+        estimate = result.edge if agent.provenance.job == Job.PLAY else result.score
         figure = estimate.interval[0] if estimate.has_interval else estimate.value
         if self.best is None or figure > self._best_figure:
             self.best, self._best_figure = result, figure

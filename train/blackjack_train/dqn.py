@@ -7,12 +7,14 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.internals.codes import FIRST_BET
+from blackjack_env.observation.released import NO_TABLE, V1
 from blackjack_env.support.arrays import Integers, Observations
 
-_LEGAL = features.LEGAL.columns
+_LEGAL = V1.layout(NO_TABLE).slots["legal"].columns
+"""Every released layout begins with these columns."""
 _FORBIDDEN = -1e3
+"""The value given to an illegal play, which is far below any real one."""
 
 
 class MaskedQNetwork(QNetwork):
@@ -23,6 +25,9 @@ class MaskedQNetwork(QNetwork):
 
 
 class MaskedDQNPolicy(DQNPolicy):
+    reads_plain_observations = True
+    """This tells the evaluator that it has no normaliser, which would destroy the mask."""
+
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         return MaskedQNetwork(**arguments).to(self.device)

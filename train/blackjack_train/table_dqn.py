@@ -16,11 +16,13 @@ from stable_baselines3.common.type_aliases import (
 from stable_baselines3.common.utils import polyak_update
 from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-from blackjack_agents.players.learned.hand_table import LEGAL, Encoded, Keys, fast
+from blackjack_agents.players.learned.hand_table import LEGAL, Encoded, Keys, shows_the_round
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_env.engine.layouts import BY_WIDTH
-from blackjack_env.game.settings import PERCEPTION, Settings
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.game.settings import PERCEPTION, Settings, with_episode
+from blackjack_env.internals.codes import FIRST_BET
+from blackjack_env.internals.compiled import fastmath_entry
+from blackjack_env.internals.policies import layout_of_space
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Floats, Integers, Singles
 from blackjack_train.table_policy import TablePolicy
@@ -28,7 +30,7 @@ from blackjack_train.table_policy import TablePolicy
 TARGET_STEPS = 4
 """Steps of every table between copies of the weights to the target network and to the average."""
 LEVEL_STEPS = 12
-"""And between looks at what the shoes are worth."""
+"""Steps of every table between looks at what the shoes are worth."""
 WIDE_STEPS = 300
 """Exploration starts ten times wider, and narrows over this many."""
 _PASSED_ON = (
@@ -39,7 +41,7 @@ _PASSED_ON = (
     "device",
     "_init_setup_model",
 )
-"""Of `DQN`'s other arguments. The rest would have no effect."""
+"""The arguments of `DQN` that are passed on to it. The rest would have no effect."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class TableDQN(DQN):
 
     def _setup_model(self) -> None:
         if "table" not in self.policy_kwargs:  # a loaded model has it
-            table = _table_of(self.env).lasting("round")
+            table = with_episode(_table_of(self.env), "round")
             self.policy_kwargs["table"] = table.keywords()
         self.batch_size, self.target_update_interval = self.n_envs, TARGET_STEPS * self.n_envs
         super()._setup_model()
@@ -205,7 +207,7 @@ class TableDQN(DQN):
     def _encoded(self, observations: Any) -> Encoded:
         """Each batch is read once, though it is first a target and then acted on."""
         if self._read is None or self._read[0] is not observations:
-            self._read = observations, self.policy.encoder(observations)
+            self._read = observations, self.policy.encoder(Sight(observations, self.policy.layout))
         return self._read[1]
 
     @property
@@ -228,22 +230,22 @@ def _table_of(env: VecEnv | None) -> Settings:
     table, *others = cast(list[Settings], env.get_attr("settings"))
     if any(other is not table and other != table for other in others):
         raise ValueError("TableDQN learns one game; give all its tables the same rules")
-    layout = BY_WIDTH.get((env.observation_space.shape or [0])[0])
-    if layout is None or layout.kind != table.observation or unwrap_vec_normalize(env):
+    layout = layout_of_space(env.observation_space)
+    if layout is None or layout.contents.kind != table.observation or unwrap_vec_normalize(env):
         raise ValueError(f"TableDQN reads observations as the environment gives them: {advice}")
-    if layout.kind == "cards" or table.risk_aversion:
+    if table.observation == "cards" or table.risk_aversion:
         raise ValueError(
             "TableDQN keeps no count of its own, and prices its own risk: choose another "
             "observation than 'cards', and leave risk_aversion out"
         )
-    if not layout.version:
+    if not shows_the_round(layout):
         warnings.warn(
-            f"-v0 hides part of the round, which misleads TableDQN: {advice}", stacklevel=2
+            f"{layout} hides part of the round, which misleads TableDQN: {advice}", stacklevel=2
         )
     return table
 
 
-@fast
+@fastmath_entry
 def _best(values: Singles) -> np.float32:
     best: np.float32 = values[0]
     for action in range(1, FIRST_BET):
@@ -251,7 +253,7 @@ def _best(values: Singles) -> np.float32:
     return best
 
 
-@fast
+@fastmath_entry
 def _draw_near_ties(
     keys: Keys, values: Singles, width: float, draws: Floats, columns: Integers
 ) -> None:
@@ -271,7 +273,7 @@ def _draw_near_ties(
                     draw = (draw * total - weight) / (total - weight)
 
 
-@fast
+@fastmath_entry
 def _errors(
     values: Singles,
     columns: Integers,

@@ -8,11 +8,15 @@ from gymnasium import spaces
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from blackjack_agents.agent import masks_of
 from blackjack_agents.players.learned import hand_table
 from blackjack_agents.players.learned.hand_table import Encoded, FeatureEncoder, Weights
 from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.internals.codes import FIRST_BET
+from blackjack_env.internals.policies import layout_of_space
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.sight import Sight
 
 FORBIDDEN = -1e3
 
@@ -44,16 +48,16 @@ class _LookUp(torch.autograd.Function):
 class TableNetwork(torch.nn.Module):
     """Q for the seven plays, and then for a bet of 1. Every weight starts at zero."""
 
-    def __init__(self, encoder: FeatureEncoder) -> None:
+    def __init__(self, encoder: FeatureEncoder, layout: Layout) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.layout = encoder, layout
         zeros = [torch.nn.Parameter(torch.zeros(shape)) for shape in encoder.shapes]
         self.cells, self.extras, self.constants, self.round = zeros
 
     def forward(self, observations: torch.Tensor | Encoded, bets: bool = True) -> torch.Tensor:
         """In bets. Without `bets`, the last column is not worked out."""
         if not isinstance(observations, Encoded):
-            observations = self.encoder(observations.numpy())
+            observations = self.encoder(Sight(observations.numpy(), self.layout))
         weights = self.cells, self.extras, self.constants, self.round
         return cast(torch.Tensor, _LookUp.apply(observations, bets, *weights))  # type: ignore[no-untyped-call]
 
@@ -72,6 +76,8 @@ class TablePolicy(DQNPolicy):
         curved: as in `TableDQN`.
     """
 
+    reads_plain_observations = True
+    """This tells the evaluator that it has no normaliser."""
     levels: torch.Tensor
     averaged: torch.Tensor
 
@@ -86,6 +92,7 @@ class TablePolicy(DQNPolicy):
         **keywords: Any,
     ) -> None:
         self.encoder = FeatureEncoder(Settings().changed(**table), slope, curved)
+        self.layout = cast(Layout, layout_of_space(observation_space))
         adam = {"betas": (0.5, 0.999), "eps": 1e-10, "fused": True}
         keywords.setdefault("optimizer_kwargs", adam)
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
@@ -97,7 +104,7 @@ class TablePolicy(DQNPolicy):
 
     def make_q_net(self) -> TableNetwork:  # type: ignore[override]
         """A table of hands with every weight at zero."""
-        return TableNetwork(self.encoder)
+        return TableNetwork(self.encoder, self.layout)
 
     @torch.no_grad()
     def update_average(self, afresh: bool) -> None:
@@ -127,7 +134,11 @@ class TablePolicy(DQNPolicy):
 
     def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
         self._agent = self._agent or self.agent()
-        return torch.from_numpy(self._agent.predict(observation.numpy())[0])
+        sight = Sight(observation.numpy(), self.layout)
+        starts = np.zeros(len(observation), bool)
+        return torch.from_numpy(
+            self._agent.act(sight, masks_of(sight, self.encoder.settings), None, starts)[0]
+        )
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         encoder = self.encoder

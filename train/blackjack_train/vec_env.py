@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from blackjack_env.engine.space_tags import checked_id
+from blackjack_env.internals.policies import checked_id
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Flags, Integers
-from blackjack_env.vector import BlackjackVectorEnv
+from blackjack_env.vector import BlackjackVectorEnvV1
 
 _NOTHING = cast(dict[str, Any], types.MappingProxyType({}))
 _OF_ONE_TABLE = ("observation_space", "action_space")
@@ -40,7 +40,7 @@ def make_vec_env(
         keywords: the environment's. In -v1, `rules` may be a list that shares out the tables.
     """
     vector = gym.make_vec(checked_id(env_id), n_envs, **{**(env_kwargs or {}), **keywords})
-    env = BlackjackVecEnv(cast(BlackjackVectorEnv, vector), checks.flag("infos", infos))
+    env = BlackjackVecEnv(cast(BlackjackVectorEnvV1, vector), checks.flag("infos", infos))
     if seed is not None:
         env.seed(checks.whole_number("seed", seed, 0))
     return env
@@ -49,7 +49,7 @@ def make_vec_env(
 class BlackjackVecEnv(VecEnv):
     """Masks come from `env_method("action_masks")`."""
 
-    def __init__(self, vector: BlackjackVectorEnv, infos: bool = True) -> None:
+    def __init__(self, vector: BlackjackVectorEnvV1, infos: bool = True) -> None:
         self.vector, self._gives_infos = vector, infos
         super().__init__(
             vector.num_envs, vector.single_observation_space, vector.single_action_space
@@ -124,26 +124,10 @@ class BlackjackVecEnv(VecEnv):
         self._returns[ended], self._lengths[ended] = 0, 0
 
     def _whole_infos(self, which: Integers | slice) -> list[dict[str, Any]]:
-        """As the single environment gives them."""
-        last = self.vector.tables.outcome
-        columns = last.running_count, last.true_count, last.illegal, last.payout, last.round_over
-        masks = self.vector.tables.masks[which].copy()
-        rows = zip(masks, *(column[which].tolist() for column in columns), strict=True)
-        infos = [
-            {
-                "action_mask": mask,
-                "running_count": running,
-                "true_count": true,
-                "illegal_action": illegal,
-                "payout": payout,
-                "round_over": over,
-            }
-            for mask, running, true, illegal, payout, over in rows
-        ]
-        for info in () if self.vector.version else infos:
-            if not info.pop("round_over"):
-                del info["payout"]
-        return infos
+        """These tables' infos, as the single environment gives them after a step."""
+        tables, step_info = self.vector.tables, self.vector.step_info
+        outcomes = zip(*(column[which].tolist() for column in tables.outcome), strict=True)
+        return list(map(step_info, tables.masks[which].copy(), outcomes))
 
     def close(self) -> None:
         self.vector.close()

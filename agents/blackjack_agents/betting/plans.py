@@ -8,7 +8,8 @@ from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
 from blackjack_agents.players.ramp_fitting import as_ramp, by_count, ramp_for
-from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_agents.ramp import Ramp
+from blackjack_env.internals.codes import LOWEST_COUNT
 from blackjack_env.support import checks
 
 
@@ -58,6 +59,7 @@ def with_ramp(
 
     stakes = tuple(bet for bet in settings.bets if bet)
     allowed = (0, *stakes) if wonging.comes_and_goes else settings.bets
+    # First measure its play at a flat bet, count by count. Then choose the bets for those figures.
     found = by_count(ramped(player, {LOWEST_COUNT: stakes[0]}, allowed, wonging))
     found = found.from_count(wonging.leave)
     if plan:
@@ -68,7 +70,8 @@ def with_ramp(
     else:
         playing = settings.changed(bets=stakes if wonging.comes_and_goes else allowed)
         ramp = ramp_for(found, playing).bets
-        ramp = {LOWEST_COUNT: stakes[0], **ramp} if wonging.comes_and_goes else ramp
+        if wonging.comes_and_goes:  # while it is in, it never bets 0
+            ramp = Ramp({LOWEST_COUNT: stakes[0], **ramp})
     return ramped(player, ramp, allowed, wonging)
 
 

@@ -1,7 +1,7 @@
 """The ceiling: what perfect play and perfect bets would earn at a table.
 
-Solving a round is too slow for the millions needed. So a quick
-regression estimates the value of every simulated shoe, and a sample of exact values corrects it.
+Solving a round is too slow for the millions needed. So a quick regression estimates the value of
+every simulated shoe, and a sample of exact values corrects it.
 """
 
 import math
@@ -18,18 +18,19 @@ from blackjack_agents.simulation.blocks import BLOCK
 from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
 from blackjack_agents.solver.hands import round_worth
 from blackjack_agents.solver.strategy import effects_of_removal
-from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.tables.batch import SHOES_APART, Tables
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FULL_SHARES, Job
-from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import RoundLog
+from blackjack_env.internals.codes import DECK, FULL_SHARES, TEN, Job
+from blackjack_env.internals.tables import SHOES_APART, Records, RoundLog, Tables, nearest_amounts
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Floats, Shorts
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
+_ROOT_CHI_SQUARE = 4
+"""A column of `_features`."""
+_QUANTILES = 1000
+"""So many of the estimated values stand for all, when the price of variance is set."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,14 @@ def ceiling(
     log, shoes = next(simulation)
     effects = np.array(effects_of_removal(settings.rules))
     features, square = _features(shoes, effects), float(np.mean(log["result"] ** 2))
-    oddness = features[:, -2] + 1e-3  # odd shoes pin the curves down, and carry the large bets
+    # Shoes far from neutral pin the curves down, and carry the large bets, so they are favoured.
+    oddness = features[:, _ROOT_CHI_SQUARE] + 1e-3
     fitting = random.choice(len(shoes), for_fitting, p=oddness / oddness.sum())
     weights = np.linalg.lstsq(features[fitting], solve(shoes[fitting]))[0]
     guesses = features @ weights
-    levels = np.quantile(guesses, np.arange(0.0005, 1, 0.001))
-    _, price = best_bets(np.full(1000, 0.001), levels, np.full(1000, square), settings.bets)
+    levels = np.quantile(guesses, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
+    equal_chances, squares = np.full(_QUANTILES, 1 / _QUANTILES), np.full(_QUANTILES, square)
+    _, price = best_bets(equal_chances, levels, squares, settings.bets)
 
     def earnings(worths: Floats, squares: Any) -> Floats:
         bets = np.full(len(worths), settings.smallest_bet)
@@ -146,15 +149,19 @@ def _simulate(
 
 
 def _features(shoes: Shorts, effects: Floats) -> Floats:
-    """The effects of removal give a first guess. Perfect play gains more, the odder the shoe."""
+    """The regression's inputs, from each value's surplus over its usual share.
+
+    The effects of removal give a linear guess. Perfect play gains more than that as the shoe
+    departs further from neutral, which chi-square = sum(surplus**2 / usual share) measures.
+    """
     surplus = shoes / (shoes @ np.ones(10))[:, None] - FULL_SHARES
-    linear, oddness = surplus @ effects, surplus**2 @ (1 / FULL_SHARES)
-    curves = linear**2, oddness, np.sqrt(oddness), surplus[:, 9] ** 2
+    linear, chi_square = surplus @ effects, surplus**2 @ (1 / FULL_SHARES)
+    curves = linear**2, chi_square, np.sqrt(chi_square), surplus[:, TEN - 1] ** 2
     return np.column_stack([np.ones(len(shoes)), linear, *curves])
 
 
 def exact_worth(rules: Rules, shoe: Floats) -> float:
-    """Where the shoe could run dry, a quarter of a deck stands in for the discards."""
+    """A round's value. If the shoe could run dry, quarter decks stand in for the discards."""
     while math.isnan(worth := round_worth(rules, shoe, insure=True)):
-        shoe = shoe + 13 * FULL_SHARES
+        shoe = shoe + DECK / 4 * FULL_SHARES
     return worth

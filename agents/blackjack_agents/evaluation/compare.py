@@ -13,11 +13,13 @@ from blackjack_agents.agent import Agent, Block
 from blackjack_agents.betting.plans import with_ramp
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
-from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block
+from blackjack_agents.ramp import Ramp
+from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block, plays_in_the_kernel
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.shoe_sums import ShoeSums, tally
 from blackjack_agents.simulation.workers import in_order
+from blackjack_agents.team import env_loop
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice
 
@@ -78,11 +80,12 @@ def compare(
     seated = seat_together(agents, trust, environment_keywords)
     usual = min(DEFAULT_ROUNDS, *(agent.affordable_rounds for agent in seated))
     rounds = int(rounds or (MOST_ROUNDS if precision else usual))
-    if any(seed in agent.seeds_met for agent in seated):
+    if any(seed in agent.provenance.seeds for agent in seated):
         seed += FRESH_SEEDS
     if best_ramp:
         seated = [with_ramp(agent) for agent in seated]
-    ramps = [agent.ramp for agent in seated]  # fitted once, before any worker
+    # Asking for a counter's ramp fits it. That is done once here, and not in each worker.
+    ramps = [None if agent.ramp is None else Ramp(agent.ramp) for agent in seated]
 
     def results_of(total: ShoeSums) -> Comparison:
         return Comparison(
@@ -92,11 +95,11 @@ def compare(
             )
         )
 
-    threads = all(agent.strategy is not None or agent.compiled_loop for agent in seated)
+    threads = all(map(plays_in_the_kernel, seated))
     total = None
     workers = min(workers, math.ceil(rounds / BLOCK))
     with contextlib.ExitStack() as stack:
-        if progress is None and any(agent.own_loop() for agent in seated):
+        if progress is None and any(map(env_loop, seated)):
             progress = stack.enter_context(progress_bar("playing"))
         within_a_block = None
         if progress and workers == 1 and scheduler is None and not precision:
@@ -108,7 +111,7 @@ def compare(
             total = block if total is None else total + block
             results = results_of(total)
             played, expected = results[0].rounds, rounds
-            if precision:
+            if precision:  # an interval's width falls as one over the square root of the rounds
                 widest = 100 * Z_95 * max(_edge_error(result) for result in results)
                 expected = min(rounds, max(played, round(played * (widest / precision) ** 2)))
             if progress:
@@ -160,7 +163,7 @@ def _sum_block(
 
     def play(place: int) -> Block:
         def tell(played: int) -> None:
-            if progress and agents[place].own_loop():
+            if progress and env_loop(agents[place]):
                 progress(block * BLOCK + (place * rounds + played) // len(agents))
 
         return play_block(agents[place], rounds, seed, block, estimator, progress=tell)

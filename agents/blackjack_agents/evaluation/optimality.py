@@ -2,6 +2,15 @@
 
 Perfection is the agent's own result, plus what its plays and its bets lose against exact ones. Only
 those losses need the solver, and they are small, so this has far less noise than the ceiling.
+
+In a round, let the agent win w, with a mean squared payout of q. SCORE is w**2 / (q - w**2), and
+
+    perfect w = w + E[bet * (best play's value - its play's value)] + E[(best bet - bet) * v]
+    perfect q = q + E[best bet**2 - bet**2] * m
+
+where v is the exact value of a round from that shoe, and m is the mean squared result of a bet of
+1. The best bet is the allowed one nearest v / (2 * price), at the price of risk that gives the best
+SCORE. Each expectation is estimated from a sample that favours the cases which matter most.
 """
 
 import math
@@ -11,37 +20,49 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_agents.agent import most_hands
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.evaluation.results import score
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import blocks_of, play_block
-from blackjack_agents.simulation.estimate import Estimate, from_sums
+from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FIRST_BET
+from blackjack_env.internals.codes import DECK, FIRST_BET
+from blackjack_env.internals.tables import Tables, nearest_amounts
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Floats, Integers
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.support.seeds import Purpose, derive_seed
 
 PLAYED_PER_SOLVED = 25
 """Rounds played for each decision that is solved."""
+FEWEST_ROUNDS = 20_000
 MOST_DECISIONS = 1_000_000
+WATCHING_COST = 5
+"""A slow agent plays this many times fewer rounds than usual, since watching slows it further."""
 DECISIONS_PER_BET = 160
+"""Decisions solved for each bet that is, since a bet takes about a thousand times as long."""
 FEWEST_BETS = 20
+LEAST_BET_WEIGHT = 0.15
+"""The weight in the sample of a small bet in a poor shoe, beside 1.15 for the largest bet."""
+COUNT_FOR_A_LARGE_BET = 3
+"""From this Hi-Lo true count up, a bet is sampled as if it were the largest."""
 FIRST_PRICE = 0.012
-"""Of risk, times the largest bet: where the search starts."""
+"""The search for the price of risk starts at this, over the largest bet."""
+PRICE_ITERATIONS = 20
 
 
 class _Sample:
     """Some of a long stream of rows, each drawn with a chance that follows its weight.
 
-    This is priority sampling (Duffield, Lund and Thorup, 2007), so the sums are unbiased.
+    This is priority sampling (Duffield, Lund and Thorup, 2007). Each row gets the rank
+    uniform / weight, and the lowest ranks are kept. If the bar is the lowest rank that is left
+    out, a row was kept with the chance min(weight * bar, 1). Dividing by that gives unbiased sums.
     """
 
     def __init__(self, size: int, random: np.random.Generator) -> None:
@@ -79,16 +100,20 @@ class _Watcher:
     """Samples decisions by their bets, and bets where they are large or perhaps should be."""
 
     def __init__(self, settings: Settings, decisions: int, seed: int) -> None:
-        random = np.random.default_rng(derive_seed(seed, 0, 4))
+        random = np.random.default_rng(derive_seed(seed, Purpose.SAMPLE_TO_SOLVE))
         self.plays = _Sample(decisions, random)
         self.bets = _Sample(max(decisions // DECISIONS_PER_BET, FEWEST_BETS), random)
         self.rounds = 0
+        self.layout: Layout | None = None
+        """That of the observations in `plays`."""
+        # By action. A play in place of a bet is illegal, and falls back to the smallest.
         self._amounts = np.array([*[settings.smallest_bet] * FIRST_BET, *settings.bets], float)
 
     def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
         betting, unseen = ~tables.masks[active, :FIRST_BET].any(axis=1), tables.unseen
         players, bettors = active[~betting], active[betting]
         self.rounds += len(bettors)
+        self.layout = tables.layout
 
         def decision(kept: Integers) -> tuple[NDArray[Any], ...]:
             at = players[kept]
@@ -97,9 +122,11 @@ class _Watcher:
 
         self.plays.offer(tables.bets[players], decision)
         shoes, amounts = unseen[bettors], self._amounts[actions[bettors]]
-        counts = -DECK * (shoes @ COUNT_SYSTEMS["hi-lo"].tags) / np.maximum(shoes @ np.ones(10), 1)
-        is_large, should_be = np.sqrt(amounts / self._amounts[-1]), np.clip(counts / 3, 0, 1)
-        doubt = 0.15 + np.maximum(is_large, should_be) ** 2
+        running_counts = -(shoes @ COUNT_SYSTEMS["hi-lo"].tags)  # the unseen cards' tags, negated
+        true_counts = running_counts * DECK / np.maximum(shoes @ np.ones(10), 1)
+        is_large = amounts / self._amounts[-1]
+        should_be_large = np.clip(true_counts / COUNT_FOR_A_LARGE_BET, 0, 1) ** 2
+        doubt = LEAST_BET_WEIGHT + np.maximum(is_large, should_be_large)
         self.bets.offer(doubt, lambda kept: (shoes[kept], amounts[kept]))
 
 
@@ -123,11 +150,12 @@ def share_of_perfect(
         progress: called with the bets solved and the bets in all.
     """
     player = load(agent, **keywords)
-    if player.most_hands > 1:
+    if most_hands(player) > 1:
         return Estimate(math.nan, math.nan)
     settings = player.settings
     decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)
-    rounds = min(max(PLAYED_PER_SOLVED * decisions, 20_000), player.affordable_rounds // 5)
+    wanted = max(PLAYED_PER_SOLVED * decisions, FEWEST_ROUNDS)
+    rounds = min(wanted, player.affordable_rounds // WATCHING_COST)
     watcher = _Watcher(settings, decisions, seed)
     block_sums, squared_bets = [], 0.0
     for block, size in blocks_of(rounds):
@@ -139,10 +167,10 @@ def share_of_perfect(
         return Estimate(math.nan, math.nan)
 
     def own(sums: Floats) -> Floats:
-        """The agent's win and mean squared payout, in a round."""
+        """The agent's w and q."""
         return np.asarray(sums[[shoe_sums.WIN, shoe_sums.PAYOUT_SQUARED]] / sums[shoe_sums.ROUNDS])
 
-    # Each row below is what one sampled choice, put right, adds to those two.
+    # Each row below is what one sampled choice, put right, adds to w and to q.
     plays = np.outer(_play_losses(watcher, settings) / watcher.rounds, (1, 0))
     known = own(total.sums) + plays.sum(axis=0)
     mean_square = total.sums[shoe_sums.PAYOUT_SQUARED] / squared_bets
@@ -159,18 +187,23 @@ def share_of_perfect(
     )
     products = plays.T @ plays + bets.T @ bets
     solved = from_sums(lambda sums: share(own(total.sums), sums), gains, products, watcher.rounds)
-    return Estimate(played.value, math.hypot(played.se, solved.se)).unless(not played.has_interval)
+    # The rounds played and the samples solved give independent errors.
+    both = Estimate(played.value, math.hypot(played.se, solved.se))
+    return rough_if(not played.has_interval, both)
 
 
 def _score(moments: Floats) -> float:
+    """From the win and the mean squared payout."""
     return score(moments[0], moments[1] - moments[0] ** 2)
 
 
 def _play_losses(watcher: _Watcher, settings: Settings) -> Floats:
+    """The units that each sampled play lost, times the number of plays that it stands for."""
     if not watcher.plays.any():
         return np.zeros(0)
     stands_for, rows, unseen, bets, taken = watcher.plays.drawn()
-    solved = solve_each(settings.rules, Sight(rows), Sight(rows).legal, unseen)
+    sight = Sight(rows, watcher.layout)
+    solved = solve_each(settings.rules, sight, sight.legal, unseen)
     losses = [
         max(values.values()) - values[play] for values, play in zip(solved, taken, strict=True)
     ]
@@ -180,7 +213,7 @@ def _play_losses(watcher: _Watcher, settings: Settings) -> Floats:
 def _best_changes_of_bet(
     watcher: _Watcher, settings: Settings, known: Floats, mean_square: float, progress: Progress
 ) -> Floats:
-    """Perfect bets are `value / (2 * price)`, at the price that gives the best SCORE."""
+    """What each sampled bet, made perfect, adds to the `known` win and mean squared payout."""
     if len(settings.bets) == 1:
         return np.zeros((0, 2))
     stands_for, shoes, made = watcher.bets.drawn()
@@ -194,9 +227,10 @@ def _best_changes_of_bet(
         both = np.column_stack([(best - made) * values, (best**2 - made**2) * mean_square])
         return np.asarray(both * (stands_for / watcher.rounds)[:, None])
 
-    # The best price is the win over twice the mean squared bet. A search would fit the noise.
+    # At the best SCORE, price = win / (2 * mean squared bet). Each turn moves half way to that, on
+    # a logarithmic scale. Trying many prices and keeping the best would fit the sample's noise.
     price = FIRST_PRICE / settings.bets[-1]
-    for _ in range(20):
+    for _ in range(PRICE_ITERATIONS):
         win, square = known + changes(price).sum(axis=0)
         if win > 0 and square > 0:
             price = math.sqrt(price * win * mean_square / (2 * square))

@@ -10,14 +10,15 @@ from gymnasium.error import ResetNeeded
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.loading import NAMES, load
-from blackjack_agents.players.counts_from_cards import CountsFromCards
+from blackjack_agents.players.counts_from_cards import without_tally
 from blackjack_agents.players.optimal import solve_each
 from blackjack_env.base import BaseEnv
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import as_seen_by
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.settings import COUNTING, Settings
-from blackjack_env.kernel.codes import FIRST_BET, Job, Phase
+from blackjack_env.internals.codes import FIRST_BET, Job, Phase
+from blackjack_env.internals.policies import as_seen_by, layout_for
+from blackjack_env.observation.sight import write
+from blackjack_env.support.arrays import Integers
 
 Values = dict[str, float]
 
@@ -71,7 +72,7 @@ def _values(base: BaseEnv, bets: bool) -> list[Values]:
     values = [Values() for _ in range(len(tables))]
     deciding = np.flatnonzero((phases > Phase.BET) & (phases < Phase.NOTHING_TO_DECIDE))
     for index in deciding.tolist():
-        sight, rules = Sight(tables.observations[[index]]), tables.settings_at(index).rules
+        sight, rules = tables.sight.only([index]), tables.settings_at(index).rules
         [worths] = solve_each(rules, sight, sight.legal, unseen[[index]])
         values[index] = {action.name.lower(): worth for action, worth in worths.items()}
     for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE).tolist():
@@ -93,15 +94,7 @@ def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
         agent = _named(source, base.settings, base.settings.count_system)
     else:
         agent = _seated(source, base.settings, **keywords)
-    if agent.has_memory and not isinstance(
-        agent, CountsFromCards
-    ):  # which can be told of all at once
-        raise ValueError(
-            f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
-        )
-    settings = as_seen_by(agent, base.settings)
-    tables = base.tables.copy_for(settings, agent.env_version)
-    actions, _ = agent.predict(tables.observations, action_masks=tables.masks)
+    actions = _choices_of(without_tally(agent), base)
     if base.job != Job.BET:
         return actions
     low, high = base.bets[0], base.bets[-1]
@@ -109,8 +102,28 @@ def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
     return (2 * (amounts - low) / (high - low or 1) - 1).astype(np.float32)[:, None]
 
 
+def _choices_of(agent: Agent, base: BaseEnv) -> Integers:
+    """The agent is asked only at the tables that have a real choice to make."""
+    if agent.has_memory:
+        raise ValueError(
+            f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
+        )
+    settings = as_seen_by(agent, base.settings)
+    if settings.observation == "cards" and base.settings.observation != "cards":
+        raise ValueError(f"{agent.name} needs the cards of each step; set observation='cards'")
+    tables = base.tables.copy_for(settings, layout_for(agent, settings))
+
+    actions = base.tables.masks.argmax(axis=1)  # where there is no choice, any legal one will do
+    if len(asked := np.flatnonzero(tables.phases < Phase.NOTHING_TO_DECIDE)):
+        sight, starts = tables.sight.only(asked), np.zeros(len(asked), bool)
+        if base.job == Job.PLAY:  # whose bet of 1 need not be among the table's bets
+            write(sight, "bet", settings.smallest_bet)
+        actions[asked], _ = agent.act(sight, tables.masks[asked], None, starts)
+    return np.asarray(actions)
+
+
 def _seated(source: Any, settings: Settings, **keywords: Any) -> Agent:
-    """An agent that can count any way counts as the environment does."""
+    """The agent at this table. One that can count in any way counts as the environment does."""
     own = {name: getattr(settings, name) for name in ("rules", "bets", "hands", *COUNTING)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* keeps its own ")
@@ -119,5 +132,5 @@ def _seated(source: Any, settings: Settings, **keywords: Any) -> Agent:
 
 @functools.lru_cache(maxsize=16)
 def _named(name: str, settings: Settings, system: CountSystem) -> Agent:
-    """`system` is for the cache, since the tags behind a name can be changed."""
+    """A built-in agent. `system` is a key for the cache, as a count's tags can be changed."""
     return _seated(name, settings)

@@ -1,34 +1,45 @@
-"""Any agent's play as a chart, found by showing it each hand."""
+"""Any agent's play as a chart, found by showing it each hand.
 
+A cell holds a play and its fallbacks. So an agent that would double 11 is shown another 11, of
+three cards, on which it cannot; and one that would surrender is shown the hand after a split.
+"""
+
+import functools
 import itertools
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.staged_hands import Deal, StagedHands, staged
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.counts_from_cards import chart_of
-from blackjack_agents.solver.hands import UpcardSolver
-from blackjack_agents.solver.strategy import cards_left, counts_at, typical_shoe
-from blackjack_env.engine.observation import Sight, encode
+from blackjack_agents.players.counts_from_cards import chart_of, without_tally
+from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import (
+from blackjack_env.internals.codes import (
     ACE,
     FIRST_BET,
+    FULL_SHARES,
     HIT,
     SHORT_ROWS,
     STAND,
     SURRENDER_EARLY,
     TEN,
-    TOTALS,
     Action,
+    Phase,
 )
+from blackjack_env.internals.policies import layout_for
+
+INSURANCE_DEAL = Deal(ACE, (TEN, 5), phase=Phase.INSURANCE)
+LOWEST_USUAL_STAND = {False: 17, True: 18}
+"""By softness. A fallback that the table never calls for is filled in by these totals."""
 
 
 def neutral_count(agent: Agent) -> int:
-    """0, unless the agent's system is unbalanced."""
+    """The count of a neutral shoe: 0, unless the agent's system is unbalanced."""
     return round(float(counts_at(agent.settings, np.zeros(1))[0]))
 
 
@@ -47,55 +58,49 @@ def hands_met(rules: Rules) -> dict[str, int]:
     return met | (charts.SHORT_HANDS if rules.charlie else {})
 
 
+def can_be_shown(agent: Agent, count: int) -> bool:
+    """Whether a shoe at the agent's table can have this floored count, for it to be asked about."""
+    agent = without_tally(agent)
+    if chart_of(agent) or not agent.settings.shows_count:
+        return True
+    hands = _staged(agent, (Deal(7, (9, 7)),))
+    balanced = agent.settings.count_system.balanced
+    return bool(np.floor(hands.sight_at(count).count(balanced)[0]) == count)
+
+
 def chart_at(agent: Agent, count: int) -> Chart:
     """What the agent plays at this floored count, and what it falls back to."""
-    agent = chart_of(agent) or agent
+    agent = without_tally(agent)
+    rules = agent.settings.rules
+    deals = _deals_by_cell(rules)
+    answers = _answers(agent, tuple(itertools.chain.from_iterable(deals.values())), count)
     chart = charts.empty_chart()
     chart[:] = STAND
-    rules = agent.settings.rules
-    hands = [(row, upcard) for row in HAND_NAMES if _cards(row) for upcard in UPCARDS]
-    options = {
-        (row, upcard): UpcardSolver(rules, upcard).opening_plays(
-            sum(_cards(row)), ACE in _cards(row), row >= charts.pair(ACE)
-        )
-        for row, upcard in hands
-    }
-    boldest = dict.fromkeys(hands, Action.SURRENDER)
-    while options:  # ask again without the action chosen, until it is a hit or a stand
-        for hand, action in zip(list(options), _ask(agent, count, options), strict=True):
-            legal = options.pop(hand)
-            if action in legal and action <= boldest[hand]:
-                chart[hand] |= 1 << action
-                boldest[hand] = action
-            if action in legal and action > Action.HIT:
-                options[hand] = [other for other in legal if other != action]
-    offers = {
-        hand: [Action.SURRENDER, Action.DECLINE]
-        for hand in hands
-        if rules.may_surrender_early(hand[1])
-    }
-    for hand, action in zip(offers, _ask(agent, count, offers), strict=True):
-        if action == Action.SURRENDER:
-            chart[hand] |= SURRENDER_EARLY
-    longer = itertools.product(charts.SHORT_HANDS.values() if rules.charlie else (), UPCARDS)
-    draws = {hand: [Action.STAND, Action.HIT] for hand in longer}
-    for hand, action in zip(draws, _ask(agent, count, draws), strict=True):
-        if action == Action.HIT:
-            chart[hand] |= HIT
+    for (row, upcard), own_deals in deals.items():
+        own = [(deal, answers[deal]) for deal in own_deals if deal in answers]
+        plays = [answer for deal, answer in own if deal.phase == Phase.PLAY]
+        chart[row, upcard] = _cell(row, plays, chart[:, upcard])
+        for deal, answer in own:
+            if deal.phase == Phase.EARLY_SURRENDER and answer.play == Action.SURRENDER:
+                chart[row, upcard] |= SURRENDER_EARLY
     return chart
 
 
 def insures_at(agent: Agent, count: int) -> bool:
-    offer = {(charts.hard(15), ACE): [Action.INSURE, Action.DECLINE]}
-    return _ask(agent, count, offer) == [Action.INSURE]
+    """It also refuses an agent that cannot be questioned, whether or not insurance is offered."""
+    answers = _answers(without_tally(agent), (INSURANCE_DEAL, Deal(ACE, (TEN, 5))), count)
+    return INSURANCE_DEAL in answers and answers[INSURANCE_DEAL].play == Action.INSURE
 
 
 def flips(agent: Agent) -> list[IndexPlay]:
     """Each count at which one of the agent's plays changes, within the usual counts."""
-    agent = chart_of(agent) or agent
+    agent = without_tally(agent)
     if not agent.settings.shows_count:
         return []
-    counts, found = usual_counts(agent), []
+    counts = [count for count in usual_counts(agent) if can_be_shown(agent, count)]
+    if len(counts) < 2:
+        return []
+    found = []
     if agent.settings.rules.insurance:
         choices = [
             Action.INSURE if insures_at(agent, count) else Action.DECLINE for count in counts
@@ -118,58 +123,128 @@ def flips(agent: Agent) -> list[IndexPlay]:
 
 
 def _boldest_in(cell: int, limit: Action) -> Action:
-    """Of the cell's plays that are no bolder than the limit."""
+    """The cell's play if none bolder than the limit is allowed. Bolder is a higher number."""
     return max(play for play in Action if play <= limit and cell & 1 << play)
 
 
-def _changes(hand: str, upcard: int, counts: range, plays: list[Action]) -> list[IndexPlay]:
+def _changes(hand: str, upcard: int, counts: list[int], plays: list[Action]) -> list[IndexPlay]:
     steps = zip(counts[1:], plays[1:], plays, strict=False)
     return [
         IndexPlay(hand, upcard, count, now, before) for count, now, before in steps if now != before
     ]
 
 
-def _cards(row: int) -> tuple[int, ...]:
-    """Two cards that make the row's hand; none for 21, which stands by itself."""
+class _Answer(NamedTuple):
+    play: Action
+    legal: list[Action]
+
+
+def _staged(agent: Agent, deals: tuple[Deal, ...]) -> StagedHands:
+    return staged(deals, agent.settings, layout_for(agent, agent.settings))
+
+
+def _answers(agent: Agent, deals: tuple[Deal, ...], count: int) -> dict[Deal, _Answer]:
+    """The agent's play at each of these deals that its table can have."""
+    hands = _staged(agent, deals)
+    rows = np.array(list(hands.possible.values()))
+    sight, masks = hands.sight_at(count).only(rows), hands.masks[rows]
+    if chart := chart_of(agent):  # a chart can be read at any count, even one that no shoe has
+        plays = chart.play_at(sight, masks[:, :FIRST_BET], count)
+    else:
+        plays, _ = agent.seeded(0).act(sight, masks, None, np.zeros(len(rows), bool))
+    answers = {}
+    for deal, play, mask in zip(hands.possible, plays.tolist(), masks.tolist(), strict=True):
+        legal = [action for action in Action if mask[action]]
+        fallback = Action.DECLINE if Action.DECLINE in legal else Action.STAND
+        answers[deal] = _Answer(Action(play) if play in legal else fallback, legal)
+    return answers
+
+
+def _cell(row: int, answers: list[_Answer], column: Chart) -> int:
+    """A cell's bits, from the answers to its deals, which allow fewer and fewer plays.
+
+    `column` has the cells that have been filled in against the same upcard, which are the totals'
+    by the time that a pair needs them.
+    """
+    if row >= SHORT_ROWS:
+        return STAND | (HIT if any(answer.play == Action.HIT for answer in answers) else 0)
+    total, soft = _total_of(_two_cards(row))
+    if row < charts.pair(ACE):
+        answers = [answer for answer in answers if Action.SPLIT not in answer.legal]
+        otherwise = HIT if total < LOWEST_USUAL_STAND[soft] else 0
+    else:  # once a pair cannot be split, it is played as its total
+        answers = answers[:1] + [answer for answer in answers[1:] if Action.SPLIT in answer.legal]
+        otherwise = int(column[charts.total_row(total, soft)])
+
+    cell, boldest_left = STAND, Action.SURRENDER
+    for play, legal in answers:
+        if max(legal) <= boldest_left:
+            cell |= 1 << play
+            if play in (Action.STAND, Action.HIT, Action.SPLIT):
+                return cell
+            boldest_left = Action(play - 1)
+    milder_plays = (2 << boldest_left) - 1
+    return cell | (otherwise & milder_plays)
+
+
+@functools.lru_cache(maxsize=8)
+def _deals_by_cell(rules: Rules) -> dict[tuple[int, int], list[Deal]]:
+    """By row and upcard, the ways to meet that hand, from the most legal plays to the fewest."""
+    cells: dict[tuple[int, int], list[Deal]] = {}
+    for row, upcard in itertools.product(HAND_NAMES, UPCARDS):
+        if row in (charts.hard(21), charts.soft(21)):  # which stand by themselves
+            continue
+        first, second = cards = _two_cards(row)
+        deals = [Deal(upcard, cards)]
+        # After a split, and for a pair also after as many splits as the table allows.
+        for splits in sorted({1, rules.max_hands - 1} - {0}) if first == second else [1]:
+            kept = max(cards)  # an ace would be dealt only one more card
+            draws = [*[kept] * (splits - 1), min(cards)]
+            deals.append(Deal(upcard, (kept, kept), tuple((Action.SPLIT, one) for one in draws)))
+        deals += _by_hitting(upcard, *_total_of(cards), length=3)
+        if rules.may_surrender_early(upcard):
+            deals.append(Deal(upcard, cards, phase=Phase.EARLY_SURRENDER))
+        cells[row, upcard] = deals
+    for name, row in charts.SHORT_HANDS.items() if rules.charlie else ():
+        total, soft, short = charts.short_hand(name)
+        for upcard in UPCARDS:
+            cells[row, upcard] = _by_hitting(upcard, total, soft, rules.charlie - short)
+    return cells
+
+
+def _two_cards(row: int) -> tuple[int, int]:
+    """Two cards that make a row's hand. Those for a total are a pair only if they must be."""
     if row >= charts.pair(ACE):
-        return (row - charts.pair(0),) * 2
+        value = row - charts.pair(0)
+        return value, value
     if row >= charts.soft(12):
-        return (ACE, row - charts.soft(11)) if row < charts.soft(21) else ()
+        return ACE, row - charts.soft(11)
     high = min(row - 2, TEN)
-    return (high, row - high) if row < charts.hard(21) else ()
+    return high, row - high
 
 
-def _ask(agent: Agent, count: int, options: dict[tuple[int, int], list[Action]]) -> list[Action]:
-    """In the middle of the range of counts that floor to this one."""
-    if not options:
+def _total_of(cards: tuple[int, ...]) -> tuple[int, bool]:
+    """A hand's total, and whether it is soft."""
+    soft = ACE in cards and sum(cards) <= 11
+    return sum(cards) + 10 * soft, soft
+
+
+def _by_hitting(upcard: int, total: int, soft: bool, length: int) -> list[Deal]:
+    """A deal that is hit to this total with so many cards, if any can be."""
+    if (cards := _likeliest_cards(total, soft, length)) is None:
         return []
-    settings, left = agent.settings, cards_left(agent.settings.rules)
-    balanced = settings.count_system.balanced
-    middle = count + 0.5 * (balanced and settings.true_count == "exact")
-    situations: list[dict[str, Any]] = []
-    for (row, upcard), legal in options.items():
-        short, row = (0, row) if row < SHORT_ROWS else divmod(row - SHORT_ROWS + TOTALS, TOTALS)
-        cards = _cards(row)
-        soft, pair = ACE in cards, cards[0] == cards[1] and not short
-        by_total = pair and row < charts.pair(ACE)  # which comes up once no more splits are allowed
-        unseen = typical_shoe(settings, [*cards, upcard], middle)
-        situations.append(
-            {
-                "legal": [action in legal for action in Action],
-                "total": sum(cards) + 10 * soft,
-                "soft": soft,
-                "pair": pair,
-                "splits": settings.rules.max_hands - 1 if by_total else 0,
-                "upcard": upcard,
-                "cards": settings.rules.charlie - short if short else 2,
-                "bet": settings.smallest_bet,
-                "depth": 1 - unseen.sum() / settings.rules.cards,
-                "shares": unseen / unseen.sum(),
-                "running_count": middle * left / 52 if balanced else middle,
-                "true_count": middle if balanced else middle * 52 / left,
-            }
-        )
-    rows = encode(settings, situations)
-    masks = np.zeros((len(rows), settings.actions), bool)
-    masks[:, :FIRST_BET] = Sight(rows).legal
-    return list(agent.seeded(0).predict(rows, action_masks=masks)[0])
+    return [Deal(upcard, (cards[0], cards[1]), tuple((Action.HIT, card) for card in cards[2:]))]
+
+
+@functools.cache
+def _likeliest_cards(total: int, soft: bool, length: int) -> tuple[int, ...] | None:
+    """Highest first, so that an ace comes last, and never makes a 21 on the way."""
+
+    def chance(cards: tuple[int, ...]) -> float:
+        repeats = math.prod(math.factorial(cards.count(value)) for value in set(cards))
+        return math.prod(FULL_SHARES[value - 1] for value in cards) / repeats
+
+    hands = itertools.combinations_with_replacement(range(TEN, 0, -1), length)
+    fitting = [cards for cards in hands if _total_of(cards) == (total, soft)]
+    playable = [cards for cards in fitting if _total_of(cards[:-1])[0] < 21]
+    return max(playable, key=chance, default=None)

@@ -12,11 +12,11 @@ import numpy as np
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation.blocks import play_block
-from blackjack_agents.simulation.estimate import Estimate, from_sums, too_sparse
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.tables.batch import Tables
+from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
 from blackjack_env.game import chart
-from blackjack_env.kernel.codes import ACE, FIRST_BET, Action
+from blackjack_env.internals.codes import ACE, FIRST_BET, Action
+from blackjack_env.internals.tables import Tables
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Integers
 
@@ -64,6 +64,8 @@ class Regret:
 
 
 class _Misplay(NamedTuple):
+    """One wrong play, at one moment."""
+
     shoe: int
     hand: str
     upcard: str
@@ -71,10 +73,11 @@ class _Misplay(NamedTuple):
     best: str
     true_count: int
     bet: float
-    """On this hand."""
+    """The bet on this hand."""
     all_bets: float
-    """On all of the agent's hands."""
+    """The bets on all of the agent's hands."""
     loss: float
+    """The best play's value less the value of the one that was made, in bets."""
 
 
 def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> Regret:
@@ -90,7 +93,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
     rounds_in_shoe: dict[int, int] = defaultdict(int)
 
     def watch(tables: Tables, active: Integers, actions: Integers) -> None:
-        betting = Sight(tables.observations[active]).betting
+        betting = tables.sight.betting[active]
         for shoe in tables.shoe_numbers[active[betting]].tolist():
             rounds_in_shoe[shoe] += 1
         misplays.extend(_misplays(tables, active[~betting], actions))
@@ -106,7 +109,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
             rows[places[misplay.shoe], 0] += misplay.loss * bet
         sums, products = rows.sum(axis=0), rows.T @ rows
         estimate = from_sums(lambda at: at[0] / at[1], sums, products, len(rows))
-        return estimate.unless(bool(some) and too_sparse(sums[0], products[0, 0]))
+        return rough_if(bool(some) and too_sparse(sums[0], products[0, 0]), estimate)
 
     def grouped(key: Callable[[_Misplay], Key]) -> dict[Key, list[_Misplay]]:
         groups = defaultdict(list)
@@ -134,7 +137,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
 
 
 def _misplays(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Misplay]:
-    sight, legal = Sight(tables.observations[which]), tables.masks[which, :FIRST_BET] > 0
+    sight, legal = tables.sight.only(which), tables.masks[which, :FIRST_BET] > 0
     solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
     all_bets = tables.finished_rounds(which)["bet"]  # which are known once they are placed
     for place, (index, values) in enumerate(zip(which, solved, strict=True)):

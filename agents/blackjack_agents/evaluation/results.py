@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart_agent import OnHands
+from blackjack_agents.ramp import Ramp
 from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import rounds_in_a_shoe
 from blackjack_agents.simulation.estimate import (
@@ -16,10 +16,10 @@ from blackjack_agents.simulation.estimate import (
     Estimate,
     Formula,
     from_sums,
+    rough_if,
     too_sparse,
 )
 from blackjack_agents.simulation.shoe_sums import ShoeSums
-from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import plural, table_in_words
 from blackjack_env.support import checks
@@ -43,6 +43,7 @@ def _variance(sums: Floats) -> float:
 
 
 def score(win_rate: float, variance: float) -> float:
+    """SCORE, with the sign of the win."""
     return 1e6 * win_rate * abs(win_rate) / variance
 
 
@@ -77,7 +78,9 @@ class Result:
     ramp: Ramp | None
     """The bet on each hand from each count up, if its bets go by the count alone."""
     _sums: ShoeSums = field(repr=False)
+    """The sums of all the agents in its comparison."""
     _place: int = field(repr=False)
+    """Which of those agents it is."""
 
     @property
     def rounds(self) -> int:
@@ -137,7 +140,10 @@ class Result:
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` units within `rounds`, or ever.
 
-        The formula is that of Brownian motion, so the bankroll should hold many top bets.
+        The formulas are those of Brownian motion, so the bankroll should hold many top bets. With
+        a win of m and a variance of v a round, a bankroll B is ever lost with the chance
+        `exp(-2 m B / v)`. It is lost within n rounds with the chance
+        `Phi((-m n - B) / s) + exp(-2 m B / v) * Phi((m n - B) / s)`, where `s = sqrt(v n)`.
         """
         from scipy.special import log_ndtr, ndtr, ndtri
 
@@ -188,7 +194,7 @@ class Result:
             edge = from_sums(lambda at: at[shoe_sums.RESULT] / at[shoe_sums.TIMES], *moments)
             average_bet = float(sums[shoe_sums.STAKES] / sums[shoe_sums.TIMES])
             rare = too_sparse(sums[shoe_sums.TIMES], products[shoe_sums.TIMES, shoe_sums.TIMES])
-            figures = frequency.unless(rare), edge.unless(rare), average_bet
+            figures = rough_if(rare, frequency), rough_if(rare, edge), average_bet
             rows.append(AtCount(int(ALL_COUNTS[index]), *figures))
         return rows
 
@@ -240,8 +246,8 @@ class Result:
 
 def _ramp_to_json(ramp: Ramp) -> list[dict[str, float]]:
     return [
-        {"count": count, "bet": bet} | ({"hands": bet.hands} if isinstance(bet, OnHands) else {})
-        for count, bet in ramp.items()
+        {"count": count, "bet": step.bet} | ({"hands": step.hands} if step.hands else {})
+        for count, step in ramp.steps.items()
     ]
 
 
@@ -288,7 +294,7 @@ class Comparison(Sequence[Result]):
         ratio = Estimate(math.nan, math.nan)
         if other.score.value > 0:
             ratio = one._jointly(lambda sums: _score(one._own(sums)) / _score(other._own(sums)))
-            ratio = ratio.unless(not other.score.se < STEADY_BASELINE * other.score.value)
+            ratio = rough_if(not other.score.se < STEADY_BASELINE * other.score.value, ratio)
         return Difference(one.agent, other.agent, gap(_win_rate), gap(_edge), gap(_score), ratio)
 
     @property

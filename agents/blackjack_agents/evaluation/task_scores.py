@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, most_hands
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
 from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.blocks import TABLES, play_each
 from blackjack_agents.simulation.estimate import Estimate, from_sums
-from blackjack_agents.team import Team
-from blackjack_env.engine.space_tags import ENV_IDS
+from blackjack_agents.team import Team, members
 from blackjack_env.game.settings import PERCEPTION, Settings
-from blackjack_env.kernel.codes import Job
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import ENV_IDS
 from blackjack_env.support import checks
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_env.tasks import TASKS, Task
 
 TASK_ROUNDS = 1_000_000
@@ -59,7 +59,7 @@ def score_on_task(
         keywords.setdefault("episode", settings.episode)
     loaded = load(agent, settings.rules, bets=settings.bets, hands=1, **keywords)
     player = _doing_the_job(loaded, task)
-    if player.most_hands > 1:
+    if most_hands(player) > 1:
         raise ValueError(f"{task.name} is played on one hand, but {player.name}'s ramp has more")
     usual = min(TASK_ROUNDS, player.affordable_rounds)
     rounds = checks.whole_number("rounds", usual if rounds is None else rounds, 1, MOST_ROUNDS)
@@ -73,30 +73,36 @@ def score_on_task(
 
 
 def _doing_the_job(agent: Agent, task: Task) -> Agent:
-    job, settings = ENV_IDS[task.id][0], Settings().changed(**task.keywords)
-    learner = agent.members[0]
+    """The agent, with basic strategy making any choices that the task leaves out."""
+    job, settings = ENV_IDS[task.id].job, Settings().changed(**task.keywords)
+    learner = members(agent)[0]
     if isinstance(learner, ExternalAgent) and learner.settings.observation != "basic":
         for name in PERCEPTION:
             if (own := getattr(learner.settings, name)) != getattr(settings, name):
                 warnings.warn(f"{agent.name} has {name}={own!r}, unlike {task.name}", stacklevel=3)
-    if job == Job.BET_AND_PLAY or job == learner.job == Job.PLAY:
+    if job == Job.BET_AND_PLAY or job == learner.provenance.job == Job.PLAY:
         return agent
     basic = load("basic", settings.rules, bets=settings.bets)
     return Team(basic, agent) if job == Job.PLAY else Team(agent, basic)
 
 
 def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[Estimate, int]:
-    """Luck has a mean of zero however a trip ends, so it is taken out here too."""
+    """The win a round, and the illegal actions, over whole trips.
+
+    Luck has a mean of zero however a trip ends, so it is taken out here too.
+    """
     length = task.max_rounds or 1
     trip = {"episode": "trip", "bankroll": task.bankroll, "max_rounds": length}
-    for member in (agent, *agent.members):
+    for member in (agent, *members(agent)):
         member.settings = member.settings.changed(**trip)
     settings = agent.settings.changed(reward="luck-adjusted")
     trips = math.ceil(rounds / length)
     wins, illegal = [], 0
     for first in range(0, trips, TABLES):
         shoes = length * np.arange(first, min(first + TABLES, trips))  # no trip can reach the next
-        log, illegals = play_each(agent.seeded(derive_seed(seed, first)), settings, seed, shoes)
+        log, illegals = play_each(
+            agent.seeded(derive_seed(seed, Purpose.AGENT_CHOICES, first)), settings, seed, shoes
+        )
         wins.append(np.bincount(log["shoe"], log["bet"] * (log["result"] - log["luck"])))
         illegal += int(illegals.sum())
     rows = np.concatenate(wins)[:, None] / length

@@ -1,103 +1,117 @@
 """Other people's policies as agents: functions, and models with stable-baselines3's `predict`."""
 
-import copy
 import functools
 import inspect
 import warnings
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent, OwnLoop
+from blackjack_agents.agent import Agent, EnvLoop, Provenance, WrappedAgent
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapped_play import play_wrapped
 from blackjack_agents.players.baselines import basic
-from blackjack_env.engine.actions import checked_plays, nearest_bets, spread
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import PredictAdapter, Prediction, State
-from blackjack_env.game.settings import Settings
+from blackjack_env.game.settings import Settings, same_spread, with_episode
 from blackjack_env.game.wording import table_in_words
-from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import FIRST_BET, Job
+from blackjack_env.internals.codes import FIRST_BET, Job
+from blackjack_env.internals.policies import (
+    PredictAdapter,
+    Prediction,
+    State,
+    without_training_state,
+)
+from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
+from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.sight import Sight, write
+from blackjack_env.observation.tracker import Tracker
 from blackjack_env.support.arrays import Flags, Integers
 
 WRAPPED_ROUNDS = 500_000
-_ONLY_FOR_LEARNING = (
-    *("env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger"),
-    *("ep_info_buffer", "ep_success_buffer", "_last_obs", "_last_original_obs"),
-)
+"""The rounds played by default through wrappers, which is slow."""
 
 
-class ExternalAgent(Agent):
-    """A policy in its `EvalEnvSpec`.
+class _Remembered(NamedTuple):
+    """The state of a model that only bets or only plays, and so sees only some of the steps."""
+
+    model_state: State
+    tracker: Tracker | None
+    """For the cards that were shown between its turns."""
+    episode_is_new: Flags
+    """At each table, whether an episode has begun since its last turn."""
+
+
+class ExternalAgent(WrappedAgent):
+    """A policy, given what it would be given in the environment that `spec` describes.
 
     One from the play environment bets the minimum, and one from the betting environment plays basic
     strategy. Such a model's state must be as `RecurrentPPO`'s: arrays with tables along axis 1.
     """
 
     def __init__(self, name: str, policy: Any, spec: EvalEnvSpec, deterministic: bool) -> None:
-        super().__init__(name, spec.settings.lasting("round"))
-        self.spec, self.job, self.env_version = spec, spec.job, spec.version
-        self._model = PredictAdapter(
-            _light(policy) if hasattr(policy, "predict") else _EachRow(policy)
-        )
+        super().__init__(name, with_episode(spec.settings, "round"))
+        self.spec, self.env_version = spec, spec.version.number
+        self.provenance = Provenance(spec.job)
+        batched = without_training_state(policy) if hasattr(policy, "predict") else _EachRow(policy)
+        self._model = PredictAdapter(batched)
         self._deterministic = deterministic
         self._basic = basic(self.settings)
-        own = spec.settings
         recurrent = hasattr(getattr(policy, "policy", policy), "lstm_actor")
-        self.has_memory = recurrent and own.episode == "shoe"
-        # `choose` sees no episode's last observation, and no round that has nothing to decide.
-        missed = own.observation == "cards" if own.episode == "round" else self.job == Job.PLAY
-        exact = not (missed and (recurrent or own.observation == "cards"))
-        self._needs_environment = spec.wrappers.need_an_environment or not exact
+        self.has_memory = recurrent and spec.settings.episode == "shoe"
+        self._needs_environment = spec.wrappers.need_an_environment or _misses_steps(
+            spec, recurrent
+        )
         if self._needs_environment:
             self.affordable_rounds = WRAPPED_ROUNDS
 
-    def own_loop(self, player: Agent | None = None) -> OwnLoop | None:
-        if not self._needs_environment:
-            return None
-        return functools.partial(self._play_wrapped, player)
+    def env_loop(self, player: Agent | None) -> EnvLoop | None:
+        return functools.partial(self._play_wrapped, player) if self._needs_environment else None
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self._basic.play(sight, legal)
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
-        rows = self._as_in_training(sight)
+        seen = self._as_in_training(sight)
         if self.spec.settings.episode == "round":
             starts = starts | sight.betting
-        if self.job == Job.BET_AND_PLAY:
-            return self._ask(self.spec.wrappers.normalize(rows), state, starts.copy(), masks)
+        if self.spec.job == Job.BET_AND_PLAY:
+            return self._ask(self.spec.wrappers.normalize(seen.rows), state, starts.copy(), masks)
+        usual_actions, _ = super().choose(sight, masks, None, starts)
+        return self._choose_its_own_turns(seen, masks, state, starts, usual_actions)
 
-        # The model sees only its own turns, so cards shown and shuffles wait for the next.
-        size, bets = len(masks), self.settings.bets
-        inner, waiting, fresh = state or (None, np.zeros((size, 10), np.float32), starts)
-        fresh = fresh | starts
+    def _choose_its_own_turns(
+        self, sight: Sight, masks: Flags, state: State, starts: Flags, actions: Integers
+    ) -> Prediction:
+        """Replace the `actions` of basic strategy wherever the choice is the model's to make."""
+        model_state, tracker, episode_is_new = state or (None, None, starts)
+        episode_is_new = episode_is_new | starts
         if sight.kind == "cards":
-            rows[:, features.SHOWN.columns] += waiting * ~starts[:, None]
-            waiting = rows[:, features.SHOWN.columns].copy()
-        actions, _ = super().choose(sight, masks, None, starts)
-        turns = np.flatnonzero(sight.betting == (self.job == Job.BET))
+            tracker = Tracker.after(tracker, sight, self.settings.rules.decks)
+
+        turns = np.flatnonzero(sight.betting == (self.spec.job == Job.BET))
         if len(turns):
-            before = inner and tuple(part[:, turns] for part in inner)
-            seen = self.spec.wrappers.normalize(rows[turns])
-            chosen, after = self._ask(seen, before, fresh[turns], masks[turns, :FIRST_BET])
-            actions[turns] = (
-                nearest_bets(spread(chosen.reshape(len(turns)), bets), bets)
-                if self.job == Job.BET
-                else checked_plays(chosen, len(turns), FIRST_BET)
-            )
-            waiting[turns], fresh[turns] = 0, False
-            inner = after and _merged(inner, after, turns, size)
-        return actions, (inner, waiting, fresh)
+            own = sight.only(turns)
+            if tracker:
+                write(own, "shown", tracker.take_shown(turns, own.layout))
+            before = model_state and tuple(part[:, turns] for part in model_state)
+            rows, legal = self.spec.wrappers.normalize(own.rows), masks[turns, :FIRST_BET]
+            chosen, after = self._ask(rows, before, episode_is_new[turns], legal)
+            if self.spec.job == Job.BET:
+                amounts = spread(chosen.reshape(len(turns)), self.settings.bets)
+                actions[turns] = nearest_bets(amounts, self.settings.bets)
+            else:
+                actions[turns] = checked_plays(chosen, len(turns), FIRST_BET)
+            episode_is_new[turns] = False
+            model_state = after and _merged(model_state, after, turns, len(masks))
+        return actions, _Remembered(model_state, tracker, episode_is_new)
 
     def seated(self, settings: Settings) -> Self:
         own = self.spec.settings
-        if self.job == Job.BET_AND_PLAY and len(settings.bets) != len(own.bets):
+        if self.spec.job == Job.BET_AND_PLAY and len(settings.bets) != len(own.bets):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")
         moved = (settings.rules, settings.bets) != (self.settings.rules, self.settings.bets)
         knows_the_rules = settings.rules == own.rules or own.observe_rules
-        knows_the_bets = self.job == Job.PLAY or own.bets_like(settings)
+        knows_the_bets = self.spec.job == Job.PLAY or same_spread(own, settings)
         if moved and not (knows_the_rules and knows_the_bets):
             warnings.warn(
                 f"{self.name} was made for {table_in_words(own)}, and may do badly at "
@@ -108,7 +122,8 @@ class ExternalAgent(Agent):
         agent._basic = basic(agent.settings)
         return agent
 
-    def _as_in_training(self, sight: Sight) -> Any:
+    def _as_in_training(self, sight: Sight) -> Sight:
+        """New rows with just the features of its training, and bets in the money of that."""
         own = self.spec.settings
         if self.spec.wrappers.need_an_environment:
             raise ValueError(
@@ -116,12 +131,14 @@ class ExternalAgent(Agent):
                 "given a ramp or seated elsewhere"
             )
         self._check_trip(sight.on_a_trip)
-        sight = sight.narrowed(own)
-        if self.job == Job.PLAY:
-            return sight.with_bets(1, own).rows
-        if self.env_version == 0 and own.bets != self.settings.bets:  # -v1 shows a share of the top
-            return sight.with_bets(sight.bet * own.bets[-1] / self.settings.bets[-1], own).rows
-        return sight.rows.copy()
+        layout = self.spec.version.layout(own.changed(rules=self.settings.rules))
+        if self.spec.job == Job.PLAY:
+            return convert(sight, layout, bet=sight.cards > 0)
+        if self.spec.job == Job.BET or own.bets == self.settings.bets:
+            return convert(sight, layout)
+        # It has an action for each bet, so the table's third bet, say, stands for its own third.
+        choices = nearest_bets(sight.bet, self.settings.bets) - FIRST_BET
+        return convert(sight, layout, bet=np.take(own.bets, choices) * (sight.cards > 0))
 
     def _check_trip(self, on_a_trip: bool) -> None:
         if self.spec.settings.episode == "trip" and not on_a_trip:
@@ -138,6 +155,15 @@ class ExternalAgent(Agent):
         if (settings.episode == "trip") != (self.spec.settings.episode == "trip"):
             raise ValueError(f"{self.name} was not trained on trips, and sees through wrappers")
         return play_wrapped(self.spec, self._ask, player, settings, *shoes)
+
+
+def _misses_steps(spec: EvalEnvSpec, recurrent: bool) -> bool:
+    """Whether `choose` would skip observations of its environment that matter to the policy."""
+    sees_cards = spec.settings.observation == "cards"
+    if spec.settings.episode == "round":  # an episode's last observation shows cards too
+        return sees_cards
+    # The play environment has a step for a round with nothing to decide, and the full game has not.
+    return spec.job == Job.PLAY and (recurrent or sees_cards)
 
 
 class _EachRow:
@@ -158,17 +184,8 @@ class _EachRow:
         return np.array([self.function(observation, mask) for observation, mask in situations])
 
 
-def _light(model: Any) -> Any:
-    """A stable-baselines3 model without its environment and buffers, so that it can travel."""
-    if not hasattr(model, "get_vec_normalize_env"):
-        return model
-    light = copy.copy(model)
-    vars(light).update(dict.fromkeys(vars(model).keys() & _ONLY_FOR_LEARNING))
-    light.action_space = copy.deepcopy(model.action_space)  # a DQN explores with its generator
-    return light
-
-
 def _merged(old: State, new: State, turns: Integers, tables: int) -> State:
+    """A recurrent state for all the tables, with the `new` one at those that had their turns."""
     blank = (np.zeros((len(part), tables, *part.shape[2:]), part.dtype) for part in new)
     merged = tuple(part.copy() for part in old or blank)
     for whole, part in zip(merged, new, strict=True):

@@ -14,8 +14,9 @@ from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.external.eval_env import eval_env_for
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Wrap
-from blackjack_env.engine.space_tags import checked_id
 from blackjack_env.game.settings import Settings
+from blackjack_env.internals.policies import checked_id
+from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed
 
@@ -49,6 +50,8 @@ class LoadOptions:
 
 @dataclass(frozen=True)
 class ExternalPolicy:
+    """A policy, with all that is known or has been said of its training."""
+
     name: str
     policy: Any
     training: TrainingInfo
@@ -81,7 +84,7 @@ class ExternalPolicy:
 
     @property
     def settings(self) -> Settings | None:
-        """Its own table, if it has one."""
+        """The settings of its training, if they name a table."""
         return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
 
     def agent(self, settings: Settings, keywords: dict[str, Any]) -> Agent:
@@ -90,8 +93,8 @@ class ExternalPolicy:
                 self.policy, self.training, settings, keywords, self.load_options.wrap
             )
             agent = ExternalAgent(self.name, self.policy, spec, self.load_options.deterministic)
-        if not spec.version:  # -v1 deals other shoes
-            agent.seeds_met = self.training.seeds
+        if spec.version.first_shoe == EVALUATION_FIRST_SHOE:  # it has met the evaluator's shoes
+            agent.provenance = agent.provenance._replace(seeds=self.training.seeds)
         return agent
 
 
@@ -110,7 +113,7 @@ def import_attribute(spec: str) -> Any:
 
 
 def instance_of(kind: type, settings: Settings) -> Any:
-    """Made with no arguments, or as an `Agent` is."""
+    """An instance of a user's class, made with no arguments, or with a name and settings."""
     ways = [(), (kind.__name__, settings)] if issubclass(kind, Agent) else [()]
     for arguments in ways:
         try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
+from blackjack_env.internals.policies import RECORDS_OF_TRAINING
 from blackjack_env.support.files import (
     as_archive,
     errors_replaced,
@@ -19,7 +20,11 @@ from blackjack_env.support.files import (
 from blackjack_env.support.randomness import isolated_generators
 
 _NORMALIZER = "vecnormalize.pkl"
-_KEPT = ("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate")
+_KEPT = (
+    *("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate"),
+    *RECORDS_OF_TRAINING,
+)
+"""The attributes of a saved model that say how it was trained."""
 
 
 class SavedModel:
@@ -27,7 +32,7 @@ class SavedModel:
 
     def __init__(self, policy: Any, data: dict[str, Any]) -> None:
         self.policy = policy
-        vars(self).update({name: data[name] for name in data if name in _KEPT or "_obs" in name})
+        vars(self).update({name: data[name] for name in data if name in _KEPT})
         if table := data["policy_kwargs"].get("table"):  # a TableDQN's, in any format
             self.env_keywords = table
 
@@ -99,7 +104,7 @@ def zoo_wrapper(model: Path) -> str | None:
 
 
 def _zoo_notes(model: Path) -> list[Path]:
-    """The folder of its own name; or for a best model or a checkpoint, the run's."""
+    """The folders in which rl-zoo3 may have kept the settings and the normaliser of a model."""
     runs = (path.parent for path in model.parent.glob("*/args.yml"))
     return [model.with_suffix(""), *runs]
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from blackjack_agents.external.wrapper_stack import CopiedWrappers, FrameStack, Normalizer, Wrap
-from blackjack_env.engine.policy import stated_keywords
-from blackjack_env.engine.sb3_models import (
+from blackjack_env.game.settings import TABLE_KEYWORDS
+from blackjack_env.internals.policies import (
     UNSEEN_WRAPPERS,
-    hides_its_observations,
+    SpaceTag,
+    id_of,
     inner_wrappers,
     live_env,
-    normalises,
+    stated_keywords,
 )
-from blackjack_env.engine.space_tags import SpaceTag, id_of
-from blackjack_env.game.settings import TABLE_KEYWORDS
 
 
 @dataclass(frozen=True)
@@ -25,27 +24,23 @@ class TrainingInfo:
     env_id: str | None = None
     player: Any = None
     """Who played the cards in the betting environment; True if someone did who is not at hand."""
-    env_wrappers: Wrap | None = None
-    """Those on each environment."""
+    wrappers: Wrap | None = None
+    """The wrappers on each environment."""
     outer: tuple[Normalizer | FrameStack, ...] = ()
-    """Those on the whole `VecEnv`, innermost first."""
+    """The wrappers on the whole `VecEnv`, innermost first."""
     lost: str | None = None
     """A wrapper that was there, but cannot be copied."""
-    lacks_normalizer: bool = False
-    may_lack_normalizer: bool = False
+    normalizer_known: bool = False
+    """Whether `outer` is known to hold its normaliser, if it had one."""
     seeds: frozenset[int] = field(default_factory=frozenset)
+    """Those that its environments were seeded with."""
 
     @classmethod
     def of(cls, policy: Any, copy_wrappers: bool = True) -> "TrainingInfo":
         seed, tables = getattr(policy, "seed", None), getattr(policy, "n_envs", None) or 1
         seeds = frozenset(range(seed, seed + tables) if isinstance(seed, int) else ())
         tag = SpaceTag.on(getattr(policy, "observation_space", None))
-        training = cls(
-            stated_keywords(policy),
-            lacks_normalizer=normalises(policy),
-            may_lack_normalizer=hides_its_observations(policy),
-            seeds=seeds,
-        )
+        training = cls(stated_keywords(policy), seeds=seeds)
         if tag:
             training = replace(training, env_id=tag.env_id, player=tag.has_player or None)
         if (live := live_env(policy)) is None:
@@ -64,7 +59,7 @@ class TrainingInfo:
             )
         others = tuple(layer for layer in self.outer if not isinstance(layer, Normalizer))
         outer = _normalizers(vec_normalize) + others
-        return replace(self, outer=outer, lacks_normalizer=False, may_lack_normalizer=False)
+        return replace(self, outer=outer, normalizer_known=True)
 
 
 def _normalizers(vec_normalize: Any) -> tuple[Normalizer, ...]:
@@ -72,6 +67,7 @@ def _normalizers(vec_normalize: Any) -> tuple[Normalizer, ...]:
 
 
 def _is_new(vec_normalize: Any) -> bool:
+    """Whether it has yet to see an observation."""
     statistics = vec_normalize.obs_rms if vec_normalize.norm_obs else {}
     parts = statistics.values() if isinstance(statistics, dict) else [statistics]
     return any(part.count < 1 for part in parts)
@@ -80,12 +76,14 @@ def _is_new(vec_normalize: Any) -> bool:
 def _from_live(
     venv: Any, training: TrainingInfo, copy_wrappers: bool, trained: bool
 ) -> TrainingInfo:
+    """Add all that a model's own `VecEnv` tells, walking its wrappers from the outside in."""
     outer: tuple[Normalizer | FrameStack, ...] = ()
-    unknown, env_wrappers = [], None
+    unknown, wrappers = [], None
     while "venv" in vars(venv):
         if "norm_obs" in vars(venv):
-            outer, lacks = _normalizers(venv) + outer, trained and _is_new(venv)
-            training = replace(training, lacks_normalizer=lacks, may_lack_normalizer=False)
+            put_on_afterwards = trained and _is_new(venv)
+            training = replace(training, normalizer_known=not put_on_afterwards)
+            outer = _normalizers(venv) + outer
         elif "stacked_obs" in vars(venv) and len(venv.observation_space.shape or ()) == 1:
             outer = (FrameStack(venv.stacked_obs.n_stack), *outer)
         elif type(venv).__name__ not in UNSEEN_WRAPPERS:
@@ -95,7 +93,7 @@ def _from_live(
     if "remotes" in vars(venv):  # in other processes, only their names can be had
         unknown += inner_wrappers(venv)
     elif copy_wrappers and inner_wrappers(venv):
-        env_wrappers = CopiedWrappers(venv.envs[0])
+        wrappers = CopiedWrappers(venv.envs[0])
 
     first, *others = venv.get_attr("settings")
     several = {"rules": None} if any(other.rules != first.rules for other in set(others)) else {}
@@ -107,7 +105,7 @@ def _from_live(
         keywords=first.keywords() | several,
         env_id=id_of(job, version),
         player=player,
-        env_wrappers=env_wrappers,
+        wrappers=wrappers,
         outer=outer,
         lost=next(iter(unknown), None),
         seeds=training.seeds | set(venv.get_attr("seeded_with")),

@@ -9,14 +9,14 @@ import numpy as np
 from blackjack_agents.agent import Block
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapper_stack import Env
-from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Job
-from blackjack_env.kernel.records import as_records, dtype_of
-from blackjack_env.kernel.state import RoundLog
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import Prediction, State
+from blackjack_env.internals.tables import RoundLog, as_records, dtype_of
 from blackjack_env.support.arrays import Flags, Integers
 
 ENVIRONMENTS = 64
+"""How many tables are played at once."""
 _ONLY_TABLE = np.zeros(1, np.int64)
 
 
@@ -37,7 +37,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         self._seed, self._shoes, self._shaped, self._lines = seed, shoes, shaped, lines
         self._base: Any = env.unwrapped
         self.place: int | None = None
-        """That of the shoe or trip in play, or None when there are no more."""
+        """Which of the shoes or trips is in play, or None when there are no more."""
         self._finished = True
         """Whether that shoe or trip is over."""
         self._under_way = False
@@ -63,6 +63,8 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         observation, reward, terminated, truncated, info = self.env.step(action)
         if not plays_only and opens:
             self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
+
+        # The rewards of a round sum to its payout, less its luck and the penalty for risk.
         _, count, bet, *_ = self._line
         penalty = settings.risk_aversion * bet**2 if opens and not plays_only else 0.0
         self._earned += float(reward) + penalty
@@ -99,7 +101,7 @@ def play_wrapped(
     recorders = []
     for index in range(min(ENVIRONMENTS, len(first_shoes))):
         bare = spec.bare(**changes)
-        bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that draw lots
+        bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that are random
         recorders.append(_Recorder(bare, seed, shoes, shaped, lines))
     envs = [spec.wrappers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]

@@ -3,7 +3,7 @@
 import copy
 import io
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -11,23 +11,17 @@ import cloudpickle
 import gymnasium as gym
 from gymnasium import spaces, wrappers
 
-from blackjack_env.engine.sb3_models import UNSEEN_WRAPPERS
+from blackjack_env.internals.policies import UNSEEN_WRAPPERS, wrapper_chain
 
 Env = gym.Env[Any, Any]
 Wrap = Callable[[Env], Env]
 
 _OF_ITS_ENV = ("venv", "class_attributes", "returns", "old_obs", "old_reward")
-
-
-def chain(env: Env) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
-    """Its wrappers, from the outside in."""
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
+"""The attributes of a `VecNormalize` that belong to its environment, and not its statistics."""
 
 
 def outline(space: object) -> object:
-    """A space without its bounds."""
+    """The shape of a space, without its bounds, for telling whether two are alike."""
     if isinstance(space, spaces.Dict):
         return {key: outline(part) for key, part in space.items()}
     return int(space.n) if isinstance(space, spaces.Discrete) else getattr(space, "shape", None)
@@ -103,7 +97,7 @@ class FrameStack:
 
 @dataclass(frozen=True)
 class WrapperStack:
-    """Innermost first."""
+    """All the wrappers of a policy's training, innermost first. Call it to put them on."""
 
     wraps: tuple[Wrap, ...] = ()
 
@@ -112,7 +106,7 @@ class WrapperStack:
             env = wrap(env)
             if not isinstance(env, gym.Env):
                 raise ValueError(f"wrap must return a Gymnasium environment; got {env!r}")
-        for wrapper in chain(env):
+        for wrapper in wrapper_chain(env):
             if isinstance(wrapper, wrappers.NormalizeObservation):
                 if wrapper.obs_rms.count < 1:
                     raise ValueError(
@@ -127,7 +121,7 @@ class WrapperStack:
         return not all(isinstance(wrap, Normalizer) for wrap in self.wraps)
 
     def normalize(self, observations: Any) -> Any:
-        """All that they do, if they need no environment."""
+        """Apply the normalisers, which is all that a stack does if it needs no environment."""
         for wrap in self.wraps:
             observations = cast(Normalizer, wrap).apply(observations)
         return observations

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_agents.players.learned.hand_table import FeatureEncoder
+from blackjack_agents.players.learned.network_agent import NetworkAgent, input_width
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FIRST_BET
+from blackjack_env.internals.codes import FIRST_BET
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
     MEGABYTE,
@@ -45,9 +45,10 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
     if isinstance(agent, TableAgent):
         about["table"] = {"slope": agent.encoder.slope, "curved": agent.encoder.curved}
         arrays |= {f"table.{part}": getattr(agent, part) for part in _TABLE_PARTS}
-    arrays |= agent.player.arrays("player") if agent.player else {}
-    arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
-    arrays |= agent.memory.arrays() if agent.memory else {}
+    if isinstance(agent, NetworkAgent):
+        arrays |= agent.player.arrays("player") if agent.player else {}
+        arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
+        arrays |= agent.memory.arrays() if agent.memory else {}
     packed = io.BytesIO()
     np.savez_compressed(packed, about=np.array(json.dumps(about)), **arrays)
     write_atomically(path, packed.getvalue())
@@ -73,7 +74,7 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
 
 
 def _array(data: bytes) -> NDArray[np.generic]:
-    """Read from the bytes that are there, however large a shape the header claims."""
+    """One .npy member. NumPy's reader would first allocate whatever shape the header claims."""
     file = io.BytesIO(data)
     if np.lib.format.read_magic(file) != (1, 0):
         raise ValueError("not an array")
@@ -95,7 +96,9 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
         raise ValueError("damaged: weights must be matrices, and biases vectors")
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))
     memory = Memory.from_arrays(arrays)
-    blank = np.zeros((1, Layout(settings.observation).width), np.float32)
+
+    # The networks fit if a blank observation goes through them, and comes out in the right shape.
+    blank = np.zeros((1, input_width(settings)), np.float32)
     try:
         fits = player is None or player(blank).shape in ((1, FIRST_BET), (1, settings.actions))
         if memory:
@@ -105,4 +108,4 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
         fits = False
     if not fits:
         raise ValueError(f"damaged: its networks do not fit observation={settings.observation!r}")
-    return TrainedAgent(name, settings, player, bettor, memory, about["training"])
+    return NetworkAgent(name, settings, player, bettor, memory, about["training"])

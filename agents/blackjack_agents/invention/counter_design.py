@@ -22,7 +22,7 @@ from blackjack_env.game.chart import (
     soft,
     unsplit,
 )
-from blackjack_env.kernel.codes import (
+from blackjack_env.internals.codes import (
     ACE,
     DECLINE,
     SHORT_ROWS,
@@ -93,7 +93,7 @@ class Invention:
     def of(cls, agent: TableAgent, level: int, seed: int = 0) -> "Invention":
         """Find the best tags, none beyond `level`, and the chart that goes with them."""
         decisions = DecisionValues.of(agent, seed)
-        worth = decisions.plain_worth(seed)
+        worth = decisions.round_value_weights(seed)
         tags = best_tags(level, decisions, worth)
         count = count_profile(tags, decisions, worth)
         options = _options(decisions, _risk_adjusted(count, decisions))

@@ -1,4 +1,19 @@
-"""What a table of hands has learned, set out by the choices that come up at its table."""
+"""What a table of hands has learned, set out by the choices that come up at its table.
+
+A shoe is described by s, each value's share of the unseen cards less its share of a full shoe. The
+agent turns s into terms t(s), and the value of an action at a decision d is
+
+    Q(d, action, s) = action_weights[d, action] . (t(s) + t(shift_d) - t(0))
+
+where shift_d is how far the cards of that round, on average, have already moved the shares. With n
+of N cards left, s has a mean of 0 and the covariance of a sample drawn without replacement:
+
+    (diag(p) - p p') * (N - n) / (n * (N - 1)),    where p is a full shoe's shares.
+
+The usual play is the best at s = 0. Departing from it gains, in a round,
+
+    gain(s) = sum over d of frequency_d * (best Q(d, action, s) - Q(d, usual action, s))
+"""
 
 import functools
 from dataclasses import dataclass
@@ -8,12 +23,8 @@ import numpy as np
 from blackjack_agents.players.learned.hand_table import CELL, LEGAL
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.blocks import BLOCK, play_block
-from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game import chart
-from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import (
+from blackjack_env.internals.codes import (
     ACE,
     DECLINE,
     FIRST_BET,
@@ -22,26 +33,36 @@ from blackjack_env.kernel.codes import (
     MOST_SHORT,
     ROWS,
     SPLIT,
+    TEN,
     TOTALS,
 )
-from blackjack_env.support.arrays import Flags, Floats, Integers, Observations
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.internals.tables import Tables
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import Sight, encode
+from blackjack_env.support.arrays import Flags, Floats, Integers
+from blackjack_env.support.seeds import Purpose, derive_seed
 
 SAMPLED_SHOES = 4_000
-SPREAD = np.diag(FULL_SHARES) - np.outer(FULL_SHARES, FULL_SHARES)
-"""The covariance of the unseen shares, but for a factor that grows with the depth."""
+DEPTHS = 12
+"""So many evenly spaced depths stand for a whole shoe."""
+DEPTH_OFFSET = 0.4
+"""Each lies this far through its part of the shoe: under half, as bets come before the deal."""
+FEWEST_LEFT = 10
+SHARE_COVARIANCE = np.diag(FULL_SHARES) - np.outer(FULL_SHARES, FULL_SHARES)
+"""The covariance of the unseen shares is this times `covariance_factor`."""
 
-_SHAPE = ROWS, 11, 1 << FIRST_BET
+_SHAPE = ROWS, TEN + 1, 1 << FIRST_BET
+"""Decisions are numbered by a chart's row, the upcard, and the set of legal actions."""
 
 
-def swing(cards: int, left: Floats) -> Floats:
-    """That factor, with so many cards left."""
+def covariance_factor(cards: int, left: Floats) -> Floats:
+    """(N - n) / (n * (N - 1)), in a shoe of N `cards` with n `left`."""
     return np.asarray((cards - left) / (left * (cards - 1)))
 
 
 @dataclass(frozen=True)
 class DecisionValues:
-    """Each array has a line for each choice: a chart's row, an upcard and a set of legal plays."""
+    """Each array has an entry for each decision: a chart's row, an upcard and the legal plays."""
 
     agent: TableAgent
     rows: Integers
@@ -49,22 +70,31 @@ class DecisionValues:
     legal: Integers
     """A bit for each Action."""
     frequencies: Floats
-    """In a round."""
-    tilts: Floats
-    """How the cards on the table move the unseen shares."""
-    lines: Floats
+    """How often each comes up in a round."""
+    share_shifts: Floats
+    """How the cards that the round has shown so far move the unseen shares, on average."""
+    action_weights: Floats
     """Each action's weights for the shoe's terms."""
 
     @classmethod
     def of(cls, agent: TableAgent, seed: int) -> "DecisionValues":
         counted = _DecisionCounter(agent)
-        play_block(agent, BLOCK, derive_seed(seed, 0, 8), 0, "payout", counted)
+        play_block(
+            agent, BLOCK, derive_seed(seed, Purpose.DECISION_FREQUENCIES), 0, "payout", counted
+        )
         met = np.flatnonzero(counted.times)
         dealt = counted.dealt[met] / counted.times[met, None]
-        tilts = (np.outer(dealt.sum(axis=1), FULL_SHARES) - dealt) / agent.settings.rules.cards
+        share_shifts = (
+            np.outer(dealt.sum(axis=1), FULL_SHARES) - dealt
+        ) / agent.settings.rules.cards
         rows, upcards, legal = np.unravel_index(met, _SHAPE)
-        frequencies, lines = counted.times[met] / counted.rounds, agent.cells[counted.cells[met]]
-        return cls(agent, rows, upcards, legal, frequencies, tilts, lines.astype(float))
+        frequencies, action_weights = (
+            counted.times[met] / counted.rounds,
+            agent.cells[counted.cells[met]],
+        )
+        return cls(
+            agent, rows, upcards, legal, frequencies, share_shifts, action_weights.astype(float)
+        )
 
     @property
     def allowed(self) -> Flags:
@@ -72,57 +102,62 @@ class DecisionValues:
 
     @property
     def cards_left(self) -> Floats:
-        """At depths that are equally likely before a bet."""
+        """The cards left at each of some depths that are equally likely before a bet."""
         rules = self.agent.settings.rules
-        seen = (np.arange(12) + 0.4) / 12 * (rules.penetration * rules.cards - rules.burn_cards)
-        return np.asarray(np.clip(np.rint(rules.cards - seen), 10, rules.cards - 1))
+        seen_by_the_cut = rules.penetration * rules.cards - rules.burn_cards
+        seen = (np.arange(DEPTHS) + DEPTH_OFFSET) / DEPTHS * seen_by_the_cut
+        return np.asarray(np.clip(np.rint(rules.cards - seen), FEWEST_LEFT, rules.cards - 1))
 
     def terms(self, surplus: Floats, left: Floats) -> Floats:
-        """The agent's description of shoes, from each value's share less its usual share."""
+        """t(s) for each shoe, given its s and how many cards it has left."""
         return self.agent.encoder(self._before_a_bet(surplus, left)).terms.astype(float)
 
-    def values(self, terms: Floats, tilts: Floats) -> Floats:
-        """By choice, action and shoe, with each choice's shoes tilted."""
-        values = (self.lines.reshape(-1, terms.shape[1]) @ terms.T).reshape(
-            len(self.lines), FIRST_BET, -1
+    def values(self, terms: Floats, share_shifts: Floats) -> Floats:
+        """Q by decision, action and shoe. It is minus infinity for an action that is not legal."""
+        values = (self.action_weights.reshape(-1, terms.shape[1]) @ terms.T).reshape(
+            len(self.action_weights), FIRST_BET, -1
         )
-        left = np.full(len(tilts), self.cards_left.mean())
-        values += self.lines @ (self.terms(tilts, left) - self.terms(0 * tilts, left))[:, :, None]
+        left = np.full(len(share_shifts), self.cards_left.mean())
+        values += (
+            self.action_weights
+            @ (self.terms(share_shifts, left) - self.terms(0 * share_shifts, left))[:, :, None]
+        )
         values[~self.allowed] = -np.inf
         return np.asarray(values)
 
     @functools.cached_property
     def usual_values(self) -> Floats:
-        """By choice and action, in a shoe that has lost cards of each value alike."""
+        """Q by decision and action, at s = 0."""
         return self.values(
-            self.terms(np.zeros((1, 10)), self.cards_left.mean(keepdims=True)), self.tilts
+            self.terms(np.zeros((1, 10)), self.cards_left.mean(keepdims=True)), self.share_shifts
         )[..., 0]
 
     def gains(self, values: Floats) -> Floats:
-        """In a round from each shoe, of the best plays over the usual ones."""
+        """gain(s) for each shoe, from its Q."""
         usual = values[np.arange(len(values)), self.usual_values.argmax(axis=1)]
         return np.asarray(self.frequencies @ (values.max(axis=1) - usual))
 
-    def plain_worth(self, seed: int) -> Floats:
+    def round_value_weights(self, seed: int) -> Floats:
         """The terms' weights in the value of a round with the usual plays.
 
-        The agent's own value includes all that it gains by departing from those, so that goes.
+        The agent's own value of a round includes gain(s). So that is taken off, for a sample of
+        shoes, and the rest is fitted to t(s) by least squares.
         """
-        random = np.random.default_rng(derive_seed(seed, 0, 9))
+        random = np.random.default_rng(derive_seed(seed, Purpose.SAMPLED_SHOES))
         left = random.choice(self.cards_left, SAMPLED_SHOES)
-        surplus = random.multivariate_normal(np.zeros(10), SPREAD, SAMPLED_SHOES, method="eigh")
-        surplus *= np.sqrt(swing(self.agent.settings.rules.cards, left))[:, None]
+        surplus = random.multivariate_normal(
+            np.zeros(10), SHARE_COVARIANCE, SAMPLED_SHOES, method="eigh"
+        )
+        surplus *= np.sqrt(covariance_factor(self.agent.settings.rules.cards, left))[:, None]
         terms = self.terms(surplus, left)
-        gains = self.gains(self.values(terms, self.tilts))
-        learned = self.agent.round_values(Sight(self._before_a_bet(surplus, left)))
+        gains = self.gains(self.values(terms, self.share_shifts))
+        learned = self.agent.round_values(self._before_a_bet(surplus, left))
         return np.asarray(np.linalg.lstsq(terms, learned - gains)[0])
 
-    def _before_a_bet(self, surplus: Floats, left: Floats) -> Observations:
-        rows = np.zeros((len(surplus), Layout("composition").width), np.float32)
-        rows[:, features.BETTING.at] = 1
-        rows[:, features.DEPTH.at] = 1 - left / self.agent.settings.rules.cards
-        rows[:, features.SHARES.columns] = surplus * features.SHARES.scale
-        return rows
+    def _before_a_bet(self, surplus: Floats, left: Floats) -> Sight:
+        settings = self.agent.settings
+        depth, shares = 1 - left / settings.rules.cards, FULL_SHARES + surplus
+        return encode(V1.layout(settings), len(surplus), betting=1, depth=depth, shares=shares)
 
 
 class _DecisionCounter:
@@ -135,7 +170,7 @@ class _DecisionCounter:
         self._encoder, self._at_the_bet = agent.encoder, np.zeros((0, 10))
 
     def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
-        keys, unseen = self._encoder(tables.observations[active]).keys, tables.unseen
+        keys, unseen = self._encoder(tables.sight.only(active)).keys, tables.unseen
         betting = keys[:, LEGAL] == 0
         if len(self._at_the_bet) != len(tables):
             self._at_the_bet = unseen.copy()
@@ -143,7 +178,8 @@ class _DecisionCounter:
         self.rounds += int(betting.sum())
 
         at, keys = active[~betting], keys[~betting].astype(np.int64)
-        sight, legal = Sight(tables.observations[at]), keys[:, LEGAL]
+        sight, legal = tables.sight.only(at), keys[:, LEGAL]
+        # Each hand's row of a chart: its total's, or its pair's, or that for a near Charlie.
         rows = np.where(sight.soft, chart.soft(0), chart.hard(0)) + sight.total
         pairs = chart.pair(0) + np.where(sight.soft, ACE, sight.total // 2)
         rows = np.where(sight.pair & (legal & (SPLIT | DECLINE) > 0), pairs, rows)

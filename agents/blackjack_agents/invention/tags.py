@@ -15,9 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.invention.decision_values import SPREAD, DecisionValues, swing
+from blackjack_agents.invention.decision_values import (
+    SHARE_COVARIANCE,
+    DecisionValues,
+    covariance_factor,
+)
 from blackjack_agents.players.ramp_fitting import best_bets
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.internals.codes import DECK, FULL_SHARES
 from blackjack_env.support.arrays import Floats, Integers
 
 Tags = tuple[int, ...]
@@ -59,17 +63,17 @@ def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> Count
     cards = decisions.agent.settings.rules.cards
     left = decisions.cards_left
     weights = np.array(tags)
-    variance = weights @ SPREAD @ weights
-    direction = SPREAD @ weights / variance
+    variance = weights @ SHARE_COVARIANCE @ weights
+    direction = SHARE_COVARIANCE @ weights / variance
 
     # The chance of each running count (a row) at each depth (a column), and the terms there.
-    deviations = left * np.sqrt(variance * swing(cards, left))
+    deviations = left * np.sqrt(variance * covariance_factor(cards, left))
     reach = int(REACH * deviations.max()) + 1
     running = np.arange(-reach, reach + 1)[:, None]
     chances = np.exp(-0.5 * (running / deviations) ** 2)
     chances /= chances.sum(axis=0) * len(left)
     terms = decisions.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
-    uncounted_covariance = SPREAD - variance * np.outer(direction, direction)
+    uncounted_covariance = SHARE_COVARIANCE - variance * np.outer(direction, direction)
     terms += np.tile(_terms_from_variance(uncounted_covariance, decisions), (len(running), 1))
 
     # Average the terms over the running counts and depths that give each floored true count.
@@ -80,7 +84,7 @@ def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> Count
     mean_terms = at_count[common] @ terms / count_chances[:, None]
 
     # The count already includes the cards on the table, so take that part out of their effect.
-    uncounted_tilts = decisions.tilts - np.outer(decisions.tilts @ weights, direction)
+    uncounted_tilts = decisions.share_shifts - np.outer(decisions.share_shifts @ weights, direction)
     return CountProfile(
         counts=ALL_COUNTS[common],
         chances=count_chances,
@@ -100,7 +104,7 @@ def _terms_from_variance(covariance: Floats, decisions: DecisionValues) -> Float
     eigenvalues, eigenvectors = np.linalg.eigh(covariance)
     distances = np.sqrt(VALUES * np.tile(eigenvalues.clip(0), 2))
     points = np.vstack([eigenvectors.T, -eigenvectors.T]) * distances[:, None]
-    points_by_depth = np.sqrt(swing(cards, left))[:, None, None] * points
+    points_by_depth = np.sqrt(covariance_factor(cards, left))[:, None, None] * points
     at_points = decisions.terms(points_by_depth.reshape(-1, VALUES), left.repeat(len(points)))
     mean_at_points = at_points.reshape(len(left), len(points), -1).mean(axis=1)
     at_centre = decisions.terms(np.zeros((len(left), VALUES)), left)

@@ -8,69 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.indices import ALL_COUNTS, IndexPlay, charts_by_count
-from blackjack_env.engine.game_record import new_strategy
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import Ramp
+from blackjack_agents.indices import IndexPlay, charts_by_count
+from blackjack_agents.ramp import Ramp, Steps
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.wording import unusual_rules
-from blackjack_env.kernel.codes import COUNTS, FIRST_BET, LOWEST_COUNT
-from blackjack_env.kernel.records import Records
-from blackjack_env.kernel.state import Strategy
-from blackjack_env.kernel.strategy import look_up
-from blackjack_env.support.arrays import Flags, Integers, Observations
+from blackjack_env.internals.codes import BUST_TOTAL, COUNTS, FIRST_BET, LOWEST_COUNT, TEN
+from blackjack_env.internals.compiled import Strategy, look_up, new_strategy
+from blackjack_env.internals.policies import ChoosesHands
+from blackjack_env.internals.tables import Records
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.arrays import Flags, Integers
 
 _BITS = 1 << np.arange(FIRST_BET)
-
-
-def bets_by_count(ramp: Ramp, settings: Settings) -> NDArray[np.float64]:
-    """The ramp's bet for each of ALL_COUNTS."""
-    bets = np.full(COUNTS, float(settings.bets[0]))
-    for count, bet in sorted(ramp.items()):
-        bets[count <= ALL_COUNTS] = bet
-    return bets
-
-
-class OnHands(float):
-    """A ramp's bet that goes on each of several hands. Its other bets then go on one."""
-
-    hands: int
-
-    @classmethod
-    def of(cls, hands: int, bet: float) -> "OnHands":
-        made = cls(bet)
-        made.hands = hands
-        return made
-
-
-def hands_by_count(ramp: Ramp, settings: Settings) -> Integers:
-    """For each of ALL_COUNTS: the table's, unless the ramp has its own."""
-    steps = sorted(ramp.items())
-    if not any(isinstance(bet, OnHands) for _, bet in steps):
-        return np.full(COUNTS, settings.hands)
-    hands = np.ones(COUNTS, np.int64)
-    for count, bet in steps:
-        hands[count <= ALL_COUNTS] = bet.hands if isinstance(bet, OnHands) else 1
-    return hands
-
-
-def check_ramp(name: str, ramp: Ramp, settings: Settings) -> None:
-    """The table must take each of its bets, and have seats for its hands."""
-    hands = settings.changed(hands=int(hands_by_count(ramp, settings).max())).hands
-    if settings.hands not in (1, hands):
-        raise ValueError(
-            f"{name}'s ramp plays up to {hands} hands, not {settings.hands}; "
-            "leave hands out, or change the ramp"
-        )
-    if missing := set(ramp.values()) - set(settings.bets):
-        bets = ",".join(f"{bet:g}" for bet in sorted(set(ramp.values())))
-        raise ValueError(
-            f"{name} bets {min(missing):g}, which the table does not allow; what is the "
-            f"table's minimum, which it bets below a count of {min(ramp):+}? Set bets to that "
-            f"minimum and then {bets}"
-        )
+"""A mask times these is the set of legal actions, as the kernel holds it."""
 
 
 def count_indexes(sight: Sight, settings: Settings) -> Integers:
@@ -81,10 +33,12 @@ def count_indexes(sight: Sight, settings: Settings) -> Integers:
     return np.clip(counts - LOWEST_COUNT, 0, COUNTS - 1)
 
 
-class ChartAgent(Agent):
+class ChartAgent(Agent, ChoosesHands):
     """Plays a chart, departs from it at its indices, and bets by a ramp if it has one."""
 
+    ramp: Ramp | None = None
     fits_its_ramp = False
+    """Whether it works out the best ramp for each table, in place of being given one."""
 
     def __init__(
         self,
@@ -92,21 +46,21 @@ class ChartAgent(Agent):
         settings: Settings,
         chart: Chart,
         indices: Iterable[IndexPlay] = (),
-        ramp: Ramp | None = None,
+        ramp: Steps | None = None,
     ) -> None:
         self.chart, self.indices = chart, tuple(indices)
         counts = self.indices or ramp is not None or self.fits_its_ramp
         super().__init__(name, settings.changed(observation="count" if counts else "basic"))
         self.charts = charts_by_count(chart, self.indices)
-        self._flat = new_strategy(self.charts, 0)
+        self._plays_only = new_strategy(self.charts, 0)
         if ramp is not None:
-            self.ramp = ramp
-        check_ramp(name, self._given_ramp, self.settings)
+            self.ramp = Ramp(ramp)
+        self._given_ramp.check_fits(name, self.settings)
 
     @property
     def goes_by_chart(self) -> bool:
         """False if a subclass makes any choice in a way of its own."""
-        choices = ("predict", "choose", "play", "bet", "bet_actions")
+        choices = ("predict", "act", "choose", "play", "bet", "bet_actions")
         own = {name: getattr(getattr(self, name), "__func__", None) for name in choices}
         return all(own[name] is getattr(ChartAgent, name) for name in choices)
 
@@ -115,33 +69,41 @@ class ChartAgent(Agent):
         if not self.goes_by_chart:
             return None
         flat = self.settings.smallest_bet
-        bets = flat if self.ramp is None else bets_by_count(self.ramp, self.settings)
-        spots_out = self.most_hands - hands_by_count(self._given_ramp, self.settings)
+        bets = flat if self.ramp is None else self.ramp.bets_by_count(self.settings)
+        spots_out = self.most_hands - self._given_ramp.hands_by_count(self.settings)
         return new_strategy(self.charts, bets, spots_out)
 
     @property
     def most_hands(self) -> int:
-        return int(hands_by_count(self._given_ramp, self.settings).max())
+        return int(self._given_ramp.hands_by_count(self.settings).max())
 
-    def hands_for(self, observations: Observations) -> Integers:
-        by_count = hands_by_count(self._given_ramp, self.settings)
-        return by_count[count_indexes(Sight(observations), self.settings)]
+    def hands_for(self, sight: Sight) -> Integers:
+        by_count = self._given_ramp.hands_by_count(self.settings)
+        return by_count[count_indexes(sight, self.settings)]
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
+        return self._look_up(sight, legal, count_indexes(sight, self.settings))
+
+    def play_at(self, sight: Sight, legal: Flags, count: int) -> Integers:
+        """`play`, as if these hands were met at this floored count."""
+        index = min(max(count - LOWEST_COUNT, 0), COUNTS - 1)
+        return self._look_up(sight, legal, np.full(len(legal), index))
+
+    def _look_up(self, sight: Sight, legal: Flags, count_indexes: Integers) -> Integers:
         total, upcard = sight.total, sight.upcard
-        if min(total.min(), upcard.min()) < 0 or total.max() > 22 or upcard.max() > 10:
+        if min(total.min(), upcard.min()) < 0 or total.max() > BUST_TOTAL or upcard.max() > TEN:
             raise ValueError("this is not an observation of a hand; is it scaled or normalised?")
         hand = np.minimum(total, 21), sight.soft, sight.pair
         short = self.settings.rules.charlie - sight.cards
-        situations = count_indexes(sight, self.settings), *hand, upcard, legal @ _BITS, short
+        situations = count_indexes, *hand, upcard, legal @ _BITS, short
         actions = np.zeros(len(legal), np.int64)
-        look_up(self._flat, np.column_stack(situations), actions)
+        look_up(self._plays_only, np.column_stack(situations), actions)
         return actions
 
     def bet(self, sight: Sight) -> NDArray[np.float64] | None:
         if self.ramp is None:
             return None
-        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
+        return self.ramp.bets_by_count(self.settings)[count_indexes(sight, self.settings)]
 
     def seated(self, settings: Settings) -> Self:
         usual, needed = basic_strategy(self.settings.rules), basic_strategy(settings.rules)
@@ -154,10 +116,10 @@ class ChartAgent(Agent):
                 stacklevel=2,
             )
         agent = super().seated(settings)
-        check_ramp(self.name, self._given_ramp, agent.settings)
+        self._given_ramp.check_fits(self.name, agent.settings)
         return agent
 
     @property
     def _given_ramp(self) -> Ramp:
         """Empty if it fits its own, which suits any table and is slow to ask for."""
-        return {} if self.fits_its_ramp or self.ramp is None else self.ramp
+        return Ramp({}) if self.fits_its_ramp or self.ramp is None else self.ramp

@@ -7,11 +7,11 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.indices import IndexPlay, insurance_at
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_fitting import chart_by_count, ramp_for
-from blackjack_env.engine.policy import Ramp
+from blackjack_agents.ramp import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.internals.codes import ACE, TEN, Action
 
 # Don Schlesinger's indices for four to eight decks, which are also used with fewer. Take the first
 # action once the floored true count reaches the index.

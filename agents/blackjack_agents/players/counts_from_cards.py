@@ -1,58 +1,71 @@
-"""A counter who is shown only the cards as they fall."""
+"""An agent that is shown only the cards as they fall, and keeps its own tally of them."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.players.chart_agent import ChartAgent
-from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import Prediction, Ramp, State
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import DECK
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.internals.codes import DECK
+from blackjack_env.internals.policies import Prediction, State
+from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.sight import Sight
+from blackjack_env.observation.tracker import CARD_KINDS, Tracker
+from blackjack_env.support.arrays import Flags, Floats, Integers
 
 
 class CountsFromCards(Agent):
-    """It keeps the running count and the exact true count, and bets and plays as `counter`."""
+    """Works out the count or the composition from the cards, and lets `player` choose by that.
+
+    Its state is a `Tracker`. The true count is exact, and the count ignores suits.
+    """
 
     has_memory = True
 
-    def __init__(self, counter: ChartAgent) -> None:
-        super().__init__(counter.name, counter.settings.changed(observation="cards"))
-        self.counter = counter
+    def __init__(self, player: Agent) -> None:
+        super().__init__(player.name, player.settings.changed(observation="cards"))
+        self.player = player
 
     @property
-    def ramp(self) -> Ramp | None:  # type: ignore[override]
-        return self.counter.ramp
+    def ramp(self) -> Mapping[int, float] | None:  # type: ignore[override]
+        return self.player.ramp
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
-        """Its state is the sum of the tags and the number of the cards that it has seen."""
-        system, rules, shown = self.settings.count_system, self.settings.rules, sight.shown
-        news = np.column_stack([shown @ system.tags, shown.sum(axis=1)]).astype(float)
-        gone = np.rint(sight.depth * rules.cards).astype(float)
-        tally = news if state is None else state + news
-        tally = np.where(tally[:, 1:] > gone[:, None], news, tally)  # the shoe has been shuffled
-
-        running = system.initial_count(rules.decks) + tally[:, 0]
-        rows = sight.rows[:, : Layout("count").width].copy()
-        rows[:, features.RUNNING_COUNT.at] = running * features.RUNNING_COUNT.scale
-        true = running * DECK / np.maximum(rules.cards - gone, 1)
-        rows[:, features.TRUE_COUNT.at] = true * features.TRUE_COUNT.scale
-        return self.counter.choose(Sight(rows), masks, None, starts)[0], tally
+        tracker = Tracker.after(state, sight, self.settings.rules.decks)
+        counted = with_tally(sight, tracker.unseen, self.player.settings)
+        return self.player.choose(counted, masks, None, starts)[0], tracker
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        return self.counter.play(sight, legal)
+        return self.player.play(sight, legal)
 
     def seated(self, settings: Settings) -> Self:
         agent = super().seated(settings)
-        agent.counter = self.counter.seated(settings)
+        agent.player = self.player.seated(settings)
         return agent
+
+
+def with_tally(sight: Sight, unseen: Floats, settings: Settings) -> Sight:
+    """Observations of `cards`, as the observation in `settings` shows them with these unseen."""
+    system, rules = settings.count_system, settings.rules
+    left = np.maximum(unseen @ np.ones(CARD_KINDS), 1)
+    whole_shoe = system.imbalance * rules.decks
+    running = system.initial_count(rules.decks) + whole_shoe - unseen @ system.tags
+    known = {"running_count": running, "true_count": running * DECK / left}
+    if settings.observation == "composition":
+        known["shares"] = unseen / left[:, None]
+    contents = sight.layout.contents._replace(kind=settings.observation)
+    layout = sight.layout.version.layout(settings, contents)
+    return convert(sight, layout, **{name: known[name] for name in known if name in layout.slots})
+
+
+def without_tally(agent: Agent) -> Agent:
+    """For an agent that keeps a tally, the one that chooses by it. Any other agent is itself."""
+    return agent.player if isinstance(agent, CountsFromCards) else agent
 
 
 def chart_of(agent: Agent) -> ChartAgent | None:
     """The chart, indices and ramp that make all of an agent's choices, if any do."""
-    chart = agent.counter if isinstance(agent, CountsFromCards) else agent
+    chart = without_tally(agent)
     return chart if isinstance(chart, ChartAgent) and chart.goes_by_chart else None

@@ -9,14 +9,14 @@ import numpy as np
 from blackjack_agents.agent import Agent, Amounts
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_env.engine.observation import Sight
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.internals.codes import DECK, FULL_SHARES
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support.arrays import Flags, Floats, Integers
 
 TRIP_BET_FACTOR = 16
-"""On a trip: the bet, over the edge times the money left. It beat half and twice as much."""
+"""On a trip, the bet is this times the edge times the money left. 8 and 32 both won less."""
 
 
 class MaxBettor(Agent):
@@ -65,6 +65,11 @@ def _effects(rules: Rules) -> tuple[float, Floats]:
 
 
 def _linear_edge(settings: Settings, full: float, effects: Floats, sight: Sight) -> Amounts:
+    """The edge of a `full` shoe, plus the effect of each card that is gone beyond its share.
+
+    A count tells only the part of that which lies along its tags. So the effects are regressed on
+    the centred tags, and the slope is multiplied by the count as a full shoe would have it.
+    """
     if sight.kind == "composition":
         return np.asarray(full + settings.rules.cards * (FULL_SHARES - sight.shares) @ effects)
     system = settings.count_system

@@ -6,10 +6,10 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.solver.hands import ActionValues, UpcardSolver, decision_values
-from blackjack_env.engine.observation import Sight
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Action
+from blackjack_env.internals.codes import Action
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support.arrays import Flags, Integers
 
 

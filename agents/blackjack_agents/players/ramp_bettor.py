@@ -6,21 +6,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, Provenance, masks_of
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.players.chart_agent import (
-    ChartAgent,
-    bets_by_count,
-    check_ramp,
-    count_indexes,
-    hands_by_count,
-)
+from blackjack_agents.players.chart_agent import ChartAgent, count_indexes
 from blackjack_agents.players.counts_from_cards import chart_of
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import Prediction, Ramp, State
+from blackjack_agents.ramp import Ramp, RampStep, Steps
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import LOWEST_COUNT
-from blackjack_env.support.arrays import Flags, Floats, Integers, Observations
+from blackjack_env.internals.codes import LOWEST_COUNT
+from blackjack_env.internals.policies import ChoosesHands, Prediction, State
+from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.arrays import Flags, Floats, Integers
 
 
 class Wonging(NamedTuple):
@@ -44,25 +40,23 @@ class Wonging(NamedTuple):
 ALWAYS = Wonging()
 
 
-class RampBettor(Agent):
+class RampBettor(Agent, ChoosesHands):
     """Plays the cards as another agent does, and bets by a ramp. While it is out, it bets 0."""
 
     ramp: Ramp
 
-    def __init__(self, player: Agent, ramp: Ramp, settings: Settings, wonging: Wonging) -> None:
+    def __init__(self, player: Agent, ramp: Steps, settings: Settings, wonging: Wonging) -> None:
         super().__init__(player.name, settings)
-        self.player, self.ramp, self.wonging = player, ramp, wonging
+        self.player, self.ramp, self.wonging = player, Ramp(ramp), wonging
         self.affordable_rounds = player.affordable_rounds
         self.env_version = player.env_version
         self.has_memory = player.has_memory or wonging.comes_and_goes
-        self.seeds_met = player.seeds_met
+        self.provenance = Provenance(seeds=player.provenance.seeds)
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         """The player is asked for bets too, so that its memory misses no step."""
         memory, is_in = state or (None, np.zeros(len(masks), bool))
-        own = self.player.settings  # whose bets may be others, so it is shown its own smallest
-        seen = sight.with_bets(own.smallest_bet, own).rows
-        actions, memory = self.player.predict(seen, memory, starts)
+        actions, memory = self._ask_the_player(sight, memory, starts)
         if len(rows := np.flatnonzero(sight.betting)):
             bettors = sight.only(rows)
             actions, is_in = actions.copy(), is_in.copy()
@@ -75,18 +69,18 @@ class RampBettor(Agent):
         return self.player.play(sight, legal)
 
     def bet(self, sight: Sight) -> Floats:
-        return bets_by_count(self.ramp, self.settings)[count_indexes(sight, self.settings)]
+        return self.ramp.bets_by_count(self.settings)[count_indexes(sight, self.settings)]
 
     @property
     def most_hands(self) -> int:
-        return int(hands_by_count(self.ramp, self.settings).max())
+        return int(self.ramp.hands_by_count(self.settings).max())
 
-    def hands_for(self, observations: Observations) -> Integers:
-        counts = count_indexes(Sight(observations), self.settings)
-        return hands_by_count(self.ramp, self.settings)[counts]
+    def hands_for(self, sight: Sight) -> Integers:
+        counts = count_indexes(sight, self.settings)
+        return self.ramp.hands_by_count(self.settings)[counts]
 
     def seated(self, settings: Settings) -> Self:
-        check_ramp(self.name, self.ramp, settings)
+        self.ramp.check_fits(self.name, settings)
         if self.wonging.comes_and_goes and 0 not in settings.bets:
             raise ValueError(f"{self.name} comes and goes, so it needs 0 among the bets")
         agent = super().seated(settings)
@@ -98,6 +92,13 @@ class RampBettor(Agent):
         agent.player = self.player.seeded(seed)
         return agent
 
+    def _ask_the_player(self, sight: Sight, memory: State, starts: Flags) -> Prediction:
+        """The player's own bets may be others, so it is shown its smallest on every hand."""
+        own = self.player.settings
+        layout = sight.layout.version.layout(own, sight.layout.contents)
+        seen = convert(sight, layout, bet=own.smallest_bet * ~sight.betting)
+        return self.player.act(seen, masks_of(seen, own), memory, starts)
+
     def _is_in(self, sight: Sight, was_in: Flags) -> Flags:
         if not self.wonging.comes_and_goes:
             return np.ones(len(was_in), bool)
@@ -108,16 +109,18 @@ class RampBettor(Agent):
         return np.asarray((comes | (was_in & ~shuffled)) & (counts >= leave))
 
 
-def ramped(agent: Agent, ramp: Ramp, bets: tuple[float, ...], wonging: Wonging) -> Agent:
-    """A chart stays one where it can, and so stays fast."""
+def ramped(agent: Agent, ramp: Steps, bets: tuple[float, ...], wonging: Wonging) -> Agent:
+    """An agent's play with this ramp. If it can be, the result is a `ChartAgent`, which is fast."""
     if (chart := chart_of(agent)) and wonging.enter in (None, wonging.leave):
         settings = chart.settings.changed(bets=bets)
         if not wonging.comes_and_goes:
             return ChartAgent(agent.name, settings, chart.chart, chart.indices, ramp)
         if wonging.enter is not None:
-            reached = [count for count in ramp if count <= wonging.enter]
-            first = ramp[max(reached)] if reached else settings.bets[0]
-            rest = {count: bet for count, bet in ramp.items() if count > wonging.enter}
+            # It comes and goes at one count, which is the same as betting 0 under that count.
+            steps = Ramp(ramp).steps
+            reached = [count for count in steps if count <= wonging.enter]
+            first = steps[max(reached)] if reached else RampStep(settings.bets[0])
+            rest = {count: step for count, step in steps.items() if count > wonging.enter}
             from_entry = {wonging.enter: first} | rest
             return ChartAgent(agent.name, settings, chart.chart, chart.indices, from_entry)
     player = chart or agent
@@ -138,9 +141,9 @@ def as_counter(agent: Agent) -> tuple[ChartAgent | None, Wonging]:
 
 
 def at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
-    """One that `ramped` made, betting as before at a table that takes these amounts too."""
+    """An agent that `ramped` made, betting as before at a table that takes these amounts too."""
     if bets == agent.settings.bets:
         return agent
     moved = agent.seated(agent.settings.changed(bets=bets))
-    moved.ramp = {LOWEST_COUNT: agent.settings.bets[0], **(agent.ramp or {})}
+    moved.ramp = Ramp({LOWEST_COUNT: agent.settings.bets[0], **Ramp(agent.ramp or {}).steps})
     return moved

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 import platformdirs
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, most_hands
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_agents.ramp import Ramp
 from blackjack_agents.simulation.blocks import blocks_of, play_block
-from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import COUNTS, LOWEST_COUNT
-from blackjack_env.kernel.compiler import source_digest
+from blackjack_env.internals.codes import COUNTS, LOWEST_COUNT
+from blackjack_env.internals.compiled import source_digest
+from blackjack_env.internals.tables import nearest_amounts
 from blackjack_env.support.arrays import Floats, Integers
 from blackjack_env.support.files import read_bytes, write_atomically
 
@@ -26,6 +26,9 @@ FITTING_BLOCKS = 2**30
 """Where fitting's shoes start: beyond any block that an evaluation reaches."""
 KERNEL_ROUNDS = 10_000_000
 PREDICT_ROUNDS = 2_000_000
+"""The rounds that a ramp is fitted on, for an agent that the kernel plays and for any other."""
+PRICES_OF_VARIANCE = np.geomspace(1e-5, 0.1, 400)
+"""Those that are tried, at a largest bet of 1."""
 FEWEST_ROUNDS = 200
 """A count seen less often than this is bet like its neighbour."""
 
@@ -43,9 +46,14 @@ def best_bets(
     """The bet in each situation that maximises SCORE, and the price of variance that gives them.
 
     A situation comes up with its weight, and has a mean and a mean square result for a bet of 1.
-    The best bets maximise `win - price * variance` for some price, so search the prices.
+    SCORE is in proportion to win**2 / variance. The bets that maximise it also maximise
+    win - price * variance at some price, and at any price each situation's best bet is
+
+        edge / (2 * price * square)
+
+    So the prices are searched. The price returned is win / (2 * variance), or 0 if nothing wins.
     """
-    prices = np.geomspace(1e-5, 0.1, 400) / bets[-1]
+    prices = PRICES_OF_VARIANCE / bets[-1]
     chosen = nearest_amounts(edges / (2 * prices[:, None] * squares), bets)
     wins, variances = chosen @ (weights * edges), chosen**2 @ (weights * squares)
     if wins.max() <= 0:
@@ -55,10 +63,10 @@ def best_bets(
 
 
 def as_ramp(counts: Integers, bets: Floats, settings: Settings) -> Ramp:
-    """From the bet at each count."""
+    """The ramp that makes these bets at these counts, with a step only where the bet changes."""
     rises = np.diff(bets, prepend=settings.bets[0]) != 0
     firsts = np.where(counts == counts[0], LOWEST_COUNT, counts)
-    return dict(zip(firsts[rises].tolist(), bets[rises].tolist(), strict=True))
+    return Ramp(dict(zip(firsts[rises].tolist(), bets[rises].tolist(), strict=True)))
 
 
 class ByCount(NamedTuple):
@@ -66,9 +74,10 @@ class ByCount(NamedTuple):
 
     counts: Integers
     chances: Floats
-    """Among all rounds, those only watched included."""
+    """The share of all rounds, those only watched included, that are bet at each count."""
     edges: Floats
     squares: Floats
+    """The mean result, and the mean squared result."""
 
     def from_count(self, lowest: float) -> "ByCount":
         kept = self.counts >= lowest
@@ -81,7 +90,7 @@ def best_ramp(agent: Agent) -> FittedRamp:
 
 
 def ramp_for(found: ByCount, settings: Settings) -> FittedRamp:
-    flat = FittedRamp({LOWEST_COUNT: settings.smallest_bet}, 0.0)
+    flat = FittedRamp(Ramp({LOWEST_COUNT: settings.smallest_bet}), 0.0)
     if not len(found.counts):
         return flat
     bets, price = best_bets(found.chances, found.edges, found.squares, settings.bets)
@@ -99,7 +108,7 @@ def by_count(agent: Agent) -> ByCount:
 
 
 def chart_by_count(agent: ChartAgent) -> ByCount:
-    """For its chart and indices, from the cache if it is there. The table's bets do not matter."""
+    """`by_count` for a chart and its indices, which is kept in the user's cache folder."""
     flat = ChartAgent(agent.name, agent.settings.changed(bets=(1,)), agent.chart, agent.indices)
     sources = source_digest(Path(__file__).parent)
     identity = repr((flat.settings, flat.settings.count_system, KERNEL_ROUNDS, sources))
@@ -107,15 +116,17 @@ def chart_by_count(agent: ChartAgent) -> ByCount:
     folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
     path = Path(folder, f"ramp-{key.hex()[:24]}.sums")
 
-    def sealed(sums: bytes) -> bytes:
+    def with_checksum(sums: bytes) -> bytes:
         return hashlib.sha256(key + sums).digest() + sums
 
     with contextlib.suppress(OSError, ValueError):
-        if (saved := read_bytes(path)) == sealed(saved[32:]):
-            return _summed_up(np.frombuffer(saved[32:], "<f8").reshape(3, COUNTS), KERNEL_ROUNDS)
+        if (saved := read_bytes(path)) == with_checksum(saved[len(key) :]):
+            return _summed_up(
+                np.frombuffer(saved[len(key) :], "<f8").reshape(3, COUNTS), KERNEL_ROUNDS
+            )
     sums = _simulate(flat, KERNEL_ROUNDS)
     with contextlib.suppress(OSError):
-        write_atomically(path, sealed(sums.astype("<f8").tobytes()))
+        write_atomically(path, with_checksum(sums.astype("<f8").tobytes()))
     return _summed_up(sums, KERNEL_ROUNDS)
 
 
@@ -125,8 +136,8 @@ def _simulate(agent: Agent, rounds: int) -> Floats:
     for block, size in blocks_of(rounds):
         log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
         counts, played = log["count"].copy(), log["bet"] > 0
-        result = agent.most_hands * log["result"]  # of a bet of 1 on each hand
-        luck = agent.most_hands * log["luck"]
+        result = most_hands(agent) * log["result"]  # of a bet of 1 on each hand
+        luck = most_hands(agent) * log["luck"]
         for row, weights in enumerate((1.0, result - luck, result**2)):
             sums[row] += np.bincount(counts, played * weights, COUNTS)
     return sums

@@ -11,7 +11,7 @@ from blackjack_env.support.arrays import Floats
 
 Z_95 = 1.959963984540054
 FEWEST_SAMPLES = 400
-"""For an interval. A counter's shoes are so skewed that one from 100 covers only 92%."""
+"""The fewest that give an interval. A counter's shoes are so skewed that 100 cover only 92%."""
 _NO_ENDS = math.nan, math.nan
 
 Formula = Callable[[Floats], float]
@@ -41,12 +41,8 @@ class Estimate:
         """Whether there is enough to go on. If not, `se` is only a rough guide."""
         return not math.isnan(self.interval[0])
 
-    def unless(self, too_little: bool) -> "Estimate":
-        """This estimate, with no interval if there is `too_little` to go on."""
-        return Estimate(self.value, self.se, _NO_ENDS) if too_little else self
-
     def bounded_by(self, base: "Estimate", curve: Callable[[float], float]) -> "Estimate":
-        """This estimate, which is a monotone `curve` of `base`, with that one's interval bent."""
+        """This estimate, which is a monotone `curve` of `base`, with the curve of its interval."""
         low, high = sorted(map(curve, base.interval)) if base.has_interval else _NO_ENDS
         return Estimate(self.value, self.se, (low, high))
 
@@ -66,25 +62,39 @@ class Estimate:
         return {"value": finite(self.value), "se": finite(self.se), "interval": [low, high]}
 
 
+def rough_if(too_little: bool, estimate: Estimate) -> Estimate:
+    """The estimate, with no interval if there is `too_little` to go on."""
+    return Estimate(estimate.value, estimate.se, _NO_ENDS) if too_little else estimate
+
+
 def finite(value: float) -> float | None:
     """JSON has no infinity and no NaN."""
     return value if math.isfinite(value) else None
 
 
 def from_sums(formula: Formula, sums: Floats, products: Floats, samples: int) -> Estimate:
-    """A smooth function of sums over independent samples, with its error by the delta method."""
+    """A smooth function of sums over independent samples, with its error by the delta method.
+
+    The variance of f(sums) is g' C g, where C is the covariance of the sums and g is the gradient
+    of f, which is found by central differences. `products` is the sum of each sample's outer
+    product with itself.
+    """
     with np.errstate(all="ignore"):
         value = float(formula(sums))
         if samples < 2:
             return Estimate(value, math.nan)
         covariance = (products - np.outer(sums, sums) / samples) * samples / (samples - 1)
+        # Each sum is moved by a small part of its own standard error, and never by nothing.
         steps = 1e-4 * np.sqrt(np.maximum(np.diag(covariance), 0)) + 1e-9 * np.abs(sums)
         slopes = np.array([formula(sums + step) - formula(sums - step) for step in np.diag(steps)])
         slopes = np.where(steps > 0, slopes / (2 * steps), 0)
         estimate = Estimate(value, float(np.sqrt(np.maximum(slopes @ covariance @ slopes, 0))))
-    return estimate.unless(samples < FEWEST_SAMPLES)
+    return rough_if(samples < FEWEST_SAMPLES, estimate)
 
 
 def too_sparse(total: float, squares: float) -> bool:
-    """Whether a sum over samples, given with the sum of their squares, rests on a few of them."""
+    """Whether a sum over samples, given with the sum of their squares, rests on a few of them.
+
+    The effective number of samples is total**2 / squares.
+    """
     return bool(total**2 <= FEWEST_SAMPLES / 2 * squares)

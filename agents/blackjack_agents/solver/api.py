@@ -8,11 +8,11 @@ import numpy as np
 
 from blackjack_agents.solver import graphs, odds
 from blackjack_agents.solver.hands import ONE_CARD, SURRENDER_VALUE, UpcardSolver, round_worth
-from blackjack_env.engine.stacking import checked_shoe
 from blackjack_env.game.cards import Card, Cards, parse_cards
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules, RulesLike
-from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.internals.codes import ACE, TEN, Action
+from blackjack_env.internals.tables import checked_shoe
 from blackjack_env.support.arrays import Floats
 
 Shoe = Sequence[int] | None

@@ -14,7 +14,7 @@ from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env.game.chart import UPCARDS
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, DECK, FULL_SHARES, TEN, Action
+from blackjack_env.internals.codes import ACE, DECK, FULL_SHARES, TEN, Action
 from blackjack_env.support.arrays import Floats
 
 GAME = Rules(decks=1, double_after_split=False, surrender="none")

@@ -8,10 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from blackjack_agents.solver import graphs, odds
-from blackjack_env.engine.luck_values import BLACK_JACK_SHARE
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, NO_CHARLIE, TEN, Action
-from blackjack_env.kernel.payouts import INSURANCE
+from blackjack_env.internals.codes import ACE, BLACK_JACK_SHARE, INSURANCE, NO_CHARLIE, TEN, Action
 from blackjack_env.support.arrays import Floats
 
 ONE_CARD = np.vstack([np.zeros(10), np.eye(10)])

@@ -19,8 +19,8 @@ from blackjack_agents.solver.graphs import (
     DealerTree,
     Draws,
 )
-from blackjack_env.kernel.codes import ACE, Action
-from blackjack_env.kernel.compiler import compiler
+from blackjack_env.internals.codes import ACE, Action
+from blackjack_env.internals.compiled import compiler
 from blackjack_env.support.arrays import Floats, Integers
 
 jit = compiler()

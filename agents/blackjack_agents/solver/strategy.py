@@ -26,7 +26,7 @@ from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, DECK, HIT, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.internals.codes import ACE, DECK, HIT, STAND, SURRENDER_EARLY, TEN, Action
 from blackjack_env.support.arrays import Floats
 
 Gains = dict[int, float]

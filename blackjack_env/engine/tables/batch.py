@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.engine.game_record import new_game
-from blackjack_env.engine.layouts import Layout
 from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.engine.stacking import Stack
 from blackjack_env.engine.tables import rearranging
@@ -20,7 +19,6 @@ from blackjack_env.kernel import bulk, single_moves, state, step
 from blackjack_env.kernel.codes import (
     FIRST_BET,
     LOOK,
-    MAX_BETS,
     RESET,
     SKIP,
     Action,
@@ -30,20 +28,22 @@ from blackjack_env.kernel.codes import (
 from blackjack_env.kernel.compiler import bound
 from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Strategy
-from blackjack_env.support.arrays import Bytes, Flags, Integers, Masks, Observations, Shorts
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import Sight, write
+from blackjack_env.support.arrays import Bytes, Flags, Floats, Integers, Masks, Observations, Shorts
+from blackjack_env.support.seeds import Purpose, derive_seed
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 STATE_VERSION = 1
-"""Of what `Tables.saved` gives. Raise it when the records' layout or meaning changes."""
+"""The version of what `Tables.saved` gives. Raise it when a table's record changes."""
 
 SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
-V1_SHOES = 2**61
-"""Where -v1's start: beyond any that an evaluation reaches, and before those that fit ramps."""
 
 _PLAIN_RESULT = struct.Struct("".join(dtype_of(StepResult)[name].char for name in Outcome._fields))
+"""Reads a `StepResult` as plain Python values, much faster than NumPy can."""
 _Stepped = tuple[Observations, Masks, tuple[Any, ...]]
 """Copies of one table's observation and mask, and its `Outcome` as plain values."""
 
@@ -53,7 +53,7 @@ def _outcome_of(results: Records[StepResult]) -> Outcome:
 
 
 def locked(method: Method) -> Method:
-    """The kernel frees the GIL and checks nothing, so threads must take turns."""
+    """Makes threads take turns at a method, since the kernel frees the GIL and checks nothing."""
 
     @functools.wraps(method)
     def in_turn(tables: "Tables", /, *arguments: Any, **keywords: Any) -> Any:
@@ -66,8 +66,14 @@ def locked(method: Method) -> Method:
 class Tables:
     """`reset` and `step` refill `observations`, `masks` and `outcome`, a row for each table.
 
-    `tables` is how many, or other Tables. Then these are the same tables and shoes, as one more
-    `viewer` meets them, who may have another observation, count, job or `version`.
+    Args:
+        settings: the game.
+        tables: how many there are. Or give other `Tables`, and these are the same tables and shoes
+            as one more viewer meets them, who may have another observation, count or job.
+        job: which of the agent's choices come from outside.
+        strategy: makes the agent's other choices. By default it is basic.
+        viewer: a number that no other viewer of the same tables has.
+        layout: that of the observations. By default it is -v1's for these settings.
     """
 
     def __init__(
@@ -77,9 +83,10 @@ class Tables:
         job: Job = Job.BET_AND_PLAY,
         strategy: Records[Strategy] | None = None,
         viewer: int = 0,
-        version: int = 0,
+        layout: Layout | None = None,
     ) -> None:
         self.settings = settings
+        self.layout = layout or V1.layout(settings)
         self.choices = FIRST_BET if job == Job.PLAY else settings.actions
         self._records: Records[state.Table] = (
             tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
@@ -87,11 +94,11 @@ class Tables:
         self._lock: threading.RLock = (
             tables._lock if isinstance(tables, Tables) else threading.RLock()
         )
-        self._games = new_game(settings, job, version, strategy)
+        self._games = new_game(settings, job, self.layout, strategy)
         self._games[0].viewer = viewer
         self._actions = np.zeros(len(self), np.int64)
         self._results = allocate(StepResult, len(self))
-        self.observations = np.zeros((len(self), Layout.of(settings, version).width), np.float32)
+        self.observations = np.zeros((len(self), self.layout.width), np.float32)
         self.masks = np.zeros((len(self), self.choices), np.int8)
         self.outcome = _outcome_of(self._results)
 
@@ -107,6 +114,11 @@ class Tables:
         for name, record in (("_records", state.Table), ("_games", Game), ("_results", StepResult)):
             setattr(self, name, as_records(record, pickled[name]))
         self.outcome = _outcome_of(self._results)
+
+    @property
+    def sight(self) -> Sight:
+        """The observations with their layout. The next step overwrites them."""
+        return Sight(self.observations, self.layout)
 
     def settings_at(self, index: int) -> Settings:
         return self.settings
@@ -138,17 +150,20 @@ class Tables:
         offset: int = 0,
         which: Flags | None = None,
     ) -> None:
-        """Clear the tables, or those flagged.
+        """Clear the tables, or those flagged, and say which shoes they are to deal.
 
-        One seed for all gives each its own shoes; a list seeds each alone.
+        Args:
+            seed: one for all, which gives each table shoes of its own; or one for each table.
+            first_shoes: where in its seed's row of shoes each table starts.
+            offset: is added to each of those.
+            which: the tables to clear. By default, all.
         """
-        alone = isinstance(seed, Sequence)
-        keys = (
-            [derive_seed(one) for one in seed]
-            if isinstance(seed, Sequence)
-            else [derive_seed(seed)]
-        )
-        numbers = 0 if alone else SHOES_APART * np.arange(len(self))
+        if isinstance(seed, Sequence):
+            keys = [derive_seed(one, Purpose.SHOES) for one in seed]
+            numbers = np.zeros(len(self), np.int64)
+        else:
+            keys = [derive_seed(seed, Purpose.SHOES)]
+            numbers = SHOES_APART * np.arange(len(self))
         cleared = slice(None) if which is None else which
         self._records.view(np.uint8).reshape(len(self), -1)[cleared] = 0
         shoes, seats = self._records["shoe"], self._records["seats"]
@@ -181,7 +196,7 @@ class Tables:
 
     @functools.cached_property
     def step_only_table(self) -> Callable[[int], _Stepped]:
-        """Takes a checked action, or RESET.
+        """A function that takes a checked action, or RESET, at the only table.
 
         The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
         """
@@ -203,18 +218,26 @@ class Tables:
 
         return step_once
 
+    @locked
+    def spread_bets(self, which: Integers, hands: Integers) -> None:
+        """From now on, put the bets at these tables on so many of the agent's spots."""
+        self._records["spots_out"][which] = self.settings.hands - hands
+
     def refuse_illegal(self, actions: Integers) -> None:
         def name(action: int) -> str:
             bets = self.settings.bets
             return Action(action).name if action < FIRST_BET else f"bet {bets[action - FIRST_BET]}"
 
         acting = np.flatnonzero((actions >= 0) & (self.phases != Phase.OVER))
-        actions = np.where(
-            actions < FIRST_BET, actions, FIRST_BET + (actions - FIRST_BET) % MAX_BETS
-        )
         for index in acting[self.masks[acting, actions[acting]] == 0]:
             legal = ", ".join(map(name, self.masks[index].nonzero()[0]))
             raise ValueError(f"illegal action {name(actions[index])}; the mask allows {legal}")
+
+    def is_on_first_hand(self, index: int) -> bool:
+        """Whether the choice at a table is for the first hand of the agent's first spot."""
+        table = self._records[index]
+        first_spot = self._games_at(index)[0].agent
+        return bool(table.turn == first_spot and table.seats[first_spot].current == 0)
 
     def play_taken(self, action: int, index: int = 0) -> Action:
         """The play that a table would make of this action: its fallback, if it is illegal."""
@@ -237,14 +260,29 @@ class Tables:
             owner.recount()
 
     @locked
-    def copy_for(self, settings: Settings, version: int) -> "Tables":
-        """A copy of the tables as they stand, seen by a newcomer who is told of every card gone."""
-        copy = Tables(settings, len(self), Job(self._games[0].job), viewer=1, version=version)
+    def copy_for(self, settings: Settings, layout: Layout) -> "Tables":
+        """A copy of the tables as they stand, as an agent with these settings would see them."""
+        copy = Tables(settings, len(self), layout=layout)
         copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
-        copy._records["shoe"]["reported"] = 0
         copy.recount()
         copy.look_over(copy)
+        if "shown" in layout.slots:  # looking again shows no cards, so copy the last step's
+            write(copy.sight, "shown", self.sight.shown)
         return copy
+
+    @locked
+    def sight_with_shoes(self, unseen: Floats, running_counts: Floats) -> Sight:
+        """The hands in play, as they would be seen if other cards were gone from each shoe."""
+        copy = Tables(self.settings, len(self), layout=self.layout)
+        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        shoes = copy._records["shoe"]
+        shoes["pool"][:, 1:11], shoes["pool_size"] = unseen, unseen.sum(axis=1)
+        shoes["buried"], shoes["buried_size"] = 0, 0
+        shoes["running_count"] = running_counts
+        copy.look_over(copy)
+        if "shown" in self.layout.slots:  # the last step showed the same cards, whatever the shoe
+            write(copy.sight, "shown", self.sight.shown)
+        return copy.sight
 
     @locked
     def shuffle_unseen(self, random: np.random.Generator) -> None:
@@ -264,7 +302,7 @@ class Tables:
         return log
 
     def simulate(self, rounds: int, unseen: Shorts | None = None) -> Records[RoundLog]:
-        """The game's strategy, playing on at the first table. `unseen` gets each round's shoe."""
+        """Let the game's strategy play on at the first table. `unseen` gets each round's shoe."""
         log = as_records(RoundLog, np.empty(rounds, dtype_of(RoundLog)))
         no_rows = np.zeros((0, 10), np.int16)
         bulk.simulate(self._records, self._games, log, no_rows if unseen is None else unseen)
@@ -286,7 +324,7 @@ class Tables:
 
     @property
     def bets(self) -> NDArray[np.float64]:
-        """The agent's, in the round under way."""
+        """The agent's bet at each table, in the round under way."""
         return self._records["seats"]["bet"][:, self._games[0].agent]
 
     @property
@@ -295,18 +333,18 @@ class Tables:
 
     @property
     def unseen(self) -> NDArray[np.float64]:
-        """The cards of each value, ace to ten."""
+        """By table, how many cards of each value are unseen, ace to ten."""
         shoes = self._records["shoe"]
         return np.asarray(shoes["pool"][:, 1:11] + shoes["buried"][:, 1:11])
 
     @property
     def needs_shuffle(self) -> bool:
-        """Of the first table, as is `rounds`."""
+        """Whether the first table's shoe has reached its cut card."""
         return bool(self._records["shoe"]["finished"][0])
 
     @property
     def rounds(self) -> int:
-        """Finished in this episode."""
+        """How many rounds the first table has finished in this episode."""
         return int(self._records[0].rounds)
 
     @locked

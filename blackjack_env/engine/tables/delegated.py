@@ -7,38 +7,39 @@ from typing import Any
 import numpy as np
 
 from blackjack_env.engine.actions import checked_actions
-from blackjack_env.engine.policy import Policy, PredictAdapter, as_seen_by, declared
+from blackjack_env.engine.policy import Policy, as_seen_by, declared, layout_for
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.observation.layout import Version
+from blackjack_env.support.seeds import Purpose, derive_seed
 
 
 class DelegatedTables(Tables):
     """Takes the bets, and has `player` play the cards from a view of the same tables."""
 
-    def __init__(self, settings: Settings, size: int, player: Policy, version: int) -> None:
-        super().__init__(settings, size, Job.BET, version=version)
-        adapter = declared("player", player)
+    def __init__(self, settings: Settings, size: int, player: Policy, version: Version) -> None:
+        super().__init__(settings, size, Job.BET, layout=version.layout(settings))
+        policy = declared("player", player, version)
         # The player makes no bets here, so it need not fit this table's.
-        its_bets = adapter.env_keywords.get("bets", settings.bets)
-        seated = adapter.seated(settings.changed(bets=its_bets))
-        self._player, strategy = PredictAdapter(seated), seated.strategy
-        view = as_seen_by(seated, settings).changed(illegal="fallback")
+        its_bets = policy.env_keywords.get("bets", settings.bets)
+        self._player = policy.seated(settings.changed(bets=its_bets))
+        view = as_seen_by(self._player, settings).changed(illegal="fallback")
+        layout = layout_for(self._player, view)
+        strategy = self._player.strategy
         job = Job.BET_AND_PLAY if strategy is None else Job.BET
-        its_version = version if adapter.env_version is None else adapter.env_version
-        self._inner = Tables(view, self, job, strategy, viewer=1, version=its_version)
+        self._inner = Tables(view, self, job, strategy, viewer=1, layout=layout)
 
     def seed(self, seed: int | Sequence[int], *arguments: Any, **keywords: Any) -> None:
         super().seed(seed, *arguments, **keywords)
-        self._player = self._player.seeded(
-            derive_seed(seed[0] if isinstance(seed, Sequence) else seed, 5)
-        )
+        first_seed = seed[0] if isinstance(seed, Sequence) else seed
+        self._player = self._player.seeded(derive_seed(first_seed, Purpose.DELEGATED_PLAYER))
 
     def _bind_kernel(self) -> Callable[[], None]:
         return functools.partial(self._play_rounds, super()._bind_kernel())
 
     def _play_rounds(self, look: Callable[[], None]) -> None:
+        """Place the bets, play every round to its end, and `look` to refill the observations."""
         inner, phases = self._inner, self.phases
         recounts = inner.settings.count != self.settings.count
         if recounts:
@@ -46,8 +47,8 @@ class DelegatedTables(Tables):
         inner.step(self._actions)
         reward, illegal = inner.outcome.reward.copy(), inner.outcome.illegal.copy()
         while len(waiting := np.flatnonzero((phases > Phase.BET) & (phases < Phase.OVER))):
-            seen, legal = inner.observations[waiting], inner.masks[waiting, :FIRST_BET]
-            plays, _ = self._player.predict(seen, None, None, True, legal)
+            sight, legal = inner.sight.only(waiting), inner.masks[waiting, :FIRST_BET]
+            plays, _ = self._player.act(sight, legal, None, np.zeros(len(waiting), bool))
             actions = np.full(len(self), SKIP)
             actions[waiting] = checked_actions(plays, len(waiting), inner.choices)
             inner.step(actions)

@@ -11,15 +11,18 @@ from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.compiler import bound
 from blackjack_env.kernel.records import Records
 from blackjack_env.kernel.state import Game
+from blackjack_env.observation.layout import Version
 
 
 class MixedTables(Tables):
     """Tables in equal runs, each run with its own rules. `settings` are the first run's."""
 
-    def __init__(self, runs: Sequence[Settings], size: int, job: Job, version: int) -> None:
-        super().__init__(runs[0], size, job, version=version)
+    def __init__(self, runs: Sequence[Settings], size: int, job: Job, version: Version) -> None:
+        super().__init__(runs[0], size, job, layout=version.layout(runs[0]))
         self._runs, self._run_length = runs, size // len(runs)
-        games = {settings: new_game(settings, job, version) for settings in set(runs)}
+        games = {
+            settings: new_game(settings, job, version.layout(settings)) for settings in set(runs)
+        }
         self._games_of_runs = [games[settings] for settings in runs]
 
     def settings_at(self, index: int) -> Settings:

@@ -6,7 +6,8 @@ from blackjack_env.engine.tables.batch import Tables, locked
 from blackjack_env.game.cards import Card
 from blackjack_env.kernel import single_moves
 from blackjack_env.kernel.codes import DEAL, Action, Phase
-from blackjack_env.support.arrays import Bytes, Masks, Observations
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.arrays import Bytes, Masks
 
 
 class OneTable(Tables):
@@ -26,7 +27,7 @@ class OneTable(Tables):
 
     @locked
     def cards_to_come(self) -> Bytes:
-        """A view of their codes, from the top."""
+        """The codes of the cards left in the shoe, from the top. It is a view of the shoe."""
         shoe = self._records[0].shoe
         while shoe.shuffled < shoe.length:
             single_moves.shuffle_ahead(self._records, self._games)
@@ -48,7 +49,7 @@ class OneTable(Tables):
 
     @locked
     def bet(self, place: int, action: int) -> float:
-        """Returns the amount, which is the smallest if the action is illegal."""
+        """Place a seat's bet, or the smallest if the action is illegal, and return the amount."""
         return float(single_moves.bet(self._records, self._games, place, action))
 
     @locked
@@ -58,7 +59,7 @@ class OneTable(Tables):
 
     @locked
     def play(self, action: int | None) -> Action:
-        """For the seat whose turn it is, by basic strategy if None. Returns the play taken."""
+        """Play for the seat whose turn it is, by basic strategy if None, and return the play."""
         self._require(Phase.EARLY_SURRENDER, Phase.INSURANCE, Phase.PLAY)
         basic = single_moves.basic_play(self._records, self._games)
         taken = self.play_taken(basic if action is None else action)
@@ -71,14 +72,24 @@ class OneTable(Tables):
             single_moves.abandon_round(self._records, self._games)
 
     @locked
-    def look(self, place: int, remember: bool = True) -> tuple[Observations, Masks]:
-        """From one seat, as a batch of one. Cards that it does not `remember` are shown again."""
+    def look(
+        self, place: int, own_places: range | None = None, remember: bool = True
+    ) -> tuple[Sight, Masks]:
+        """What one seat sees, as a batch of one.
+
+        Args:
+            place: the seat.
+            own_places: in a round, all the seats that its player has, if that is several.
+            remember: whether the cards that are shown now are left out of the next look.
+        """
+        game, places = self._games[0], own_places or range(place, place + 1)
+        game.agent, game.spots, game.seats = places.start, len(places), places.stop
         reported = self._records["shoe"]["reported"]
         before = reported.copy()
         single_moves.look(self._records, self._games, place, self.observations[0], self.masks[0])
         if not remember:
             reported[:] = before
-        return self.observations.copy(), self.masks.copy()
+        return Sight(self.observations.copy(), self.layout), self.masks.copy()
 
     @property
     def turn(self) -> int:

@@ -11,7 +11,7 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.shoe_sums import tally
 from blackjack_env import Action
 from blackjack_env.kernel.codes import LOWEST_COUNT
-from tests.helpers import BET_ONE, FULL
+from tests.helpers import BET_ONE, FULL, FULL_V1
 
 
 def always_stand(observation, mask):
@@ -207,7 +207,7 @@ def test_illegal_actions_are_counted_or_raised():
 
 
 def test_an_agent_s_memory_lasts_a_shoe():
-    class ShoeSums:
+    class Counting:
         """Counts the steps since its memory was cleared, and notes the depth when it is."""
 
         def __init__(self):
@@ -219,7 +219,7 @@ def test_an_agent_s_memory_lasts_a_shoe():
             self.longest = max(self.longest, state.max())
             return action_masks.argmax(axis=1), state
 
-    env, agent = gym.make(FULL), ShoeSums()
+    env, agent = gym.make(FULL_V1), Counting()
     evaluate(agent, 2000)
     assert set(agent.depths) == {0}
     assert 80 < agent.longest < 130

@@ -137,6 +137,10 @@ def test_a_model_is_played_as_it_was_trained(way, tmp_path):
     if needed := TO_PASS.get(way, {}):
         with pytest.raises(ValueError, match=r"wrap=|normalizer=|player="):
             load(path, trust=True)
+    if "count" in needed:  # its wrapper made a new space, which has no tag
+        with pytest.raises(ValueError, match="pass the env_id= and observation="):
+            load(path, trust=True, wrap=needed["wrap"])
+        needed = needed | {"env_id": env_id, "observation": "count"}
     if needed.get("normalizer"):
         model.get_vec_normalize_env().save(tmp_path / "statistics.pkl")
         needed = needed | {"normalizer": tmp_path / "statistics.pkl"}
@@ -416,15 +420,12 @@ def test_a_normaliser_is_not_lost_in_silence(algorithm, tmp_path):
     model = algorithm("MlpPolicy", VecNormalize(make_vec_env(PLAY_V1, 1)), seed=1)
     model.learn(1).save(path := tmp_path / "model.zip")
     statistics = model.get_vec_normalize_env()
-    with pytest.warns(UserWarning, match="bare policy"):
+    with pytest.raises(ValueError, match="pass normalizer="):
         load(model.policy)
     assert payouts(model.policy, normalizer=statistics) == payouts(model)
     with pytest.raises(ValueError, match="pass normalizer="):
         load(algorithm.load(path, VecNormalize(make_vec_env(PLAY_V1, 1))))
-    with (
-        warnings.catch_warnings(action="error", category=UserWarning),
-        pytest.raises((ValueError, UserWarning), match="pass normalizer="),
-    ):
+    with pytest.raises(ValueError, match="pass normalizer="):
         load(algorithm.load(path, gym.make(PLAY_V1)))
     with pytest.raises(ValueError, match="must be a VecNormalize"):
         load(model, normalizer=True)
@@ -443,7 +444,14 @@ def test_a_wrapper_is_not_lost_in_silence(tmp_path):
         load(tmp_path / "centred.zip", trust=True)
     trained(FULL, wrap=more_features, count="zen", decks=2).save(tmp_path / "wide.zip")
     with pytest.warns(UserWarning, match="count='hi-lo'"):
-        load(tmp_path / "wide.zip", trust=True, wrap=more_features, decks=2)
+        load(
+            tmp_path / "wide.zip",
+            trust=True,
+            wrap=more_features,
+            decks=2,
+            env_id=FULL,
+            observation="count",
+        )
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from blackjack_agents import compare, evaluate, load
 from blackjack_agents.loading import SHIPPED_FOLDER
 from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
 from blackjack_agents.simulation.blocks import play_block
+from blackjack_env.observation.released import layout_of_width
+from blackjack_env.observation.sight import Sight
 from tests.helpers import BET_ONE, FULL_V1, Dealt
 
 TABLES = ["dqn-count", "dqn-composition", "dqn-shaped"]
@@ -65,7 +67,7 @@ def test_where_no_shoe_wins_it_bets_the_minimum(bets):
 def test_a_false_observation_stays_inside_the_table(feature):
     observation = np.full(72, feature, np.float32)
     observation[:9] = 1, 1, 0, 0, 0, 0, 0, 0, 0
-    keys = load("dqn-shaped").encoder(observation[None]).keys[0]
+    keys = load("dqn-shaped").encoder(Sight(observation[None], layout_of_width(72))).keys[0]
     assert keys[1] < 280
     assert keys[2:].max() < load("dqn-shaped").encoder.shapes[1][0]
 

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 from blackjack_agents import load
+from blackjack_agents.agent import masks_of
 from blackjack_agents.evaluation.regret import _hand_name
 from blackjack_agents.players.chart_agent import count_indexes
 from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
 from blackjack_env.engine import luck_values
-from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import encode
 from blackjack_env.engine.tables.batch import STATE_VERSION, Tables
 from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import Outcome
@@ -23,6 +22,8 @@ from blackjack_env.kernel.compiler import compiler
 from blackjack_env.kernel.hands import completes_blackjack
 from blackjack_env.kernel.records import dtype_of
 from blackjack_env.kernel.strategy import chart_row
+from blackjack_env.observation.features import FEATURES
+from blackjack_env.observation.sight import encode
 
 
 def situations(size=400, steps=30, **keywords):
@@ -31,7 +32,7 @@ def situations(size=400, steps=30, **keywords):
     tables.seed(0)
     tables.reset()
     for _ in range(steps):
-        yield tables, Sight(tables.observations.copy())
+        yield tables, Sight(tables.observations.copy(), tables.layout)
         tables.step(((1 + random.random(tables.masks.shape)) * tables.masks).argmax(axis=1))
 
 
@@ -75,14 +76,18 @@ def test_the_legal_plays_and_the_row_of_two_cards(rules):
 def test_an_agent_with_no_mask_works_out_the_kernel_s():
     agent = load("basic")
     for tables, sight in situations(surrender="early"):
-        assert np.array_equal(agent._masks(sight, None), tables.masks)
+        assert np.array_equal(masks_of(sight, agent.settings), tables.masks)
 
 
 @pytest.mark.parametrize("kind", ["basic", "count", "composition", "cards"])
 def test_encoding_what_is_read_gives_what_the_kernel_wrote(kind):
-    for tables, sight in situations(5, observation=kind, episode="trip", bankroll=50):
-        read = {name: getattr(sight, name)[0] for name in Layout.of(tables.settings).features}
-        assert encode(tables.settings, [read])[0] == pytest.approx(sight.rows[0], abs=1e-6)
+    for _, sight in situations(5, observation=kind, episode="trip", bankroll=50):
+        read = {name: getattr(sight, name) for name in sight.layout.slots}
+        assert encode(sight.layout, 5, **read).rows == pytest.approx(sight.rows, abs=1e-6)
+
+
+def test_the_kernel_has_a_slot_for_each_feature():
+    assert dtype_of(state.FeatureSlots).names == tuple(FEATURES)
 
 
 def test_the_unseen_cards():

@@ -71,7 +71,7 @@ def test_evaluate_in_words(run):
         ("train --steps 0", "steps must be"),
         ("train --resume nowhere", "no run.json"),
         ("train --resume nowhere --decks 2", "leave out --decks"),
-        ("train --set player.batch=big", "player.batch must be"),
+        ("train --recipe quick --set player.batch=big", "player.batch must be"),
         ("chart basic --out chart.jpg", ".png"),
         ("play --seat A=hilo --seat A=basic", "taken"),
         ("sweep --seeds 1,1", "different"),
@@ -136,7 +136,7 @@ def test_ctrl_c_leaves_the_table(run, monkeypatch):
 
 def test_train_then_report(run, tmp_path):
     trained = run(
-        "train --steps 9000 --set player.tables=128 --set bettor.tables=128 "
+        "train --recipe quick --steps 9000 --set player.tables=128 --set bettor.tables=128 "
         "--rounds 5k --workers 1 --decks 2 --json"
     )
     assert [one["settings"]["rules"]["decks"] for one in trained["results"]] == [2, 2]

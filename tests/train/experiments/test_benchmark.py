@@ -13,7 +13,7 @@ from blackjack_train.experiments.benchmark import interquartile_mean
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_the_landmarks_are_where_the_task_says(task):
     env = gym.make(task.id, **task.keywords)
-    assert (env.version, env.settings.reward) == (1, "payout")
+    assert (env.version.number, env.settings.reward) == (1, "payout")
     assert task.floor <= task.basic.win <= task.ceiling
     for mark in {task.lowest, task.basic, task.highest}:
         rounds = 5000 if mark.agent == "optimal" else 300_000 if mark.win > 0 else 100_000

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from blackjack_agents import evaluate
-from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_train import resume, train
 from blackjack_train.training import stages
 from blackjack_train.training.api import plan
@@ -129,7 +129,7 @@ def test_the_exported_agent_acts_as_the_model_does(name, recipe, tmp_path):
     run = plan(recipe, tmp_path, 0, None, {"decks": 2})
     stage = run.recipe.stages[name]
     learner = LEARNERS[name, stage.algorithm](
-        stage, run.settings, 0, TrainedAgent("new", run.settings)
+        stage, run.settings, 0, NetworkAgent("new", run.settings)
     )
     learner.model.learn(4096)
     env = gym.make_vec(PLAY if name == "player" else BET, 500, **run.settings.keywords())
@@ -204,8 +204,7 @@ def test_bad_recipes_write_nothing(recipe, message, tmp_path):
         ({"reward": "payout"}, None, "dqn-composition"),
         ({"reward": "payout", "observation": "count"}, None, "dqn-count"),
         ({"observation": "cards"}, None, "memory"),
-        ({"risk_aversion": 0.002}, None, "quick"),
-        ({}, {"player": {"batch": 2048}}, "quick"),
+        ({}, {"player": {"tables": 4096}}, "dqn-shaped"),
     ],
 )
 def test_with_no_recipe_named(keywords, changes, expected, tmp_path):

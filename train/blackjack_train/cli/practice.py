@@ -1,4 +1,4 @@
-"""A person at the keyboard, and the coach at their elbow."""
+"""Practice: a person plays at the keyboard, and a coach hints, corrects and quizzes."""
 
 import contextlib
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
 from blackjack_agents.players.optimal import solve_each
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import Prediction, State
 from blackjack_env.game.wording import plural
-from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.internals.codes import FIRST_BET, Action
+from blackjack_env.internals.policies import DeclaredPolicy, Prediction, State
+from blackjack_env.observation.sight import Sight
 from blackjack_env.render.text import encodable
 from blackjack_env.support import parsing
-from blackjack_env.support.arrays import Masks, Observations
+from blackjack_env.support.arrays import Flags, Masks
 from blackjack_env.table.table import Table
 from blackjack_train.cli import terminal
 
@@ -48,31 +48,29 @@ class Scorecard:
         return f"{self.right} of {plural(self.asked, noun)}"
 
 
-class Keyboard:
+class Keyboard(DeclaredPolicy):
     """An agent that asks a person. An adviser says what it would do, before or only after."""
 
     table: Table
 
     def __init__(self, name: str, adviser: Agent | None, hints: bool, show_count: bool) -> None:
         self.name, self.adviser, self.hints, self.show_count = name, adviser, hints, show_count
-        self.env_keywords = adviser.env_keywords if adviser else {}
-        self.env_version = adviser.env_version if adviser else 0
         self.bets, self.plays, self.counts = Scorecard(), Scorecard(), Scorecard()
         self._teacher = adviser.name if adviser else ""
         self._bet = 0.0
 
-    def predict(
-        self, observation: Observations, action_masks: Masks, state: State, **more: Any
-    ) -> Prediction:
-        legal = np.flatnonzero(action_masks[0]).tolist()
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        return self.adviser.env_keywords if self.adviser else {}
+
+    def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
+        legal = np.flatnonzero(masks[0]).tolist()
         question, answers = (
             self._about_bets(legal) if legal[0] >= FIRST_BET else self._about_plays(legal)
         )
         hint = None
         if self.adviser:
-            advice, state = self.adviser.predict(
-                observation, state, action_masks=action_masks, **more
-            )
+            advice, state = self.adviser.act(sight, masks, state, starts)
             hint = int(advice[0]) if advice[0] in legal else None
             if self.hints:
                 terminal.say(f"Hint from {self.adviser.name}: {self._name_of(hint)}", "italic")
@@ -82,7 +80,7 @@ class Keyboard:
         if action >= FIRST_BET:
             self._bet = self.table.settings.bets[action - FIRST_BET]
         if hint is not None and len(legal) > 1:
-            self._review(Sight(observation), action, hint)
+            self._review(sight, action, hint)
         return np.array([action]), state
 
     def quiz(self) -> None:

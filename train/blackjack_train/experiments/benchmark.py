@@ -19,13 +19,13 @@ from blackjack_agents.evaluation.compare import check_plan
 from blackjack_agents.evaluation.task_scores import TASK_ROUNDS, score_on_task, task_named
 from blackjack_agents.external.policy import import_attribute
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env.engine.space_tags import ENV_IDS
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Job as EnvJob
+from blackjack_env.internals.codes import Job as EnvJob
+from blackjack_env.internals.policies import ENV_IDS
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Floats
 from blackjack_env.support.files import notice
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_env.tasks import Task
 from blackjack_train.experiments.jobs import (
     RESULT,
@@ -45,7 +45,7 @@ from blackjack_train.training.run import Run
 
 RESAMPLES = 5_000
 FEWEST_SEEDS = 3
-"""For a bootstrap interval."""
+"""The fewest that give a bootstrap interval."""
 OVERRUN = 1.05
 """A last rollout may take a learner this far past its budget."""
 
@@ -161,7 +161,7 @@ def _plan(
 
 
 def _source(learn: Learn) -> str:
-    """That of its whole module, so that any edit there makes for a new job."""
+    """The source of a learner's whole module, so that any edit there makes for a new job."""
     with contextlib.suppress(OSError, TypeError):
         return inspect.getsource(inspect.getmodule(learn) or learn)
     return ""
@@ -175,7 +175,7 @@ def _run_for(name: str, task: Task, seed: int, out: Path) -> Run | None:
     if (recipe.observation == "cards") != (settings.observation == "cards"):
         return None
     changes = {}
-    idle = {EnvJob.PLAY: "bettor", EnvJob.BET: "player"}.get(ENV_IDS[task.id][0])
+    idle = {EnvJob.PLAY: "bettor", EnvJob.BET: "player"}.get(ENV_IDS[task.id].job)
     if isinstance(recipe, NetworkRecipe) and idle and recipe.player.algorithm != "joint":
         if set(recipe.stages) == {idle}:
             return None
@@ -202,7 +202,7 @@ def _train_and_score(train: Trainer, task: Task, seed: int, rounds: int) -> dict
     policy, files = train()
     result = None
     if policy is not None:
-        win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, 7))
+        win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, Purpose.TASK_SCORE))
         result = {"win": win.value, "win_se": win.se, "illegal_actions": illegal}
         result |= {"steps": task.steps, "cpu_seconds": round(time.process_time() - started, 1)}
     return files | {RESULT: json.dumps(result).encode()}

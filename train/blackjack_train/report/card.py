@@ -10,8 +10,9 @@ from matplotlib.patches import Rectangle
 
 from blackjack_agents.evaluation.probing import hands_met
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
+from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_env.events import money
 from blackjack_env.game.chart import (
     HANDS,
@@ -23,13 +24,13 @@ from blackjack_env.game.chart import (
     value_name,
 )
 from blackjack_env.game.wording import table_in_words
-from blackjack_env.kernel import codes
-from blackjack_env.kernel.codes import LOWEST_COUNT, Action
+from blackjack_env.internals import codes
+from blackjack_env.internals.codes import LOWEST_COUNT, Action
 from blackjack_train.report.plots import own_style
 from blackjack_train.text import printable
 
 PAGE = 8.2, 10.9
-"""In inches, so that it fits both A4 and Letter."""
+"""The page's width and height in inches, which fit both A4 and Letter."""
 MARGIN, ROW, GAP = 0.5, 0.222, 0.05
 LAST_LINE = PAGE[1] - 0.25
 """A card that would end lower than this is squeezed, lettering and all."""
@@ -42,7 +43,7 @@ FILLS = {
     codes.HIT: ("#ffffff", "black"),
     codes.STAND: ("#f2dd72", "black"),
 }
-"""With the ink for each."""
+"""The colour of each kind of cell, and of its lettering."""
 _HEADING = "#eeeeee", "black"
 _LETTERS = dict(zip(Action, "SHDPRIN", strict=True))
 _ROUNDINGS = {"round": "round to the nearest", "truncate": "drop the fraction"}
@@ -58,7 +59,7 @@ _CHARLIE_KEY = "With {} or {} cards, hit where their chart says H. Elsewhere, go
 
 @own_style
 def card(counter: ChartAgent, kind: str, unit: float = 1, wonging: Wonging = ALWAYS) -> bytes:
-    """As a file of this `kind`: pdf, png or svg. Places are in inches from the top left."""
+    """The card as a file of this `kind`: pdf, png or svg. Places are inches from top left."""
     figure = Figure(PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]))
     page.set_axis_off()
@@ -93,16 +94,16 @@ def _tags(counter: ChartAgent) -> dict[str, str]:
 def _bets(counter: ChartAgent, unit: float) -> dict[str, str]:
     settings = counter.settings
     lowest = settings.smallest_bet if counter.ramp is None else settings.bets[0]
-    steps = sorted({LOWEST_COUNT: lowest, **(counter.ramp or {})}.items())
+    steps = Ramp({LOWEST_COUNT: lowest, **Ramp(counter.ramp or {}).steps}).steps
     below = "lower" if len(steps) > 1 else "any"
     return {
-        below if count == LOWEST_COUNT else _signed(count): _amount(bet, unit)
-        for count, bet in steps
+        below if count == LOWEST_COUNT else _signed(count): _amount(step, unit)
+        for count, step in steps.items()
     }
 
 
 def _instructions(counter: ChartAgent, wonging: Wonging) -> list[str]:
-    """As lines that fit the page."""
+    """How to keep the count and when to insure, as lines that fit the page."""
     settings, system = counter.settings, counter.settings.count_system
     sentences = [f"Start each shoe at {_signed(system.initial_count(settings.rules.decks))}."]
     if system.balanced:
@@ -116,8 +117,8 @@ def _instructions(counter: ChartAgent, wonging: Wonging) -> list[str]:
     return [*lines, f"Play {wonging}."] if wonging.comes_and_goes else lines
 
 
-def _amount(bet: float, unit: float) -> str:
-    return (f"{bet.hands} x " if isinstance(bet, OnHands) else "") + money(bet * unit)
+def _amount(step: RampStep, unit: float) -> str:
+    return (f"{step.hands} x " if step.hands else "") + money(step.bet * unit)
 
 
 def _signed(number: float) -> str:
@@ -129,7 +130,7 @@ def _write(page: Axes, x: float, y: float, text: str, size: float, **style: str)
 
 
 def _lines(page: Axes, y: float, lines: list[str], size: float, **style: str) -> float:
-    """Returns where they end, as do the strips and the charts."""
+    """Write lines of text from `y` down, and return where they end."""
     height = 1.25 * size / 72
     for at, line in enumerate(lines):
         _write(page, MARGIN, y + (at + 0.5) * height, line, size, **style)

@@ -13,7 +13,7 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.counts_from_cards import chart_of
+from blackjack_agents.players.counts_from_cards import without_tally
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import counts_at
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
@@ -28,7 +28,7 @@ from blackjack_train.training.run import Run
 TRIPS, LONGEST_TRIP = 200, 10_000
 SOLVED_ROUNDS = 20_000
 HIGH_COUNT = 4.0
-"""On Hi-Lo's scale."""
+"""The second count at which each agent is charted, on Hi-Lo's scale."""
 
 
 def page(
@@ -86,8 +86,9 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 
 def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     counts = [probing.neutral_count(agent)]
-    if (chart_of(agent) or agent).settings.shows_count:
-        counts.append(round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0]))
+    high = round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0])
+    if without_tally(agent).settings.shows_count and probing.can_be_shown(agent, high):
+        counts.append(high)
     usual = probing.chart_at(basic(agent.settings), 0)
     met = probing.hands_met(agent.settings.rules)
     lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)

@@ -9,11 +9,10 @@ from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart_agent import OnHands
+from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.simulation.estimate import Estimate
-from blackjack_env.engine.policy import Ramp
 from blackjack_env.events import money
-from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_env.internals.codes import LOWEST_COUNT
 from blackjack_train.experiments.benchmark import Standing
 from blackjack_train.experiments.sweep import AcrossSeeds, SweepRow
 from blackjack_train.text import describe_sight
@@ -114,13 +113,13 @@ def indices(plays: list[IndexPlay]) -> Rows:
 
 
 def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
-    def amount(bet: float) -> str:
-        hands = f"{bet.hands} hands of " if isinstance(bet, OnHands) else ""
-        return hands + money(bet * unit) if bet else "nothing"
+    def amount(step: RampStep) -> str:
+        hands = f"{step.hands} hands of " if step.hands else ""
+        return hands + money(step.bet * unit) if step.bet else "nothing"
 
-    steps = sorted((count, bet) for count, bet in ramp.items() if count != LOWEST_COUNT)
-    first = amount(ramp.get(LOWEST_COUNT, smallest))
-    rises = [f"{amount(bet)} from {count:+}" for count, bet in steps]
+    later = dict(ramp.steps)
+    first = amount(later.pop(LOWEST_COUNT, RampStep(smallest)))
+    rises = [f"{amount(step)} from {count:+}" for count, step in later.items()]
     return ", ".join([first, *rises]) if rises else f"{first} at every count"
 
 

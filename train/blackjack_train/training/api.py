@@ -6,18 +6,18 @@ from typing import Any
 
 from blackjack_agents.formats.agent_file import read_agent, save_agent
 from blackjack_agents.players.counter import hilo
+from blackjack_agents.players.learned.network_agent import input_width
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramp_fitting import best_ramp
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
 from blackjack_env.support import checks
 from blackjack_train.training.networks.recipe import NetworkRecipe
-from blackjack_train.training.recipe_files import RecipeLike, load_recipe
+from blackjack_train.training.recipe_files import DEFAULT_RECIPE, RecipeLike, load_recipe
 from blackjack_train.training.run import Run, new_folder
 
 LEAST_RISK_AVERSION = 0.003
-"""Over the largest bet. It keeps bets small at a table that cannot be beaten."""
+"""The least risk aversion, times the largest bet. It keeps bets small where nothing wins."""
 
 
 def train(
@@ -65,10 +65,8 @@ def plan(
 ) -> Run:
     """Check everything before anything is written."""
     seed = checks.whole_number("seed", seed, 0)
-    if recipe in (None, "quick") and keywords.get("observation") == "cards":
-        recipe = "memory"
     if recipe is None:
-        recipe = _default_recipe(keywords, changes)
+        recipe = _default_recipe(keywords)
     shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
     chosen = load_recipe(recipe).changed((changes or {}) | shared)
     if steps is not None:
@@ -79,12 +77,15 @@ def plan(
     if isinstance(chosen, NetworkRecipe):
         if settings.hands > 1 or settings.observe_rules:
             raise ValueError("hands and observe_rules need -v1; take a recipe such as dqn-shaped")
-        chosen.check_practical(Layout.of(settings).width)
+        chosen.check_practical(input_width(settings))
         bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
         if bets and "risk_aversion" not in keywords:
             settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
     elif settings.risk_aversion:
-        raise ValueError("a table of hands prices its own risk; leave risk_aversion out")
+        raise ValueError(
+            "a table of hands prices its own risk; leave risk_aversion out, or name a recipe for "
+            "networks, such as quick"
+        )
     return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
 
 
@@ -108,18 +109,19 @@ def finish(run: Run, progress: Progress | None) -> TrainedAgent:
     return agent
 
 
-def _default_recipe(keywords: dict[str, Any], changes: dict[str, Any] | None) -> str:
-    """Changes with no recipe are to `quick`, which also is the one that takes a risk aversion."""
-    if changes or "risk_aversion" in keywords:
-        return "quick"
+def _default_recipe(keywords: dict[str, Any]) -> str:
+    """The recipe that suits the observation and the reward."""
+    if keywords.get("observation") == "cards":
+        return "memory"
     if keywords.get("reward") != "payout":
-        return "dqn-shaped"
+        return DEFAULT_RECIPE
     return "dqn-count" if keywords.get("observation") == "count" else "dqn-composition"
 
 
 def _risk_aversion(settings: Settings) -> float:
-    """With none, the best bet is always the smallest or the largest, which scores less.
+    """The penalty on squared bets under which a network learns the bets with the best SCORE.
 
+    With no penalty, the best bet is always the smallest or the largest, which scores less.
     The price that maximises SCORE depends on how beatable the table is. Hi-Lo gauges that.
     """
     gauge = hilo(Settings(rules=settings.rules, bets=settings.bets))

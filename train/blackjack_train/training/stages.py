@@ -12,9 +12,10 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.support.randomness import isolated_generators
-from blackjack_env.support.seeds import derive_seed
+from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train.training import checkpoint
 from blackjack_train.training.hand_tables.learner import TableLearner
 from blackjack_train.training.learner import Learner
@@ -29,10 +30,10 @@ from blackjack_train.training.run import CurvePoint, Run
 
 CHECKPOINT_SECONDS = 10
 CURVE_POINTS = 8
-"""For each stage."""
+"""How many times each stage's agent is measured."""
 
-# Seeds are hashed with a purpose, so no evaluation can meet the shoes of training by accident.
-_PURPOSES = {"player": 1, "bettor": 2, "curve": 3}
+# Seeds are derived with a purpose, so no evaluation can meet the shoes of training by accident.
+_PURPOSES = {"player": Purpose.PLAYER_STAGE, "bettor": Purpose.BETTOR_STAGE}
 
 LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
     ("player", "table"): TableLearner,
@@ -49,11 +50,11 @@ _ONE_AT_A_TIME = threading.RLock()
 
 
 def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
-    agent = TrainedAgent(str(run.folder), run.settings)
+    agent: TrainedAgent = NetworkAgent(str(run.folder), run.settings)  # with no networks yet
     steps_before, plan = 0, run.stored_plan()
     with one_training_at_a_time():
         for name, stage in run.recipe.stages.items():
-            seed = derive_seed(run.seed, 0, _PURPOSES[name]) % 2**31
+            seed = derive_seed(run.seed, _PURPOSES[name]) % 2**31
             learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
             model = learner.model
             model.set_logger(Logger(None, []))
@@ -81,7 +82,7 @@ def _check_weights(model: Any, name: str) -> None:
 
 @contextlib.contextmanager
 def one_training_at_a_time() -> Iterator[None]:
-    """And on one thread, which sums in one order, so that a seed always gives the same agent."""
+    """Train alone, and on one thread, which sums in one order. A seed then gives one agent."""
     with _ONE_AT_A_TIME, isolated_generators(), threadpool_limits(1):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -116,15 +117,15 @@ class _StageCallback(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         self.learner.schedule()
-        self._take_stock(time.monotonic() - self.saved > CHECKPOINT_SECONDS)
+        self._measure_and_save(time.monotonic() - self.saved > CHECKPOINT_SECONDS)
 
     def _on_training_end(self) -> None:
-        self._take_stock(save=True)
+        self._measure_and_save(save=True)
 
     def _steps_in_all(self) -> int:
         return self.steps_before + min(int(self.learner.model.num_timesteps), self.steps)
 
-    def _take_stock(self, save: bool) -> None:
+    def _measure_and_save(self, save: bool) -> None:
         def points_by(steps: int) -> int:
             return max(steps - self.steps_before, 0) * CURVE_POINTS // self.steps
 
@@ -143,7 +144,7 @@ class _StageCallback(BaseCallback):
     def _measure(self) -> None:
         rounds = min(max(round(self.steps * self.learner.curve_rounds_per_step), 2_000), 1_000_000)
         result = evaluate(
-            self.learner.agent(), rounds, derive_seed(self.run.seed, 0, _PURPOSES["curve"])
+            self.learner.agent(), rounds, derive_seed(self.run.seed, Purpose.LEARNING_CURVE)
         )
         edge, score = result.edge, result.score
         seconds = round(time.monotonic() - self.started, 1)

@@ -16,7 +16,7 @@ from blackjack_agents.formats.strategy_files.vocabulary import (
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, code_of, pair, unsplit, value_name
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND, TEN
+from blackjack_env.internals.codes import ACE, HIT, SPLIT, STAND, TEN
 from blackjack_env.support.files import notice
 
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)

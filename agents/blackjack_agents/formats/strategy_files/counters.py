@@ -9,14 +9,14 @@ from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
-from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.counter import Counter
 from blackjack_agents.players.counts_from_cards import CountsFromCards
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
+from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.solver.strategy import index_plays, solved_chart
-from blackjack_env.engine.policy import Ramp
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.settings import COUNTING, Settings, same_spread
 from blackjack_env.game.wording import rules_in_words, unusual_rules
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, notice, read_toml
@@ -25,6 +25,7 @@ GENERATED, NONE = "generated", "none"
 _COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
 _NUMBERS = {"one": 1, "two": 2, "three": 3}
 _SEVERAL = rf"([1-7]|{'|'.join(_NUMBERS)}) ?(?:x|\xd7|(?:hand|spot)s? of) ?(.+)"
+"""A bet on several hands, such as "2 x 6" or "two hands of 6"."""
 _TABLE = ("rules", "bets", "hands")
 _KEYS = ("chart", "indices", "ramp", "enter", "leave", *_TABLE, "observation", *COUNTING)
 
@@ -50,7 +51,7 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         wonging = _checked_wonging(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
-        plain &= not any(isinstance(bet, OnHands) for bet in (ramp or {}).values())
+        plain &= not (ramp and ramp.names_its_hands)
         if sees == "cards" and (not plain or settings.count_system.red_sevens_only):
             raise ValueError(
                 "from the cards, a counter keeps only an exact count that ignores suits, and "
@@ -99,13 +100,10 @@ def _checked_wonging(fields: dict[str, Any], settings: Settings) -> Wonging:
 
 def _carried_over(ramp: Ramp, own: Settings, settings: Settings) -> Ramp | None:
     """The same ramp in other money; or None, for the best at another spread."""
-    if own.bets_like(settings) and set(ramp.values()) <= set(own.bets):
-        scaled = {count: settings.bets[own.bets.index(bet)] for count, bet in ramp.items()}
-        return scaled | {
-            at: OnHands.of(bet.hands, scaled[at])
-            for at, bet in ramp.items()
-            if isinstance(bet, OnHands)
-        }
+    if same_spread(own, settings) and set(ramp.values()) <= set(own.bets):
+        new_bets = dict(zip(own.bets, settings.bets, strict=True))
+        steps = ramp.steps.items()
+        return Ramp({count: step._replace(bet=new_bets[step.bet]) for count, step in steps})
     notice("the counter's ramp is for other bets, so it gets the best one for these")
     return None
 
@@ -119,7 +117,7 @@ def _beside(path: Path, key: str, other: object) -> Path:
 def _checked_ramp(table: Any) -> Ramp:
     if not isinstance(table, dict) or any(isinstance(bet, dict) for bet in table.values()):
         raise ValueError("ramp must be a table of lines such as 2 = 4, for whole count = bet")
-    ramp: dict[int, float] = {}
+    ramp: dict[int, RampStep] = {}
     for key, bet in table.items():
         number = parsing.decimal(key.removesuffix("+"))
         count = checks.whole_number("a ramp's count", key if number is None else number, *_COUNTS)
@@ -127,7 +125,7 @@ def _checked_ramp(table: Any) -> Ramp:
         amount = parsing.amount(several[2]) if several else None
         if count in ramp:
             raise ValueError(f"the ramp has two bets for a count of {count:+}")
-        ramp[count] = checks.number(f"the bet at {key}", bet if amount is None else amount, 0)
-        if several:
-            ramp[count] = OnHands.of(_NUMBERS.get(several[1]) or int(several[1]), ramp[count])
-    return ramp
+        amount = checks.number(f"the bet at {key}", bet if amount is None else amount, 0)
+        hands = (_NUMBERS.get(several[1]) or int(several[1])) if several else None
+        ramp[count] = RampStep(amount, hands)
+    return Ramp(ramp)

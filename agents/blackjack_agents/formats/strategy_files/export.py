@@ -9,14 +9,16 @@ from collections.abc import Iterable
 
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.chart_agent import ChartAgent, OnHands
+from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
+from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import COUNTING
-from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_env.internals.codes import LOWEST_COUNT
 
 COUNTER, CHART, INDICES = FILES = "counter.toml", "chart.csv", "indices.csv"
 _POINT_NOUGHT = r"\.0(?!\d)"
+"""The end of a whole number that is written as a real, such as 2.0."""
 
 
 def index_record(play: IndexPlay) -> dict[str, object]:
@@ -43,20 +45,20 @@ def counter_files(
     fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}
     if wonging.comes_and_goes:
         fields |= {name: at for name, at in wonging._asdict().items() if at is not None}
-    ramp = {LOWEST_COUNT: settings.smallest_bet} if counter.ramp is None else counter.ramp
+    ramp = Ramp({LOWEST_COUNT: settings.smallest_bet}) if counter.ramp is None else counter.ramp
     lines = [
         *(f"# {remark}" for remark in remarks),
         *_assignments(fields.items()),
         "\n[ramp]  # count = bet, from that count up; below the first, the smallest of bets",
-        *_assignments((count, _step(bet)) for count, bet in sorted(ramp.items())),
+        *_assignments((count, _step(step)) for count, step in ramp.steps.items()),
         "\n[rules]",
         *_assignments(dataclasses.asdict(settings.rules).items()),
     ]
     return files | {COUNTER: "\n".join(lines) + "\n"}
 
 
-def _step(bet: float) -> object:
-    return f"{bet.hands} hands of {bet:.10g}" if isinstance(bet, OnHands) else bet
+def _step(step: RampStep) -> object:
+    return f"{step.hands} hands of {step.bet:.10g}" if step.hands else step.bet
 
 
 def _assignments(items: Iterable[tuple[object, object]]) -> list[str]:

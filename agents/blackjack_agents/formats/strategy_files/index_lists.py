@@ -18,7 +18,7 @@ from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, Action
+from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 

@@ -8,7 +8,7 @@ from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_env.game import chart
 from blackjack_env.game.cards import RANKS
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import (
+from blackjack_env.internals.codes import (
     ACE,
     DOUBLE,
     HIT,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.kernel.compiler import compiler, entry
+from blackjack_env.internals.compiled import compiler, entry
 from blackjack_env.support.arrays import Singles
 
 
@@ -22,7 +22,7 @@ def _activate(values: Singles, biases: Singles) -> None:
 
 @compiler()
 def best_legal(preferences: Singles, legal: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """In each row, the first columns of `preferences` go with those of `legal`."""
+    """The most preferred legal action in each row. `preferences` may have more columns."""
     actions = np.zeros(len(legal), np.int64)
     for row in range(len(legal)):
         best = -np.inf
@@ -74,6 +74,7 @@ class Memory:
 
     def __call__(self, inputs: Singles, hidden: Singles, cell: Singles) -> tuple[Singles, Singles]:
         gates = inputs @ self.weights + hidden @ self.recurrent + self.biases
+        # The sigmoid of x is (1 + tanh(x / 2)) / 2, which cannot overflow.
         let_in, keep, _, let_out = np.split(0.5 + 0.5 * np.tanh(0.5 * gates), 4, axis=1)
         cell = keep * cell + let_in * np.tanh(gates[:, 2 * self.size : 3 * self.size])
         return let_out * np.tanh(cell), cell

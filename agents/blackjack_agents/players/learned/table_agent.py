@@ -6,34 +6,36 @@ from typing import Any, Self
 
 import numpy as np
 
-from blackjack_agents.agent import Amounts
+from blackjack_agents.agent import Amounts, CompiledAgent
 from blackjack_agents.players.learned.hand_table import (
+    FEATURES_OF_THE_ROUND,
+    FEATURES_READ,
     LEGAL,
     ColumnOffsets,
     FeatureEncoder,
     Keys,
+    TermScales,
+    encode_rows,
     play_values,
-    read,
     round_values,
 )
 from blackjack_agents.players.learned.networks import best_legal
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramp_fitting import best_bets
-from blackjack_env.engine.layouts import Layout
-from blackjack_env.engine.observation import Sight
-from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.bulk import Arrays, step_and_log
-from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.kernel.compiler import entry
-from blackjack_env.kernel.state import RoundLog
+from blackjack_env.internals.codes import FIRST_BET
+from blackjack_env.internals.compiled import Arrays, entry, step_and_log
+from blackjack_env.internals.policies import CompiledLoop, layout_for
+from blackjack_env.internals.tables import RoundLog
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.sight import Sight
 from blackjack_env.support.arrays import Flags, Floats, Integers, Singles
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
-"""Values of a round. An agent keeps how often its training met each."""
+"""A grid of values of a round. An agent keeps how often its training met each."""
 
 
-class TableAgent(TrainedAgent):
+class TableAgent(TrainedAgent, CompiledAgent):
     """It bets `value / (2 * price)`, at the price of risk that gives its own values the best SCORE.
 
     The price follows from the table's bets, so one agent serves any spread and any money.
@@ -48,7 +50,7 @@ class TableAgent(TrainedAgent):
         levels: Singles,
         training: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(name, encoder.settings, training=training)
+        super().__init__(name, encoder.settings, training)
         self.encoder, self.cells, self.quadratic, self.levels = encoder, cells, quadratic, levels
         shapes = encoder.shapes
         if [cells.shape, quadratic.shape, levels.shape] != [shapes[0], shapes[-1], LEVELS.shape]:
@@ -56,15 +58,15 @@ class TableAgent(TrainedAgent):
         self.price = self._price()
 
     def play_values(self, sight: Sight) -> Singles:
-        """By Action. Only the differences between a row's legal plays mean anything."""
+        """A column for each Action. Only differences between a row's legal plays mean anything."""
         values = np.zeros((len(sight.rows), self.cells.shape[1]), np.float32)
-        play_values(*self.encoder(sight.rows), self.cells, values)
+        play_values(*self.encoder(sight), self.cells, values)
         return values
 
     def round_values(self, sight: Sight) -> Singles:
         """What it expects a bet of 1 to win."""
         values = np.zeros(len(sight.rows), np.float32)
-        round_values(*self.encoder(sight.rows), self.quadratic, values)
+        round_values(*self.encoder(sight), self.quadratic, values)
         return values
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -73,22 +75,32 @@ class TableAgent(TrainedAgent):
     def bet(self, sight: Sight) -> Amounts | None:
         return self.round_values(sight) / (2 * self.price) if self.price else None
 
-    @property
-    def compiled_loop(self) -> CompiledLoop | None:
+    def compiled_loop(self) -> tuple[CompiledLoop, Layout] | None:
         if type(self) is not TableAgent:  # a subclass may choose otherwise
             return None
+        # The nearest bet to value / (2 * price) changes at the midpoints between the bets.
         bets = np.array(self.settings.bets, float)
-        rises = self.price * (bets[1:] + bets[:-1])  # where the nearest bet changes
-        if not self.price:
+        rises = self.price * (bets[1:] + bets[:-1])
+        if not self.price:  # it always bets the smallest above zero
             rises = np.where(bets[:-1] == 0, -np.inf, np.inf)
-        offsets, scratch = (
-            self.encoder.offsets(Layout(self.settings.observation)),
-            self.encoder.blank(1),
+
+        # A choice needs nothing of the rest of the round, so the kernel need not write that.
+        needed = set(FEATURES_READ) - set(FEATURES_OF_THE_ROUND)
+        layout = layout_for(self, self.settings).only(needed)
+        offsets, scales = self.encoder.plan(layout)
+        keys, terms = self.encoder.blank(1)
+        loop = functools.partial(
+            _play_rounds,
+            offsets,
+            scales,
+            keys,
+            terms,
+            np.zeros((1, FIRST_BET), np.float32),
+            self.cells,
+            self.quadratic,
+            rises,
         )
-        values = np.zeros((1, FIRST_BET), np.float32)
-        return functools.partial(
-            _play_rounds, offsets, *scratch, values, self.cells, self.quadratic, rises
-        )
+        return loop, layout
 
     def seated(self, settings: Settings) -> Self:
         agent = super().seated(settings)
@@ -97,7 +109,11 @@ class TableAgent(TrainedAgent):
         return agent
 
     def _price(self) -> float:
-        """0 if no shoe seems to win. A constant mean square result would only rescale it."""
+        """The price of risk that gives the best SCORE over the values that training met.
+
+        It is 0 if no shoe seems to win. A round's mean square result is taken to be 1, since any
+        other constant would only rescale the price.
+        """
         met = self.levels > 0
         chances = self.levels[met] / self.levels[met].sum(dtype=float)
         return best_bets(chances, LEVELS[met], np.ones(met.sum()), self.settings.bets)[1]
@@ -106,6 +122,7 @@ class TableAgent(TrainedAgent):
 @entry
 def _play_rounds(
     offsets: ColumnOffsets,
+    scales: TermScales,
     keys: Keys,
     terms: Singles,
     values: Singles,
@@ -118,7 +135,7 @@ def _play_rounds(
     """`play` and `bet` at one table, which stays in the processor's cache."""
     played = 0
     while played < len(log):
-        read(arrays.observations, offsets, keys, terms)
+        encode_rows(arrays.observations, offsets, scales, keys, terms)
         if keys[0, LEGAL]:
             values[0] = -np.inf
             play_values(keys, terms, cells, values)

@@ -38,7 +38,7 @@ def add_flags(parser: ArgumentParser) -> None:
     betting.add_flags(parser)
     flags.add_load_options(parser)
     flags.add_json(parser)
-    flags.add_table(parser, flags.SEEING[:-1])
+    flags.add_table(parser, [name for name in flags.SEEING if name != "illegal"])
 
 
 def run(options: Namespace) -> None:
@@ -61,6 +61,10 @@ def run(options: Namespace) -> None:
     count = probing.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
+        if not probing.can_be_shown(agent, count):
+            raise ValueError(
+                f"no shoe at this table shows a count of {count:+}; choose one nearer 0"
+            )
     chart, met = probing.chart_at(agent, count), probing.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [

@@ -8,12 +8,16 @@ from blackjack_env.game.wording import plural
 from blackjack_train.cli import flags, terminal
 from blackjack_train.experiments.sweep import SweepRow, sweep
 from blackjack_train.report import result_tables
-from blackjack_train.training.recipe_files import SHIPPED
+from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--recipes", "--recipe", **flags.several(f"{', '.join(SHIPPED)}, or .toml files"))
+    add(
+        "--recipes",
+        "--recipe",
+        **flags.several(f"{', '.join(SHIPPED)}, or .toml files (default: {DEFAULT_RECIPE})"),
+    )
     flags.add_seeds(parser)
     add("--steps", type=flags.whole, help="scale each recipe to this many steps")
     meaning = "where runs are kept; finished ones are not redone (default: runs/sweep)"
@@ -32,7 +36,7 @@ def run(options: Namespace) -> None:
     }
     with progress_bar("sweeping") as progress:
         rows = sweep(
-            {name: name for name in flags.names(options.recipes, "quick")},
+            {name: name for name in flags.names(options.recipes, DEFAULT_RECIPE)},
             {name: name for name in flags.names(options.tables, "default")},
             seeds,
             options.out,

@@ -18,14 +18,14 @@ from blackjack_train.report.verdicts import verdict
 from blackjack_train.text import printable
 from blackjack_train.training import api
 from blackjack_train.training.hand_tables.recipe import TableRecipe
-from blackjack_train.training.recipe_files import SHIPPED
+from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED
 from blackjack_train.training.run import Run
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: dqn-shaped)")
-    meaning = "change the recipe (quick, if none is named), as in player.batch=4096"
+    add("--recipe", help=f"{', '.join(SHIPPED)}, or a .toml file (default: {DEFAULT_RECIPE})")
+    meaning = "change one value of the recipe, as in player.steps=1000000"
     add("--set", action="append", metavar="KEY=VALUE", help=meaning)
     add("--steps", type=flags.whole, help="scale the recipe to this many steps in all")
     add("--seed", type=flags.whole, help="(default: 0)")
@@ -86,12 +86,12 @@ def _reopen(options: Namespace) -> Run:
 
 
 def _changes(assignments: list[str]) -> dict[str, Any]:
-    """From such as `player.batch=4096`. Values are TOML, and a bare word is text."""
+    """From such as `player.tables=512`. Values are TOML, and a bare word is text."""
     changes: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
-            raise ValueError(f"--set takes KEY=VALUE, as in player.batch=4096; got {assignment!r}")
+            raise ValueError(f"--set takes KEY=VALUE, as in player.tables=512; got {assignment!r}")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):

@@ -11,6 +11,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import LinearSchedule
 
+from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
@@ -23,12 +24,16 @@ from blackjack_train.vec_env import make_vec_env
 
 VALUE_LAYERS = [64, 64]
 FORGET_BIAS = 6
+"""A cell of the LSTM keeps sigmoid(6), or 99.75%, of its content from round to round."""
+FIRST_BET_ACTION = -0.8
+"""A bettor starts near the smallest bet, which is the action -1."""
+UPDATES_PER_TARGET = 20
 
 
 class NetworkLearner(Learner):
     curve_rounds_per_step = 1 / 40
 
-    def __init__(self, stage: Stage, settings: Settings, seed: int, before: TrainedAgent) -> None:
+    def __init__(self, stage: Stage, settings: Settings, seed: int, before: NetworkAgent) -> None:
         self.stage, self.settings, self.seed, self.before = stage, settings, seed, before
         self.build()
 
@@ -42,7 +47,7 @@ class NetworkLearner(Learner):
 
     @abstractmethod
     def networks(self) -> dict[str, Any]:
-        """What has been learned, as TrainedAgent's keywords."""
+        """What has been learned, as NetworkAgent's keywords."""
 
     def schedule(self) -> None:
         """Exploration falls geometrically over the stage."""
@@ -51,7 +56,7 @@ class NetworkLearner(Learner):
 
     def agent(self) -> TrainedAgent:
         networks: dict[str, Any] = {"player": self.before.player} | self.networks()
-        return TrainedAgent(self.before.name, self.before.settings, **networks)
+        return NetworkAgent(self.before.name, self.before.settings, **networks)
 
     def _common(
         self, env_id: str, matrix: Singles, policy: dict[str, Any], **changes: Any
@@ -79,6 +84,7 @@ class NetworkLearner(Learner):
         return {"n_steps": self.stage.rollout, "n_epochs": 1, "gae_lambda": 0}
 
     def _perceptron(self, modules: Iterable[torch.nn.Module], first: bool = True) -> Perceptron:
+        """The linear layers in NumPy. If they come `first`, the projection is folded into them."""
         linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
         layers = [(_array(layer.weight).T.copy(), _array(layer.bias)) for layer in linear]
         if first:
@@ -130,7 +136,7 @@ class DQNPlayer(NetworkLearner):
             buffer_size=REPLAY_BATCHES * stage.batch,
             learning_starts=0,
             train_freq=stage.rollout,
-            target_update_interval=20 * stage.rollout * stage.tables,
+            target_update_interval=UPDATES_PER_TARGET * stage.rollout * stage.tables,
             **self._common("CountingBlackjackPlay-v0", matrix, {"net_arch": list(stage.layers)}),
         )
 
@@ -158,10 +164,10 @@ class PPOBettor(NetworkLearner):
         # A bet changes no later round, so nothing beyond its own reward counts.
         self.model = algorithm(name, gamma=0, **self._on_policy(), **common)
         self.model.policy.log_std.requires_grad_(False)
-        torch.nn.init.constant_(self.model.policy.action_net.bias, -0.8)  # start with small bets
+        torch.nn.init.constant_(self.model.policy.action_net.bias, FIRST_BET_ACTION)
 
     def explore(self, amount: float) -> None:
-        self.model.policy.log_std.fill_(math.log(2 * amount))
+        self.model.policy.log_std.fill_(math.log(2 * amount))  # actions span 2, from -1 to 1
 
     def networks(self) -> dict[str, Any]:
         policy = self.model.policy

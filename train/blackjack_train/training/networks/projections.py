@@ -7,10 +7,9 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from blackjack_env.engine.layouts import Layout
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel import features
-from blackjack_env.kernel.codes import FULL_SHARES
+from blackjack_env.internals.codes import FULL_SHARES
+from blackjack_env.observation.released import V0
 from blackjack_env.support.arrays import Singles
 
 
@@ -27,18 +26,21 @@ class Projection(BaseFeaturesExtractor):
         return observations @ self.matrix
 
 
+SHARE_GAINS = np.array([40] * 9 + [25])
+"""These bring the surplus share of each value, ace to ten, to about 1 in a six-deck shoe."""
+
+
 def player_inputs(settings: Settings) -> Singles:
     """The hand and the shoe. The bet is left out, as it does not change the best play."""
-    scales = _shoe_scales(settings)
-    scales[: features.DEPTH.at] = 1
-    scales[[features.BET.at, features.BETTING.at, features.CAN_SIT_OUT.at]] = 0
+    slots, scales = V0.layout(settings).slots, _hand_and_shoe_scales(settings)
+    scales[[slots[feature].at for feature in ("bet", "betting", "can_sit_out")]] = 0
     return _selecting(scales)
 
 
 def joint_inputs(settings: Settings) -> Singles:
-    scales = _shoe_scales(settings)
-    scales[: features.DEPTH.at] = 1
-    scales[features.BET.at] = 1 / (features.BET.scale * settings.bets[-1])
+    """The hand, the shoe, and the bet as a share of the largest."""
+    bet, scales = V0.layout(settings).slots["bet"], _hand_and_shoe_scales(settings)
+    scales[bet.at] = 1 / (bet.scale * settings.bets[-1])
     return _selecting(scales)
 
 
@@ -46,11 +48,12 @@ def bettor_inputs(settings: Settings) -> Singles:
     """Only the shoe. Of cards shown, how many more there were of each value than usual."""
     if settings.observation != "cards":
         return _selecting(_shoe_scales(settings))
-    matrix = np.zeros((Layout.of(settings).width, 11), np.float32)
-    matrix[features.SHOWN.columns, :10] = (np.eye(10) - FULL_SHARES) / _swing(settings)
-    matrix[features.DEPTH.at, 10] = 1
-    matrix[features.BETTING.at, 10] = -settings.rules.penetration / 2  # which centres the depth
-    return matrix
+    layout = V0.layout(settings)
+    surpluses, depth = np.zeros((layout.width, 10)), np.zeros((layout.width, 1))
+    surpluses[layout.slots["shown"].columns] = (np.eye(10) - FULL_SHARES) / _swing(settings)
+    depth[layout.slots["depth"].at] = 1
+    depth[layout.slots["betting"].at] = -settings.rules.penetration / 2  # which centres the depth
+    return np.hstack([surpluses, depth]).astype(np.float32)
 
 
 def _swing(settings: Settings) -> float:
@@ -58,21 +61,27 @@ def _swing(settings: Settings) -> float:
     return math.sqrt(settings.rules.decks / 6)
 
 
+def _hand_and_shoe_scales(settings: Settings) -> Singles:
+    scales = _shoe_scales(settings)
+    scales[: V0.layout(settings).slots["bet"].columns.stop] = 1  # the shoe comes after the bet
+    return scales
+
+
 def _shoe_scales(settings: Settings) -> Singles:
-    scales = np.zeros(Layout.of(settings).width, np.float32)
+    """A scale for each column of the observation, which is 0 unless it describes the shoe."""
+    layout, swing = V0.layout(settings), _swing(settings)
+    slots, scales = layout.slots, np.zeros(layout.width, np.float32)
     if settings.observation != "basic":
-        scales[features.DEPTH.at] = 1
+        scales[slots["depth"].at] = 1
     if settings.shows_count:
         system = settings.count_system
-        level = system.level
-        scales[features.TRUE_COUNT.at] = _swing(settings) / level
-        scales[features.RUNNING_COUNT.at] = 0 if system.balanced else 1 / (_swing(settings) * level)
+        scales[slots["true_count"].at] = swing / system.level
+        scales[slots["running_count"].at] = 0 if system.balanced else 1 / (swing * system.level)
     if settings.observation == "composition":
-        scales[features.SHARES.columns] = (
-            np.array([40] * 9 + [25]) / features.SHARES.scale * _swing(settings)
-        )
+        scales[slots["shares"].columns] = SHARE_GAINS / slots["shares"].scale * swing
     return scales
 
 
 def _selecting(scales: Singles) -> Singles:
+    """The matrix that scales each column, and drops those whose scale is 0."""
     return np.ascontiguousarray(np.diag(scales)[:, scales != 0])

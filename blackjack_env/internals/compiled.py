@@ -1,0 +1,26 @@
+"""For agents that are compiled, or that the kernel plays by itself."""
+
+from blackjack_env.engine.game_record import new_strategy
+from blackjack_env.kernel.bulk import Arrays, step_and_log
+from blackjack_env.kernel.compiler import (
+    compiler,
+    entry,
+    fastmath_entry,
+    inline_fastmath,
+    source_digest,
+)
+from blackjack_env.kernel.state import Strategy
+from blackjack_env.kernel.strategy import look_up
+
+__all__ = [
+    "Arrays",
+    "Strategy",
+    "compiler",
+    "entry",
+    "fastmath_entry",
+    "inline_fastmath",
+    "look_up",
+    "new_strategy",
+    "source_digest",
+    "step_and_log",
+]

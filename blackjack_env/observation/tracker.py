@@ -1,0 +1,154 @@
+"""From the cards shown to the cards unseen, for any agent that keeps its own count.
+
+A tracker reads the observation `cards`: the cards `shown`, the shoe's `depth`, which says how many
+are gone, and whether a round is under way. It knows only what a full shoe holds.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, Protocol
+
+import numpy as np
+
+from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action
+from blackjack_env.kernel.compiler import entry, inline
+from blackjack_env.kernel.records import allocate, as_records
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.arrays import Flags, Floats, Integers, Observations
+
+CARD_KINDS = 10
+"""The values that a card can have, ace to ten."""
+_IN_A_DECK = np.rint(DECK * FULL_SHARES)
+
+
+class Tally(Protocol):
+    """What a tracker knows of one table. Each array has a number for each value, ace to ten."""
+
+    unseen: Annotated[Floats, CARD_KINDS]
+    this_round: Annotated[Floats, CARD_KINDS]  # shown since the last round ended
+    held_back: Annotated[Floats, CARD_KINDS]  # shown, and not yet taken by `take_shown`
+    new_shoe: bool  # the last observation was the first since a shuffle
+
+
+class TrackedColumns(NamedTuple):
+    """Where `track` finds its features in a row, and the size of the shoe."""
+
+    legal: int
+    depth: int
+    shown: int
+    shown_scale: float
+    decks: int
+
+    @classmethod
+    def of(cls, layout: Layout, decks: int) -> "TrackedColumns":
+        if "shown" not in layout.slots:
+            raise ValueError(f"a tally is kept from observation='cards', and this is {layout}")
+        legal, depth, shown = (layout.slots[name] for name in ("legal", "depth", "shown"))
+        return cls(legal.at, depth.at, shown.at, shown.scale, decks)
+
+
+class Tracker:
+    """Keeps a tally of the unseen cards at each of several tables.
+
+    Show it every observation, an episode's last included. Its tally then equals the observation
+    `composition`, except where docs/environment.md says.
+    """
+
+    def __init__(self, size: int, decks: int) -> None:
+        self.decks = decks
+        self.tallies = allocate(Tally, size)
+        self.tallies["unseen"] = decks * _IN_A_DECK
+
+    @classmethod
+    def after(cls, before: "Tracker | None", sight: Sight, decks: int) -> "Tracker":
+        """A tracker that has seen one more batch. `before`, an agent's state, is left as it was."""
+        if before is None:
+            tracker = cls(len(sight.rows), decks)
+        else:
+            tracker = copy.copy(before)
+            tracker.tallies = as_records(Tally, before.tallies.view(np.uint8).copy())
+        tracker.update(sight)
+        return tracker
+
+    def update(self, sight: Sight) -> None:
+        """Take in the next observation of every table."""
+        if len(sight.rows) != len(self.tallies):
+            raise ValueError(
+                f"this state is for {len(self.tallies)} tables, but there are {len(sight.rows)} "
+                "observations; start with state=None"
+            )
+        _track_each(self.tallies, sight.rows, TrackedColumns.of(sight.layout, self.decks))
+
+    @property
+    def unseen(self) -> Floats:
+        """By table and value, ace to ten."""
+        return self.tallies["unseen"]
+
+    @property
+    def new_shoe(self) -> Flags:
+        """For each table, whether its last observation was the first since a shuffle."""
+        return self.tallies["new_shoe"]
+
+    def take_shown(self, which: Integers, layout: Layout) -> Floats:
+        """The cards shown at these tables since they were last taken, or since the shuffle.
+
+        It is for a model that sees only some of the observations. Cards that its layout has no
+        room for are held back for the next time, as the environment would hold them.
+        """
+        held_back = self.tallies["held_back"]
+        taken: Floats = np.minimum(held_back[which], layout.slots["shown"].high)
+        held_back[which] -= taken
+        return taken
+
+
+@inline
+def track(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
+    """Take in one observation. This is the one rule by which a shuffle is known."""
+    cards = DECK * columns.decks
+    gone = np.rint(row[columns.depth] * cards)
+    seen_before, just_shown, in_this_round = float(cards), 0.0, 0.0
+    for value in range(CARD_KINDS):
+        shown = row[columns.shown + value] / columns.shown_scale
+        seen_before -= tally.unseen[value]
+        tally.unseen[value] -= shown
+        tally.this_round[value] += shown
+        tally.held_back[value] += shown
+        just_shown += shown
+        in_this_round += tally.this_round[value]
+
+    tally.new_shoe = False
+    if gone == just_shown:
+        # All the cards that are gone are in this observation. So the shoe has been shuffled,
+        # unless these are the first cards after a bet off the top.
+        tally.new_shoe = gone == 0 or seen_before != 0
+        _restart(tally, row, columns)
+    elif gone < seen_before + just_shown:
+        # Cards have come back, so the shoe ran dry. Only this round's are still out of it, and if
+        # there were no discards to go on with, it has gained a deck.
+        decks_added = max(np.rint((in_this_round - gone) / DECK), 0)
+        for value in range(CARD_KINDS):
+            in_the_shoe = (columns.decks + decks_added) * _IN_A_DECK[value]
+            tally.unseen[value] = max(in_the_shoe - tally.this_round[value], 0)
+
+    has_a_choice = False
+    for action in range(Action.HIT.value, FIRST_BET):
+        has_a_choice |= row[columns.legal + action] > 0
+    if not has_a_choice:  # a bet is next, or the round is over
+        for value in range(CARD_KINDS):
+            tally.this_round[value] = 0
+
+
+@inline
+def _restart(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
+    """Forget all but the cards in this observation."""
+    for value in range(CARD_KINDS):
+        shown = row[columns.shown + value] / columns.shown_scale
+        tally.unseen[value] = columns.decks * _IN_A_DECK[value] - shown
+        tally.this_round[value] = tally.held_back[value] = shown
+
+
+@entry
+def _track_each(tallies: Sequence[Tally], rows: Observations, columns: TrackedColumns) -> None:
+    for index in range(len(tallies)):
+        track(tallies[index], rows[index], columns)
