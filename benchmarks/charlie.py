@@ -4,7 +4,7 @@ import warnings
 
 from benchmarks.measuring import SEED, SEEDS, Record, kept, markdown, shown, trained
 from blackjack_agents import basic_chart, compare, load, round_value
-from blackjack_agents.evaluation.probing import chart_at, hands_met
+from blackjack_agents.evaluation.charting import chart_at, hands_met
 from blackjack_env import Rules
 from blackjack_env.game.chart import as_codes
 

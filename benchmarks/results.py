@@ -29,7 +29,7 @@ from blackjack_agents import (
     load,
     share_of_perfect,
 )
-from blackjack_agents.evaluation.probing import flips
+from blackjack_agents.evaluation.charting import flips
 from blackjack_agents.players.counter import hilo_indices
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight

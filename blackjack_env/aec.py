@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from blackjack_env.engine.policy import Policy
 
 if TYPE_CHECKING:
-    from blackjack_env.seats_env import SeatsEnv
+    from blackjack_env.pettingzoo_env import SeatsEnv
 
 
 def aec_env(
@@ -32,7 +32,7 @@ def aec_env(
         ImportError: without the `pettingzoo` extra.
     """
     try:
-        from blackjack_env.seats_env import SeatsEnv
+        from blackjack_env.pettingzoo_env import SeatsEnv
     except ModuleNotFoundError as error:
         raise ImportError("aec_env needs PettingZoo: install the [pettingzoo] extra") from error
     return SeatsEnv(seats, players or {}, render_mode, keywords)

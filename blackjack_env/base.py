@@ -16,9 +16,9 @@ from blackjack_env.engine.space_tags import SpaceTag, id_of
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.engine.tables.delegated import DelegatedTables
 from blackjack_env.engine.tables.mixed import MixedTables
+from blackjack_env.game.descriptions import counts_in_words, plural
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import counts_in_words, plural
 from blackjack_env.kernel.codes import Job
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.released import V1

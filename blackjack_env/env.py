@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from blackjack_env.base import BaseEnv
-from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks

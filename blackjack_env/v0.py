@@ -6,8 +6,8 @@ from typing import Any
 from blackjack_env.base import BaseEnv
 from blackjack_env.engine.info import ROUND_KEYS
 from blackjack_env.engine.tables.batch import Tables
+from blackjack_env.game.descriptions import counts_in_words
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import counts_in_words
 from blackjack_env.observation.released import V0
 from blackjack_env.support.arrays import Masks
 

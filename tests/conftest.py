@@ -23,7 +23,7 @@ def rough_counters(monkeypatch):
     """Indices and ramps in a fraction of the time, for tests to which their quality is nothing."""
     monkeypatch.setattr(ramp_fitting, "KERNEL_ROUNDS", 250_000)
     monkeypatch.setattr(ramp_fitting, "PREDICT_ROUNDS", 50_000)
-    monkeypatch.setattr(strategy, "TILTS", np.array([-6.0, 6.0]))
+    monkeypatch.setattr(strategy, "SOLVED_TRUE_COUNTS", np.array([-6.0, 6.0]))
     monkeypatch.setattr(strategy, "_index_plays", _rough_indices)
     monkeypatch.setattr(oracles, "_named", functools.cache(oracles._named.__wrapped__))
 

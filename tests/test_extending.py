@@ -13,7 +13,7 @@ USES_THE_NEW_FEATURE = """if True:
     import numpy as np
     import blackjack_env
     from blackjack_agents import Agent, advice, evaluate
-    from blackjack_agents.evaluation.probing import insures_at
+    from blackjack_agents.evaluation.charting import insures_at
     from blackjack_env import DiscreteState, Settings, Sight
 
     new = gym.make("CountingBlackjack-v2", observation="cards")

@@ -17,7 +17,7 @@ SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "tra
 ORDER = {
     "blackjack_env": """
         support kernel game observation engine internals events render table wrappers base v0 env
-        vector seats_env aec tasks""",
+        vector pettingzoo_env aec tasks""",
     "blackjack_agents": """
         indices ramp agent team simulation solver players invention formats external loading betting
         evaluation""",

@@ -1,6 +1,6 @@
 # The public names. Each is imported when it is first used.
 from .agent import Agent as Agent
-from .betting.plans import with_ramp as with_ramp
+from .betting.with_ramp import with_ramp as with_ramp
 from .evaluation.ceiling import Ceiling as Ceiling
 from .evaluation.ceiling import ceiling as ceiling
 from .evaluation.compare import compare as compare

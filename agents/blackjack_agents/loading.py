@@ -21,8 +21,8 @@ from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.team import Team
 from blackjack_env.game.counts import COUNT_SYSTEMS
+from blackjack_env.game.descriptions import unusual_rules
 from blackjack_env.game.settings import COUNTING, Settings, moved_to
-from blackjack_env.game.wording import unusual_rules
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed, notice
 
@@ -134,7 +134,7 @@ def _spelt(source: Any) -> Any:
     if not isinstance(source, str) or os.path.lexists(source):
         return source
     names = {name.replace("-", ""): name for name in NAMES}
-    return names.get(checks.squeezed(source).replace("-", ""), source)
+    return names.get(checks.normalized_name(source).replace("-", ""), source)
 
 
 def _find(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blackjack_env.engine.luck_values import luck_values
+from blackjack_env.engine.luck_tables import luck_tables
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
@@ -45,7 +45,7 @@ def new_game(
 
     game.measures_luck = settings.reward == "luck-adjusted"
     if game.measures_luck:
-        games["values"] = luck_values(settings.rules)
+        games["values"] = luck_tables(settings.rules)
     if strategy is not None:
         games["strategy"] = strategy
     elif job == Job.BET:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from blackjack_env.kernel.codes import (
     ACE,
     DOUBLE,
+    FIRST_CHARLIE_ROW,
     HIT,
-    MOST_SHORT,
-    PAIR_ROWS,
+    MOST_CARDS_TO_CHARLIE,
+    PAIR_ROW_OFFSET,
     ROWS,
-    SHORT_ROWS,
-    SOFT_ROWS,
+    SOFT_ROW_OFFSET,
     SPLIT,
     STAND,
     SURRENDER,
@@ -56,12 +56,12 @@ def hard(total: int) -> int:
 
 def soft(total: int) -> int:
     """The chart's row for a soft total."""
-    return SOFT_ROWS + total
+    return SOFT_ROW_OFFSET + total
 
 
 def pair(value: int) -> int:
     """The chart's row for a pair of cards of this value."""
-    return PAIR_ROWS + value
+    return PAIR_ROW_OFFSET + value
 
 
 def total_row(total: int, is_soft: bool) -> int:
@@ -82,12 +82,12 @@ def short_of_charlie(row: int, cards: int) -> int:
 
     `row` is the ordinary row of the hand's total.
     """
-    return SHORT_ROWS + (cards - 1) * TOTALS + row
+    return FIRST_CHARLIE_ROW + (cards - 1) * TOTALS + row
 
 
-SHORT_HANDS = {
+NEAR_CHARLIE_HANDS = {
     f"{HAND_NAMES[row]}, {cards} short": short_of_charlie(row, cards)
-    for cards in range(MOST_SHORT, 0, -1)
+    for cards in range(MOST_CARDS_TO_CHARLIE, 0, -1)
     for row in (*range(hard(12), hard(19)), *range(soft(17), soft(21)))
 }
 """The rows for hands near a Charlie, by names such as "hard 16, 1 short".
@@ -96,17 +96,17 @@ They cover only the totals at which being near a Charlie could turn a stand into
 """
 
 
-def short_hand(name: str) -> tuple[int, bool, int]:
-    """Read a name in SHORT_HANDS as (total, whether it is soft, cards short of a Charlie)."""
+def parse_near_charlie_hand(name: str) -> tuple[int, bool, int]:
+    """Read a name in NEAR_CHARLIE_HANDS as (total, whether it is soft, cards short)."""
     kind, total, cards, _ = name.replace(",", "").split()
     return int(total), kind == "soft", int(cards)
 
 
 def hands_of(chart: Chart) -> dict[str, int]:
-    """A chart's rows by name. SHORT_HANDS are among them only if the chart hits in any of those."""
-    short_rows = chart[list(SHORT_HANDS.values())]
+    """A chart's rows by name. NEAR_CHARLIE_HANDS are among them only if it hits in any."""
+    short_rows = chart[list(NEAR_CHARLIE_HANDS.values())]
     if (short_rows & HIT).any():
-        return HANDS | SHORT_HANDS
+        return HANDS | NEAR_CHARLIE_HANDS
     return dict(HANDS)
 
 

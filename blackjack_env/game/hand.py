@@ -114,4 +114,4 @@ class Hand:
     def _summary(self) -> _Summary:
         codes = np.array([card.code for card in self], np.int64)
         needs_black_jack = self.natural == "black-jack"
-        return _Summary(*single_moves.weigh(allocate(state.Hand), codes, needs_black_jack))
+        return _Summary(*single_moves.summarize_hand(allocate(state.Hand), codes, needs_black_jack))

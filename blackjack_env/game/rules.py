@@ -98,7 +98,7 @@ class Rules:
         if isinstance(rules, Mapping):
             checks.known_names("rule", rules, RULE_NAMES)
             return cls(**{**rules, **changes})
-        if isinstance(rules, str) and (preset := checks.squeezed(rules)) in PRESETS:
+        if isinstance(rules, str) and (preset := checks.normalized_name(rules)) in PRESETS:
             return cls.of(PRESETS[preset], **changes)
         if isinstance(rules, os.PathLike) or str(rules).lower().endswith(".toml"):
             fields = read_toml(Path(rules))

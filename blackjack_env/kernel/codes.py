@@ -21,8 +21,8 @@ class Action(IntEnum):
 FIRST_BET = len(Action)
 
 # Besides an Action, a table in a batch can be given SKIP to leave it alone, RESET to start an
-# episode, or LOOK to observe it without acting.
-SKIP, RESET, LOOK = -1, -2, -3
+# episode, or OBSERVE to observe it without acting.
+SKIP, RESET, OBSERVE = -1, -2, -3
 DEAL = cast(int, np.int64(-4))
 """The dealer's action, which starts a round.
 
@@ -106,20 +106,20 @@ MAX_BETS = 128
 
 # A chart has a row for each hard total, soft total and pair, and a column for each upcard.
 # A hard total is its own row.
-SOFT_ROWS = 10
-"""A soft total's row is SOFT_ROWS + total. Soft totals start at 12, so these are rows 22 to 31."""
-PAIR_ROWS = 31
-"""A pair's row is PAIR_ROWS + the value of one of its cards, so these are rows 32 to 41."""
-SHORT_ROWS = 42
+SOFT_ROW_OFFSET = 10
+"""A soft total's row is this plus the total. Those start at 12, so they have rows 22 to 31."""
+PAIR_ROW_OFFSET = 31
+"""A pair's row is PAIR_ROW_OFFSET + the value of one of its cards, so these are rows 32 to 41."""
+FIRST_CHARLIE_ROW = 42
 """The first of the rows that hold extra hits for hands that are near a Charlie.
 
-A hand that is n cards short of one has the row SHORT_ROWS + (n - 1) * TOTALS + its total's row.
+A hand n cards short of one has the row FIRST_CHARLIE_ROW + (n - 1) * TOTALS + its total's row.
 """
 TOTALS = 32
 """The number of rows for hard and soft totals together."""
-MOST_SHORT = 2
+MOST_CARDS_TO_CHARLIE = 2
 """A chart has rows for hands that are up to this many cards short of a Charlie."""
-ROWS = SHORT_ROWS + MOST_SHORT * TOTALS
+ROWS = FIRST_CHARLIE_ROW + MOST_CARDS_TO_CHARLIE * TOTALS
 
 NO_CHARLIE = 99
 """The cards needed for a Charlie at a table without that rule: more than any hand can hold."""
@@ -133,5 +133,5 @@ BUST_TOTAL = 22
 """An observation shows any bust as this total."""
 INSURANCE = 0.5
 """The cost of insurance, in bets. It pays 2 to 1."""
-BLACK_JACK_SHARE = 1 / 8
+BLACK_JACKS_AMONG_TENS = 1 / 8
 """The share of ten-value cards that are the jack of clubs or of spades: 2 in 16."""

@@ -82,7 +82,7 @@ def _worth_without_blackjack(table: Table, game: Game, hand: Hand) -> float:
         first = value_of(hand.cards[0])
         return float(game.values.opening[table.upcard, first, hand.hard - first])
     if hand.status == Status.STOOD:
-        return float(game.values.stand_clear[table.upcard, hand.total])
+        return float(game.values.stand_without_blackjack[table.upcard, hand.total])
     if hand.status == Status.BLACKJACK:
         return game.blackjack_pays
     if hand.status == Status.CHARLIE:

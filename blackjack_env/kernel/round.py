@@ -35,7 +35,7 @@ from blackjack_env.kernel.luck import is_measured, note_card
 from blackjack_env.kernel.payouts import can_afford, can_bet
 from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
-from blackjack_env.kernel.state import FAR, Game, Hand, Seat, Table
+from blackjack_env.kernel.state import CHARLIE_HORIZON, Game, Hand, Seat, Table
 from blackjack_env.support.arrays import Floats
 
 
@@ -131,7 +131,9 @@ def _play(table: Table, game: Game, action: int) -> None:
         doubles = action - Action.HIT  # 0 for a hit, and 1 for a double
         hand.stake += doubles
         seat.staked += doubles
-        short = min(game.charlie - hand.length - 1, FAR)  # of a Charlie, after this card
+        short = min(
+            game.charlie - hand.length - 1, CHARLIE_HORIZON
+        )  # of a Charlie, after this card
         worths = game.values.drawn_card[short, doubles, table.upcard, hand.aces, hand.hard]
         add_card(hand, _turn_up(table, game, seat, hand, worths))
     elif action == Action.SPLIT:

@@ -10,7 +10,7 @@ from blackjack_env.support.arrays import Integers, Masks, Observations
 
 
 @entry
-def weigh(
+def summarize_hand(
     scratch: Sequence[Hand], cards: Integers, needs_black_jack: bool
 ) -> tuple[int, bool, bool, bool, bool]:
     """A hand's total, and whether it is soft, a pair, a blackjack and bust."""

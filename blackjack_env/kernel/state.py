@@ -16,7 +16,7 @@ VALUES = 12
 """The length of an array by card value."""
 MAX_WIDTH = 128
 """The most columns that an observation can have."""
-FAR = 3
+CHARLIE_HORIZON = 3
 """A Charlie that is so many cards away, or more, is left out of a hand's estimated worth."""
 MAX_CARDS = DECK * MAX_DECKS
 
@@ -100,9 +100,11 @@ class LuckTables(Protocol):
     split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
     split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
     # By the cards then short of a Charlie, doubling, upcard, aces and hard total.
-    drawn_card: Annotated[Floats, FAR + 1, 2, 11, 2, 21, VALUES]
+    drawn_card: Annotated[Floats, CHARLIE_HORIZON + 1, 2, 11, 2, 21, VALUES]
     stand: Annotated[Floats, 11, 22]  # by upcard, total
-    stand_clear: Annotated[Floats, 11, 22]  # `stand`, knowing that the dealer has no blackjack
+    stand_without_blackjack: Annotated[
+        Floats, 11, 22
+    ]  # `stand`, knowing that the dealer has no blackjack
     dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
     insurance: float  # once play has begun
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blackjack_env.kernel.codes import DEAL, LOOK, RESET, SKIP, Episode, Job, Phase
+from blackjack_env.kernel.codes import DEAL, OBSERVE, RESET, SKIP, Episode, Job, Phase
 from blackjack_env.kernel.compiler import always_inline, inline, jit, unshared_entry
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
@@ -41,7 +41,7 @@ def step(
             continue
         if index + _FETCH_DISTANCE < len(tables):
             _fetch_ahead(tables[index + 1], tables[index + _FETCH_DISTANCE], game)
-        if action != LOOK:
+        if action != OBSERVE:
             _advance(table, game, action, result)
         result.running_count = table.shoe.running_count
         result.true_count = count = true_count(table.shoe, game)

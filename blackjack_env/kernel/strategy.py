@@ -7,13 +7,13 @@ import numpy as np
 from blackjack_env.kernel.codes import (
     ACE,
     DECLINE,
+    FIRST_CHARLIE_ROW,
     HIT,
     INSURE,
-    MOST_SHORT,
+    MOST_CARDS_TO_CHARLIE,
     NO_CHARLIE,
-    PAIR_ROWS,
-    SHORT_ROWS,
-    SOFT_ROWS,
+    PAIR_ROW_OFFSET,
+    SOFT_ROW_OFFSET,
     SPLIT,
     SURRENDER,
     SURRENDER_EARLY,
@@ -34,9 +34,9 @@ _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)
 
 _TOTALS = np.arange(22)
 _HARD_TOTAL_ROWS = _TOTALS
-_SOFT_TOTAL_ROWS = SOFT_ROWS + _TOTALS
-_HARD_PAIR_ROWS = PAIR_ROWS + _TOTALS // 2
-_SOFT_PAIR_ROWS = np.full_like(_TOTALS, PAIR_ROWS + ACE)  # the only soft pair is two aces
+_SOFT_TOTAL_ROWS = SOFT_ROW_OFFSET + _TOTALS
+_HARD_PAIR_ROWS = PAIR_ROW_OFFSET + _TOTALS // 2
+_SOFT_PAIR_ROWS = np.full_like(_TOTALS, PAIR_ROW_OFFSET + ACE)  # the only soft pair is two aces
 _ROWS = np.array(
     [[_HARD_TOTAL_ROWS, _SOFT_TOTAL_ROWS], [_HARD_PAIR_ROWS, _SOFT_PAIR_ROWS]], np.uint8
 )
@@ -57,9 +57,9 @@ def chart_row(total: int, soft: bool, pair: bool, legal: int) -> int:
 @inline
 def _also_hit(chart: Bytes, total: int, soft: bool, upcard: int, short: int) -> int:
     """HIT if the chart adds a hit for a hand that is `short` cards from a Charlie, or else 0."""
-    if not 1 <= short <= MOST_SHORT:
+    if not 1 <= short <= MOST_CARDS_TO_CHARLIE:
         return 0
-    row = SHORT_ROWS + (short - 1) * TOTALS + _ROWS[0, int(soft), total]
+    row = FIRST_CHARLIE_ROW + (short - 1) * TOTALS + _ROWS[0, int(soft), total]
     return int(chart[row, upcard] & HIT)
 
 

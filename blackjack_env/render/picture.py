@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from blackjack_env.game.cards import Card, Suit
-from blackjack_env.game.wording import unusual_rules
+from blackjack_env.game.descriptions import unusual_rules
 from blackjack_env.render.scene import HandScene, Scene, SeatScene
 
 WIDTH, HEIGHT = 1600, 1000

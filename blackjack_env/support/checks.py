@@ -56,13 +56,15 @@ def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
     """The choice that `value` names, as `choices` spells it. Case and spacing do not matter."""
     if isinstance(value, str | Real) and not isinstance(value, bool):
         for choice in choices:
-            if choice == value or (isinstance(choice, str) and squeezed(choice) == squeezed(value)):
+            if choice == value or (
+                isinstance(choice, str) and normalized_name(choice) == normalized_name(value)
+            ):
                 return choice
     listed = ", ".join(map(repr, choices))
     raise ValueError(f"{name} must be one of {listed}; got {shown(value)}{hint(value, choices)}")
 
 
-def squeezed(name: object) -> str:
+def normalized_name(name: object) -> str:
     """A name in lower case, with hyphens for spaces and underscores. It is "" if not text."""
     return re.sub(r"[\s_]+", "-", name.strip().lower()) if isinstance(name, str) else ""
 

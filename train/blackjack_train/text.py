@@ -40,7 +40,7 @@ def describe_table(settings: Settings) -> str:
     return f"{listed} bets={','.join(map(str, settings.bets))} hands={settings.hands}"
 
 
-def describe_sight(settings: Settings) -> str:
+def describe_observation(settings: Settings) -> str:
     """What an agent is shown, with the way it counts if that is not the default."""
     if settings.observation != "count":
         return settings.observation

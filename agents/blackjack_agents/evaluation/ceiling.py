@@ -16,7 +16,7 @@ from blackjack_agents.players.counter import counter
 from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_agents.simulation.blocks import BLOCK
 from blackjack_agents.simulation.estimate import Estimate, Formula, from_sums
-from blackjack_agents.solver.hands import round_worth
+from blackjack_agents.solver.hands import exact_round_value
 from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
@@ -162,6 +162,6 @@ def _features(shoes: Shorts, effects: Floats) -> Floats:
 
 def exact_worth(rules: Rules, shoe: Floats) -> float:
     """A round's value. If the shoe could run dry, quarter decks stand in for the discards."""
-    while math.isnan(worth := round_worth(rules, shoe, insure=True)):
+    while math.isnan(worth := exact_round_value(rules, shoe, insure=True)):
         shoe = shoe + DECK / 4 * FULL_SHARES
     return worth

@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from blackjack_agents.agent import Agent, Block
-from blackjack_agents.betting.plans import with_ramp
+from blackjack_agents.betting.with_ramp import with_ramp
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
 from blackjack_agents.ramp import Ramp
@@ -18,7 +18,7 @@ from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block, pla
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.shoe_sums import ShoeSums, tally
-from blackjack_agents.simulation.workers import in_order
+from blackjack_agents.simulation.workers import ordered_map
 from blackjack_agents.team import env_loop
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice
@@ -105,7 +105,7 @@ def compare(
         if progress and workers == 1 and scheduler is None and not precision:
             within_a_block = functools.partial(_tell, progress, rounds)
         job = functools.partial(_sum_block, seated, seed, estimator, within_a_block)
-        block_sums = in_order(job, blocks_of(rounds), workers, scheduler, threads)
+        block_sums = ordered_map(job, blocks_of(rounds), workers, scheduler, threads)
         stack.enter_context(_one_thread())
         for block in stack.enter_context(contextlib.closing(block_sums)):
             total = block if total is None else total + block

@@ -20,8 +20,8 @@ from blackjack_agents.simulation.estimate import (
     too_sparse,
 )
 from blackjack_agents.simulation.shoe_sums import ShoeSums
+from blackjack_env.game.descriptions import plural, table_in_words
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import plural, table_in_words
 from blackjack_env.support import checks
 from blackjack_env.support.arrays import Floats
 

@@ -12,8 +12,8 @@ from blackjack_agents.agent import Agent, EnvLoop, Provenance, WrappedAgent
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapped_play import play_wrapped
 from blackjack_agents.players.baselines import basic
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.settings import Settings, same_spread, with_episode
-from blackjack_env.game.wording import table_in_words
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
     PredictAdapter,

@@ -10,9 +10,9 @@ from gymnasium import spaces
 
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Env, Normalizer, Wrap, WrapperStack, outline
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import COUNTING, TABLE_KEYWORDS, Settings
-from blackjack_env.game.wording import table_in_words
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
     ENV_IDS,

@@ -13,7 +13,7 @@ from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.ramp_fitting import as_ramp, best_bets
 from blackjack_env.game.chart import (
     HAND_NAMES,
-    SHORT_HANDS,
+    NEAR_CHARLIE_HANDS,
     UPCARDS,
     Chart,
     empty_chart,
@@ -25,7 +25,7 @@ from blackjack_env.game.chart import (
 from blackjack_env.internals.codes import (
     ACE,
     DECLINE,
-    SHORT_ROWS,
+    FIRST_CHARLIE_ROW,
     SPLIT,
     STAND,
     SURRENDER,
@@ -199,7 +199,7 @@ def _chart(options: list[_Option]) -> Chart:
     chart = empty_chart()
     chart[:] = STAND
     for option in options:
-        adds_a_hit = option.row in SHORT_HANDS.values() and option.action == Action.HIT
+        adds_a_hit = option.row in NEAR_CHARLIE_HANDS.values() and option.action == Action.HIT
         if option.usual and (option.row in HAND_NAMES or adds_a_hit):
             chart[option.row, option.upcard] |= option.bit
     met = {(option.row, option.upcard) for option in options if not option.is_offer}
@@ -221,7 +221,7 @@ def _may_have_index(option: _Option, chart: Chart) -> bool:
     A hand short of a Charlie has none. A pair has one to split and, if the chart splits it, one to
     surrender. Its other indices are those of its total.
     """
-    if option.row >= SHORT_ROWS:
+    if option.row >= FIRST_CHARLIE_ROW:
         return False
     if option.row < pair(ACE) or option.action == Action.SPLIT:
         return True

@@ -30,7 +30,7 @@ from blackjack_env.internals.codes import (
     FIRST_BET,
     FULL_SHARES,
     INSURE,
-    MOST_SHORT,
+    MOST_CARDS_TO_CHARLIE,
     ROWS,
     SPLIT,
     TEN,
@@ -185,7 +185,7 @@ class _DecisionCounter:
         rows = np.where(sight.pair & (legal & (SPLIT | DECLINE) > 0), pairs, rows)
         short = self._encoder.settings.rules.charlie - sight.cards
         rows = np.where(
-            (short > 0) & (short <= MOST_SHORT),
+            (short > 0) & (short <= MOST_CARDS_TO_CHARLIE),
             chart.short_of_charlie(0, 1) + (short - 1) * TOTALS + rows,
             rows,
         )

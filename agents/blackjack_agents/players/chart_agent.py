@@ -12,8 +12,8 @@ from blackjack_agents.indices import IndexPlay, charts_by_count
 from blackjack_agents.ramp import Ramp, Steps
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
+from blackjack_env.game.descriptions import unusual_rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import unusual_rules
 from blackjack_env.internals.codes import BUST_TOTAL, COUNTS, FIRST_BET, LOWEST_COUNT, TEN
 from blackjack_env.internals.compiled import Strategy, look_up, new_strategy
 from blackjack_env.internals.policies import ChoosesHands

@@ -175,7 +175,7 @@ def _play(seat: _Seat, players: list[_Seat], watcher: Watcher | None) -> Block:
     while len(active):
         actions[active] = seat.choose(active, starts)
         for player in players:
-            player.tables.look_over(tables)
+            player.tables.observe_for(tables)
             betting = tables.phases[active] == Phase.BET
             actions[active] = np.where(betting, actions[active], player.choose(active, starts))
         actions[~playing] = SKIP

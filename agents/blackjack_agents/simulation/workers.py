@@ -36,7 +36,7 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
                 cluster_threads = sum(client.nthreads().values())
                 yield client.get_executor(pure=False), max(cluster_threads, 1)
             except Exception as error:
-                if not was_lost(error):
+                if not is_cluster_failure(error):
                     raise
                 raise ValueError(
                     f"the cluster at {scheduler} closed, or lost the job; try again"
@@ -61,7 +61,7 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
             processes.shutdown(kill_workers=True)
 
 
-def was_lost(error: BaseException) -> bool:
+def is_cluster_failure(error: BaseException) -> bool:
     """Whether the error comes from the cluster or its connection, and not from the job itself."""
     raised_by_dask = type(error).__module__.startswith("distributed")
     return raised_by_dask or isinstance(error, CancelledError | ConnectionError)
@@ -79,7 +79,7 @@ def _exit_with_parent(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def in_order(
+def ordered_map(
     job: Callable[[Any], Outcome],
     inputs: Iterable[Any],
     workers: int,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.solver import graphs, odds
-from blackjack_agents.solver.hands import ONE_CARD, SURRENDER_VALUE, UpcardSolver, round_worth
+from blackjack_agents.solver.hands import ONE_CARD, SURRENDER_VALUE, UpcardSolver, exact_round_value
 from blackjack_env.game.cards import Card, Cards, parse_cards
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules, RulesLike
@@ -96,7 +96,7 @@ def round_value(
         insure: take insurance wherever it wins.
     """
     table = Rules.of(rules, **changes)
-    return _checked(round_worth(table, _unseen(shoe, table, []), insure))
+    return _checked(exact_round_value(table, _unseen(shoe, table, []), insure))
 
 
 def dealer_outcomes(

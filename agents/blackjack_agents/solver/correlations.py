@@ -17,7 +17,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, DECK, FULL_SHARES, TEN, Action
 from blackjack_env.support.arrays import Floats
 
-GAME = Rules(decks=1, double_after_split=False, surrender="none")
+PUBLISHED_RULES = Rules(decks=1, double_after_split=False, surrender="none")
 """The game for which the published figures were worked out."""
 CARDS_LEFT = 20
 """Playing efficiency is measured with this many cards of the deck still unseen."""
@@ -60,7 +60,7 @@ def correlations(count: Any = "hi-lo") -> Correlations:
         Each is 1 at best.
     """
     tags = Settings(count=count).count_system.tags
-    betting = correlation(tags, effects_of_removal(GAME))
+    betting = correlation(tags, effects_of_removal(PUBLISHED_RULES))
     # Insurance depends only on the tens: removing one hurts it, and all other cards help alike.
     insurance = correlation(tags, -ONE_CARD[TEN])
     return Correlations(betting, _playing_efficiency(tags), insurance)
@@ -109,11 +109,15 @@ def _gain_from_switching(deviation: float, behind: float) -> float:
 @functools.cache
 def _close_calls() -> list[_CloseCall]:
     """Insurance, hitting hard 12 to 16 and doubling 10 and 11, from one deck."""
-    decks = GAME.full_shoe - ONE_CARD  # a full deck, then one that lacks a card of each value
-    insurance = np.array([UpcardSolver(GAME, ACE).insurance_value(deck) for deck in decks])
+    decks = (
+        PUBLISHED_RULES.full_shoe - ONE_CARD
+    )  # a full deck, then one that lacks a card of each value
+    insurance = np.array(
+        [UpcardSolver(PUBLISHED_RULES, ACE).insurance_value(deck) for deck in decks]
+    )
     calls = [_CloseCall(FULL_SHARES[ACE - 1], insurance[0], insurance[1:] - insurance[0])]
     for upcard in UPCARDS:
-        solver = UpcardSolver(GAME, upcard)
+        solver = UpcardSolver(PUBLISHED_RULES, upcard)
         no_blackjack = np.array([1 - solver.blackjack_chance(deck) for deck in decks])
         for total, chance in _chances_of_totals(upcard).items():
             if total in DOUBLING_TOTALS:

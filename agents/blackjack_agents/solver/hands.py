@@ -9,7 +9,14 @@ import numpy as np
 
 from blackjack_agents.solver import graphs, odds
 from blackjack_env.game.rules import Rules
-from blackjack_env.internals.codes import ACE, BLACK_JACK_SHARE, INSURANCE, NO_CHARLIE, TEN, Action
+from blackjack_env.internals.codes import (
+    ACE,
+    BLACK_JACKS_AMONG_TENS,
+    INSURANCE,
+    NO_CHARLIE,
+    TEN,
+    Action,
+)
 from blackjack_env.support.arrays import Floats
 
 ONE_CARD = np.vstack([np.zeros(10), np.eye(10)])
@@ -156,7 +163,7 @@ class UpcardSolver:
         `stand` is the value of standing on it in `play_values`. That matters only if the rules
         make some such hands a plain 21, and not a natural.
         """
-        natural_share = 1 if self.rules.natural == "any" else BLACK_JACK_SHARE
+        natural_share = 1 if self.rules.natural == "any" else BLACK_JACKS_AMONG_TENS
         blackjack = self.blackjack_chance(unseen)
         from_naturals = natural_share * self.rules.blackjack_pays * (1 - blackjack)
         if natural_share == 1:
@@ -320,7 +327,7 @@ class AllHands:
         return worth
 
 
-def round_worth(rules: Rules, shoe: Floats, insure: bool) -> float:
+def exact_round_value(rules: Rules, shoe: Floats, insure: bool) -> float:
     """The value of a round dealt from `shoe` and played perfectly, or NaN if it could run dry."""
     if shoe.sum() < FEWEST_CARDS:
         return np.nan

@@ -19,7 +19,7 @@ from blackjack_agents.solver.hands import (
     ActionValues,
     AllHands,
     UpcardSolver,
-    round_worth,
+    exact_round_value,
 )
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
@@ -32,7 +32,7 @@ from blackjack_env.support.arrays import Floats
 Gains = dict[int, float]
 """For each bit of a chart's cell, what its action gains over the best milder one."""
 
-TILTS = np.arange(-12.0, 13, 3)
+SOLVED_TRUE_COUNTS = np.arange(-12.0, 13, 3)
 """The counts at which plays are solved, on Hi-Lo's scale. Indices are interpolated between them."""
 TYPICAL_DEPTH = 0.6
 """How far towards the cut card the counts that matter tend to come up, as a share of the way."""
@@ -64,7 +64,7 @@ def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, 
 def _effects(table: Rules) -> tuple[float, ...]:
     full = np.array(table.full_shoe, float)
     # The first row of ONE_CARD is empty, so the first shoe is the full one.
-    whole, *lacking = (round_worth(table, full - card, insure=False) for card in ONE_CARD)
+    whole, *lacking = (exact_round_value(table, full - card, insure=False) for card in ONE_CARD)
     return tuple(worth - whole for worth in lacking)
 
 
@@ -100,8 +100,8 @@ def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
                 _add_gains(cells[row, upcard], hands.upcard, unseen, values, row, share)
         if not rules.charlie:
             continue
-        for name, row in charts.SHORT_HANDS.items():
-            total, soft, short = charts.short_hand(name)
+        for name, row in charts.NEAR_CHARLIE_HANDS.items():
+            total, soft, short = charts.parse_near_charlie_hand(name)
             cells[row, upcard] = {HIT: hands.gain_from_a_hit(rules.charlie - short, total, soft)}
     return cells
 
@@ -175,7 +175,7 @@ def cards_left(rules: Rules) -> int:
     return max(round(rules.cards * share_left), FEWEST_CARDS_LEFT)
 
 
-def counts_at(settings: Settings, tilts: Floats) -> Floats:
+def equivalent_counts(settings: Settings, tilts: Floats) -> Floats:
     """This system's counts when the shoe is as rich as it is at these Hi-Lo true counts."""
     system = settings.count_system
     true_counts = tilts * system.level
@@ -187,11 +187,11 @@ def counts_at(settings: Settings, tilts: Floats) -> Floats:
 
 @functools.lru_cache(maxsize=32)
 def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
-    """Solve every cell at each of TILTS, and find the counts at which its gains change sign.
+    """Solve every cell at each of SOLVED_TRUE_COUNTS, and find where its gains change sign.
 
     `system` is only part of the cache's key, since the tags behind a name can be changed.
     """
-    rules, counts = settings.rules, counts_at(settings, TILTS)
+    rules, counts = settings.rules, equivalent_counts(settings, SOLVED_TRUE_COUNTS)
     chart, plays = solved_chart(rules), []
     if rules.insurance:
         gains = [
@@ -276,7 +276,7 @@ def _index_at_crossing(
     changes = np.flatnonzero(np.diff(np.array(gains) > 0))
     if not len(changes) or np.isnan(gains).any():
         return []
-    at = min(changes, key=lambda at: abs(TILTS[at] + TILTS[at + 1]))
+    at = min(changes, key=lambda at: abs(SOLVED_TRUE_COUNTS[at] + SOLVED_TRUE_COUNTS[at + 1]))
     # The straight line between the gains on either side is zero at the crossing.
     step = counts[at + 1] - counts[at]
     crossing = counts[at] + step * gains[at] / (gains[at] - gains[at + 1])

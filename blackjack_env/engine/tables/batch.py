@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.engine.game_record import new_game
 from blackjack_env.engine.policy import CompiledLoop
-from blackjack_env.engine.stacking import Stack
+from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.engine.tables import rearranging
 from blackjack_env.engine.tables.views import Outcome, TableView, view_of
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import bulk, single_moves, state, step
 from blackjack_env.kernel.codes import (
     FIRST_BET,
-    LOOK,
+    OBSERVE,
     RESET,
     SKIP,
     Action,
@@ -249,12 +249,12 @@ class Tables:
         single_moves.recount(self._records, self._games)
 
     @locked
-    def look_over(self, owner: "Tables") -> None:
+    def observe_for(self, owner: "Tables") -> None:
         """As one more viewer of `owner`'s tables, refill `observations` and `masks`."""
         recounts = self.settings.count != owner.settings.count
         if recounts:
             self.recount()
-        self._actions.fill(LOOK)
+        self._actions.fill(OBSERVE)
         self._run_kernel()
         if recounts:
             owner.recount()
@@ -265,7 +265,7 @@ class Tables:
         copy = Tables(settings, len(self), layout=layout)
         copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
         copy.recount()
-        copy.look_over(copy)
+        copy.observe_for(copy)
         if "shown" in layout.slots:  # looking again shows no cards, so copy the last step's
             write(copy.sight, "shown", self.sight.shown)
         return copy
@@ -279,7 +279,7 @@ class Tables:
         shoes["pool"][:, 1:11], shoes["pool_size"] = unseen, unseen.sum(axis=1)
         shoes["buried"], shoes["buried_size"] = 0, 0
         shoes["running_count"] = running_counts
-        copy.look_over(copy)
+        copy.observe_for(copy)
         if "shown" in self.layout.slots:  # the last step showed the same cards, whatever the shoe
             write(copy.sight, "shown", self.sight.shown)
         return copy.sight

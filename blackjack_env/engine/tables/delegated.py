@@ -10,7 +10,7 @@ from blackjack_env.engine.actions import checked_actions
 from blackjack_env.engine.policy import Policy, as_seen_by, declared, layout_for
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FIRST_BET, LOOK, SKIP, Job, Phase
+from blackjack_env.kernel.codes import FIRST_BET, OBSERVE, SKIP, Job, Phase
 from blackjack_env.observation.layout import Version
 from blackjack_env.support.seeds import Purpose, derive_seed
 
@@ -60,5 +60,5 @@ class DelegatedTables(Tables):
             column[:] = values
         if recounts:
             self.recount()
-        self._actions[self._actions != SKIP] = LOOK
+        self._actions[self._actions != SKIP] = OBSERVE
         look()

@@ -124,7 +124,7 @@ def test_shuffling_the_unseen_keeps_every_card_and_count():
         shoe, before = env.tables._records[0].shoe, copy.deepcopy(env)
         env.shuffle_unseen(step)
         env.tables.recount()
-        env.tables.look_over(env.tables)
+        env.tables.observe_for(env.tables)
         assert np.array_equal(env.tables.observations[0], seen)
         cards, old = shoe.cards[: shoe.length], before.tables._records[0].shoe.cards[: shoe.length]
         assert sorted(cards) == sorted(old)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from blackjack_agents import advice, load, regret
-from blackjack_agents.evaluation import probing
+from blackjack_agents.evaluation import charting
 from blackjack_env import Action, Sight
 from blackjack_env.game.chart import as_codes
 from blackjack_train.cli import main
@@ -81,8 +81,8 @@ TABLES = [
 def test_chart_regret_and_advice_show_what_the_environment_could(env_id, keywords):
     spy = Spy(env_id, **keywords)
     agent = load(spy)
-    probing.chart_at(agent, probing.neutral_count(agent) + 3)
-    probing.insures_at(agent, 0)
+    charting.chart_at(agent, charting.neutral_count(agent) + 3)
+    charting.insures_at(agent, 0)
     regret(agent, 200)
     table = {name: value for name, value in keywords.items() if name != "observe_rules"}
     table["observation"] = "cards" if keywords["observation"] == "cards" else "basic"
@@ -114,7 +114,7 @@ def test_every_hand_is_shown_at_the_count_that_is_asked_about(table):
     agent = load(spy)
     for count in (-4, -1, 0, 1, 2, 7):
         spy.rows.clear()
-        probing.chart_at(agent, count)
+        charting.chart_at(agent, count)
         counts = Sight(np.vstack(spy.rows)).count(agent.settings.count_system.balanced)
         assert set(np.floor(counts)) == {count}
 
@@ -122,8 +122,8 @@ def test_every_hand_is_shown_at_the_count_that_is_asked_about(table):
 @pytest.mark.parametrize("rules", ["default", "european", "downtown", {"surrender": "early"}])
 def test_a_questioned_policy_gives_back_its_chart(rules):
     asked, known = load(Spy(FULL_V1, rules=rules)), load("basic", rules)
-    assert as_codes(probing.chart_at(asked, 0)) == as_codes(probing.chart_at(known, 0))
-    assert as_codes(probing.chart_at(asked, 0))["soft 18"] == as_codes(known.chart)["soft 18"]
+    assert as_codes(charting.chart_at(asked, 0)) == as_codes(charting.chart_at(known, 0))
+    assert as_codes(charting.chart_at(asked, 0))["soft 18"] == as_codes(known.chart)["soft 18"]
 
 
 OBSERVES_RULES = Spy(FULL_V1, observe_rules=True)

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from blackjack_agents import compare, load
-from blackjack_agents.evaluation.probing import chart_at
+from blackjack_agents.evaluation.charting import chart_at
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_env.game.chart import as_codes
 from tests.helpers import REFERENCE, ROOT, Dealt

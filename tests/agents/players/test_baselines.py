@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from blackjack_agents import compare, evaluate, load
-from blackjack_agents.evaluation.probing import chart_at, flips
+from blackjack_agents.evaluation.charting import chart_at, flips
 from blackjack_agents.loading import NAMES
 from blackjack_env.game.chart import as_codes
 from tests.helpers import (

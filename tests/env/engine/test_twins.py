@@ -11,7 +11,7 @@ from blackjack_agents.evaluation.regret import _hand_name
 from blackjack_agents.players.chart_agent import count_indexes
 from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
-from blackjack_env.engine import luck_values
+from blackjack_env.engine import luck_tables
 from blackjack_env.engine.tables.batch import STATE_VERSION, Tables
 from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import Outcome
@@ -99,7 +99,7 @@ def test_the_unseen_cards():
 
 def test_a_total():
     for cards in np.random.default_rng(0).integers(1, 8, (200, 3)).tolist():
-        assert luck_values._total(sum(cards), 1 in cards) == Hand(cards).total
+        assert luck_tables._total(sum(cards), 1 in cards) == Hand(cards).total
 
 
 def test_a_table_s_fallback_is_the_environment_s():

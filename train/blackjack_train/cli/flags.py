@@ -17,9 +17,9 @@ AGENT_HELP = (
     "dqn-count, dqn-composition, dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; "
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
-SEEING = ("bets", "hands", "observation", *COUNTING, "illegal")
+EVALUATION_SETTINGS = ("bets", "hands", "observation", *COUNTING, "illegal")
 """The settings that get flags in the commands that measure an agent."""
-LEARNING = ("bets", "hands", "observation", *COUNTING, "reward", "risk_aversion")
+TRAINING_SETTINGS = ("bets", "hands", "observation", *COUNTING, "reward", "risk_aversion")
 """The settings that get flags in the commands that train one."""
 
 SHORTHANDS = {

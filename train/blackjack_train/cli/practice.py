@@ -10,7 +10,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
 from blackjack_agents.players.optimal import solve_each
-from blackjack_env.game.wording import plural
+from blackjack_env.game.descriptions import plural
 from blackjack_env.internals.codes import FIRST_BET, Action
 from blackjack_env.internals.policies import DeclaredPolicy, Prediction, State
 from blackjack_env.observation.sight import Sight

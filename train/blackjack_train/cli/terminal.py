@@ -59,7 +59,7 @@ def _plain(value: object) -> object:
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
-def free_path(name: str, overwrite: bool) -> Path:
+def output_path(name: str, overwrite: bool) -> Path:
     """The path of an output file, once it is known to be writable. Call this before long work."""
     if Path(name).is_dir():
         raise ValueError(f"{name} is a folder; name a file")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.simulation.progress import Progress
-from blackjack_agents.simulation.workers import executor, was_lost
+from blackjack_agents.simulation.workers import executor, is_cluster_failure
 from blackjack_env.support.files import check_writable, notice, write_atomically
 
 RESULT = "result.json"
@@ -68,7 +68,7 @@ def run_jobs(
                 results[folders[job]] = json.loads(job.result()[RESULT])
             except Exception as error:
                 all_failed = done == len(waiting) and not results
-                if was_lost(error) or all_failed:
+                if is_cluster_failure(error) or all_failed:
                     raise
                 notice(f"the job in {folders[job]} failed, and is left out: {error!r}")
             if progress:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from blackjack_agents.evaluation.probing import hands_met
+from blackjack_agents.evaluation.charting import hands_met
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
@@ -16,14 +16,14 @@ from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_env.events import money
 from blackjack_env.game.chart import (
     HANDS,
-    SHORT_HANDS,
+    NEAR_CHARLIE_HANDS,
     UPCARDS,
     Chart,
     code_of,
-    short_hand,
+    parse_near_charlie_hand,
     value_name,
 )
-from blackjack_env.game.wording import table_in_words
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.internals import codes
 from blackjack_env.internals.codes import LOWEST_COUNT, Action
 from blackjack_train.report.plots import own_style
@@ -181,8 +181,8 @@ def _chart(page: Axes, y: float, counter: ChartAgent) -> float:
 def _charlie_charts(page: Axes, y: float, counter: ChartAgent) -> float:
     """Side by side: for hands that are two cards short of a Charlie, and one."""
     charts: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for name, row in SHORT_HANDS.items():
-        *_, short = short_hand(name)
+    for name, row in NEAR_CHARLIE_HANDS.items():
+        *_, short = parse_near_charlie_hand(name)
         charts[f"{counter.settings.rules.charlie - short} cards"][name.partition(",")[0]] = row
     step = (WIDTH + 2 * GAP) / len(charts)
     return max(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from blackjack_env.game.chart import SHORT_HANDS
+from blackjack_env.game.chart import NEAR_CHARLIE_HANDS
 from blackjack_env.internals.codes import DOUBLE, HIT, SPLIT, STAND, SURRENDER, SURRENDER_EARLY
 
 _COLOURS = {
@@ -22,6 +22,6 @@ def colour_of(cell: int) -> str:
 def legend(hands: Iterable[str]) -> str:
     """The key to a chart's codes. It explains rows near a Charlie only if `hands` names some."""
     codes = "H hit, S stand, D double, P split, R surrender, E early surrender; then the fallback."
-    if SHORT_HANDS.keys() & hands:
+    if NEAR_CHARLIE_HANDS.keys() & hands:
         return f'{codes}\nA hand that is "1 short" or "2 short" is so many cards from a Charlie.'
     return codes

@@ -8,16 +8,16 @@ import jinja2
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.evaluation import probing
+from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.counts_from_cards import without_tally
 from blackjack_agents.simulation.blocks import play_block
-from blackjack_agents.solver.strategy import counts_at
+from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
-from blackjack_env.game.wording import table_in_words
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support.arrays import Floats
 from blackjack_train.report import plots, result_tables
 from blackjack_train.report.colours import colour_of, legend
@@ -69,7 +69,7 @@ def page(
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
-        legend=legend(probing.hands_met(results[0].settings.rules)),
+        legend=legend(charting.hands_met(results[0].settings.rules)),
     )
 
 
@@ -85,18 +85,18 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 
 
 def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
-    counts = [probing.neutral_count(agent)]
-    high = round(counts_at(agent.settings, np.array([HIGH_COUNT]))[0])
-    if without_tally(agent).settings.shows_count and probing.can_be_shown(agent, high):
+    counts = [charting.neutral_count(agent)]
+    high = round(equivalent_counts(agent.settings, np.array([HIGH_COUNT]))[0])
+    if without_tally(agent).settings.shows_count and charting.can_be_shown(agent, high):
         counts.append(high)
-    usual = probing.chart_at(basic(agent.settings), 0)
-    met = probing.hands_met(agent.settings.rules)
+    usual = charting.chart_at(basic(agent.settings), 0)
+    met = charting.hands_met(agent.settings.rules)
     lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
     folder = Path(agent.name).parent if agent.name.endswith("agent.npz") else Path(agent.name)
     curve = Run.open(folder).read_curve() if (folder / "run.json").is_file() else []
     return {
         "name": agent.name,
-        "charts": {count: _panels(probing.chart_at(agent, count), usual, met) for count in counts},
+        "charts": {count: _panels(charting.chart_at(agent, count), usual, met) for count in counts},
         "regret": result_tables.regret_in_words(lost),
         "mistakes": result_tables.mistakes(lost),
         "curves": [

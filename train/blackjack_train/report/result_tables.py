@@ -15,7 +15,7 @@ from blackjack_env.events import money
 from blackjack_env.internals.codes import LOWEST_COUNT
 from blackjack_train.experiments.benchmark import Standing
 from blackjack_train.experiments.sweep import AcrossSeeds, SweepRow
-from blackjack_train.text import describe_sight
+from blackjack_train.text import describe_observation
 
 RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""
@@ -38,7 +38,7 @@ def leaderboard(results: list[Result]) -> Rows:
     records = (
         {
             "agent": result.agent,
-            "sees": describe_sight(result.settings),
+            "sees": describe_observation(result.settings),
             "SCORE": f"{result.score:.1f}",
             "edge, %": f"{result.edge * 100:+.3f}",
             "win per 100": f"{result.win_rate * 100:+.3f}",

@@ -6,7 +6,7 @@ import numpy as np
 
 from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
-from blackjack_env.game.wording import plural
+from blackjack_env.game.descriptions import plural
 
 
 def verdict(comparison: Comparison) -> str:

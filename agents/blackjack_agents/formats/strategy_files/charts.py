@@ -69,7 +69,7 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         elif open_ended:
             bits = usual_fallback(bits, total)
         chart[row, upcard] = bits | surrenders[row, upcard]
-    for row, upcard in itertools.product(charts.SHORT_HANDS.values(), UPCARDS):
+    for row, upcard in itertools.product(charts.NEAR_CHARLIE_HANDS.values(), UPCARDS):
         chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
     return chart
 

@@ -16,8 +16,8 @@ from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
 from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.descriptions import rules_in_words, unusual_rules
 from blackjack_env.game.settings import COUNTING, Settings, same_spread
-from blackjack_env.game.wording import rules_in_words, unusual_rules
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, notice, read_toml
 
@@ -58,7 +58,7 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
                 "plays the table's number of hands"
             )
 
-    source, rules = checks.squeezed(fields.get("indices")), settings.rules
+    source, rules = checks.normalized_name(fields.get("indices")), settings.rules
     chart = solved_chart(rules) if source == GENERATED else basic_strategy(rules)
     if "chart" in files:
         chart = read_chart(files["chart"], read_sheets(files["chart"]), rules)

@@ -102,8 +102,8 @@ def hands_in(cell: Cell, section: str | None) -> list[int]:
 
 def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
     """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
-    if cell.text in chart.SHORT_HANDS:
-        return [chart.SHORT_HANDS[cell.text]]
+    if cell.text in chart.NEAR_CHARLIE_HANDS:
+        return [chart.NEAR_CHARLIE_HANDS[cell.text]]
     if rows := _one_label(cell, cell.text, section):
         return rows
     for separator in (" to ", " - ", ", ", "; ", " and ", " or ", "&", "/", ",", "-"):
@@ -213,7 +213,10 @@ def is_play(text: str) -> bool:
 def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
-    if row in chart.SHORT_HANDS.values() and plays_in(text) not in ([Action.HIT], [Action.STAND]):
+    if row in chart.NEAR_CHARLIE_HANDS.values() and plays_in(text) not in (
+        [Action.HIT],
+        [Action.STAND],
+    ):
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")
     if row >= chart.pair(ACE) and text in (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS):
         splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)

@@ -35,7 +35,7 @@ from blackjack_env.internals.codes import (
     DECLINE,
     FIRST_BET,
     MAX_HANDS,
-    MOST_SHORT,
+    MOST_CARDS_TO_CHARLIE,
     SURRENDER,
 )
 from blackjack_env.internals.compiled import fastmath_entry, inline_fastmath
@@ -180,7 +180,9 @@ class FeatureEncoder:
         measures = {"composition": 10, "count": 1}.get(self.settings.observation, 0)
         linear = 2 + measures
         terms = linear + (measures if self.curved else 0)
-        cells = FIRST_CHARLIE_CELL + (MOST_SHORT * PLAY_CELLS if self.settings.rules.charlie else 0)
+        cells = FIRST_CHARLIE_CELL + (
+            MOST_CARDS_TO_CHARLIE * PLAY_CELLS if self.settings.rules.charlie else 0
+        )
         return [(cells, FIRST_BET, terms), (EXTRAS, linear), (cells, LEGAL_SETS), (linear, linear)]
 
     def __call__(self, sight: Sight) -> Encoded:
@@ -256,7 +258,7 @@ def write_keys(row: Observations, offsets: ColumnOffsets, key: Keys) -> None:
         key[CELL] = hand * UPCARD_VALUES + upcard
         if offsets.charlie:
             short = offsets.charlie - int(row[offsets.cards] / offsets.cards_scale)
-            if 1 <= short <= MOST_SHORT:
+            if 1 <= short <= MOST_CARDS_TO_CHARLIE:
                 key[CELL] += FIRST_CHARLIE_CELL + (short - 1) * PLAY_CELLS
         if offsets.shows_round:
             _write_extra_rows(row, offsets, upcard, key)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from blackjack_agents.evaluation import probing
+from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.formats.strategy_files.export import index_record
@@ -14,7 +14,7 @@ from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, as_counter
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
-from blackjack_env.game.wording import table_in_words
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import betting, flags, terminal
@@ -38,13 +38,13 @@ def add_flags(parser: ArgumentParser) -> None:
     betting.add_flags(parser)
     flags.add_load_options(parser)
     flags.add_json(parser)
-    flags.add_table(parser, [name for name in flags.SEEING if name != "illegal"])
+    flags.add_table(parser, [name for name in flags.EVALUATION_SETTINGS if name != "illegal"])
 
 
 def run(options: Namespace) -> None:
     for flag, endings in _ENDINGS.items():
         if name := getattr(options, flag):
-            ending = terminal.free_path(name, options.overwrite).suffix.lower()
+            ending = terminal.output_path(name, options.overwrite).suffix.lower()
             checks.one_of(f"the ending of --{flag}", ending, endings)
     if options.export:
         check_folder(Path(options.export), options.overwrite)
@@ -58,14 +58,14 @@ def run(options: Namespace) -> None:
             f"{agent.name} is more than a chart, indices and a ramp, so it has no card or files; "
             "see --out, and blackjack-rl invent"
         )
-    count = probing.neutral_count(agent)
+    count = charting.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
-        if not probing.can_be_shown(agent, count):
+        if not charting.can_be_shown(agent, count):
             raise ValueError(
                 f"no shoe at this table shows a count of {count:+}; choose one nearer 0"
             )
-    chart, met = probing.chart_at(agent, count), probing.hands_met(agent.settings.rules)
+    chart, met = charting.chart_at(agent, count), charting.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [
         row
@@ -73,7 +73,7 @@ def run(options: Namespace) -> None:
         if row.frequency.value >= result_tables.RARE_COUNT
     ]
     bets = {row.count: round(row.average_bet, 1) for row in seen}
-    title, flips = f"{agent.name} at a count of {count:+}", probing.flips(agent)
+    title, flips = f"{agent.name} at a count of {count:+}", charting.flips(agent)
 
     try:
         if options.out:

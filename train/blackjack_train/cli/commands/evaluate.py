@@ -3,15 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.charting import insures_at
 from blackjack_agents.evaluation.compare import compare
 from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
-from blackjack_agents.evaluation.probing import insures_at
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env.game.wording import table_in_words
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import betting, flags, terminal
@@ -42,14 +42,14 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
     meaning = "run until each edge is known to this, at 95%%"
     parser.add_argument("--precision", type=flags.points, metavar="POINTS", help=meaning)
     betting.add_flags(parser)
-    flags.add_table(parser, flags.SEEING)
+    flags.add_table(parser, flags.EVALUATION_SETTINGS)
 
 
 def run(options: Namespace) -> None:
     stakes_of(options)
     if options.mistakes is not None:
         checks.whole_number("--mistakes", options.mistakes, 1, MOST_ROUNDS)
-    csv = options.csv and terminal.free_path(options.csv, options.overwrite)
+    csv = options.csv and terminal.output_path(options.csv, options.overwrite)
     agents, comparison = measure(options, questioned=bool(options.mistakes))
     regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
     solved = min(options.mistakes or 0, MOST_DECISIONS)

@@ -11,9 +11,9 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import COUNTING, Settings
-from blackjack_env.game.wording import table_in_words
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import notice
 from blackjack_train.cli import betting, flags, terminal
@@ -47,7 +47,7 @@ def add_flags(parser: ArgumentParser) -> None:
     flags.add_load_options(parser)
     flags.add_json(parser)
     betting.add_flags(parser)
-    flags.add_table(parser, flags.SEEING)
+    flags.add_table(parser, flags.EVALUATION_SETTINGS)
 
 
 def run(options: Namespace) -> None:

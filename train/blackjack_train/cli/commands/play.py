@@ -5,8 +5,8 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from blackjack_agents.loading import seat_together
 from blackjack_env import events
+from blackjack_env.game.descriptions import counts_in_words
 from blackjack_env.game.settings import COUNTING
-from blackjack_env.game.wording import counts_in_words
 from blackjack_env.support import checks
 from blackjack_env.table.table import Player, Table
 from blackjack_train.cli import flags, terminal

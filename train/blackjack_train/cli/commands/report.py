@@ -25,7 +25,7 @@ def run(options: Namespace) -> None:
     out, stakes = Path(options.out), stakes_of(options) or Stakes()
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--out must name an .html file; got {options.out!r}")
-    terminal.free_path(options.out, options.overwrite)
+    terminal.output_path(options.out, options.overwrite)
     agents, comparison = measure(options, questioned=True)
     terminal.say(verdict(comparison))
     with progress_bar("looking closer") as progress:

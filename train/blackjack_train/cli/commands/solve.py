@@ -8,12 +8,12 @@ from blackjack_agents.evaluation.ceiling import ceiling
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
-from blackjack_agents.solver.correlations import GAME, correlation, correlations
+from blackjack_agents.solver.correlations import PUBLISHED_RULES, correlation, correlations
 from blackjack_agents.solver.strategy import effects_of_removal, index_plays
 from blackjack_env.game.chart import value_name
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.wording import table_in_words
 from blackjack_env.support.files import notice
 from blackjack_train.cli import flags, terminal
 from blackjack_train.report import result_tables
@@ -52,7 +52,7 @@ def run(options: Namespace) -> None:
     if options.correlations:
         if settings.rules != Rules():
             notice("these figures are for one deck, as published; --effects is for your own rules")
-        settings = settings.changed(rules=GAME)
+        settings = settings.changed(rules=PUBLISHED_RULES)
     asked = [name for name in _TABLE_QUESTIONS if getattr(options, name)]
     cards = {name: value for name in _CARD_FLAGS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:

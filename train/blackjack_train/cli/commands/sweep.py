@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env.game.wording import plural
+from blackjack_env.game.descriptions import plural
 from blackjack_train.cli import flags, terminal
 from blackjack_train.experiments.sweep import SweepRow, sweep
 from blackjack_train.report import result_tables
@@ -24,7 +24,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--out", metavar="DIR", default="runs/sweep", help=meaning)
     flags.add_simulation(parser)
     flags.add_json(parser)
-    flags.add_table(parser, flags.LEARNING, many=True)
+    flags.add_table(parser, flags.TRAINING_SETTINGS, many=True)
 
 
 def run(options: Namespace) -> None:

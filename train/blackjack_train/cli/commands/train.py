@@ -34,7 +34,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--resume", metavar="DIR", help="go on with a run that was stopped")
     flags.add_simulation(parser, cluster=False)
     flags.add_json(parser)
-    flags.add_table(parser, flags.LEARNING)
+    flags.add_table(parser, flags.TRAINING_SETTINGS)
 
 
 def run(options: Namespace) -> None:

@@ -18,14 +18,14 @@ import numpy as np
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (
     ACE,
-    BLACK_JACK_SHARE,
+    BLACK_JACKS_AMONG_TENS,
     FULL_SHARES,
     INSURANCE,
     NO_CHARLIE,
     TEN,
 )
 from blackjack_env.kernel.records import allocate
-from blackjack_env.kernel.state import FAR, LuckTables
+from blackjack_env.kernel.state import CHARLIE_HORIZON, LuckTables
 from blackjack_env.support.arrays import Floats
 
 CARDS = range(ACE, TEN + 1)
@@ -38,7 +38,7 @@ _SURRENDER_RESULT = -0.5
 
 
 @functools.lru_cache(maxsize=16)
-def luck_values(rules: Rules) -> LuckTables:
+def luck_tables(rules: Rules) -> LuckTables:
     """Fill in the kernel's tables of worths for these rules."""
     values = allocate(LuckTables)[0]
     showdown = _showdown(rules)
@@ -103,7 +103,7 @@ class _HandsAgainstUpcard:
         # stand = (1 - risk) * (the worth of standing against no blackjack) + risk * (-1)
         by_hole_card = values.dealer_card[:, int(upcard == ACE), upcard, _EACH_CARD]
         without_blackjack = by_hole_card @ hole / hole.sum()
-        values.stand_clear[upcard] = without_blackjack
+        values.stand_without_blackjack[upcard] = without_blackjack
         values.stand[upcard] = (1 - self.blackjack_risk) * without_blackjack - self.blackjack_risk
         self.stand = [*values.stand[upcard], *[_LOSS] * TEN]  # a draw can bust by up to ten
 
@@ -113,7 +113,7 @@ class _HandsAgainstUpcard:
 
     def write(self) -> None:
         # A draw raises the total and nears a Charlie, so the hands that it leads to come first.
-        distances = range(FAR + 1) if self.rules.charlie else [FAR]
+        distances = range(CHARLIE_HORIZON + 1) if self.rules.charlie else [CHARLIE_HORIZON]
         for short_after_draw in distances:
             for hard in range(20, 1, -1):
                 for aces in (0, 1):
@@ -126,7 +126,7 @@ class _HandsAgainstUpcard:
     def _worth(self, hard: int, aces: int, short: int, may_double: bool) -> float:
         """The worth, played at its best, of a hand that is `short` cards short of a Charlie.
 
-        A `short` of FAR + 1 stands for a Charlie that is out of reach.
+        A `short` of CHARLIE_HORIZON + 1 stands for a Charlie that is out of reach.
         """
         total = _total(hard, aces)
         if total > 21:
@@ -142,14 +142,14 @@ class _HandsAgainstUpcard:
 
     def _two_card_worth(self, hard: int, aces: int, may_double: bool) -> float:
         cards_for_charlie = self.rules.charlie or NO_CHARLIE
-        short = min(cards_for_charlie - 2, FAR + 1)
+        short = min(cards_for_charlie - 2, CHARLIE_HORIZON + 1)
         return self._worth(hard, aces, short, may_double)
 
     def _write_draws(self, hard: int, aces: int, short_after_draw: int) -> None:
         """Write what each card would make a hand worth, after a hit and after a double."""
         hands = [_with_card(hard, aces, card) for card in CARDS]
-        # A Charlie that is still FAR away after the draw is treated as out of reach.
-        short = FAR + 1 if short_after_draw == FAR else short_after_draw
+        # A Charlie that is still CHARLIE_HORIZON away after the draw is treated as out of reach.
+        short = CHARLIE_HORIZON + 1 if short_after_draw == CHARLIE_HORIZON else short_after_draw
         hits = [self._worth(*hand, short, self.rules.double_any_cards) for hand in hands]
         # A doubled hand must stand, unless its one card has made a Charlie.
         doubles = [self.stand[_total(*hand)] for hand in hands] if short else hits
@@ -180,8 +180,8 @@ class _HandsAgainstUpcard:
         rules, upcard = self.rules, self.upcard
         if {first, second} == {ACE, TEN}:
             # The hand is a blackjack or else a plain 21. Either one pushes a dealer's blackjack.
-            natural_share = 1 if rules.natural == "any" else BLACK_JACK_SHARE
-            in_play = self.values.stand_clear[upcard, 21]
+            natural_share = 1 if rules.natural == "any" else BLACK_JACKS_AMONG_TENS
+            in_play = self.values.stand_without_blackjack[upcard, 21]
             unless_pushed = natural_share * rules.blackjack_pays + (1 - natural_share) * in_play
             as_dealt = unless_pushed * (1 - self.blackjack_chance)
         else:

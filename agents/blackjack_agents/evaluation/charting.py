@@ -15,16 +15,16 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.staged_hands import Deal, StagedHands, staged
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.counts_from_cards import chart_of, without_tally
-from blackjack_agents.solver.strategy import counts_at
+from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.internals.codes import (
     ACE,
     FIRST_BET,
+    FIRST_CHARLIE_ROW,
     FULL_SHARES,
     HIT,
-    SHORT_ROWS,
     STAND,
     SURRENDER_EARLY,
     TEN,
@@ -40,12 +40,12 @@ LOWEST_USUAL_STAND = {False: 17, True: 18}
 
 def neutral_count(agent: Agent) -> int:
     """The count of a neutral shoe: 0, unless the agent's system is unbalanced."""
-    return round(float(counts_at(agent.settings, np.zeros(1))[0]))
+    return round(float(equivalent_counts(agent.settings, np.zeros(1))[0]))
 
 
 def usual_counts(agent: Agent) -> range:
     """The whole counts that matter: those like Hi-Lo's -8 to +10."""
-    low, high = np.rint(counts_at(agent.settings, np.array([-8.0, 10.0]))).astype(int)
+    low, high = np.rint(equivalent_counts(agent.settings, np.array([-8.0, 10.0]))).astype(int)
     return range(low, high + 1)
 
 
@@ -55,7 +55,7 @@ def hands_met(rules: Rules) -> dict[str, int]:
     if rules.max_hands > 1:
         unmet += ["hard 4", "soft 12"]
     met = {hand: row for hand, row in HANDS.items() if hand not in unmet}
-    return met | (charts.SHORT_HANDS if rules.charlie else {})
+    return met | (charts.NEAR_CHARLIE_HANDS if rules.charlie else {})
 
 
 def can_be_shown(agent: Agent, count: int) -> bool:
@@ -166,7 +166,7 @@ def _cell(row: int, answers: list[_Answer], column: Chart) -> int:
     `column` has the cells that have been filled in against the same upcard, which are the totals'
     by the time that a pair needs them.
     """
-    if row >= SHORT_ROWS:
+    if row >= FIRST_CHARLIE_ROW:
         return STAND | (HIT if any(answer.play == Action.HIT for answer in answers) else 0)
     total, soft = _total_of(_two_cards(row))
     if row < charts.pair(ACE):
@@ -205,8 +205,8 @@ def _deals_by_cell(rules: Rules) -> dict[tuple[int, int], list[Deal]]:
         if rules.may_surrender_early(upcard):
             deals.append(Deal(upcard, cards, phase=Phase.EARLY_SURRENDER))
         cells[row, upcard] = deals
-    for name, row in charts.SHORT_HANDS.items() if rules.charlie else ():
-        total, soft, short = charts.short_hand(name)
+    for name, row in charts.NEAR_CHARLIE_HANDS.items() if rules.charlie else ():
+        total, soft, short = charts.parse_near_charlie_hand(name)
         for upcard in UPCARDS:
             cells[row, upcard] = _by_hitting(upcard, total, soft, rules.charlie - short)
     return cells
