@@ -72,6 +72,7 @@ def test_evaluate_in_words(run):
         ("train --resume nowhere", "no run.json"),
         ("train --resume nowhere --decks 2", "leave out --decks"),
         ("train --recipe quick --set player.batch=big", "player.batch must be"),
+        ("sweep --seeds 0 5-3", "5-3"),
         ("chart basic --out chart.jpg", ".png"),
         ("play --seat A=hilo --seat A=basic", "taken"),
         ("sweep --seeds 1,1", "different"),

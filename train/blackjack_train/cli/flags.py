@@ -143,11 +143,16 @@ def seeds(options: argparse.Namespace) -> list[Any]:
     for text in names(options.seeds, "0,1,2"):
         if re.fullmatch(r"\d{1,40}", text.strip()):
             found.append(int(text.strip()))
-        elif ends := re.fullmatch(r"(\d{1,3})-(\d{1,3})", text.strip()):
+        elif (ends := re.fullmatch(r"(\d{1,3})-(\d{1,3})", text.strip())) and _rises(ends):
             found += range(int(ends[1]), int(ends[2]) + 1)
         else:
             found.append(text)  # left for the check on seeds to refuse
     return found
+
+
+def _rises(ends: re.Match[str]) -> bool:
+    """A range that falls would be empty, and so would be passed over in silence."""
+    return int(ends[1]) <= int(ends[2])
 
 
 def add_seed(parser: ArgumentParser) -> None:
