@@ -52,12 +52,12 @@ class BaseEnv:
         self.tables = self._new_tables(size, self._settings_of_runs(size, keywords))
         self._seeded = False
         self.seeded_with = -1
-        """The last seed, if it was one number. The evaluator reads it from a model's tables."""
+        """The last seed, or -1 if it was a list. The evaluator reads it to avoid those shoes."""
         self._short_lived_seeds = 0
         """How many seeds in a row were replaced after one round."""
 
     def _settings_of_runs(self, size: int, keywords: dict[str, Any]) -> list[Settings]:
-        """Settings for each equal run of the tables. There are several if `rules` is a list."""
+        """One `Settings` for each item of `rules`, if that is a list. Each gets as many tables."""
         listed = keywords.get("rules")
         games = listed if isinstance(listed, list | tuple) else [listed]
         if not games or size % len(games):

@@ -141,7 +141,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         _, [mask] = view.look(place, remember=False)
         if self.settings.illegal == "raise":
             view.refuse_illegal(actions)
-        view.look(place)  # so that the cards which it has now seen are not shown again
+        view.look(place)  # marks these cards as seen, so that this seat is not shown them again
         self._clear_rewards()
         self._cumulative_rewards[name] = 0.0
         self.infos[name] = _NOTHING_YET | {"illegal_action": not mask[actions[0]]}
@@ -161,7 +161,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         return draw(scene_of(view, self.settings.rules, names, count), self.render_mode)
 
     def close(self) -> None:
-        """It holds nothing open."""
+        """Does nothing, since the environment holds no window or file open."""
 
     def _observation_space(self) -> spaces.Dict:
         seen = self.layout.space()
@@ -175,7 +175,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def _next(self) -> str:
-        """Whose choice it is."""
+        """The name of the seat that must choose next."""
         betting = self._table.phase == Phase.BET
         place = len(self._bets) if betting else self._table.turn
         return self._seated[min(place, len(self._seated) - 1)]
@@ -228,7 +228,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _settle(self) -> bool:
-        """Pay the round, and say whether there is another. A ruined seat leaves."""
+        """Pay the learners, and return whether another round follows. A ruined one leaves."""
         self._rounds += 1
         if self.render_mode:
             self._last_round = self._table.view(), self._seated

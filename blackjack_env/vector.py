@@ -101,7 +101,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         return stack
 
     def step_tables(self, actions: Integers) -> None:
-        """`step`, for checked actions, with the results left in `tables`."""
+        """Like `step`, but takes checked actions and leaves the results in `self.tables`."""
         self._require_reset()
         if self._most_steps == math.inf:
             self.tables.step(actions)
@@ -141,7 +141,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         }
 
     def _info(self, present: Flags) -> dict[str, Any]:
-        """As Gymnasium has it: beside each key, `_key` flags the tables that have a value."""
+        """The batched info. By Gymnasium's convention, `_key` flags the tables that have `key`."""
         info = {}
         for key, column in info_of(self.tables.masks, self.tables.outcome).items():
             info[key], info[_PRESENCE_KEYS[key]] = column.copy(), present.copy()

@@ -28,7 +28,7 @@ MASK_CONVENTIONS: dict[str, tuple[str, str, Any]] = {
 
 
 class _Translator(Protocol):
-    """Gives observations another form, a batch at a time."""
+    """Turns observations and their masks into observations of `space`, singly or in a batch."""
 
     space: spaces.Space[Any]
 
@@ -90,7 +90,7 @@ class _StateNumber:
 
 
 class _OnVector(VectorWrapper):
-    """Either wrapper below, as it is given to a vector environment."""
+    """The form that `MaskInObservation` and `DiscreteState` take around a vector environment."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], translate: _Translator) -> None:
         super().__init__(env)
@@ -111,7 +111,10 @@ class _OnVector(VectorWrapper):
 
 
 class _AlsoForVectors(ABCMeta):
-    """Gymnasium's vector wrappers are another family of classes, so a vector gets `_OnVector`."""
+    """Makes a wrapper class return an `_OnVector` when it is given a vector environment.
+
+    Gymnasium's single and vector wrappers have different bases, so one class cannot be both.
+    """
 
     _translator: Callable[..., _Translator]
 

@@ -19,7 +19,7 @@ def nearest_amounts(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.f
 
 
 def spread(actions: NDArray[np.float64], bets: tuple[float, ...]) -> NDArray[np.float64]:
-    """From -1 for the smallest bet to 1 for the largest."""
+    """The amounts that these actions stand for: -1 is the smallest bet, and 1 the largest."""
     return bets[0] + (actions + 1) / 2 * (bets[-1] - bets[0])
 
 
@@ -35,7 +35,7 @@ def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.i
             f"actions must be whole numbers from 0 to {choices - 1}; got {given.dtype}"
         )
     whole = given.astype(np.int64)  # a copy, which the caller cannot change once it is checked
-    if np.maximum.reduce(whole.view(np.uint64)) >= choices:  # negative numbers look huge
+    if np.maximum.reduce(whole.view(np.uint64)) >= choices:  # unsigned, a negative is huge too
         wrong = given[whole.view(np.uint64) >= choices][0]
         raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
     return whole

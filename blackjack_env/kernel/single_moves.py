@@ -1,4 +1,7 @@
-"""The kernel one move at a time, for `Hand` and `OneTable`, on arrays of one record."""
+"""Entry points that make one move each, for `Hand` and `OneTable`.
+
+Records are passed in arrays, mostly of one, since numba takes an array faster than a record.
+"""
 
 from collections.abc import Sequence
 

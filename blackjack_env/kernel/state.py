@@ -17,7 +17,7 @@ VALUES = 12
 MAX_WIDTH = 128
 """The most columns that an observation can have."""
 CHARLIE_HORIZON = 3
-"""A Charlie that is so many cards away, or more, is left out of a hand's estimated worth."""
+"""A hand's estimated worth ignores a Charlie that needs this many more cards, or more."""
 MAX_CARDS = DECK * MAX_DECKS
 
 
@@ -62,7 +62,7 @@ class Shoe(Protocol):
     pool: Annotated[Floats, VALUES]  # unseen cards, less the buried
     buried: Annotated[Shorts, VALUES]  # earlier rounds' unshown hole cards
     cards: Annotated[Bytes, MAX_CARDS]
-    face_down: Annotated[Bytes, DECK]  # by card: the buried and the burnt
+    face_down: Annotated[Bytes, DECK]  # how many of each card are buried or burnt
     reported: Annotated[Shorts, MAX_SEATS, VALUES]  # cards gone when each viewer last looked
 
 
@@ -80,7 +80,7 @@ class Table(Protocol):
     hole: Small
     hole_down: bool
     live: bool  # a hand has stood, so the dealer must play
-    spots_out: Small  # of the agent's, left empty in this round
+    spots_out: Small  # how many of the agent's spots are left empty in this round
     ruled_out: Index  # the value that the peek showed the hole card not to have, or 0
     rounds: int  # finished in this episode
     count_at_bet: Index
@@ -102,11 +102,10 @@ class LuckTables(Protocol):
     # By the cards then short of a Charlie, doubling, upcard, aces and hard total.
     drawn_card: Annotated[Floats, CHARLIE_HORIZON + 1, 2, 11, 2, 21, VALUES]
     stand: Annotated[Floats, 11, 22]  # by upcard, total
-    stand_without_blackjack: Annotated[
-        Floats, 11, 22
-    ]  # `stand`, knowing that the dealer has no blackjack
+    # As `stand`, but knowing that the dealer has no blackjack.
+    stand_without_blackjack: Annotated[Floats, 11, 22]
     dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
-    insurance: float  # once play has begun
+    insurance: float  # what an insurance bet is worth once play has begun
 
 
 class Strategy(Protocol):
@@ -180,7 +179,7 @@ class Game(Protocol):
     insurance: bool
     seats: Index
     agent: Index  # choices come from outside for this seat, and for any after it
-    spots: Index  # how many of those share one bet and one bankroll
+    spots: Index  # how many seats, from `agent` on, share one bet and one bankroll
 
     tags: Annotated[Floats, DECK]
     initial_count: float
@@ -200,7 +199,7 @@ class Game(Protocol):
     max_rounds: int
     measures_luck: bool
     risk_aversion: float
-    smallest_bet: float  # above zero
+    smallest_bet: float  # the smallest of the bets that is above zero
     bets: Annotated[Floats, MAX_BETS]
 
     basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
@@ -212,9 +211,9 @@ class RoundLog(Protocol):
     """One line of a simulation's log."""
 
     shoe: int
-    count: Index  # at the bet, as an index into a Strategy
+    count: Index  # the count when the bet was made, as an index into a Strategy
     bet: float  # on all the agent's spots
-    result: float  # in those bets
+    result: float  # as a multiple of `bet`
     luck: float
 
 

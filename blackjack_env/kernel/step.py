@@ -21,7 +21,7 @@ _FETCH_DISTANCE = 3
 """How many tables ahead a record is fetched, so that it has arrived when its turn comes."""
 _CARDS_AT = offset_of(Shoe, "cards")
 _HOT_TABLE_BYTES = offset_of(Table, "shoe") + _CARDS_AT
-_HOT_SEAT_BYTES = 128  # through the first hand
+_HOT_SEAT_BYTES = 128  # a seat's record, up to the end of its first hand
 
 
 @unshared_entry
@@ -90,7 +90,7 @@ def _begin_episode(table: Table, game: Game) -> None:
 
 @jit
 def _play_on(table: Table, game: Game, action: int) -> None:
-    """`play_on` is inlined wherever it is called. Through this, all steps share one copy."""
+    """Calls `play_on`, which is inlined, so that all callers here share one compiled copy."""
     play_on(table, game, action)
 
 
@@ -102,7 +102,7 @@ def _start_round(table: Table, game: Game) -> None:
 
 @always_inline
 def _take_action(table: Table, game: Game, action: int, result: StepResult) -> None:
-    """Take the action if it is legal. If not: the smallest bet, decline, or stand."""
+    """Take the action. An illegal one falls back to the smallest bet, declining or standing."""
     seat = table.seats[game.agent]
     if table.phase == Phase.BET:
         result.illegal = not place_bet(table, game, seat, action)
@@ -126,7 +126,7 @@ def _credit(table: Table, game: Game, result: StepResult) -> None:
     if table.phase == Phase.OVER:
         worth = result_of_all(table, game)
         result.round_over = True
-        result.payout = seat.bet * worth + 0.0  # never -0.0
+        result.payout = seat.bet * worth + 0.0  # adding 0.0 turns -0.0 into 0.0
         table.rounds += 1
     elif game.measures_luck:
         for place in range(game.agent, seats(table, game)):

@@ -141,7 +141,7 @@ class Table:
     @property
     def unseen(self) -> tuple[int, ...]:
         """How many cards of each value, ace to ten, nobody has seen."""
-        self._table.counts()  # which starts the first shoe
+        self._table.counts()  # shuffles the first shoe, if there is none yet
         return tuple(map(int, self._table.unseen[0]))
 
     def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
@@ -157,14 +157,14 @@ class Table:
         return [spot.name for spot in self._spots]
 
     def _next_event(self, round_: Iterator[Event]) -> Event | None:
-        """The round is done with when it ends, and also if an agent raises an error in it."""
+        """The round's next event. The round is dropped when it ends, or if an agent raises."""
         self._round = None
         if event := next(round_, None):
             self._round = round_
         return event
 
     def _play_round(self) -> Iterator[Event]:
-        self._table.abandon_round()  # if an agent raised an error in the last
+        self._table.abandon_round()  # an agent's error may have left the last round unfinished
         for player in list(self._seated):
             if player.money + MONEY_TOLERANCE < self.settings.smallest_bet * self._usual_hands(
                 player
@@ -207,7 +207,10 @@ class Table:
         return self.settings.hands if self.players.index(player) >= self.rules.other_players else 1
 
     def _take_bets(self) -> Iterator[Event]:
-        """Everyone chooses from one seat first, since a ramp may say how many its player takes."""
+        """Ask each player for a bet, and then give them their spots.
+
+        Each bets from a single seat, since a ramp may choose the number of spots with the bet.
+        """
         self._table.open_betting([one.money / self._usual_hands(one) for one in self._seated])
         spots: list[_Spot] = []
         for place, player in enumerate(self._seated):
@@ -226,7 +229,7 @@ class Table:
             self._table.bet(place, FIRST_BET + self.settings.bets.index(spot.bet))
 
     def _hands_wanted(self, player: Player, bet: float) -> int:
-        """Their agent's own choice, or else the table's number, as far as their money goes."""
+        """How many spots a player takes: their agent's choice or the usual, if they can pay."""
         chosen = (
             None
             if player.agent is None

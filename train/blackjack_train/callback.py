@@ -1,4 +1,4 @@
-"""Measuring any stable-baselines3 model truly while it learns."""
+"""A callback that evaluates any stable-baselines3 model while it learns."""
 
 import copy
 import io
@@ -34,8 +34,9 @@ class BenchmarkCallback(BaseCallback):
     Args:
         baseline: anything that `load` takes. It bets flat beside a model that only plays cards.
         eval_freq: steps, over all tables, between measurements. By default there are up to eight.
-        rounds: in each. By default, as many as `time_share` allows.
-        time_share: of training, which sets whichever of those two is not given.
+        rounds: to play in each measurement. By default, as many as `time_share` allows.
+        time_share: the share of the training time to spend on measuring. It sets whichever of
+            `eval_freq` and `rounds` is not given.
         best_model_save_path: a folder for `best_model.zip`, and for its normaliser if it has one.
         overwrite: replace a best model that is already there.
         keywords: as for `evaluate`, such as `wrap` and `seed`.
@@ -64,7 +65,7 @@ class BenchmarkCallback(BaseCallback):
         if self._path and self._path.exists() and not overwrite:
             raise ValueError(f"{self._path} exists; choose another folder, or pass overwrite=True")
         self.results: list[tuple[int, Result]] = []
-        """Each measurement, after the steps that had been taken."""
+        """For each measurement, the number of steps taken by then, and its result."""
         self.best: Result | None = None
         """The best model's measurement."""
         self.best_parameters: dict[str, Any] | None = None
@@ -100,7 +101,10 @@ class BenchmarkCallback(BaseCallback):
         return self._time_share * trained * max(self._steps / done, 1)
 
     def _has_time(self) -> bool:
-        """For a measurement now and one at the end, without running ahead of the training."""
+        """Whether a measurement now keeps within the allowance for the training done so far.
+
+        A matching share of the cost of the last measurement, at the end, is set aside too.
+        """
         done = (self.num_timesteps - self._first_step) / self._steps
         spent = self.seconds - self._spent_before
         return spent + (1 + done) * self._last_cost <= done * self._allowance()
@@ -166,4 +170,4 @@ class BenchmarkCallback(BaseCallback):
 
 
 def _quiet(done: int, total: int) -> None:
-    """No bar of ours among the model's own output."""
+    """A `progress` that shows nothing, so that no bar breaks into the model's own output."""

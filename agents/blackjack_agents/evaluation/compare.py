@@ -60,7 +60,7 @@ def compare(
         rounds: for each agent; 10 million by default. With `precision`, the most to play.
         seed: chooses the shoes. One that an agent met in training is raised by `2**32`.
         estimator: "luck-adjusted" or "payout", which have the same mean. By default the
-            `reward` keyword, or else the first.
+            `reward` keyword, or else "luck-adjusted".
         precision: stop once every edge is known to this many percentage points, at 95%.
         best_ramp: replace each agent's bets with the best ramp for its play.
         workers: cores to use. The results do not depend on it.
@@ -133,18 +133,21 @@ def check_plan(rounds: int | None, estimator: str, workers: int) -> None:
 
 
 def _edge_error(result: Result) -> float:
-    """0 for an agent that never bets, which has no edge to measure."""
+    """The edge's standard error, or 0 for an agent that never bets and so has no edge."""
     return result.edge.se if result.edge.se > 0 else 0.0
 
 
 def _tell(progress: Progress, rounds: int, played: int) -> None:
-    if played < rounds:  # the end is told once its block has been added up
+    if played < rounds:  # the caller reports the end, once the last block has been added up
         progress(played, rounds)
 
 
 @functools.lru_cache(maxsize=1)
 def _math_libraries(modules: int) -> ThreadpoolController:
-    """Found afresh whenever more has been imported, since that may have loaded another."""
+    """A controller for the threads of the maths libraries that are loaded.
+
+    `modules`, the number imported, is only a key for the cache: an import may load a new library.
+    """
     return ThreadpoolController()
 
 
@@ -168,5 +171,5 @@ def _sum_block(
 
         return play_block(agents[place], rounds, seed, block, estimator, progress=tell)
 
-    with _one_thread():  # a worker is one core, and sums in one order
+    with _one_thread():  # keeps a worker to one core, and its sums in a repeatable order
         return tally([play(place) for place in range(len(agents))])

@@ -45,20 +45,20 @@ class Regret:
     """
 
     agent: str
-    """Its name."""
+    """The agent's name."""
     rounds: int
-    """How many were played and solved."""
+    """How many rounds were played and solved."""
     total: Estimate
     """The cost of all its mistakes."""
     flat: Estimate
-    """The total if each round's bets came to 1: how far its flat-bet edge is from perfect."""
+    """The cost if each round's bets came to 1, which is the gap to perfect play's flat edge."""
     mistakes: list[Mistake]
     """Costliest first. Each has `hand`, `upcard`, `played`, `best`, `times`, `mean_count` and
     `cost`."""
     by_hand: dict[str, Estimate]
-    """The total, divided among such as "hard 16", "pair 8" and "insurance"."""
+    """The total, divided among hands such as "hard 16", "pair 8" and "insurance"."""
     by_upcard: dict[str, Estimate]
-    """The total, divided among "2" to "10" and "A"."""
+    """The total, divided among the upcards "2" to "10" and "A"."""
     by_count: dict[int, Estimate]
     """The total, divided among the counts at which the mistakes were made."""
 
@@ -139,7 +139,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
 def _misplays(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Misplay]:
     sight, legal = tables.sight.only(which), tables.masks[which, :FIRST_BET] > 0
     solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
-    all_bets = tables.finished_rounds(which)["bet"]  # which are known once they are placed
+    all_bets = tables.finished_rounds(which)["bet"]  # the log has the bets of a round in play too
     for place, (index, values) in enumerate(zip(which, solved, strict=True)):
         played = tables.play_taken(actions[index], index)
         best = max(values, key=values.__getitem__)

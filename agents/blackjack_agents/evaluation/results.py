@@ -68,9 +68,9 @@ class Result:
     """
 
     agent: str
-    """Its name."""
+    """The agent's name."""
     seed: int
-    """The one that chose the shoes."""
+    """The seed that chose the shoes."""
     estimator: str
     """Whether wins are "luck-adjusted" or the plain "payout"."""
     settings: Settings
@@ -80,11 +80,11 @@ class Result:
     _sums: ShoeSums = field(repr=False)
     """The sums of all the agents in its comparison."""
     _place: int = field(repr=False)
-    """Which of those agents it is."""
+    """This agent's place among those in `_sums`."""
 
     @property
     def rounds(self) -> int:
-        """How many were dealt, those sat out included."""
+        """How many rounds were dealt, including those that the agent sat out."""
         return int(self._own(self._sums.sums)[shoe_sums.ROUNDS])
 
     @property
@@ -185,7 +185,7 @@ class Result:
         for index in np.flatnonzero(self._sums.count_sums[self._place, :, shoe_sums.TIMES]):
             sums = self._sums.count_sums[self._place, index].copy()
             products = self._sums.count_products[self._place, index].copy()
-            # Shoes that never reached this count have rounds too.
+            # A frequency is over all rounds, including those of shoes that never had this count.
             sums[shoe_sums.SHOE_ROUNDS], products[-1, -1] = self.rounds, all_rounds_squared
             moments = sums, products, self._sums.shoes
             frequency = from_sums(
@@ -278,7 +278,7 @@ class Comparison(Sequence[Result]):
     """The results of agents who met the same shoes, in the order given."""
 
     results: tuple[Result, ...]
-    """One for each agent. The comparison is itself a sequence of them."""
+    """A result for each agent. The comparison is itself a sequence of them."""
 
     def difference(self, agent: int, baseline: int = 0) -> Difference:
         """The agent at one place less the agent at another, paired shoe by shoe.

@@ -28,12 +28,12 @@ _KEPT = (
 
 
 class SavedModel:
-    """A zip's policy, and what it says of its training. Any algorithm's will do."""
+    """The policy in a zip of any algorithm, with what the zip says of its training."""
 
     def __init__(self, policy: Any, data: dict[str, Any]) -> None:
         self.policy = policy
         vars(self).update({name: data[name] for name in data if name in _KEPT})
-        if table := data["policy_kwargs"].get("table"):  # a TableDQN's, in any format
+        if table := data["policy_kwargs"].get("table"):  # a TableDQN stores its keywords here
             self.env_keywords = table
 
     def predict(self, observation: Any, deterministic: bool = True, **keywords: Any) -> Any:
@@ -49,7 +49,7 @@ def read_model(path: Path, trust: bool) -> SavedModel:
     members = read_archive(path, "a stable-baselines3 model", SIZE_LIMIT, UNPACKED_LIMIT)
     if not {"data", "policy.pth"} <= members.keys():
         raise ValueError(f"{path} is not a stable-baselines3 model")
-    # Only here does this package need torch, which a model that it has saved brings anyway.
+    # This import brings in torch, which the package needs nowhere else, so it is made late.
     saving = importlib.import_module("stable_baselines3.common.save_util")
     with isolated_generators():
         try:
@@ -73,7 +73,7 @@ def _no_learning(progress_remaining: float) -> float:
 
 
 def read_normalizer(path: Path, trust: bool) -> Any:
-    """A saved `VecNormalize`."""
+    """Unpickle a saved `VecNormalize`, if the user trusts the file."""
     _require_trust(path, trust)
     pickled, wrong = read_bytes(path, SIZE_LIMIT), f"{path} is damaged, or is no VecNormalize"
     with errors_replaced(wrong):
@@ -84,7 +84,7 @@ def read_normalizer(path: Path, trust: bool) -> Any:
 
 
 def zoo_model(folder: Path) -> Path | None:
-    """In an rl-zoo3 run, `<id>.zip`, which has a folder `<id>` beside it."""
+    """The model of an rl-zoo3 run: the `<id>.zip` that has a folder `<id>` beside it."""
     return next(
         (path for path in sorted(folder.glob("*.zip")) if path.with_suffix("").is_dir()), None
     )

@@ -1,4 +1,4 @@
-"""Finding out where a policy was trained: from its live environment, its space, or its word."""
+"""Where a policy was trained, from its live environment, space or `env_keywords`."""
 
 import warnings
 from dataclasses import dataclass, field, replace
@@ -18,22 +18,22 @@ from blackjack_env.internals.policies import (
 
 @dataclass(frozen=True)
 class TrainingInfo:
-    """What is known of a policy's training. The rest is None or left out."""
+    """What is known of a policy's training. What is unknown is None, or not in `keywords`."""
 
     keywords: dict[str, Any]
     env_id: str | None = None
     player: Any = None
-    """Who played the cards in the betting environment; True if someone did who is not at hand."""
+    """The betting environment's `player`, or True if it had one that cannot be recovered."""
     wrappers: Wrap | None = None
     """The wrappers on each environment."""
     outer: tuple[Normalizer | FrameStack, ...] = ()
     """The wrappers on the whole `VecEnv`, innermost first."""
     lost: str | None = None
-    """A wrapper that was there, but cannot be copied."""
+    """The name of a wrapper that was used in training, but cannot be copied."""
     normalizer_known: bool = False
     """Whether `outer` is known to hold its normaliser, if it had one."""
     seeds: frozenset[int] = field(default_factory=frozenset)
-    """Those that its environments were seeded with."""
+    """The seeds of the environments that it was trained in."""
 
     @classmethod
     def of(cls, policy: Any, copy_wrappers: bool = True) -> "TrainingInfo":
@@ -52,7 +52,7 @@ class TrainingInfo:
         return bool(self.keywords.keys() & TABLE_KEYWORDS)
 
     def normalized_by(self, vec_normalize: Any) -> "TrainingInfo":
-        """With this `VecNormalize` in place of its own. False says that there was none."""
+        """A copy with this `VecNormalize` in place of any other. False says that it had none."""
         if vec_normalize is not False and not hasattr(vec_normalize, "normalize_obs"):
             raise ValueError(
                 f"normalizer must be a VecNormalize, its file or False; got {vec_normalize!r}"
@@ -67,7 +67,7 @@ def _normalizers(vec_normalize: Any) -> tuple[Normalizer, ...]:
 
 
 def _is_new(vec_normalize: Any) -> bool:
-    """Whether it has yet to see an observation."""
+    """Whether a `VecNormalize` has yet to see an observation."""
     statistics = vec_normalize.obs_rms if vec_normalize.norm_obs else {}
     parts = statistics.values() if isinstance(statistics, dict) else [statistics]
     return any(part.count < 1 for part in parts)
@@ -90,7 +90,7 @@ def _from_live(
             unknown.append(type(venv).__name__)
         venv = venv.venv
 
-    if "remotes" in vars(venv):  # in other processes, only their names can be had
+    if "remotes" in vars(venv):  # a SubprocVecEnv's wrappers can be named, but not copied
         unknown += inner_wrappers(venv)
     elif copy_wrappers and inner_wrappers(venv):
         wrappers = CopiedWrappers(venv.envs[0])

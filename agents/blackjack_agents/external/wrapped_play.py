@@ -25,9 +25,10 @@ class Ask(Protocol):
 
 
 class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
-    """Beneath the policy's wrappers, it deals the shoes that are asked for and logs the rounds.
+    """Sits beneath the policy's wrappers, deals the shoes asked for, and logs the rounds.
 
-    The table measures luck, so the reward that the wrappers knew is made again here.
+    The table may give luck-adjusted rewards for the evaluation's sake. If training had plain
+    payouts, those are passed up instead, since a wrapper may show the reward to the policy.
     """
 
     def __init__(
@@ -86,7 +87,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
 def play_wrapped(
     spec: EvalEnvSpec, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
 ) -> Block:
-    """A shoe, or a trip, from each of `first_shoes`, at the table of `settings`."""
+    """Play a shoe or a trip from each of `first_shoes` at this table, and return the log."""
     own = spec.settings
     names = ["rules", "bets", "hands", "illegal"]
     if own.episode == "trip":
@@ -101,7 +102,7 @@ def play_wrapped(
     recorders = []
     for index in range(min(ENVIRONMENTS, len(first_shoes))):
         bare = spec.bare(**changes)
-        bare.reset(seed=seed + int(first_shoes[index]))  # for wrappers and players that are random
+        bare.reset(seed=seed + int(first_shoes[index]))  # seeds any random wrapper or player
         recorders.append(_Recorder(bare, seed, shoes, shaped, lines))
     envs = [spec.wrappers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]

@@ -1,4 +1,4 @@
-"""What lay between the environment and a model in training, in a form that can be put on again."""
+"""The wrappers and normalisers of a model's training, kept so as to wrap new environments."""
 
 import copy
 import io
@@ -28,7 +28,7 @@ def outline(space: object) -> object:
 
 
 class CopiedWrappers:
-    """A live environment's wrappers as they stand, to go round another.
+    """A copy of a live environment's wrappers. Call it to put them on another environment.
 
     Whatever in them refers to the old environment, even from a lambda, then refers to the new.
     """
@@ -86,7 +86,7 @@ class Normalizer:
 
 @dataclass(frozen=True)
 class FrameStack:
-    """As `VecFrameStack` stacks flat observations."""
+    """Stacks one environment's last few flat observations, as `VecFrameStack` does."""
 
     frames: int
 

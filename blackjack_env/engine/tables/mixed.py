@@ -15,7 +15,10 @@ from blackjack_env.observation.layout import Version
 
 
 class MixedTables(Tables):
-    """Tables in equal runs, each run with its own rules. `settings` are the first run's."""
+    """Tables in runs: equal groups of neighbours, each with its own item of `runs`.
+
+    `settings` and `layout` are those of the first run.
+    """
 
     def __init__(self, runs: Sequence[Settings], size: int, job: Job, version: Version) -> None:
         super().__init__(runs[0], size, job, layout=version.layout(runs[0]))

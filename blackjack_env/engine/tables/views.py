@@ -28,7 +28,7 @@ class HandView(NamedTuple):
     status: Status
     doubled: bool
     result: float
-    """In bets, as are the seat's `result` and `insurance`, once the round is over."""
+    """What the hand won, in bets, once the round is over."""
 
 
 class SeatView(NamedTuple):
@@ -38,29 +38,31 @@ class SeatView(NamedTuple):
     money: float
     insured: bool
     insurance: float
+    """What the insurance won, in bets, once the round is over."""
     result: float
+    """What the seat won, in bets and with its insurance, once the round is over."""
 
 
 class TableView(NamedTuple):
-    """While bets are being placed, the last round's cards still lie on the table."""
+    """One table as it stands. While bets are being placed, it has the last round's cards."""
 
     phase: Phase
     turn: int
     dealer: Hand
     seats: list[SeatView]
     dealt: float
-    """The share of the shoe."""
+    """The share of the shoe that has been dealt."""
     ran_dry: bool
 
     def as_shown(self, last_round: "TableView") -> "TableView":
-        """For a picture. Until the deal, the last round's cards keep their own seats and bets."""
+        """The view to draw. Until the deal, that has the last round's cards, seats and bets."""
         if self.phase != Phase.BET:
             return self
         return last_round._replace(phase=self.phase, dealt=self.dealt)
 
 
 def view_of(records: Records[state.Table], index: int, seats: int, natural: str) -> TableView:
-    """One table, at which so many seats are in play. `natural` is the rule of that name."""
+    """A view of the first `seats` seats at one table. `natural` is `Rules.natural`."""
     table = records[index]
 
     def seat_view(place: int) -> SeatView:

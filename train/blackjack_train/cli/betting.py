@@ -38,7 +38,7 @@ def stakes_of(options: Namespace) -> Stakes | None:
 
 
 def as_asked(agents: list[Agent], options: Namespace) -> list[Agent]:
-    """With the ramps that the flags ask for, at one table that takes all of their bets."""
+    """The agents with the ramps that the flags ask for, at a table that takes all their bets."""
     asked = {name: value for name in _RAMP if (value := getattr(options, name)) is not None}
     if not (asked or options.best_ramp):
         return agents

@@ -33,7 +33,7 @@ _KEYS = {
 
 @dataclass
 class Scorecard:
-    """How one kind of choice went."""
+    """The person's record in one kind of choice, such as bets or plays."""
 
     asked: int = 0
     right: int = 0
@@ -49,7 +49,7 @@ class Scorecard:
 
 
 class Keyboard(DeclaredPolicy):
-    """An agent that asks a person. An adviser says what it would do, before or only after."""
+    """An agent that asks a person. Any adviser corrects them, and with `hints` speaks first."""
 
     table: Table
 
@@ -121,7 +121,7 @@ class Keyboard(DeclaredPolicy):
         keys = {action: key for action, key in _KEYS.items() if action in legal}
         answers: dict[str, int] = {word: one for word, one in ACTION_NAMES.items() if one in legal}
         answers |= {letter: action for action, (letter, _) in keys.items()}
-        if Action.DECLINE in legal:  # an offer, which is a question
+        if Action.DECLINE in legal:  # an offer can also be answered with yes or no
             answers |= dict.fromkeys(("y", "yes"), legal[0]) if len(legal) > 1 else {}
             answers["no"] = Action.DECLINE
         return ", ".join(word for _, word in keys.values()), answers
@@ -134,7 +134,10 @@ class Keyboard(DeclaredPolicy):
         return f"{self.table.settings.bets[action - FIRST_BET]:g}"
 
     def _review(self, sight: Sight, action: int, hint: int) -> None:
-        """The cost is exact, for the cards that are unseen. A hint can be wrong for those."""
+        """Score the person's choice, and say what it cost if it was not the adviser's.
+
+        The cost is exact for the unseen cards, so it is negative where the adviser was wrong.
+        """
         scorecard = self.bets if action >= FIRST_BET else self.plays
         if action == hint:
             scorecard.note(True)

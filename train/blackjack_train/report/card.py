@@ -1,4 +1,7 @@
-"""A counter on one page: tags, ramp, chart and indices. Its colours differ in lightness too."""
+"""A counter on one page: tags, ramp, chart and indices.
+
+The colours differ in lightness as well as hue, so that the card can be printed in grey.
+"""
 
 import io
 import textwrap
@@ -59,7 +62,10 @@ _CHARLIE_KEY = "With {} or {} cards, hit where their chart says H. Elsewhere, go
 
 @own_style
 def card(counter: ChartAgent, kind: str, unit: float = 1, wonging: Wonging = ALWAYS) -> bytes:
-    """The card as a file of this `kind`: pdf, png or svg. Places are inches from top left."""
+    """The card as a file of this `kind`: pdf, png or svg.
+
+    Throughout this module, `x` and `y` are in inches from the page's top left corner.
+    """
     figure = Figure(PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]))
     page.set_axis_off()
@@ -179,7 +185,7 @@ def _chart(page: Axes, y: float, counter: ChartAgent) -> float:
 
 
 def _charlie_charts(page: Axes, y: float, counter: ChartAgent) -> float:
-    """Side by side: for hands that are two cards short of a Charlie, and one."""
+    """Draw two charts side by side: for hands two cards short of a Charlie, and one short."""
     charts: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for name, row in NEAR_CHARLIE_HANDS.items():
         *_, short = parse_near_charlie_hand(name)
@@ -221,7 +227,10 @@ def _grid(
 
 
 def _departure(play: IndexPlay, usual: bool) -> str:
-    """The side of an index that the chart does not show. `usual` is whether it shows the bolder."""
+    """A cell's note of when to depart from the chart, and for which play, such as "≥+4 S".
+
+    `usual` is whether the chart already shows the bolder of the index's two plays.
+    """
     upwards = (play.at_or_above == play.bolder) != usual
     action = play.at_or_above if upwards else play.below
     letter = {Action.SURRENDER: "E", Action.DECLINE: "no E"}.get(action) if play.is_offer else None

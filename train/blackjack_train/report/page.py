@@ -74,11 +74,12 @@ def page(
 
 
 def _as_text(value: object) -> object:
-    return printable(value) if type(value) is str else value  # the page's own markup is a subclass
+    # The page's own markup is a subclass of str, and must be left as it is.
+    return printable(value) if type(value) is str else value
 
 
 def _trips(agent: Agent, measured: Result) -> Floats:
-    """Running totals of real payouts."""
+    """The running total of the agent's real payouts, with a row for each simulated trip."""
     length = min(max(measured.rounds // TRIPS, 10), LONGEST_TRIP)
     log, _ = play_block(agent, TRIPS * length, measured.seed, 0, "payout")
     return np.asarray((log["bet"] * log["result"]).reshape(TRIPS, length).cumsum(axis=1))

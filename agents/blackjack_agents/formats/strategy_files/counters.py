@@ -31,7 +31,7 @@ _KEYS = ("chart", "indices", "ramp", "enter", "leave", *_TABLE, "observation", *
 
 
 def table_of_counter(path: Path) -> Settings | None:
-    """The table that it was made for, if it says."""
+    """The table that a counter file was made for, or None if the file names none."""
     fields = read_toml(path)
     table = {key: fields[key] for key in _TABLE if key in fields}
     with errors_prefixed(path):
@@ -39,7 +39,7 @@ def table_of_counter(path: Path) -> Settings | None:
 
 
 def read_counter(path: Path, name: str, settings: Settings) -> Agent:
-    """With no chart it plays basic strategy, and with no ramp it gets the best one."""
+    """The agent in a counter file. By default it plays basic strategy, with the best ramp."""
     fields = read_toml(path)
     with errors_prefixed(path):
         checks.known_names("counter setting", fields, _KEYS)
@@ -99,7 +99,7 @@ def _checked_wonging(fields: dict[str, Any], settings: Settings) -> Wonging:
 
 
 def _carried_over(ramp: Ramp, own: Settings, settings: Settings) -> Ramp | None:
-    """The same ramp in other money; or None, for the best at another spread."""
+    """The ramp in the table's bets, if they have the same spread. None asks for a new fit."""
     if same_spread(own, settings) and set(ramp.values()) <= set(own.bets):
         new_bets = dict(zip(own.bets, settings.bets, strict=True))
         steps = ramp.steps.items()

@@ -74,7 +74,7 @@ class DecisionTable(Agent):
 
 
 def is_decision_table(sheet: Sheet) -> bool:
-    """It has an action column, and does not list hands as a chart does."""
+    """Whether a sheet has an action column, and does not list hands as a chart does."""
     table = headed(sheet, COLUMNS, {"action"})
     if not table or not table.body or "kind" in table.columns:
         return False
@@ -130,7 +130,7 @@ def _ends(column: str, cell: Cell) -> tuple[float, float]:
 
 
 def _refuse_gaps(cases: list[Case], source: str) -> None:
-    """Every hand needs a hit or a stand in the end, with any number of cards and at any count."""
+    """Refuse cases that leave a hand with no hit or stand, at some count or number of cards."""
 
     def matching(candidates: list[Case], column: str, value: float) -> list[Case]:
         return [case for case in candidates if case.allows(column, value)]

@@ -101,7 +101,11 @@ def _show_text(
 
 
 def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparison]:
-    """Agents that are to be `questioned` afterwards are tried first."""
+    """Load the agents that the options name, and compare them.
+
+    `questioned` says that they will be charted or checked for mistakes afterwards. An agent that
+    cannot be is then refused at once, before any rounds are played.
+    """
     agents = seat_together(
         options.agents, options.trust, options.table | flags.load_options(options)
     )

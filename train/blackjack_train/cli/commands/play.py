@@ -53,7 +53,8 @@ def run(options: Namespace) -> None:
     players = [
         Player(name, options.money, keyboards.get(name) or agents.pop(0)) for name, _ in seats
     ]
-    counting = {name: getattr(adviser.settings, name) for name in COUNTING}  # the one to practise
+    # The table counts as the adviser does, since that is the count to practise.
+    counting = {name: getattr(adviser.settings, name) for name in COUNTING}
     rules, bets = adviser.settings.rules, adviser.settings.bets
     table = Table(
         players,
@@ -101,6 +102,6 @@ def _open_round(
 
 
 def _seat(text: str) -> tuple[str, str]:
-    """A lone agent's name names the player too."""
+    """Split NAME=AGENT into its two parts. With no NAME, the player is named after the agent."""
     name, _, source = text.rpartition("=")
     return name or source, source

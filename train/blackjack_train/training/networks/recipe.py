@@ -13,7 +13,7 @@ from blackjack_train.training.recipe import Recipe
 ALGORITHMS = {"player": ("ppo", "dqn", "joint", "none"), "bettor": ("ppo", "recurrent", "none")}
 REPLAY_BATCHES = 100
 MOST_WEIGHTS = 12_000_000
-"""So that the agent's file is within its own limit."""
+"""The most weights in a recipe's networks, which keeps the agent's file within its size limit."""
 MOST_LAYERS = 100
 MOST_MEMORY = 8 * 10**9
 
@@ -57,13 +57,13 @@ class Stage:
         )
 
     def weights(self, width: int) -> int:
-        """In the network that is saved, for observations this wide."""
+        """About how many weights the saved network has, for observations this wide."""
         sizes = (width, *self.layers)
         lstm = 4 * sizes[1] * (width + sizes[1]) * (self.algorithm == "recurrent")
         return lstm + sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
 
     def memory(self, width: int) -> int:
-        """Roughly, in bytes: its buffer, and a batch on its way through the layers and back."""
+        """About how many bytes training needs: the buffer, and a batch's pass forward and back."""
         collected = self.tables * self.rollout
         if self.algorithm == "dqn":
             kept, batch = 2 * REPLAY_BATCHES * self.batch, self.batch
@@ -101,7 +101,7 @@ class NetworkRecipe(Recipe):
         return recipe
 
     def check_practical(self, width: int) -> None:
-        """For a new run. One that was stored opens whatever its recipe."""
+        """Refuse a recipe that is unfit for a new run. A stored run opens without this check."""
         if self.player.algorithm == "joint" and self.bettor.algorithm == "recurrent":
             raise ValueError(
                 "a joint player bets by itself and has no memory; set player.algorithm to 'none'"
@@ -124,7 +124,7 @@ class NetworkRecipe(Recipe):
 
     @property
     def stages(self) -> dict[str, Stage]:
-        """A bettor needs something to see, and a job to do."""
+        """The stages to train. There is no bettor if the shoe is hidden or the player bets."""
         idle = self.observation == "basic" or self.player.algorithm == "joint"
         stages = {"player": self.player} | ({} if idle else {"bettor": self.bettor})
         return {name: stage for name, stage in stages.items() if stage.algorithm != "none"}
