@@ -77,7 +77,9 @@ class _StateNumber:
         self.space: spaces.Space[Any] = spaces.Discrete(math.prod(self.shape))
 
     def __call__(self, rows: Observations, masks: object = None) -> Any:
-        sight, limit = Sight(np.atleast_2d(rows), self._layout), self._limit
+        # A learner that is being evaluated passes in rows of another environment than its own.
+        layout = self._layout if rows.shape[-1] == self._layout.width else None
+        sight, limit = Sight(np.atleast_2d(rows), layout), self._limit
         legal = sight.legal
         count = np.floor(sight.count(self._balanced)).astype(int) if limit else 0
         is_offer = legal[:, Action.DECLINE]

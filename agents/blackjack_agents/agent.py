@@ -24,7 +24,7 @@ from blackjack_env.observation.conversion import in_version
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1, VERSIONS
-from blackjack_env.observation.sight import Sight, recognised_layout
+from blackjack_env.observation.sight import Sight, could_be_given, recognised_layout
 from blackjack_env.support.arrays import Flags, Integers, Masks, Observations
 
 Amounts = NDArray[np.floating[Any]]
@@ -160,10 +160,13 @@ class Agent(DeclaredPolicy):
         agent.settings = moved_to(settings, self.settings)
         return agent
 
+    def without_tally(self) -> "Agent":
+        return self
+
     def _sight_of(self, rows: Observations) -> Sight:
         """A user's bare rows are of the layout that the agent asked for, or of a released one."""
         own = layout_for(self, self.settings)
-        fits_own = rows.shape[1] == own.width
+        fits_own = rows.shape[1] == own.width and could_be_given(rows, own)
         return Sight(rows, own if fits_own else recognised_layout(rows, self.settings))
 
     def _check_and_choose(

@@ -67,6 +67,10 @@ class DeclaredPolicy(ABC):
         """This agent, making any random choices from `seed`."""
         return self
 
+    def without_tally(self) -> "DeclaredPolicy":
+        """If it tallies the cards itself: an agent that chooses the same when shown that tally."""
+        return self
+
 
 class ChoosesHands(ABC):
     """An agent that may bet on another number of spots than the table's `hands`."""

@@ -14,7 +14,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.staged_hands import Deal, StagedHands, staged
 from blackjack_agents.indices import IndexPlay
-from blackjack_agents.players.counts_from_cards import chart_of, without_tally
+from blackjack_agents.players.counts_from_cards import chart_of
 from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
@@ -32,6 +32,7 @@ from blackjack_env.internals.codes import (
     Phase,
 )
 from blackjack_env.internals.policies import layout_for
+from blackjack_env.support.arrays import Flags
 
 INSURANCE_DEAL = Deal(ACE, (TEN, 5), phase=Phase.INSURANCE)
 LOWEST_USUAL_STAND = {False: 17, True: 18}
@@ -58,19 +59,33 @@ def hands_met(rules: Rules) -> dict[str, int]:
     return met | (charts.NEAR_CHARLIE_HANDS if rules.charlie else {})
 
 
-def can_be_shown(agent: Agent, count: int) -> bool:
-    """Whether a shoe at the agent's table can have this floored count, for it to be asked about."""
-    agent = without_tally(agent)
+def cells_shown_at(agent: Agent, count: int) -> Flags:
+    """By row and upcard, whether the table can deal a chart's hand at this floored count.
+
+    A shallow shoe cannot: with a shuffle after each round, the hand itself sets the count.
+    """
+    agent = agent.without_tally()
+    shown = np.ones(charts.empty_chart().shape, bool)
     if chart_of(agent) or not agent.settings.shows_count:
-        return True
-    hands = _staged(agent, (Deal(7, (9, 7)),))
-    balanced = agent.settings.count_system.balanced
-    return bool(np.floor(hands.sight_at(count).count(balanced)[0]) == count)
+        return shown
+    deals = _deals_by_cell(agent.settings.rules)
+    hands = _staged(agent, tuple(itertools.chain.from_iterable(deals.values())))
+    counts = np.floor(hands.sight_at(count).count(agent.settings.count_system.balanced))
+    for cell, own_deals in deals.items():
+        rows = [hands.possible[deal] for deal in own_deals if deal in hands.possible]
+        shown[cell] = (counts[rows] == count).all()
+    return shown
+
+
+def share_shown_at(agent: Agent, count: int) -> float:
+    """The share of a chart's usual cells that the table can deal at this floored count."""
+    rows = [row for hand, row in hands_met(agent.settings.rules).items() if hand in HANDS]
+    return float(cells_shown_at(agent, count)[np.ix_(rows, UPCARDS)].mean())
 
 
 def chart_at(agent: Agent, count: int) -> Chart:
     """What the agent plays at this floored count, and what it falls back to."""
-    agent = without_tally(agent)
+    agent = agent.without_tally()
     rules = agent.settings.rules
     deals = _deals_by_cell(rules)
     answers = _answers(agent, tuple(itertools.chain.from_iterable(deals.values())), count)
@@ -88,29 +103,30 @@ def chart_at(agent: Agent, count: int) -> Chart:
 
 def insures_at(agent: Agent, count: int) -> bool:
     """It also refuses an agent that cannot be questioned, whether or not insurance is offered."""
-    answers = _answers(without_tally(agent), (INSURANCE_DEAL, Deal(ACE, (TEN, 5))), count)
+    answers = _answers(agent.without_tally(), (INSURANCE_DEAL, Deal(ACE, (TEN, 5))), count)
     return INSURANCE_DEAL in answers and answers[INSURANCE_DEAL].play == Action.INSURE
 
 
 def flips(agent: Agent) -> list[IndexPlay]:
     """Each count at which one of the agent's plays changes, within the usual counts."""
-    agent = without_tally(agent)
+    agent = agent.without_tally()
     if not agent.settings.shows_count:
         return []
-    counts = [count for count in usual_counts(agent) if can_be_shown(agent, count)]
-    if len(counts) < 2:
-        return []
+    usual = np.array(usual_counts(agent))
+    shown = np.array([cells_shown_at(agent, count) for count in usual.tolist()])
     found = []
     if agent.settings.rules.insurance:
+        counts = usual[shown[:, charts.hard(sum(INSURANCE_DEAL.first_two)), ACE]].tolist()
         choices = [
             Action.INSURE if insures_at(agent, count) else Action.DECLINE for count in counts
         ]
         found += _changes("insurance", ACE, counts, choices)
-    by_count = np.array([chart_at(agent, count) for count in counts])
+    by_count = np.array([chart_at(agent, count) for count in usual.tolist()])
     hands = [hand for hand in hands_met(agent.settings.rules) if hand in HANDS]
     for hand, upcard in itertools.product(hands, UPCARDS):
         row = HANDS[hand]
-        cells = by_count[:, row, upcard].tolist()
+        is_shown = shown[:, row, upcard]
+        counts, cells = usual[is_shown].tolist(), by_count[is_shown, row, upcard].tolist()
         early = [Action.SURRENDER if cell & SURRENDER_EARLY else Action.DECLINE for cell in cells]
         found += _changes(hand, upcard, counts, early)
         for bolder in (Action.SURRENDER, Action.SPLIT, Action.DOUBLE, Action.HIT):
@@ -167,7 +183,9 @@ def _cell(row: int, answers: list[_Answer], column: Chart) -> int:
     by the time that a pair needs them.
     """
     if row >= FIRST_CHARLIE_ROW:
-        return STAND | (HIT if any(answer.play == Action.HIT for answer in answers) else 0)
+        # These rows say only whether a card is taken. Whether to double is in the total's row.
+        draws = any(answer.play in (Action.HIT, Action.DOUBLE) for answer in answers)
+        return STAND | (HIT if draws else 0)
     total, soft = _total_of(_two_cards(row))
     if row < charts.pair(ACE):
         answers = [answer for answer in answers if Action.SPLIT not in answer.legal]

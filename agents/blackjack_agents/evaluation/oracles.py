@@ -10,7 +10,6 @@ from gymnasium.error import ResetNeeded
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.loading import NAMES, load
-from blackjack_agents.players.counts_from_cards import without_tally
 from blackjack_agents.players.optimal import solve_each
 from blackjack_env.base import BaseEnv
 from blackjack_env.game.counts import CountSystem
@@ -94,7 +93,7 @@ def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
         agent = _named(source, base.settings, base.settings.count_system)
     else:
         agent = _seated(source, base.settings, **keywords)
-    actions = _choices_of(without_tally(agent), base)
+    actions = _choices_of(agent.without_tally(), base)
     if base.job != Job.BET:
         return actions
     low, high = base.bets[0], base.bets[-1]

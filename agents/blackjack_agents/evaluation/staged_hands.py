@@ -6,7 +6,7 @@ whole cards that has the count in question. So an agent is shown only what its t
 
 import functools
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,15 @@ DEPTH_COST = 0.5
 """In choosing a depth, the whole shoe's length weighs as much as this error in the true count."""
 LIKELY_REACH = 0.5
 """Each card that is gone can well have moved a Hi-Lo count by this much."""
+WRONG_COUNT_COST = 1000
+"""In choosing a depth, missing the count outweighs all else. A shoe that cannot be weighs twice."""
+WHOLE_COUNT: dict[str, Callable[[Floats], Floats]] = {
+    "exact": np.floor,
+    "floor": np.floor,
+    "truncate": np.trunc,
+    "round": lambda counts: np.floor(counts + 0.5),
+}
+"""By the setting `true_count`: from exact true counts, to the whole ones that a chart goes by."""
 COUNT_COST = 1000
 """In choosing whole cards, how much more the count weighs than each value's typical number."""
 
@@ -63,7 +72,10 @@ class StagedHands:
         self.masks = tables.masks > 0
 
     def sight_at(self, count: int) -> Sight:
-        """The decisions, each with the most typical shoe whose count floors to this one."""
+        """The decisions, each with the most typical shoe whose count floors to this one.
+
+        A hand that no shoe at the table has at this count is seen at one near it.
+        """
         unseen, running_counts = self._shoes_at(count)
         return self._tables.sight_with_shoes(unseen, running_counts)
 
@@ -124,18 +136,18 @@ def _play_up_to_the_decisions(tables: Tables, deals: list[Deal]) -> Flags:
 def _depths_and_counts(settings: Settings, unseen: Floats, count: int) -> tuple[Floats, Floats]:
     """For hands that leave these `unseen` in a full shoe: the cards left, and the running count.
 
-    Earlier rounds took some cards too. Their number is the one that lets the count come nearest to
-    the middle of its range, at about the depth where such counts matter.
+    Earlier rounds took some cards too, unless the hand is a shoe's first. Their number is one that
+    gives the count. Of those, it is nearest to the middle of the count's range, at about the depth
+    where such counts matter.
     """
     rules, system = settings.rules, settings.count_system
     shortest_round = FEWEST_IN_A_HAND * (rules.other_players + settings.hands + 1)
     most_before_a_round = round(rules.penetration * rules.cards) - rules.burn_cards - 1
-    taken_earlier = np.arange(shortest_round, most_before_a_round + 1)
-    if not len(taken_earlier):  # every round is dealt from a full shoe
-        taken_earlier = np.arange(1)
+    taken_earlier = np.array([0, *range(shortest_round, most_before_a_round + 1)])
     left = np.maximum(unseen.sum(axis=1, keepdims=True) - taken_earlier, 1)
 
     cost = DEPTH_COST * np.abs(left - cards_left(rules)) / rules.cards
+    from_the_hand = system.initial_count(rules.decks) + (rules.full_shoe - unseen) @ system.tags
     running_counts = np.full(left.shape, float(count))
     if system.balanced:
         decks = left / DECK
@@ -143,12 +155,15 @@ def _depths_and_counts(settings: Settings, unseen: Floats, count: int) -> tuple[
             decks = resolution * np.maximum(np.floor(decks / resolution + 0.5), 1)
         wanted, step = _middle_of(count, settings.true_count), _tag_step(system.tags)
         running_counts = step * np.rint(wanted * decks / step)
-        cost += np.abs(running_counts / decks - wanted)
+        running_counts[:, 0] = from_the_hand
+        true_counts = running_counts / decks
+        cost += np.abs(true_counts - wanted)
+        cost += WRONG_COUNT_COST * (WHOLE_COUNT[settings.true_count](true_counts) != count)
 
     # Few cards cannot move the count far from where the hand itself has put it.
-    from_the_hand = system.initial_count(rules.decks) + (rules.full_shoe - unseen) @ system.tags
-    reach = LIKELY_REACH * system.level * taken_earlier
-    cost += np.maximum(np.abs(running_counts - from_the_hand[:, None]) - reach, 0)
+    moved = np.abs(running_counts - from_the_hand[:, None])
+    cost += np.maximum(moved - LIKELY_REACH * system.level * taken_earlier, 0)
+    cost += 2 * WRONG_COUNT_COST * (moved > system.level * taken_earlier)
     best = np.arange(len(left)), cost.argmin(axis=1)
     return left[best], running_counts[best]
 

@@ -54,11 +54,12 @@ def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> Count
     """The profile of a balanced count, averaged over the depths of the shoe.
 
     Let x be the unseen shares less their usual values, and t the tags. With `left` cards unseen,
-    x has covariance `swing * SPREAD`, and the running count is `-left * (t @ x)`. So
+    x has covariance f * C, where f is the `covariance_factor` and C is `SHARE_COVARIANCE`. The
+    running count is `-left * (t @ x)`. So
 
-        variance of the running count = left**2 * swing * (t @ SPREAD @ t)
+        variance of the running count = left**2 * f * (t @ C @ t)
         E[x | running count] = -(running count / left) * direction
-        direction = SPREAD @ t / (t @ SPREAD @ t)
+        direction = C @ t / (t @ C @ t)
     """
     cards = decisions.agent.settings.rules.cards
     left = decisions.cards_left
@@ -94,7 +95,7 @@ def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> Count
 
 
 def _terms_from_variance(covariance: Floats, decisions: DecisionValues) -> Floats:
-    """At each depth, what shares with covariance `swing * covariance` add to the mean terms.
+    """At each depth, what shares add to the mean terms, if their covariance is f times this.
 
     Some terms are products of shares, so their means depend on the variance that the count leaves.
     It is stood in for by sigma points: one at plus and one at minus sqrt(VALUES * eigenvalue) along

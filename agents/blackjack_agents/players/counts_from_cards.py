@@ -45,6 +45,9 @@ class CountsFromCards(Agent):
         agent.player = self.player.seated(settings)
         return agent
 
+    def without_tally(self) -> Agent:
+        return self.player
+
 
 def with_tally(sight: Sight, unseen: Floats, settings: Settings) -> Sight:
     """Observations of `cards`, as the observation in `settings` shows them with these unseen."""
@@ -60,12 +63,7 @@ def with_tally(sight: Sight, unseen: Floats, settings: Settings) -> Sight:
     return convert(sight, layout, **{name: known[name] for name in known if name in layout.slots})
 
 
-def without_tally(agent: Agent) -> Agent:
-    """For an agent that keeps a tally, the one that chooses by it. Any other agent is itself."""
-    return agent.player if isinstance(agent, CountsFromCards) else agent
-
-
 def chart_of(agent: Agent) -> ChartAgent | None:
     """The chart, indices and ramp that make all of an agent's choices, if any do."""
-    chart = without_tally(agent)
+    chart = agent.without_tally()
     return chart if isinstance(chart, ChartAgent) and chart.goes_by_chart else None

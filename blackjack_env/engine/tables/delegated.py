@@ -20,7 +20,8 @@ class DelegatedTables(Tables):
 
     def __init__(self, settings: Settings, size: int, player: Policy, version: Version) -> None:
         super().__init__(settings, size, Job.BET, layout=version.layout(settings))
-        policy = declared("player", player, version)
+        # A player is shown only its own decisions, which is too little to keep a tally from.
+        policy = declared("player", player, version).without_tally()
         # The player makes no bets here, so it need not fit this table's.
         its_bets = policy.env_keywords.get("bets", settings.bets)
         self._player = policy.seated(settings.changed(bets=its_bets))

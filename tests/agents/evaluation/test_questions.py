@@ -137,4 +137,53 @@ def test_the_commands_take_a_policy_that_observes_the_rules():
 
 def test_a_count_that_no_shoe_has_is_refused(capsys):
     assert main(["chart", "dqn-count", "--at-count", "50"]) == 2
-    assert "no shoe at this table" in capsys.readouterr().err
+    assert "deals none of the chart's hands" in capsys.readouterr().err
+
+
+def hits_12_against_2_below_3(observation, mask):
+    sight = Sight(observation[None])
+    if sight.betting[0] or mask[Action.DECLINE]:
+        return mask.argmax()
+    if (sight.total[0], sight.upcard[0], sight.soft[0]) == (12, 2, False):
+        return int(sight.true_count[0] < 3)
+    return int(sight.total[0] < 17)
+
+
+@pytest.mark.parametrize(
+    "table", [{"deck_resolution": 0.5}, {"other_players": 6}, {"true_count": "round"}]
+)
+def test_an_index_is_found_in_one_deck_where_counts_are_coarse(table):
+    agent = load(hits_12_against_2_below_3, decks=1, **table)
+    assert charting.share_shown_at(agent, 3) > 0.9
+    assert [(one.hand, one.upcard, one.count) for one in charting.flips(agent)] == [
+        ("hard 12", 2, 3)
+    ]
+
+
+def test_a_chart_says_when_its_hands_cannot_have_its_count(capsys):
+    assert main(["chart", f"{__name__}:hits_12_against_2_below_3", "--penetration", "0"]) == 0
+    assert "of the chart's hands at a count of +0" in capsys.readouterr().err
+
+
+def test_a_hand_near_a_charlie_that_is_doubled_is_not_charted_as_a_stand():
+    chart = as_codes(charting.chart_at(load("basic", charlie=5, double_any_cards=True), 0))
+    assert set(chart["soft 17, 2 short"].values()) == {"H"}
+
+
+@pytest.mark.parametrize("scale", [0.5, 2])
+def test_an_agent_refuses_rescaled_rows_of_its_own_width(scale):
+    env = gym.make(FULL_V1)
+    env.reset(seed=0, options={"cards": "T T 6 7"})
+    observation, *_ = env.step(len(Action))
+    with pytest.raises(ValueError, match="scaled"):
+        load("dqn-count").predict(scale * observation)
+
+
+def test_a_player_that_keeps_its_own_count_plays_by_it_in_the_betting_environment():
+    def rewards(player):
+        env = gym.make_vec("CountingBlackjackBet-v1", 200, player=player)
+        env.reset(seed=0)
+        return [env.step(np.zeros((200, 1), np.float32))[1].tolist() for _ in range(40)]
+
+    counter = load("invented")
+    assert rewards(counter) == rewards(counter.player) != rewards(load("basic"))

@@ -13,7 +13,6 @@ from blackjack_agents.evaluation.money import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
-from blackjack_agents.players.counts_from_cards import without_tally
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
@@ -88,7 +87,7 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
     counts = [charting.neutral_count(agent)]
     high = round(equivalent_counts(agent.settings, np.array([HIGH_COUNT]))[0])
-    if without_tally(agent).settings.shows_count and charting.can_be_shown(agent, high):
+    if agent.without_tally().settings.shows_count and charting.share_shown_at(agent, high) == 1:
         counts.append(high)
     usual = charting.chart_at(basic(agent.settings), 0)
     met = charting.hands_met(agent.settings.rules)

@@ -1,5 +1,6 @@
 """`blackjack-rl chart`."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -61,10 +62,17 @@ def run(options: Namespace) -> None:
     count = charting.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
-        if not charting.can_be_shown(agent, count):
-            raise ValueError(
-                f"no shoe at this table shows a count of {count:+}; choose one nearer 0"
-            )
+    shown = charting.share_shown_at(agent, count)
+    if shown == 0:
+        raise ValueError(
+            f"this table deals none of the chart's hands at a count of {count:+}; choose another"
+        )
+    if shown < 1:
+        warnings.warn(
+            f"this table deals only {shown:.0%} of the chart's hands at a count of {count:+}; "
+            "the rest are shown at the nearest count that they can have",
+            stacklevel=1,
+        )
     chart, met = charting.chart_at(agent, count), charting.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     seen = [
