@@ -18,7 +18,7 @@ from blackjack_env import Sight
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.observation.released import V1
-from blackjack_env.support.arrays import Singles
+from blackjack_env.support.array_types import Singles
 from blackjack_train import TableDQN, TablePolicy, make_vec_env
 from blackjack_train.table_policy import FORBIDDEN
 

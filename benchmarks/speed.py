@@ -25,7 +25,7 @@ from benchmarks.measuring import SEED, markdown
 from blackjack_agents import compare, evaluate, load, round_value, solve
 from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 from blackjack_train import train
 from blackjack_train.training.api import plan
 from blackjack_train.training.networks.learners import PPOPlayer

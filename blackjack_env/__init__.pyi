@@ -1,6 +1,5 @@
 # The public names. Each is imported when it is first used.
 from . import events as events
-from .aec import aec_env as aec_env
 from .game.cards import Card as Card
 from .game.cards import Rank as Rank
 from .game.cards import Suit as Suit
@@ -11,6 +10,7 @@ from .game.rules import Rules as Rules
 from .game.settings import Settings as Settings
 from .kernel.codes import Action as Action
 from .observation.sight import Sight as Sight
+from .pettingzoo_entry import aec_env as aec_env
 from .table.shoe import Deck as Deck
 from .table.shoe import Shoe as Shoe
 from .table.table import Player as Player

@@ -26,7 +26,7 @@ from blackjack_env.observation.sight import decode
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Flags
+from blackjack_env.support.array_types import Flags
 
 RESEEDS_BEFORE_WARNING = 5
 

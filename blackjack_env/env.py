@@ -13,7 +13,7 @@ from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Observations
+from blackjack_env.support.array_types import Observations
 from blackjack_env.v0 import AsV0
 
 

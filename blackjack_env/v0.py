@@ -9,7 +9,7 @@ from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game.descriptions import counts_in_words
 from blackjack_env.game.settings import Settings
 from blackjack_env.observation.released import V0
-from blackjack_env.support.arrays import Masks
+from blackjack_env.support.array_types import Masks
 
 
 def _step_info(mask: Masks, outcome: Sequence[Any]) -> dict[str, Any]:

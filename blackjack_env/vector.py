@@ -16,7 +16,7 @@ from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Flags, Integers, Observations
+from blackjack_env.support.array_types import Flags, Integers, Observations
 from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.v0 import AsV0, trim_vector_reset_info, trim_vector_step_info
 

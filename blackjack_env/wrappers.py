@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 from blackjack_env.kernel.codes import BUST_TOTAL, TEN, Action
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Observations
+from blackjack_env.support.array_types import Observations
 
 AnyEnv = gym.Env[Any, Any] | VectorEnv[Any, Any, Any]
 

@@ -17,13 +17,13 @@ SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "tra
 ORDER = {
     "blackjack_env": """
         support kernel game observation engine internals events render table wrappers base v0 env
-        vector pettingzoo_env aec tasks""",
+        vector pettingzoo_env pettingzoo_entry tasks""",
     "blackjack_agents": """
-        indices ramp agent team simulation solver players invention formats external loading betting
-        evaluation""",
+        indices ramp agent bettor_and_player simulation solver players invention formats external
+        loading betting evaluation""",
     "blackjack_train": """
-        text dqn table_policy table_dqn vec_env callback training experiments report inventing cli
-        __main__""",
+        safe_text dqn table_policy table_dqn vec_env callback training experiments report inventing
+        cli __main__""",
 }
 """Each folder or module may import only those before it."""
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]
@@ -107,7 +107,7 @@ def test_only_the_edge_and_the_old_networks_know_of_v0():
         "blackjack_env.observation.released",
         "blackjack_env.observation.conversion",
         "blackjack_agents.players.learned.network_agent",
-        "blackjack_train.training.networks.projections",
+        "blackjack_train.training.networks.fixed_inputs",
     }
 
 

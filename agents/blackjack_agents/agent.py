@@ -25,7 +25,7 @@ from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.observation.sight import Sight, could_be_given, recognised_layout
-from blackjack_env.support.arrays import Flags, Integers, Masks, Observations
+from blackjack_env.support.array_types import Flags, Integers, Masks, Observations
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]

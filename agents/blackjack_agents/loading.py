@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.bettor_and_player import Team
 from blackjack_agents.external.policy import (
     ExternalPolicy,
     LoadOptions,
@@ -19,7 +20,6 @@ from blackjack_agents.external.sb3_zip import zoo_model
 from blackjack_agents.formats.agent_file import read_agent
 from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.learned.table_agent import TableAgent
-from blackjack_agents.team import Team
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import unusual_rules
 from blackjack_env.game.settings import COUNTING, Settings, moved_to

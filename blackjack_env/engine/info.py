@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from blackjack_env.support.arrays import Masks
+from blackjack_env.support.array_types import Masks
 
 ROUND_KEYS = ("illegal_action", "payout", "round_over")
 """The keys that say what a step did. The others say how the table stands after it."""

@@ -24,9 +24,9 @@ from blackjack_env.kernel.codes import (
     NO_CHARLIE,
     TEN,
 )
-from blackjack_env.kernel.records import allocate
+from blackjack_env.kernel.record_types import allocate
 from blackjack_env.kernel.state import CHARLIE_HORIZON, LuckTables
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 CARDS = range(ACE, TEN + 1)
 _EACH_CARD = slice(ACE, TEN + 1)

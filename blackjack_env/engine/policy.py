@@ -9,19 +9,19 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.engine.sb3_models import used_a_normalizer, wrappers_of
+from blackjack_env.engine.sb3_provenance import used_a_normalizer, wrappers_of
 from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, layout_of_space
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.bulk import Arrays
 from blackjack_env.kernel.codes import Job
-from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import RoundLog, Strategy
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Flags, Integers, Masks
+from blackjack_env.support.array_types import Flags, Integers, Masks
 
 State = Any
 """What an agent remembers, in a form of its own. It is None at first, and if there is nothing."""

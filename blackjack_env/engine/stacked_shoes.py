@@ -11,7 +11,7 @@ from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import CARD_VALUES, DECK
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Integers
+from blackjack_env.support.array_types import Integers
 
 _TENS = (Rank.TEN, Rank.KING, Rank.QUEEN, Rank.JACK)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from blackjack_env.game.cards import Card, Cards, Suit, parse_cards
 from blackjack_env.kernel import single_moves, state
-from blackjack_env.kernel.records import allocate
+from blackjack_env.kernel.record_types import allocate
 from blackjack_env.support import checks
 
 MOST_CARDS = 22

@@ -1,6 +1,6 @@
 """For agents that are compiled, or that the kernel plays by itself."""
 
-from blackjack_env.engine.game_record import new_strategy
+from blackjack_env.engine.kernel_settings import new_strategy
 from blackjack_env.kernel.bulk import Arrays, step_and_log
 from blackjack_env.kernel.compiler import (
     compiler,

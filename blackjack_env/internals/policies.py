@@ -13,7 +13,7 @@ from blackjack_env.engine.policy import (
     stated_keywords,
     stated_version,
 )
-from blackjack_env.engine.sb3_models import (
+from blackjack_env.engine.sb3_provenance import (
     RECORDS_OF_TRAINING,
     UNSEEN_WRAPPERS,
     inner_wrappers,

@@ -9,7 +9,7 @@ from blackjack_env.engine.actions import (
 )
 from blackjack_env.engine.stacked_shoes import Stack, checked_shoe
 from blackjack_env.engine.tables.batch import SHOES_APART, STATE_VERSION, Tables
-from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
+from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import RoundLog
 
 __all__ = [

@@ -10,7 +10,7 @@ from blackjack_env.kernel.shoe import count_index, shuffle, unseen
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Table
 from blackjack_env.kernel.step import step
 from blackjack_env.kernel.strategy import play_on
-from blackjack_env.support.arrays import Integers, Masks, Observations, Shorts
+from blackjack_env.support.array_types import Integers, Masks, Observations, Shorts
 
 
 @inline

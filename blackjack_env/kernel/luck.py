@@ -10,7 +10,7 @@ from blackjack_env.kernel.compiler import inline, inline_fastmath
 from blackjack_env.kernel.hands import completes_blackjack, value_of
 from blackjack_env.kernel.payouts import result_against_blackjack
 from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 
 @inline_fastmath

@@ -22,7 +22,7 @@ from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats, spots
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, unseen
 from blackjack_env.kernel.state import FeatureSlot, Game, Hand, Seat, Shoe, Table
-from blackjack_env.support.arrays import Masks, Observations
+from blackjack_env.support.array_types import Masks, Observations
 
 
 @inline

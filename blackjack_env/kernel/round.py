@@ -36,7 +36,7 @@ from blackjack_env.kernel.payouts import can_afford, can_bet
 from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import CHARLIE_HORIZON, Game, Hand, Seat, Table
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 
 @always_inline

@@ -9,7 +9,7 @@ from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.observe import observe
 from blackjack_env.kernel.state import Game, Hand, Table
-from blackjack_env.support.arrays import Integers, Masks, Observations
+from blackjack_env.support.array_types import Integers, Masks, Observations
 
 
 @entry

@@ -9,8 +9,8 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
-from blackjack_env.kernel.records import Index, Small
-from blackjack_env.support.arrays import Bytes, Floats, Shorts, Singles
+from blackjack_env.kernel.record_types import Index, Small
+from blackjack_env.support.array_types import Bytes, Floats, Shorts, Singles
 
 VALUES = 12
 """The length of an array by card value."""

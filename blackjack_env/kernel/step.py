@@ -9,13 +9,13 @@ from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import legal_actions, observe
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.prefetch import prefetch
-from blackjack_env.kernel.records import offset_of
+from blackjack_env.kernel.record_types import offset_of
 from blackjack_env.kernel.round import or_fallback, place_bet
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
 from blackjack_env.kernel.shoe import count_index, shuffle, true_count
 from blackjack_env.kernel.state import Game, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
-from blackjack_env.support.arrays import Integers, Masks, Observations
+from blackjack_env.support.array_types import Integers, Masks, Observations
 
 _FETCH_DISTANCE = 3
 """How many tables ahead a record is fetched, so that it has arrived when its turn comes."""

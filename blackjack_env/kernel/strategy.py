@@ -27,7 +27,7 @@ from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import count_index
 from blackjack_env.kernel.state import Game, Strategy, Table
-from blackjack_env.support.arrays import Bytes, Integers
+from blackjack_env.support.array_types import Bytes, Integers
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
 """The highest action in each set of plays. Actions are numbered so that it is the one to take."""

@@ -16,7 +16,7 @@ from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.observation.features import FEATURES, Contents
-from blackjack_env.support.arrays import Singles
+from blackjack_env.support.array_types import Singles
 
 
 class Slot(NamedTuple):

@@ -11,7 +11,7 @@ from blackjack_env.kernel.codes import FULL_SHARES, Action
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout, Slot
 from blackjack_env.observation.released import NO_TABLE, layout_of_width
-from blackjack_env.support.arrays import Integers, Observations, Singles
+from blackjack_env.support.array_types import Integers, Observations, Singles
 
 Column = NDArray[Any]
 """One feature of a batch: flags, whole numbers or reals, as its form says."""

@@ -12,10 +12,10 @@ import numpy as np
 
 from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action
 from blackjack_env.kernel.compiler import entry, inline
-from blackjack_env.kernel.records import allocate, as_records
+from blackjack_env.kernel.record_types import allocate, as_records
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Floats, Integers, Observations
+from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
 
 CARD_KINDS = 10
 """The values that a card can have, ace to ten."""

@@ -9,7 +9,7 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from blackjack_env.internals.codes import FIRST_BET
 from blackjack_env.observation.released import NO_TABLE, V1
-from blackjack_env.support.arrays import Integers, Observations
+from blackjack_env.support.array_types import Integers, Observations
 
 _LEGAL = V1.layout(NO_TABLE).slots["legal"].columns
 """Every released layout begins with these columns."""

@@ -24,7 +24,7 @@ from blackjack_env.internals.compiled import fastmath_entry
 from blackjack_env.internals.policies import layout_of_space
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats, Integers, Singles
+from blackjack_env.support.array_types import Floats, Integers, Singles
 from blackjack_train.table_policy import TablePolicy
 
 TARGET_STEPS = 4

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from blackjack_env.internals.policies import checked_id
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.vector import BlackjackVectorEnvV1
 
 _NOTHING = cast(dict[str, Any], types.MappingProxyType({}))

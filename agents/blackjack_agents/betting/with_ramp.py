@@ -3,7 +3,7 @@
 from typing import Any
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.betting.bankroll import BankrollPlan
+from blackjack_agents.betting.bankroll_ramps import BankrollPlan
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import load
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped

@@ -23,7 +23,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import DECK, FULL_SHARES, TEN, Job
 from blackjack_env.internals.tables import SHOES_APART, Records, RoundLog, Tables, nearest_amounts
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats, Shorts
+from blackjack_env.support.array_types import Floats, Shorts
 
 # What is summed: rounds, value at a bet of 1, value as bet, and the squared payout.
 _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)

@@ -32,7 +32,7 @@ from blackjack_env.internals.codes import (
     Phase,
 )
 from blackjack_env.internals.policies import layout_for
-from blackjack_env.support.arrays import Flags
+from blackjack_env.support.array_types import Flags
 
 INSURANCE_DEAL = Deal(ACE, (TEN, 5), phase=Phase.INSURANCE)
 LOWEST_USUAL_STAND = {False: 17, True: 18}

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from blackjack_agents.agent import Agent, Block
 from blackjack_agents.betting.with_ramp import with_ramp
+from blackjack_agents.bettor_and_player import env_loop
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.loading import seat_together
 from blackjack_agents.ramp import Ramp
@@ -19,7 +20,6 @@ from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.shoe_sums import ShoeSums, tally
 from blackjack_agents.simulation.workers import ordered_map
-from blackjack_agents.team import env_loop
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice
 

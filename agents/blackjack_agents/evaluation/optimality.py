@@ -36,7 +36,7 @@ from blackjack_env.internals.tables import Tables, nearest_amounts
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.array_types import Floats, Integers
 from blackjack_env.support.seeds import Purpose, derive_seed
 
 PLAYED_PER_SOLVED = 25

@@ -17,7 +17,7 @@ from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job, Phase
 from blackjack_env.internals.policies import as_seen_by, layout_for
 from blackjack_env.observation.sight import write
-from blackjack_env.support.arrays import Integers
+from blackjack_env.support.array_types import Integers
 
 Values = dict[str, float]
 

@@ -18,7 +18,7 @@ from blackjack_env.internals.codes import ACE, FIRST_BET, Action
 from blackjack_env.internals.tables import Tables
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Integers
+from blackjack_env.support.array_types import Integers
 
 MOST_ROUNDS = 10**8
 

@@ -23,7 +23,7 @@ from blackjack_agents.simulation.shoe_sums import ShoeSums
 from blackjack_env.game.descriptions import plural, table_in_words
 from blackjack_env.game.settings import Settings
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 STEADY_BASELINE = 0.1
 """A ratio gets an interval only if its divisor is known to this share of itself."""

@@ -17,7 +17,7 @@ from blackjack_env.internals.codes import DECK, FIRST_BET, SKIP, TEN, Action, Ph
 from blackjack_env.internals.tables import Stack, Tables
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Floats
+from blackjack_env.support.array_types import Flags, Floats
 
 BYSTANDERS = ((TEN, 9), (TEN, 8), (TEN, 7), (TEN, TEN))
 """Hands for the other seats. Basic strategy draws to none of them."""

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackjack_agents.agent import Agent, most_hands
+from blackjack_agents.bettor_and_player import Team, members
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
 from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.blocks import TABLES, play_each
 from blackjack_agents.simulation.estimate import Estimate, from_sums
-from blackjack_agents.team import Team, members
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ENV_IDS

@@ -25,7 +25,7 @@ from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 WRAPPED_ROUNDS = 500_000
 """The rounds played by default through wrappers, which is slow."""

@@ -17,7 +17,7 @@ from blackjack_env.support.files import (
     read_bytes,
     read_text,
 )
-from blackjack_env.support.randomness import isolated_generators
+from blackjack_env.support.global_generators import isolated_generators
 
 _NORMALIZER = "vecnormalize.pkl"
 _KEPT = (

@@ -13,7 +13,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.internals.tables import RoundLog, as_records, dtype_of
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 ENVIRONMENTS = 64
 """How many tables are played at once."""

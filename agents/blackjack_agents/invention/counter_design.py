@@ -32,7 +32,7 @@ from blackjack_env.internals.codes import (
     SURRENDER_EARLY,
     Action,
 )
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 LEAST_GAIN = 2e-7
 """An index is kept only if it gains more than this in a round, in average bets."""

@@ -39,7 +39,7 @@ from blackjack_env.internals.codes import (
 from blackjack_env.internals.tables import Tables
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight, encode
-from blackjack_env.support.arrays import Flags, Floats, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers
 from blackjack_env.support.seeds import Purpose, derive_seed
 
 SAMPLED_SHOES = 4_000

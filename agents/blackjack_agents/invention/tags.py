@@ -22,7 +22,7 @@ from blackjack_agents.invention.decision_values import (
 )
 from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_env.internals.codes import DECK, FULL_SHARES
-from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.array_types import Floats, Integers
 
 Tags = tuple[int, ...]
 """What each card adds to the running count, ace to ten."""

@@ -12,7 +12,7 @@ from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, so
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 
 def basic(settings: Settings) -> Agent:

@@ -19,7 +19,7 @@ from blackjack_env.internals.compiled import Strategy, look_up, new_strategy
 from blackjack_env.internals.policies import ChoosesHands
 from blackjack_env.internals.tables import Records
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 _BITS = 1 << np.arange(FIRST_BET)
 """A mask times these is the set of legal actions, as the kernel holds it."""

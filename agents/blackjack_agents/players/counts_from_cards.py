@@ -13,7 +13,7 @@ from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight
 from blackjack_env.observation.tracker import CARD_KINDS, Tracker
-from blackjack_env.support.arrays import Flags, Floats, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers
 
 
 class CountsFromCards(Agent):

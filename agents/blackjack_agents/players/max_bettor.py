@@ -13,7 +13,7 @@ from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import DECK, FULL_SHARES
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Floats, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers
 
 TRIP_BET_FACTOR = 16
 """On a trip, the bet is this times the edge times the money left. 8 and 32 both won less."""

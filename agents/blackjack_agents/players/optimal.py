@@ -10,7 +10,7 @@ from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import Action
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 
 class OptimalAgent(Agent):

@@ -16,7 +16,7 @@ from blackjack_env.internals.codes import LOWEST_COUNT
 from blackjack_env.internals.policies import ChoosesHands, Prediction, State
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Floats, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers
 
 
 class Wonging(NamedTuple):

@@ -19,7 +19,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import COUNTS, LOWEST_COUNT
 from blackjack_env.internals.compiled import source_digest
 from blackjack_env.internals.tables import nearest_amounts
-from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.array_types import Floats, Integers
 from blackjack_env.support.files import read_bytes, write_atomically
 
 FITTING_BLOCKS = 2**30

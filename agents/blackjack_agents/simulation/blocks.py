@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blackjack_agents.agent import Agent, Block, CompiledAgent, most_hands
-from blackjack_agents.team import env_loop, members
+from blackjack_agents.bettor_and_player import env_loop, members
 from blackjack_env.game.settings import Settings, with_episode
 from blackjack_env.internals.codes import SKIP, Job, Phase
 from blackjack_env.internals.policies import (
@@ -28,9 +28,9 @@ from blackjack_env.internals.tables import (
 )
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.support.files import errors_prefixed
-from blackjack_env.support.randomness import isolated_generators
+from blackjack_env.support.global_generators import isolated_generators
 from blackjack_env.support.seeds import Purpose, derive_seed
 
 BLOCK = 250_000

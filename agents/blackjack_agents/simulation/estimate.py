@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 Z_95 = 1.959963984540054
 FEWEST_SAMPLES = 400

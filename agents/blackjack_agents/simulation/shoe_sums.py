@@ -13,7 +13,7 @@ from blackjack_agents.agent import Block
 from blackjack_env.internals.codes import COUNTS
 from blackjack_env.internals.compiled import entry
 from blackjack_env.internals.tables import RoundLog
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 # What is summed over each shoe: its rounds, the amounts bet, the payouts less their luck, the
 # payouts themselves, and the square of each round's payout.

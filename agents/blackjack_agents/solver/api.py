@@ -13,7 +13,7 @@ from blackjack_env.game.chart import value_name
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.internals.codes import ACE, TEN, Action
 from blackjack_env.internals.tables import checked_shoe
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 Shoe = Sequence[int] | None
 MOST_OF_A_VALUE = 1_000_000

@@ -15,7 +15,7 @@ from blackjack_env.game.chart import UPCARDS
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, DECK, FULL_SHARES, TEN, Action
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 PUBLISHED_RULES = Rules(decks=1, double_after_split=False, surrender="none")
 """The game for which the published figures were worked out."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_env.internals.codes import ACE, TEN
-from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.array_types import Floats, Integers
 
 BLACKJACK, PUSH, BUST = 5, 6, 7
 """The dealer's outcomes 0 to 4 are totals of 17 to 21. PUSH is a 22, where the rules tie it."""

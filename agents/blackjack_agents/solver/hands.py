@@ -17,7 +17,7 @@ from blackjack_env.internals.codes import (
     TEN,
     Action,
 )
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 ONE_CARD = np.vstack([np.zeros(10), np.eye(10)])
 """Row `value` is a shoe of just one card of that value, to add or subtract. Row 0 is empty."""

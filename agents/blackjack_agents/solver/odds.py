@@ -21,7 +21,7 @@ from blackjack_agents.solver.graphs import (
 )
 from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.internals.compiled import compiler
-from blackjack_env.support.arrays import Floats, Integers
+from blackjack_env.support.array_types import Floats, Integers
 
 jit = compiler()
 

@@ -27,7 +27,7 @@ from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, DECK, HIT, STAND, SURRENDER_EARLY, TEN, Action
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 
 Gains = dict[int, float]
 """For each bit of a chart's cell, what its action gains over the best milder one."""

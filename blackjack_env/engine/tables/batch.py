@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.engine.game_record import new_game
+from blackjack_env.engine.kernel_settings import new_game
 from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.engine.stacked_shoes import Stack
-from blackjack_env.engine.tables import rearranging
+from blackjack_env.engine.tables import card_order
 from blackjack_env.engine.tables.views import Outcome, TableView, view_of
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import bulk, single_moves, state, step
@@ -26,12 +26,20 @@ from blackjack_env.kernel.codes import (
     Phase,
 )
 from blackjack_env.kernel.compiler import bound
-from blackjack_env.kernel.records import Records, allocate, as_records, dtype_of
+from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Strategy
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight, write
-from blackjack_env.support.arrays import Bytes, Flags, Floats, Integers, Masks, Observations, Shorts
+from blackjack_env.support.array_types import (
+    Bytes,
+    Flags,
+    Floats,
+    Integers,
+    Masks,
+    Observations,
+    Shorts,
+)
 from blackjack_env.support.seeds import Purpose, derive_seed
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -288,12 +296,12 @@ class Tables:
     def shuffle_unseen(self, random: np.random.Generator) -> None:
         """Deal every card that nobody has seen afresh: the hole card, the shoe and the burnt."""
         for index, table in enumerate(self._records):
-            rearranging.shuffle_unseen(table, self._seats_in_play(index), random)
+            card_order.shuffle_unseen(table, self._seats_in_play(index), random)
 
     @locked
     def arrange(self, stack: Stack, index: int = 0) -> None:
         """Start a new shoe at one table, in the stack's order."""
-        rearranging.arrange(self._records[index : index + 1], self._games_at(index), stack)
+        card_order.arrange(self._records[index : index + 1], self._games_at(index), stack)
 
     def finished_rounds(self, which: Integers) -> Records[RoundLog]:
         """The rounds that the last step ended at these tables."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from blackjack_env.engine.game_record import new_game
+from blackjack_env.engine.kernel_settings import new_game
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import step
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.compiler import bound
-from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import Game
 from blackjack_env.observation.layout import Version
 

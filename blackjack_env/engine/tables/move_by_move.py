@@ -7,7 +7,7 @@ from blackjack_env.game.cards import Card
 from blackjack_env.kernel import single_moves
 from blackjack_env.kernel.codes import DEAL, Action, Phase
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Bytes, Masks
+from blackjack_env.support.array_types import Bytes, Masks
 
 
 class OneTable(Tables):

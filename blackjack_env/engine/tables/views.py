@@ -6,8 +6,8 @@ from blackjack_env.game.cards import Card
 from blackjack_env.game.hand import Hand
 from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.codes import Phase, Status
-from blackjack_env.kernel.records import Records
-from blackjack_env.support.arrays import Flags, Floats
+from blackjack_env.kernel.record_types import Records
+from blackjack_env.support.array_types import Flags, Floats
 
 
 class Outcome(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from blackjack_agents import compare, evaluate, load
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.shoe_sums import tally
 from blackjack_env import Action

@@ -20,7 +20,7 @@ from blackjack_env.kernel import state
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
 from blackjack_env.kernel.compiler import compiler
 from blackjack_env.kernel.hands import completes_blackjack
-from blackjack_env.kernel.records import dtype_of
+from blackjack_env.kernel.record_types import dtype_of
 from blackjack_env.kernel.strategy import chart_row
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.sight import encode

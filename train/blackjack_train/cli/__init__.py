@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from blackjack_train.cli.parser import parse
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 
 # Exit codes. As in a shell, an ending by a signal is 128 + the signal's number.
 BAD_INPUT = 2

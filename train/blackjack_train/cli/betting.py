@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.with_ramp import with_ramp
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.players.ramp_bettor import Wonging, at_bets
 from blackjack_train.cli import flags
 

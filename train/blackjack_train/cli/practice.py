@@ -16,7 +16,7 @@ from blackjack_env.internals.policies import DeclaredPolicy, Prediction, State
 from blackjack_env.observation.sight import Sight
 from blackjack_env.render.text import encodable
 from blackjack_env.support import parsing
-from blackjack_env.support.arrays import Flags, Masks
+from blackjack_env.support.array_types import Flags, Masks
 from blackjack_env.table.table import Table
 from blackjack_train.cli import terminal
 

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.support.files import check_writable
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 
 _LEAST_WIDTH_IN_A_FILE = 200
 

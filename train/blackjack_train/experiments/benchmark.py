@@ -23,7 +23,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import Job as EnvJob
 from blackjack_env.internals.policies import ENV_IDS
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 from blackjack_env.support.files import notice
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_env.tasks import Task
@@ -37,7 +37,7 @@ from blackjack_train.experiments.jobs import (
 )
 from blackjack_train.experiments.stock_learners import STOCK, Learn
 from blackjack_train.experiments.sweep import AcrossSeeds, Trainer, trainer
-from blackjack_train.text import as_csv
+from blackjack_train.safe_text import as_csv
 from blackjack_train.training import api
 from blackjack_train.training.networks.recipe import NetworkRecipe
 from blackjack_train.training.recipe_files import SHIPPED, load_recipe

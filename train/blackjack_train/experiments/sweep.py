@@ -23,7 +23,7 @@ from blackjack_train.experiments.jobs import (
     run_jobs,
     write_summary,
 )
-from blackjack_train.text import as_csv
+from blackjack_train.safe_text import as_csv
 from blackjack_train.training import api
 from blackjack_train.training.recipe_files import RecipeLike
 from blackjack_train.training.run import Run

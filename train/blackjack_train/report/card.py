@@ -30,7 +30,7 @@ from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.internals import codes
 from blackjack_env.internals.codes import LOWEST_COUNT, Action
 from blackjack_train.report.plots import own_style
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 
 PAGE = 8.2, 10.9
 """The page's width and height in inches, which fit both A4 and Letter."""

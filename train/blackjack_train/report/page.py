@@ -9,7 +9,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation import charting
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.players.baselines import basic
@@ -17,11 +17,11 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.game.descriptions import table_in_words
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 from blackjack_train.report import plots, result_tables
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.verdicts import verdict
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 from blackjack_train.training.run import Run
 
 TRIPS, LONGEST_TRIP = 200, 10_000

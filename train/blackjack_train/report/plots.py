@@ -15,10 +15,10 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.result_tables import RARE_COUNT
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 from blackjack_train.training.run import CurvePoint
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.

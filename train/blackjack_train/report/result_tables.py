@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.formats.strategy_files.export import index_record
@@ -15,7 +15,7 @@ from blackjack_env.events import money
 from blackjack_env.internals.codes import LOWEST_COUNT
 from blackjack_train.experiments.benchmark import Standing
 from blackjack_train.experiments.sweep import AcrossSeeds, SweepRow
-from blackjack_train.text import describe_observation
+from blackjack_train.safe_text import describe_observation
 
 RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
 from blackjack_env.game.descriptions import plural
 

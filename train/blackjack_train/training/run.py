@@ -25,7 +25,7 @@ from blackjack_env.support.files import (
     read_text,
     write_atomically,
 )
-from blackjack_train.text import as_csv
+from blackjack_train.safe_text import as_csv
 from blackjack_train.training.recipe import STAGE_NAMES, Recipe
 from blackjack_train.training.recipe_files import load_recipe
 

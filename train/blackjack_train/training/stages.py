@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_env.support.randomness import isolated_generators
+from blackjack_env.support.global_generators import isolated_generators
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train.training import checkpoint
 from blackjack_train.training.hand_tables.learner import TableLearner

@@ -8,7 +8,10 @@ from pathlib import Path
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.counters import read_counter
-from blackjack_agents.formats.strategy_files.decisions import is_decision_table, read_decision_table
+from blackjack_agents.formats.strategy_files.decision_tables import (
+    is_decision_table,
+    read_decision_table,
+)
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_env.game.settings import Settings

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import NOTES, headed
+from blackjack_agents.formats.strategy_files.row_lists import NOTES, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import card_value, section_of
 from blackjack_env.game.chart import UPCARDS, pair

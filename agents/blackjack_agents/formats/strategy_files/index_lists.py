@@ -12,8 +12,8 @@ import re
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import Line, headed
 from blackjack_agents.formats.strategy_files.files import read_sheets
+from blackjack_agents.formats.strategy_files.row_lists import Line, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair

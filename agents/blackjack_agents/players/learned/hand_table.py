@@ -41,7 +41,7 @@ from blackjack_env.internals.codes import (
 from blackjack_env.internals.compiled import fastmath_entry, inline_fastmath
 from blackjack_env.observation.layout import Layout, Slot
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Observations, Singles
+from blackjack_env.support.array_types import Observations, Singles
 
 Keys = NDArray[np.uint32]
 real = np.float32

@@ -17,7 +17,7 @@ from blackjack_env.observation.features import Contents
 from blackjack_env.observation.released import V0
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
-from blackjack_env.support.arrays import Flags, Integers, Singles
+from blackjack_env.support.array_types import Flags, Integers, Singles
 
 
 class _Remembered(NamedTuple):

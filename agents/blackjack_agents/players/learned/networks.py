@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackjack_env.internals.compiled import compiler, entry
-from blackjack_env.support.arrays import Singles
+from blackjack_env.support.array_types import Singles
 
 
 @entry

@@ -29,7 +29,7 @@ from blackjack_env.internals.policies import CompiledLoop, layout_for
 from blackjack_env.internals.tables import RoundLog
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Floats, Integers, Singles
+from blackjack_env.support.array_types import Flags, Floats, Integers, Singles
 
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """A grid of values of a round. An agent keeps how often its training met each."""

@@ -18,7 +18,7 @@ from blackjack_train.cli import betting, flags, terminal
 from blackjack_train.cli.betting import stakes_of
 from blackjack_train.report import result_tables
 from blackjack_train.report.verdicts import meaning_of, verdict
-from blackjack_train.text import as_csv, describe_table
+from blackjack_train.safe_text import as_csv, describe_table
 
 
 def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:

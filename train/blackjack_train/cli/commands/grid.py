@@ -5,9 +5,9 @@ import math
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from blackjack_agents.betting.bankroll import UnplayableError
+from blackjack_agents.betting.bankroll_ramps import UnplayableError
 from blackjack_agents.evaluation.compare import check_plan, evaluate
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from blackjack_agents.evaluation.money import Stakes
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import flags, terminal

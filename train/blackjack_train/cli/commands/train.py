@@ -15,7 +15,7 @@ from blackjack_env.support import parsing
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.commands.evaluate import show
 from blackjack_train.report.verdicts import verdict
-from blackjack_train.text import printable
+from blackjack_train.safe_text import printable
 from blackjack_train.training import api
 from blackjack_train.training.hand_tables.recipe import TableRecipe
 from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED

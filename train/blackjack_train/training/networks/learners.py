@@ -15,10 +15,10 @@ from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
-from blackjack_env.support.arrays import Singles
+from blackjack_env.support.array_types import Singles
 from blackjack_train.dqn import MaskedDQN
 from blackjack_train.training.learner import Learner
-from blackjack_train.training.networks import projections
+from blackjack_train.training.networks import fixed_inputs
 from blackjack_train.training.networks.recipe import REPLAY_BATCHES, Stage
 from blackjack_train.vec_env import make_vec_env
 
@@ -72,7 +72,7 @@ class NetworkLearner(Learner):
             "seed": self.seed,
             "device": "cpu",
             "policy_kwargs": {
-                "features_extractor_class": projections.Projection,
+                "features_extractor_class": fixed_inputs.Projection,
                 "features_extractor_kwargs": {"matrix": matrix},
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
@@ -100,7 +100,7 @@ class PPOPlayer(NetworkLearner):
     """Exploration is the entropy bonus."""
 
     env_id = "CountingBlackjackPlay-v0"
-    projection = staticmethod(projections.player_inputs)
+    projection = staticmethod(fixed_inputs.player_inputs)
 
     def build(self) -> None:
         policy = {"net_arch": {"pi": list(self.stage.layers), "vf": VALUE_LAYERS}}
@@ -122,14 +122,14 @@ class PPOPlayer(NetworkLearner):
 
 class JointPlayer(PPOPlayer):
     env_id = "CountingBlackjack-v0"
-    projection = staticmethod(projections.joint_inputs)
+    projection = staticmethod(fixed_inputs.joint_inputs)
 
 
 class DQNPlayer(NetworkLearner):
     """Exploration is the chance of a random legal play."""
 
     def build(self) -> None:
-        stage, matrix = self.stage, projections.player_inputs(self.settings)
+        stage, matrix = self.stage, fixed_inputs.player_inputs(self.settings)
         self.model = MaskedDQN(
             "MlpPolicy",
             gamma=1,
@@ -156,7 +156,7 @@ class PPOBettor(NetworkLearner):
         self._build(PPO, "MlpPolicy", policy)
 
     def _build(self, algorithm: Any, name: str, policy: dict[str, Any]) -> None:
-        matrix = projections.bettor_inputs(self.settings)
+        matrix = fixed_inputs.bettor_inputs(self.settings)
         player = self.before if self.before.player else None
         common = self._common(
             "CountingBlackjackBet-v0", matrix, policy, episode="shoe", player=player

@@ -5,7 +5,7 @@ import numpy as np
 from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase
-from blackjack_env.kernel.records import Records
+from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import VALUES, Game
 
 

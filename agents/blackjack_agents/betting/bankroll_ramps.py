@@ -7,7 +7,7 @@ import numpy as np
 
 from blackjack_agents.players.ramp_fitting import ByCount
 from blackjack_env.support import checks
-from blackjack_env.support.arrays import Floats
+from blackjack_env.support.array_types import Floats
 from blackjack_env.support.files import notice
 
 MOST_KELLY = 2

@@ -10,7 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FULL_SHARES
 from blackjack_env.observation.released import V0
-from blackjack_env.support.arrays import Singles
+from blackjack_env.support.array_types import Singles
 
 
 class Projection(BaseFeaturesExtractor):

@@ -10,7 +10,7 @@ from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ChoosesHands, Prediction, State, chosen_hands
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 
 
 class Team(Agent, ChoosesHands):

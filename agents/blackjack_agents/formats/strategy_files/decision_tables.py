@@ -8,14 +8,14 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import Line, headed
+from blackjack_agents.formats.strategy_files.row_lists import Line, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import action_in, card_value, number_range
 from blackjack_env.game.chart import UPCARDS, value_name
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.observation.sight import Column, Sight
-from blackjack_env.support.arrays import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.support.files import notice
 
 FLAGS = ("blackjack", "soft", "pair")

@@ -11,7 +11,7 @@ from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, Rounding
-from blackjack_env.kernel.records import Records, allocate
+from blackjack_env.kernel.record_types import Records, allocate
 from blackjack_env.kernel.state import VALUES, Game, Strategy
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
