@@ -5,8 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: run test long-tests lint docs bounds-check wheel-check oldest-gymnasium examples
 
-run: .venv/installed  ## train an agent on wins and losses alone, and compare it with two counters
-	$(BIN)/blackjack-rl train --recipe dqn-count $(ARGS)
+run: .venv/installed  ## train an agent on the cards and its winnings alone, and compare it with two counters
+	$(BIN)/blackjack-rl train $(ARGS)
 
 test: lint  ## lint, type-check and test
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)

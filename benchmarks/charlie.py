@@ -55,8 +55,8 @@ def section() -> str:
     return f"""## A game with no chart
 
 Five cards without a bust win at once, and the shoe is fresh every round. Each run is
-`blackjack-rl train --charlie 5 --penetration 0`, with nothing retuned, and is measured on
-{ROUNDS:,} rounds at a bet of 1.
+`blackjack-rl train --recipe dqn-shaped --charlie 5 --penetration 0`, with nothing retuned, and is
+measured on {ROUNDS:,} rounds at a bet of 1.
 
 {markdown(["player", "edge, %"], rows)}
 

@@ -38,7 +38,7 @@ def invented(level: int, source: Any, **keywords: Any) -> Agent:
 def from_nothing(**table: Any) -> Agent:
     started = time.process_time()
     with tempfile.TemporaryDirectory() as scratch:
-        agent = train("dqn-shaped", scratch, TRAINING_SEED, steps=STEPS, **table)
+        agent = train("dqn-cards", scratch, TRAINING_SEED, steps=STEPS, **table)
     print(f"training took {time.process_time() - started:.0f} s", flush=True)
     return agent
 
@@ -54,8 +54,8 @@ if __name__ == "__main__":
             "its tags, with the solver's indices": load(
                 "counter", count=load("invented").settings.count
             ),
-            "its 18 best indices": invented(4, "dqn-composition", indices=18),
-            "those in 3 groups": invented(4, "dqn-composition", indices=18, groups=3),
+            "its 18 best indices": invented(4, "dqn-cards", indices=18),
+            "those in 3 groups": invented(4, "dqn-cards", indices=18, groups=3),
         }
     )
     for rules in ("downtown", "european"):

@@ -1,17 +1,14 @@
 """The sections of docs/results.md on how the table of hands learns."""
 
-import statistics
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 
-from benchmarks import ablations
 from benchmarks.measuring import (
+    SEED,
     SEEDS,
-    SEEDS_OF,
     Record,
     beside_counters,
     kept,
@@ -19,165 +16,176 @@ from benchmarks.measuring import (
     shown,
     trained,
 )
-from blackjack_agents import Estimate, load
-from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_agents import compare, effects_of_removal, load
+from blackjack_env.kernel.codes import FULL_SHARES
 from blackjack_env.support.files import write_atomically
+from blackjack_train import TableDQN, make_vec_env
 from blackjack_train.report import plots
-from blackjack_train.training.recipe_files import load_recipe
 from blackjack_train.training.run import Run
 
 RUNS: list[tuple[str, Record, int]] = [
-    ("dqn-count", {}, 14_000_000),
-    ("dqn-composition", {}, 40_000_000),
-    ("dqn-shaped", {}, 48_000_000),
-    ("dqn-shaped", {"steps": 8_000_000}, 48_000_000),
+    ("dqn-cards", {"steps": 3_000_000}, 16_000_000),
+    ("dqn-cards", {"steps": 5_000_000}, 22_000_000),
+    ("dqn-cards", {}, 30_000_000),
+    ("dqn-cards, no peek term", {}, 30_000_000),
+    ("dqn-composition", {}, 30_000_000),
+    ("dqn-composition, by gradients", {}, 10_000_000),
+    ("dqn-count", {"steps": 20_000_000}, 10_000_000),
+    ("dqn-count", {}, 10_000_000),
 ]
-"""A recipe, a change to it, and the rounds that bring a ratio's error to about 0.005."""
+"""A recipe, a change to it, and the rounds that bring a ratio's error to 0.007 or so."""
 ELSEWHERE: dict[str, Record] = {
     "`downtown`": {"rules": "downtown"},
     "`european`": {"rules": "european"},
-    "bets of 1 to 4": {"bets": [1, 2, 3, 4]},
-    "a shuffle every round": {"penetration": 0},
+    "three other players": {"other_players": 3},
+    "two hands": {"hands": 2},
+    "five-card Charlie": {"charlie": 5},
 }
+ELSEWHERE_ROUNDS = 4_000_000
+MANY_SEEDS, FEW_STEPS, FEW_ROUNDS = range(101, 121), 5_000_000, 1_000_000
+VALUES = "A23456789T"
 
 
 @kept
 def over_seeds(recipe: str, rounds: int, **changes: Any) -> list[Record]:
-    return beside_counters(
-        [trained(recipe, seed, **changes)["folder"] for seed in SEEDS_OF[recipe]], rounds
+    return beside_counters([trained(recipe, seed, **changes)["folder"] for seed in SEEDS], rounds)
+
+
+@kept
+def short_run(seed: int) -> Record:
+    env = make_vec_env(
+        "CountingBlackjack-v1", 1024, observation="cards", episode="shoe", infos=False
     )
+    model = TableDQN("TablePolicy", env, curved=True, seed=seed).learn(FEW_STEPS)
+    both = compare([model.agent(), "hilo"], FEW_ROUNDS, SEED + seed)
+    ratio = both.difference(0, baseline=1).score_ratio
+    return {"over hilo": (ratio.value, ratio.se), "bet": both[0].average_bet}
 
 
 def recipes() -> str:
-    quick, rows = trained("quick", 0)["seconds"], []
+    rows = []
     for recipe, changes, rounds in RUNS:
         *ours, counter, _ = over_seeds(recipe, rounds, **changes)
-        runs = [trained(recipe, seed, **changes) for seed in SEEDS_OF[recipe]]
-        steps = changes.get("steps") or load_recipe(recipe).steps
+        runs = [trained(recipe, seed, **changes) for seed in SEEDS]
+        steps = Run.open(Path(runs[0]["folder"])).recipe.steps
         most = {key: max(run[key] for run in runs) for key in ("seconds", "megabytes")}
-        cost = f"{steps / 1e6:g}M", f"{most['seconds'] / quick:.2f}", f"{most['megabytes']:.0f}"
+        cost = f"{steps / 1e6:g}M", f"{most['seconds']:.0f}", f"{most['megabytes']:.0f}"
         ratios = (shown(one["over hilo"]) for one in (*ours, counter))
-        rows.append([f"`{recipe}`", *cost, *ratios, f"{rounds / 1e6:g}M"])
-    headings = ["recipe", "steps", "time, T", "MB", "first seed", "second", "third", "`counter`"]
-    write_atomically(Path("docs", "curves.png"), plots.png(_curves(counter, _)))
+        name, comma, change = recipe.partition(",")
+        rows.append([f"`{name}`{comma}{change}", *cost, *ratios, f"{rounds / 1e6:g}M"])
+    headings = ["recipe", "steps", "CPU s", "MB", "first seed", "second", "third", "`counter`"]
+    write_atomically(Path("docs", "curves.png"), plots.png(_curves()))
+    short = sorted((short_run(seed) for seed in MANY_SEEDS), key=lambda run: run["over hilo"])
+    worst, best = (shown(short[at]["over hilo"], ".2f") for at in (0, -1))
+    bets = [run["bet"] for run in short]
     return f"""## The recipes, over seeds
 
-SCORE over `hilo`'s on the same shoes. Time and peak memory are the worst of the three runs. T is
-the CPU time of the `quick` recipe, which was {quick:.0f} s.
+SCORE over `hilo`'s on the same shoes, for three seeds that played no part in tuning. Time and peak
+memory are the worst of the three. One ablation leaves out [the peek's term](learner.md#the-peek).
+The other puts [gradient descent](learner.md#by-gradient-descent) in the whole update's place.
 
 {markdown([*headings, "rounds"], rows)}
 
-![Learning curves of the three recipes](curves.png)
+![Learning curves of the two updates](curves.png)
 
 Each line is a seed.
-A point is the agent as it stood, on shoes that it does not train on, ± one error."""
+A point is the agent as it stood, on shoes that it does not train on, ± one error.
+
+On {len(short)} more seeds of {FEW_STEPS / 1e6:g}M steps, `dqn-cards` has from {worst} to {best}
+times `hilo`'s SCORE, and an average bet from {min(bets):.1f} to {max(bets):.1f}."""
 
 
-def _curves(counter: Record, hilo: Record) -> Figure:
-    figure = Figure((9, 3.2), layout="constrained")
-    for axes, (recipe, *_) in zip(figure.subplots(1, 3, sharey=True), RUNS, strict=False):
-        for place, seed in enumerate(SEEDS_OF[recipe]):
+def _curves() -> Figure:
+    lines = {
+        "dqn-cards": "from the cards that fall",
+        "dqn-count": "the same, seeing only the count",
+        "dqn-composition, by gradients": "by gradient descent, given every share",
+    }
+    figure = Figure((7, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for place, (recipe, label) in enumerate(lines.items()):
+        for seed in SEEDS:
             curve = Run.open(Path(trained(recipe, seed)["folder"])).read_curve()
             points = np.array([(one.steps / 1e6, one.score, one.score_se) for one in curve]).T
-            axes.errorbar(*points, color=plots.colour(place), marker=".")
-        for rival, style in ((counter, "--"), (hilo, ":")):
-            axes.axhline(rival["score"][0], color=plots.GREY, linestyle=style, label=rival["agent"])
-        axes.set(title=recipe, xlabel="millions of steps", xlim=(0, None), ylim=(0, 68))
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel("SCORE")
-    figure.axes[2].legend(frameon=False, ncols=2, loc="lower right")
+            named = label if seed == SEEDS[0] else None
+            axes.errorbar(*points, color=plots.colour(place), marker=".", linewidth=1, label=named)
+    *_, counter, hilo = over_seeds(RUNS[2][0], RUNS[2][2])
+    for rival, style in ((counter, "--"), (hilo, ":")):
+        axes.axhline(rival["score"][0], color=plots.GREY, linestyle=style, label=rival["agent"])
+    axes.set(xscale="log", xlabel="millions of steps", ylabel="SCORE", ylim=(-15, 60))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(frameon=False, ncols=3, loc="outside lower center", fontsize="small")
     return figure
 
 
 @kept
 def at_table(**table: Any) -> list[Record]:
-    """Training is the same for any bets, so other bets need no run of their own."""
-    rules = {name: value for name, value in table.items() if name != "bets"}
-    folders = [
-        trained(name, SEEDS_OF[name][0], **rules)["folder"] for name in ("dqn-shaped", "dqn-count")
-    ]
-    rounds = 1_000_000 if "penetration" in table else 10_000_000
-    return beside_counters([load(folder, **table) for folder in folders], rounds)
+    return beside_counters([trained("dqn-cards", SEEDS[0], **table)["folder"]], ELSEWHERE_ROUNDS)
 
 
 def elsewhere() -> str:
     rows = []
     for name, table in ELSEWHERE.items():
-        *ours, counter, hilo = at_table(**table)
-        wins = counter["score"][0] > 0
-        cells = [
-            shown(one["over counter"]) if wins else f"average bet {one['bet']:.3f}" for one in ours
-        ]
-        rows.append([name, shown(hilo["score"], ".1f"), shown(counter["score"], ".1f"), *cells])
-    headings = [
-        "table",
-        "`hilo`'s SCORE",
-        "`counter`'s",
-        "`dqn-shaped` over `counter`",
-        "`dqn-count`",
-    ]
+        results = at_table(**table)
+        scores = (shown(one["score"], ".1f") for one in reversed(results))
+        rows.append([name, *scores, shown(results[0]["over counter"])])
+    headings = ["table", "`hilo`'s SCORE", "`counter`'s", "`dqn-cards`'", "over `counter`'s"]
     return f"""## At other tables
 
-One run of each recipe at each table, with nothing retuned.
+One run of the recipe `dqn-cards` at each table, with nothing retuned.
+Each is measured on {ELSEWHERE_ROUNDS:,} rounds.
 
 {markdown(headings, rows)}"""
 
 
-@kept
-def with_last_weights(rounds: int) -> list[Record]:
-    """Each full run of dqn-count: its agent, and then the last weights in its checkpoint."""
-    agents = []
-    for seed in SEEDS_OF["dqn-count"]:
-        folder = Path(trained("dqn-count", seed)["folder"])
-        averaged: Any = load(folder)
-        saved = torch.load(Run.open(folder).checkpoint_path("player"), weights_only=True)["policy"]
-        last = saved["q_net.cells"].numpy(), saved["q_net.round"].numpy()
-        agents += [averaged, TableAgent("last", averaged.encoder, *last, averaged.levels)]
-    return beside_counters(agents, rounds)
+def learned_effects() -> str:
+    exact = np.array(effects_of_removal())
+    exact = 100 * (exact - FULL_SHARES @ exact)
+    # Each run has the steps, and then the ten effects, at each point of its curve.
+    runs = np.array([trained("dqn-cards", seed)["effects"] for seed in SEEDS])
+    steps, effects = runs[0, :, 0], 100 * runs[..., 1:]
+    write_atomically(Path("docs", "effects.png"), plots.png(_converging(steps, effects, exact)))
 
-
-def what_matters() -> str:
-    def mean(records: list[Record], key: str) -> Estimate:
-        values = [record[key] for record in records]
-        return Estimate(statistics.fmean(values), statistics.stdev(values) / len(values) ** 0.5)
-
-    ours = [ablations.table(seed, 1) for seed in SEEDS]
-    learners = {
-        "`TableDQN`": ours,
-        "the same on -v0": [ablations.table(seed, 0) for seed in SEEDS],
-        "its last weights, not their average": [one["last"] for one in ours],
-        "a plain 64 x 64 network in the table's place": [
-            ablations.rival("plain", s) for s in SEEDS
-        ],
-        "stock `MaskablePPO`": [ablations.rival("MaskablePPO", seed) for seed in SEEDS],
-        "stock `DQN`, which has no mask": [ablations.rival("DQN", seed) for seed in SEEDS],
+    shipped: Any = load("dqn-cards").without_tally()
+    weights = {
+        "the solver": exact,
+        "`dqn-cards`": 100 * shipped.effects_of_removal(),
+        "its recipe, over three seeds": effects[:, -1].mean(axis=0),
     }
-    rows = [
-        [
-            name,
-            f"{mean(runs, 'steps').value / 1e6:.0f}M",
-            f"{mean(runs, 'score'):.1f}",
-            f"{mean(runs, 'edge'):+.2f}",
-        ]
-        for name, runs in learners.items()
-    ]
-    *_, counter, hilo = over_seeds(RUNS[0][0], RUNS[0][2])
-    rows += [
-        [f"`{one['agent']}`", "", shown(one["score"], ".1f"), shown(one["edge"], "+.2f")]
-        for one in (counter, hilo)
-    ]
-    *full, best, _ = ({"ratio": one["over hilo"][0]} for one in with_last_weights(2_000_000))
-    averaged, last = mean(full[::2], "ratio"), mean(full[1::2], "ratio")
-    return f"""## Ablations
+    rows = [[name, *(f"{one:+.3f}" for one in row)] for name, row in weights.items()]
+    errors = effects[:, -1].std(axis=0, ddof=1) / np.sqrt(len(SEEDS))
+    rows.append(["± across them", *(f"{one:.3f}" for one in errors)])
+    return f"""## The effects of removal that it learned
 
-Each learner sees `count`, is paid payouts on -v1, and has the same CPU time: about
-{mean(ours, "seconds").value:.0f} s. A row is the mean of three seeds, each measured on
-{ablations.ROUNDS:,} rounds, with the standard error across them. They share their shoes, whose own
-error of about one point of SCORE that leaves out. The networks' settings, in
-[ablations.py](../benchmarks/ablations.py), are usual ones and were not tuned.
+How the value of a round moves, in percentage points, when one card leaves a full shoe. Each row is
+centred on zero. The agents' figures are fitted over whole shoes, and they include insurance.
+No seed is further than {np.abs(effects[:, -1] - exact).max():.3f} from the solver for any card.
 
-{markdown(["learner", "steps", "SCORE", "edge, %"], rows)}
+{markdown(["", *VALUES], rows)}
 
-A run this short is still improving, and the average lags. At `dqn-count`'s full length, SCORE over
-`hilo`'s is {averaged:.3f} for the average and {last:.3f} for the last weights, where `counter` has
-{best["ratio"]:.3f} (three seeds, two million rounds)."""
+![Each card's learned effect, as training goes on](effects.png)
+
+Each colour is a card, with a line for each seed. The solver's effects are dotted."""
+
+
+def _converging(steps: Any, effects: Any, exact: Any) -> Figure:
+    figure = Figure((7, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for card, value in enumerate(VALUES):
+        colour = f"C{card}"
+        axes.plot(steps / 1e6, effects[..., card].T, color=colour, linewidth=1)
+        axes.axhline(exact[card], color=colour, linestyle=":", linewidth=1)
+        beside = 1.01 + 0.025 * (card % 2)  # so that close neighbours do not overlap
+        axes.text(
+            beside,
+            exact[card],
+            value,
+            color=colour,
+            va="center",
+            transform=axes.get_yaxis_transform(),
+        )
+    axes.set(xscale="log", xlabel="millions of steps", ylabel="effect of removal, points")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure

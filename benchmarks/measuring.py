@@ -15,13 +15,24 @@ import loky
 from blackjack_agents import Estimate, compare
 from blackjack_env.support.files import write_atomically
 from blackjack_train import train
+from blackjack_train.training import api
 
 FOLDER = Path("runs", "results")
 SEED = 2026
 """Its shoes played no part in training, in tuning or in choosing any agent."""
 SEEDS = (11, 12, 13)
-SEEDS_OF = {"dqn-count": (21, 22, 23), "dqn-composition": SEEDS, "dqn-shaped": SEEDS}
-"""For training. None played a part in tuning its recipe."""
+"""For training. None played a part in tuning."""
+BY_GRADIENTS = {
+    "tables": 8192,
+    "learning_rate": 0.01,
+    "slope": 0.15,
+    "curved": False,
+    "exploration": 0.1,
+}
+CHANGED_RECIPES: dict[str, Any] = {
+    "dqn-composition, by gradients": {"base": "dqn-composition", "player": BY_GRADIENTS},
+    "dqn-cards, no peek term": "dqn-cards",
+}
 
 Record = dict[str, Any]
 Arguments = ParamSpec("Arguments")
@@ -46,16 +57,28 @@ def kept(measure: Callable[Arguments, Kept]) -> Callable[Arguments, Kept]:
 
 @kept
 def trained(recipe: str, seed: int, **keywords: Any) -> Record:
-    """A run's folder, its CPU seconds and its peak memory, in a process of its own."""
+    """A run's folder, CPU seconds, peak memory and effects of removal, in a process of its own."""
     folder = str(FOLDER / file_name(recipe, seed, *keywords.items()))
+    chosen, steps = CHANGED_RECIPES.get(recipe, recipe), keywords.pop("steps", None)
 
     def run() -> Record:
+        from blackjack_train.likelihood_ratio.update import LikelihoodRatioUpdate
+
+        LikelihoodRatioUpdate.allows_for_peek = "no peek" not in recipe
+        effects = []
+
+        def note_effects(steps: int, agent: Any, _: object) -> None:
+            if recipe == "dqn-cards":
+                effects.append([steps, *agent.player.effects_of_removal()])
+
         with tempfile.TemporaryDirectory() as scratch:
-            train(recipe, scratch, steps=1)  # imports and compiles
-        started = time.process_time()
-        train(recipe, folder, seed, overwrite=True, **keywords)
+            train(chosen, scratch, steps=1)  # imports and compiles
+        started, planned = time.process_time(), api.plan(chosen, folder, seed, steps, keywords)
+        planned.create(overwrite=True)
+        api.finish(planned, None, note_effects)
+        seconds = time.process_time() - started
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        return {"folder": folder, "seconds": time.process_time() - started, "megabytes": megabytes}
+        return {"folder": folder, "seconds": seconds, "megabytes": megabytes, "effects": effects}
 
     with loky.ProcessPoolExecutor(1) as pool:
         record: Record = pool.submit(run).result()

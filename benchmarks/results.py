@@ -1,5 +1,10 @@
-"""Writes docs/results.md and its pictures: `python -m benchmarks.results`. It takes some hours."""
+"""Writes docs/results.md and its pictures: `python -m benchmarks.results`.
 
+All of it takes some hours. To redo only some sections, name them, as in `leaderboard ablations`.
+"""
+
+import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,16 +14,14 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks import charlie, learning
+from benchmarks import ablations, charlie, learning
 from benchmarks.measuring import (
     SEED,
-    SEEDS,
     Record,
     beside_counters,
     kept,
     markdown,
     shown,
-    trained,
 )
 from blackjack_agents import (
     Estimate,
@@ -35,22 +38,20 @@ from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS, Rules, Sight
 from blackjack_env.game.chart import value_name
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
-from blackjack_env.observation.released import V1
-from blackjack_env.observation.sight import encode
 from blackjack_env.support.files import write_atomically
 from blackjack_train.report import plots
 
 DOCS = Path("docs")
-TABLES = ("dqn-shaped", "dqn-composition", "dqn-count")
+TABLES = ("dqn-cards", "dqn-shaped", "dqn-composition", "dqn-count")
 OTHERS = ("ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
 WEAK = ("soft-hard", "dealer", "random")
 ROUNDS, FEW_ROUNDS = 100_000_000, 5_000_000
-SOLVED = {"dqn-shaped": 100_000, "dqn-composition": 20_000}
+SOLVED = {"dqn-cards": 100_000, "dqn-shaped": 100_000}
 """Decisions, for the share of perfect."""
 
 INTRODUCTION = f"""# Results
 
-Made by `python -m benchmarks.results`, on an Intel Xeon virtual machine at 2.0 GHz with both its
+Made by `python -m benchmarks.results`, on an AMD EPYC virtual machine with both its
 cores busy. The table is the default one, with bets of 1 to 12, unless a row says otherwise. ± is
 one standard error over shoes. The shoes (seed {SEED}) played no part in training, in tuning or in
 choosing any agent. [Evaluation](evaluation.md) defines the figures.
@@ -130,7 +131,7 @@ def leaderboard() -> str:
 
 ## The ceiling
 
-Perfect play with perfect bets has a SCORE of **{ceilings[TABLES[0]]:.1f}**. That is the best
+Perfect play with perfect bets has a SCORE of **{ceilings[TABLES[0]]:.1f}**. That is the first
 agent's SCORE over its [share of perfect](evaluation.md#share-of-perfect). The next gives a check.
 
 {markdown(["agent", "decisions solved", "share of perfect, %", "ceiling"], perfect)}"""
@@ -188,33 +189,6 @@ Beside Don Schlesinger's Illustrious 18 and Fab 4. An agent is questioned at eac
 count. Where it would surrender or double, the other plays come from hands on which it cannot.
 
 {markdown(headings, rows, 3)}"""
-
-
-def learned_weights() -> str:
-    def effects(source: str) -> Any:
-        agent: Any = load(source)
-        shoes = agent.settings.rules.full_shoe - np.eye(10)
-        shares = shoes / shoes.sum(axis=1, keepdims=True)
-        sight = encode(V1.layout(agent.settings), len(shoes), betting=1, shares=shares)
-        return 100 * agent.round_values(sight)
-
-    seeds = np.array([effects(trained("dqn-composition", seed)["folder"]) for seed in SEEDS])
-    seeds -= (seeds @ FULL_SHARES)[:, None]
-    exact = 100 * np.array(effects_of_removal())
-    weights = {"the solver": exact, **{f"`{name}`": effects(name) for name in TABLES[:2]}}
-    weights["its recipe, over three seeds"] = seeds.mean(axis=0)
-    rows = [
-        [name, *(f"{one:+.3f}" for one in row - row @ FULL_SHARES)] for name, row in weights.items()
-    ]
-    rows.append(
-        ["± across them", *(f"{one:.3f}" for one in seeds.std(axis=0, ddof=1) / np.sqrt(3))]
-    )
-    return f"""## The effects of removal that they learned
-
-How the value of a round moves, in percentage points, when one card leaves a full shoe. Each row is
-centred on zero. The agents' figures are slopes fitted over whole shoes, and they include insurance.
-
-{markdown(["", *"A23456789T"], rows)}"""
 
 
 @kept
@@ -289,9 +263,28 @@ def animation() -> None:
     )
 
 
+SECTIONS = {
+    "leaderboard": leaderboard,
+    "payouts": on_payouts,
+    "recipes": learning.recipes,
+    "effects": learning.learned_effects,
+    "elsewhere": learning.elsewhere,
+    "charlie": charlie.section,
+    "ablations": ablations.section,
+    "indices": learned_indices,
+    "ppo-memory": invented_count,
+}
+
+
+def by_heading(text: str) -> dict[str, str]:
+    return {part.partition("\n")[0]: part.strip() for part in re.split(r"(?m)^(?=## )", text)[1:]}
+
+
 if __name__ == "__main__":
-    sections = [leaderboard(), on_payouts(), learning.recipes(), learning.elsewhere()]
-    sections += [charlie.section(), learning.what_matters()]
-    sections += [learned_indices(), learned_weights(), invented_count()]
-    write_atomically(DOCS / "results.md", "\n\n".join([INTRODUCTION, *sections]) + "\n")
-    animation()
+    named = sys.argv[1:]
+    page = by_heading((DOCS / "results.md").read_text()) if named else {}
+    for name in named or SECTIONS:
+        page |= by_heading(SECTIONS[name]())
+    write_atomically(DOCS / "results.md", "\n\n".join([INTRODUCTION, *page.values()]) + "\n")
+    if not named:
+        animation()

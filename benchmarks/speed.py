@@ -34,7 +34,7 @@ from blackjack_train.training.recipe_files import load_recipe
 
 FULL, FULL_V1 = "CountingBlackjack-v0", "CountingBlackjack-v1"
 TABLES = 1024
-RACE_STEPS, RACE_SEEDS = 70_000_000, (31, 32, 33)
+RACE_STEPS, RACE_SEEDS = 20_000_000, (31, 32, 33)
 """A short run of dqn-count, and seeds that played no part in tuning it."""
 Row = tuple[str, str, str]
 Trial = Callable[[], float]

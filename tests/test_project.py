@@ -22,8 +22,8 @@ ORDER = {
         indices ramp agent bettor_and_player simulation solver players invention formats external
         loading betting evaluation""",
     "blackjack_train": """
-        safe_text dqn table_policy table_dqn vec_env callback training experiments report inventing
-        cli __main__""",
+        safe_text dqn vec_env update likelihood_ratio training_env table_policy gradient_update
+        table_dqn callback training experiments report inventing cli __main__""",
 }
 """Each folder or module may import only those before it."""
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]

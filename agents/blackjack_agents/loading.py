@@ -28,7 +28,7 @@ from blackjack_env.support.files import errors_prefixed, notice
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = (
-    *("dqn-count", "dqn-composition", "dqn-shaped"),
+    *("dqn-cards", "dqn-count", "dqn-composition", "dqn-shaped"),
     *("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory"),
 )
 

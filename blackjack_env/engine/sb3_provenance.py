@@ -14,10 +14,11 @@ import numpy as np
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import could_be_given
 
+REWARD_WRAPPERS = {"NormalizeReward", "TransformReward", "ClipReward"}
 UNSEEN_WRAPPERS = {
     *("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder", "RecordEpisodeStatistics"),
     *("OrderEnforcing", "PassiveEnvChecker", "RecordVideo", "RenderCollection", "HumanRendering"),
-    *("TimeLimit", "NormalizeReward", "TransformReward", "ClipReward"),
+    *("TimeLimit", *REWARD_WRAPPERS),
 }
 """These change nothing that a policy sees or does."""
 
@@ -49,15 +50,17 @@ def wrappers_of(model: Any) -> list[str]:
 
 def inner_wrappers(venv: Any) -> list[str]:
     """The names of such wrappers on the first environment of a `DummyVecEnv` or `SubprocVecEnv`."""
+    return [name for name in all_inner_wrappers(venv) if name not in UNSEEN_WRAPPERS]
+
+
+def all_inner_wrappers(venv: Any) -> list[str]:
     if venv is None or not venv.env_is_wrapped(gym.Wrapper, [0])[0]:
         return []
     if hasattr(venv, "envs"):
-        names = [type(wrapper).__name__ for wrapper in wrapper_chain(venv.envs[0])]
-    elif spec := venv.get_attr("spec", [0])[0]:  # it is in another process
-        names = [wrapper.name for wrapper in reversed(spec.additional_wrappers)]
-    else:
-        names = ["a wrapper in another process"]
-    return [name for name in names if name not in UNSEEN_WRAPPERS]
+        return [type(wrapper).__name__ for wrapper in wrapper_chain(venv.envs[0])]
+    if spec := venv.get_attr("spec", [0])[0]:  # it is in another process
+        return [wrapper.name for wrapper in reversed(spec.additional_wrappers)]
+    return ["a wrapper in another process"]
 
 
 def wrapper_chain(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:

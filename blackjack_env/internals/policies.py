@@ -15,7 +15,9 @@ from blackjack_env.engine.policy import (
 )
 from blackjack_env.engine.sb3_provenance import (
     RECORDS_OF_TRAINING,
+    REWARD_WRAPPERS,
     UNSEEN_WRAPPERS,
+    all_inner_wrappers,
     inner_wrappers,
     live_env,
     saw_plain_observations,
@@ -28,6 +30,7 @@ from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, checked_id, id_of
 __all__ = [
     "ENV_IDS",
     "RECORDS_OF_TRAINING",
+    "REWARD_WRAPPERS",
     "UNSEEN_WRAPPERS",
     "ChoosesHands",
     "CompiledLoop",
@@ -36,6 +39,7 @@ __all__ = [
     "Prediction",
     "SpaceTag",
     "State",
+    "all_inner_wrappers",
     "as_seen_by",
     "checked_id",
     "chosen_hands",

@@ -32,6 +32,7 @@ with _collector_paused():
     import numba.np.arraymath  # which numba would load at the first call, and with it scipy.linalg
     from numba.core import event
     from numba.core.compiler import Compiler
+    from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,13 +46,25 @@ def source_digest(folder: Path = KERNEL) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
+def _digest_of(function: Callable[..., Any]) -> str:
+    """Its own folder's digest, mixed with those of the compiled functions that it imports."""
+    own = source_digest(Path(inspect.getfile(function)).parent)
+    imported = {
+        one.py_func.__qualname__.rpartition("_")[2]
+        for one in function.__globals__.values()
+        if isinstance(one, Dispatcher) and one.__module__ != function.__module__
+    }
+    others = sorted(imported - {own})
+    return hashlib.sha256(" ".join([own, *others]).encode()).hexdigest()[:12] if others else own
+
+
 def compiler(**options: Any) -> Callable[[Function], Function]:
     """A `numba.njit` whose cache notices edits to other files, which numba's own does not."""
 
     def decorate(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             return function
-        function.__qualname__ += "_" + source_digest(Path(inspect.getfile(function)).parent)
+        function.__qualname__ += "_" + _digest_of(function)
         compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
             function
         )

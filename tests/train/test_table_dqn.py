@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import NormalizeObservation, TransformReward
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
@@ -11,8 +12,8 @@ from blackjack_agents import compare, evaluate
 from blackjack_agents.players.learned import hand_table
 from blackjack_env import Action, Sight
 from blackjack_env.observation.released import V1
-from blackjack_train import TableDQN, make_vec_env, train
-from blackjack_train.table_dqn import _draw_near_ties
+from blackjack_train import TableDQN, TablePolicy, make_vec_env, train
+from blackjack_train.gradient_update import _draw_each
 from blackjack_train.table_policy import TableNetwork
 from tests.helpers import BET_ONE, FULL, FULL_V1, PLAY_V1, Dealt
 
@@ -36,7 +37,7 @@ def met(env_id=FULL_V1, **table):
 
 
 def test_the_shaped_recipe_soon_beats_the_counter(tmp_path):
-    agent = train(None, tmp_path, steps=4_000_000)
+    agent = train("dqn-shaped", tmp_path, steps=4_000_000)
     assert agent.training["recipe"]["player"]["algorithm"] == "table"
     assert compare(["hilo", agent], 1_000_000).difference(1).score_ratio.value > 1.3
 
@@ -87,21 +88,30 @@ def test_exploration_goes_to_near_ties():
     keys = np.full((size, hand_table.KEYS), legal, np.uint32)
     values = np.tile(np.array([-0.1, 0, -0.3, -1e3, -0.2, -1e3, -1e3, 5], np.float32), (size, 1))
     columns = np.empty(size, np.int64)
-    _draw_near_ties(keys, values, 0.1, (np.arange(size) + 0.5) / size, columns)
+    _draw_each(keys, values, 0.1, (np.arange(size) + 0.5) / size, columns)
     weights = np.array([1 / 2, 1, 1 / 10, 0, 1 / 5])
     assert np.bincount(columns) / size == pytest.approx(weights / weights.sum(), abs=1e-3)
 
 
-def test_money_and_episodes_change_nothing_that_it_learns():
-    usual = learner().learn(20_000).agent()
-    other = learner(bets=(0, 16, 64), episode="shoe").learn(20_000).agent()
+@pytest.mark.parametrize("rate", [None, 0.01])
+def test_money_and_episodes_change_nothing_that_it_learns(rate):
+    def learned(**table):
+        env = make_vec_env(FULL_V1, 256, infos=False, **table)
+        return TableDQN("TablePolicy", env, rate, seed=0).learn(20_000).agent()
+
+    # The cards that fall just before a shuffle are shown only where an episode ends.
+    usual = learned(episode="round" if rate else "shoe")
+    other = learned(bets=(0, 16, 64), episode="shoe")
     assert np.abs(usual.cells).max() > 0.05
     np.testing.assert_equal((other.cells, other.quadratic), (usual.cells, usual.quadratic))
 
 
-def test_it_takes_callbacks_saves_loads_and_goes_on(tmp_path):
+@pytest.mark.parametrize("rate", [None, 0.01])
+def test_it_takes_callbacks_saves_loads_and_goes_on(tmp_path, rate):
     env = VecMonitor(make_vec_env(FULL_V1, 256, decks=2, observation="composition"))
-    model = TableDQN("TablePolicy", env, seed=0).learn(25_600, CheckpointCallback(100, tmp_path))
+    model = TableDQN("TablePolicy", env, rate, seed=0).learn(
+        25_600, CheckpointCallback(100, tmp_path)
+    )
     assert len(model.ep_info_buffer) == 100
     model.save(tmp_path / "model.zip")
     assert (tmp_path / "rl_model_25600_steps.zip").exists()
@@ -129,9 +139,14 @@ def test_it_learns_on_a_plain_gymnasium_environment():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: make_vec_env(PLAY_V1, 2), "bets and plays"),
+        (lambda: make_vec_env(PLAY_V1, 2, reward="luck-adjusted"), "bets and plays"),
+        (lambda: NormalizeObservation(gym.make(FULL_V1)), "NormalizeObservation may change"),
+        (lambda: TransformReward(gym.make(FULL_V1), np.sign), "TransformReward may change"),
         (lambda: VecNormalize(make_vec_env(FULL_V1, 2)), "as the environment gives them"),
-        (lambda: make_vec_env(FULL_V1, 2, observation="cards"), "no count of its own"),
+        (
+            lambda: make_vec_env(FULL_V1, 2, observation="cards", reward="luck-adjusted"),
+            "no count of its own",
+        ),
         (lambda: make_vec_env(FULL_V1, 2, risk_aversion=0.1), "its own risk"),
     ],
 )
@@ -148,3 +163,56 @@ def test_a_model_keeps_to_its_own_count():
         model.learn(256)
     with pytest.raises(ValueError, match="unknown TableDQN argument 'batch_size'"):
         TableDQN("TablePolicy", model.env, batch_size=32)
+
+
+def test_a_normaliser_of_rewards_alone_changes_nothing():
+    env = VecNormalize(make_vec_env(FULL_V1, 256, infos=False), norm_obs=False)
+    wrapped = TableDQN("TablePolicy", env, seed=0).learn(5000)
+    assert np.array_equal(wrapped.agent().cells, learner().learn(5000).agent().cells)
+
+
+def test_a_second_learn_does_not_restart_gradient_descent():
+    model = TableDQN("TablePolicy", make_vec_env(FULL_V1, 256, infos=False), 0.01).learn(51_200)
+    averaged = int(model.policy.averaged)
+    model.learn(1024)
+    assert model.policy.optimizer.param_groups[0]["lr"] == pytest.approx(0.001)
+    assert model.policy.averaged == averaged + 1
+
+
+class WithALayer(TableNetwork):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.liking = torch.nn.Parameter(50.0 * (torch.arange(8) == Action.SURRENDER))
+
+    def forward(self, observations, bets=True):
+        return super().forward(observations, bets) + self.liking
+
+
+class LayeredPolicy(TablePolicy):
+    def make_q_net(self):
+        return WithALayer(self.encoder, self.layout)
+
+
+def test_the_agent_of_a_subclass_plays_by_its_whole_network():
+    model = TableDQN(LayeredPolicy, make_vec_env(FULL_V1, 16), seed=0).learn(160)
+    assert Dealt("T 6 T 7").choice_of(model.agent()) == "surrender"
+    assert evaluate(model.agent(), 500).edge.value < -0.4
+
+
+def test_an_argument_has_its_effect_or_is_refused(tmp_path):
+    env = make_vec_env(FULL_V1, 16)
+    sgd = TableDQN("TablePolicy", env, policy_kwargs={"optimizer_class": torch.optim.SGD})
+    assert isinstance(sgd.learn(64).policy.optimizer, torch.optim.SGD)
+    with pytest.raises(ValueError, match="net_arch"):
+        TableDQN("TablePolicy", env, policy_kwargs={"net_arch": [64]})
+    with pytest.raises(ValueError, match="leave device out"):
+        TableDQN("TablePolicy", env, device="cuda")
+    sgd.save(tmp_path / "model.zip")
+    for name in ("gamma", "slope"):
+        with pytest.raises(ValueError, match=name):
+            TableDQN.load(tmp_path / "model.zip", **{name: 0.5})
+
+
+def test_verbose_logs_by_steps_however_many_tables(capsys):
+    TableDQN("TablePolicy", make_vec_env(FULL_V1, 8192, infos=False), verbose=1).learn(500_000)
+    assert "total_timesteps" in capsys.readouterr().out

@@ -16,7 +16,7 @@ from blackjack_env.support import checks
 from blackjack_train.report.counter_folder import check_folder, write_counter
 from blackjack_train.training.api import train
 
-STEPS = 50_000_000
+STEPS = 40_000_000
 HIGHEST_LEVEL = 6
 NAME = "invented"
 
@@ -46,12 +46,12 @@ def invent(
     Args:
         level: the largest tag, from 1 to 6.
         out: a folder for `counter.toml`, its chart and indices, and `card.pdf`.
-        source: a table of hands that sees the composition, such as "dqn-composition". Without one,
-            `dqn-shaped` is trained for `steps`.
+        source: a table of hands that sees the cards or the composition, such as "dqn-cards".
+            Without one, `dqn-cards` is trained for `steps`.
         indices: keep only so many of the most valuable.
         groups: round the indices to so many different counts.
         seed: for the training, and for the shoes that the counter is fitted on.
-        steps: to train for, without a source; by default 50 million.
+        steps: to train for, without a source; by default 40 million.
         overwrite: replace a counter that is already in `out`.
         progress: called with the training steps taken, and the steps in all.
         table: the rules and the bets; by default the source's.
@@ -84,10 +84,11 @@ def invention(
     if source is not None and steps is not None:
         raise ValueError("steps is for training, which a source needs none of; leave one out")
     agent = load(source, **table) if source is not None else _train(seed, steps, progress, table)
+    agent = agent.without_tally()
     if not isinstance(agent, TableAgent) or agent.settings.observation != "composition":
         raise ValueError(
             f"{agent.name} has no effects of removal to make a count of; take a table of hands "
-            "that sees the composition, such as dqn-composition, dqn-shaped or a run of either"
+            "that sees the cards or the composition, such as dqn-cards or a run of it"
         )
     _check_countable(agent.settings)
 
@@ -120,7 +121,7 @@ def _train(seed: int, steps: int | None, progress: Progress | None, table: dict[
     _check_countable(Settings().changed(**table))
     with tempfile.TemporaryDirectory() as scratch:
         return train(
-            "dqn-shaped",
+            "dqn-cards",
             scratch,
             seed,
             steps=STEPS if steps is None else steps,

@@ -1,5 +1,6 @@
-"""The table of hands as a Q-network, and the stable-baselines3 policy around it."""
+"""The table of hands as stable-baselines3 policies: one for each way of learning it."""
 
+import copy
 from typing import Any, cast
 
 import numpy as np
@@ -8,17 +9,29 @@ from gymnasium import spaces
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from blackjack_agents.agent import masks_of
+from blackjack_agents.agent import Agent, Provenance, masks_of
+from blackjack_agents.bettor_and_player import Team
+from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.learned import hand_table
 from blackjack_agents.players.learned.hand_table import Encoded, FeatureEncoder, Weights
-from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent
+from blackjack_agents.players.learned.table_agent import LEVELS, TableAgent, levels_of
+from blackjack_agents.players.learned.tallying_agent import TallyingAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import FIRST_BET
-from blackjack_env.internals.policies import layout_of_space
+from blackjack_env.internals.codes import FIRST_BET, Job
+from blackjack_env.internals.policies import Prediction, layout_of_space
+from blackjack_env.internals.tables import Records, allocate, as_records
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
+from blackjack_env.support.array_types import Floats, Integers, Singles
+from blackjack_train.likelihood_ratio.export import as_agent, encoder_for
+from blackjack_train.likelihood_ratio.measures import MEASURES, ShoeReader
+from blackjack_train.likelihood_ratio.rows import FIRST_PLAY_ROW, Row
+from blackjack_train.training_env import as_actions, job_of
 
 FORBIDDEN = -1e3
+SHOES_KEPT = 16_384
+"""How many of the shoes that were bet on are kept, to price the bets by."""
 
 
 class _LookUp(torch.autograd.Function):
@@ -65,21 +78,26 @@ class TableNetwork(torch.nn.Module):
         """It is the same in both."""
 
 
-class TablePolicy(DQNPolicy):
-    """The policy of a `TableDQN`, which makes one when it is given the name "TablePolicy".
+class _AgentOfNetwork(TableAgent):
+    """Plays and bets by a network that is more than a table of hands, and so needs torch."""
 
-    `q_net` learns. `average`, the mean of its weights over training, is what plays and bets.
+    def __init__(self, name: str, network: Any, encoder: FeatureEncoder, levels: Singles) -> None:
+        cells, *_, quadratic = (np.zeros(shape, np.float32) for shape in encoder.shapes)
+        super().__init__(name, encoder, cells, quadratic, levels)
+        self.network = network
 
-    Args:
-        table: the environment's keywords, as `Settings.keywords` gives them.
-        slope: as in `TableDQN`.
-        curved: as in `TableDQN`.
-    """
+    def play_values(self, sight: Sight) -> Singles:
+        return cast(Singles, self.network(self.encoder(sight)).numpy()[:, :FIRST_BET])
+
+    def round_values(self, sight: Sight) -> Singles:
+        return cast(Singles, self.network(self.encoder(sight)).numpy()[:, FIRST_BET])
+
+
+class BaseTablePolicy(DQNPolicy):
+    """Its `predict` is its agent's."""
 
     reads_plain_observations = True
     """This tells the evaluator that it has no normaliser."""
-    levels: torch.Tensor
-    averaged: torch.Tensor
 
     def __init__(
         self,
@@ -91,16 +109,111 @@ class TablePolicy(DQNPolicy):
         curved: bool,
         **keywords: Any,
     ) -> None:
-        self.encoder = FeatureEncoder(Settings().changed(**table), slope, curved)
-        self.layout = cast(Layout, layout_of_space(observation_space))
-        adam = {"betas": (0.5, 0.999), "eps": 1e-10, "fused": True}
-        keywords.setdefault("optimizer_kwargs", adam)
+        self.settings, self.slope, self.curved = Settings().changed(**table), slope, curved
+        self.layout, self.job = (
+            cast(Layout, layout_of_space(observation_space)),
+            job_of(action_space),
+        )
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
+        self._agent: Agent | None = None
+        self.register_load_state_dict_post_hook(BaseTablePolicy.forget_agent)  # type: ignore[no-untyped-call]
+
+    def agent(self, name: str = "TableDQN") -> TrainedAgent:
+        """A copy of the policy as it stands."""
+        raise NotImplementedError
+
+    def forget_agent(self, *_: object) -> None:
+        """Say that the weights have changed."""
+        self._agent = None
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> Prediction:
+        """The best actions, and with `cards` the tally to pass to the next call."""
+        rows, is_batch = self.obs_to_tensor(observation)
+        self._agent = self._agent or self.agent()
+        sight = Sight(cast(torch.Tensor, rows).float().numpy(), self.layout)
+        masks, starts = masks_of(sight, self.settings), np.zeros(len(sight.rows), bool)
+        choices, state = self._agent.act(sight, masks, state, starts)
+        actions = as_actions(choices, self.job, self.settings.bets)
+        return (actions if is_batch else actions.squeeze(axis=0)), state
+
+    def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
+        return torch.from_numpy(self.predict(observation.numpy())[0])
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        own = {"table": self.settings.keywords(), "slope": self.slope, "curved": self.curved}
+        return super()._get_constructor_parameters() | own
+
+
+class _Rows(torch.nn.Module):
+    """The likelihood-ratio update's table, where torch can save it."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        numbers = allocate(Row, count).view(np.float64).reshape(count, -1)
+        self.rows = torch.nn.Parameter(torch.from_numpy(numbers), requires_grad=False)
+
+    def set_training_mode(self, mode: bool) -> None:
+        """It is the same in both."""
+
+
+class LikelihoodRatioPolicy(BaseTablePolicy):
+    """The policy of a `TableDQN` that learns from payouts. It has no optimiser."""
+
+    shoes: torch.Tensor
+    counts: torch.Tensor
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.encoder = encoder_for(self.settings, self.curved)
+        cells, actions, _ = self.encoder.shapes[0]
+        self.q_net = self.q_net_target = cast(Any, _Rows(FIRST_PLAY_ROW + cells * actions))
+        self.register_buffer("shoes", torch.zeros(SHOES_KEPT, 1 + MEASURES, dtype=torch.float64))
+        self.register_buffer("counts", torch.zeros(2, dtype=torch.int64))
+
+    @property
+    def arrays(self) -> tuple[Records[Row], Floats, Integers]:
+        """The rows, shoes and counts that `LikelihoodRatioUpdate` writes."""
+        rows = as_records(Row, cast(_Rows, self.q_net).rows.numpy().ravel())
+        return rows, self.shoes.numpy(), self.counts.numpy()
+
+    def own_agent(self, name: str) -> Agent:
+        """What `load` makes of it. If it learned only to bet, basic strategy plays the cards."""
+        agent = self.agent(name)
+        agent.provenance = Provenance(self.job)
+        if self.job != Job.BET:
+            return agent
+        return Team(agent, basic(self.settings))
+
+    def agent(self, name: str = "TableDQN") -> TrainedAgent:
+        rows, shoes, (_, sampled) = self.arrays
+        reader = ShoeReader.of(self.layout, self.settings)
+        agent = as_agent(name, rows, shoes[:sampled], reader, self.encoder)
+        return TallyingAgent(agent) if self.settings.observation == "cards" else agent
+
+
+class TablePolicy(BaseTablePolicy):
+    """The policy of a `TableDQN` that learns by gradient descent.
+
+    `q_net` learns. `average`, the mean of its weights over training, is what plays and bets.
+    For another network, override `make_q_net`.
+    """
+
+    levels: torch.Tensor
+    averaged: torch.Tensor
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.encoder = FeatureEncoder(self.settings, self.slope, self.curved)
+        if self.optimizer_class is torch.optim.Adam and not self.optimizer_kwargs:
+            self.optimizer_kwargs = {"betas": (0.5, 0.999), "eps": 1e-10, "fused": True}
+        super()._build(lr_schedule)
         self.average = self.make_q_net().requires_grad_(False)
         self.register_buffer("averaged", torch.tensor(0))  # steps in the average
         self.register_buffer("levels", torch.zeros(len(LEVELS)))  # how often each was met
-        self._agent: TableAgent | None = None
-        self.register_load_state_dict_post_hook(TablePolicy._forget_agent)  # type: ignore[no-untyped-call]
 
     def make_q_net(self) -> TableNetwork:  # type: ignore[override]
         """A table of hands with every weight at zero."""
@@ -112,39 +225,17 @@ class TablePolicy(DQNPolicy):
         self.averaged.fill_(1 if afresh else int(self.averaged) + 1)
         for mean, now in zip(self.average.parameters(), self.q_net.parameters(), strict=True):
             mean.lerp_(now, 1 / int(self.averaged))
-        self._forget_agent()
 
     def note_levels(self, encoded: Encoded, weight: float) -> None:
         """Count the average's values of these shoes, by which bets are priced."""
         betting = encoded.keys[:, hand_table.LEGAL] == 0
         values = self.average(encoded).numpy()[betting, FIRST_BET]
-        places = np.rint(np.interp(np.nan_to_num(values), LEVELS, range(len(LEVELS)))).astype(int)
-        self.levels.lerp_(
-            torch.bincount(torch.from_numpy(places), None, len(LEVELS)).float(), weight
-        )
+        self.levels.lerp_(torch.from_numpy(levels_of(values)), weight)
 
     def agent(self, name: str = "TableDQN") -> TableAgent:
-        """A copy of the policy as it stands, which needs no torch."""
-        parts = self.average.cells, self.average.round, self.levels
-        cells, quadratic, levels = (part.numpy().copy() for part in parts)
+        """A copy of the policy as it stands. With a plain `TableNetwork`, it needs no torch."""
+        levels = self.levels.numpy().copy()
+        if type(self.average) is not TableNetwork:
+            return _AgentOfNetwork(name, copy.deepcopy(self.average), self.encoder, levels)
+        cells, quadratic = self.average.cells.numpy().copy(), self.average.round.numpy().copy()
         return TableAgent(name, self.encoder, cells, quadratic, levels)
-
-    def _forget_agent(self, *_: object) -> None:
-        self._agent = None
-
-    def _predict(self, observation: Any, deterministic: bool = True) -> torch.Tensor:
-        self._agent = self._agent or self.agent()
-        sight = Sight(observation.numpy(), self.layout)
-        starts = np.zeros(len(observation), bool)
-        return torch.from_numpy(
-            self._agent.act(sight, masks_of(sight, self.encoder.settings), None, starts)[0]
-        )
-
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        encoder = self.encoder
-        own = {
-            "table": encoder.settings.keywords(),
-            "slope": encoder.slope,
-            "curved": encoder.curved,
-        }
-        return super()._get_constructor_parameters() | own

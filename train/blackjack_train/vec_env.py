@@ -56,6 +56,8 @@ class BlackjackVecEnv(VecEnv):
         )
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
         self._started = time.time()
+        self.round_over = np.zeros(self.num_envs, bool)
+        """For each table, whether the last step ended a round."""
 
     def reset(self) -> NDArray[np.float32]:
         stacks = [self.vector.stack_for(options) for options in self._options]
@@ -78,7 +80,7 @@ class BlackjackVecEnv(VecEnv):
         if self.render_mode == "human":
             self.vector.render()
         rewards, dones = last.reward.astype(np.float32), last.terminated | last.truncated
-        infos = self._infos(dones)
+        infos, self.round_over = self._infos(dones), last.round_over.copy()
         if dones.any():
             self.vector.reset_tables(dones)
             self._note_resets(dones)

@@ -11,6 +11,7 @@ from blackjack_agents.bettor_and_player import Team, members
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
 from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.loading import load
+from blackjack_agents.players.max_bettor import without_a_price_of_risk
 from blackjack_agents.simulation.blocks import TABLES, play_each
 from blackjack_agents.simulation.estimate import Estimate, from_sums
 from blackjack_env.game.settings import PERCEPTION, Settings
@@ -41,7 +42,8 @@ def score_on_task(
     """Measure an agent at one of the benchmark's tasks.
 
     Only the task's job counts: in a betting task basic strategy plays the cards, and in a playing
-    task the bet is 1.
+    task the bet is 1. A task pays nothing for safety, so a table of hands, whose bets follow from
+    its values at a price of risk, bets the most whenever it expects to win.
 
     Args:
         agent: anything that `load` takes, which also gets any other keywords.
@@ -58,7 +60,7 @@ def score_on_task(
     if settings.episode != "trip":
         keywords.setdefault("episode", settings.episode)
     loaded = load(agent, settings.rules, bets=settings.bets, hands=1, **keywords)
-    player = _doing_the_job(loaded, task)
+    player = _doing_the_job(without_a_price_of_risk(loaded), task)
     if most_hands(player) > 1:
         raise ValueError(f"{task.name} is played on one hand, but {player.name}'s ramp has more")
     usual = min(TASK_ROUNDS, player.affordable_rounds)

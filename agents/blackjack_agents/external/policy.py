@@ -6,7 +6,7 @@ import os
 import sys
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.external import sb3_zip
@@ -88,6 +88,13 @@ class ExternalPolicy:
         return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
 
     def agent(self, settings: Settings, keywords: dict[str, Any]) -> Agent:
+        own_agent = getattr(getattr(self.policy, "policy", self.policy), "own_agent", None)
+        if own_agent:  # a TableDQN that learned from payouts
+            if self.load_options.is_needed:
+                raise ValueError(
+                    f"{self.name} knows its environment; leave out wrap, normalizer and env_id"
+                )
+            return cast(Agent, own_agent(self.name))
         with errors_prefixed(self.name):
             spec = eval_env_for(
                 self.policy, self.training, settings, keywords, self.load_options.wrap

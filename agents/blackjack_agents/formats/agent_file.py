@@ -13,6 +13,7 @@ from blackjack_agents.players.learned.hand_table import FeatureEncoder
 from blackjack_agents.players.learned.network_agent import NetworkAgent, input_width
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_agents.players.learned.tallying_agent import TallyingAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FIRST_BET
@@ -26,7 +27,7 @@ from blackjack_env.support.files import (
 )
 
 FORMAT = "blackjack-env agent"
-VERSION = 2
+VERSION = 3
 SIZE_LIMIT = 50 * MEGABYTE
 UNPACKED_LIMIT = 200 * MEGABYTE
 _TABLE_PARTS = ("cells", "quadratic", "levels")
@@ -42,9 +43,9 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
     }
     about["settings"].pop("episode", None)
     arrays: dict[str, Any] = {}
-    if isinstance(agent, TableAgent):
-        about["table"] = {"slope": agent.encoder.slope, "curved": agent.encoder.curved}
-        arrays |= {f"table.{part}": getattr(agent, part) for part in _TABLE_PARTS}
+    if isinstance(table := agent.without_tally(), TableAgent):
+        about["table"] = {"slope": table.encoder.slope, "curved": table.encoder.curved}
+        arrays |= {f"table.{part}": getattr(table, part) for part in _TABLE_PARTS}
     if isinstance(agent, NetworkAgent):
         arrays |= agent.player.arrays("player") if agent.player else {}
         arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
@@ -89,9 +90,12 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
     settings = Settings().changed(**about["settings"])
     if "table" in about:
         slope = checks.number("its slope", about["table"]["slope"], 0, 10)
-        encoder = FeatureEncoder(settings, slope, checks.flag("curved", about["table"]["curved"]))
+        tallies = settings.observation == "cards"
+        read = settings.changed(observation="composition") if tallies else settings
+        encoder = FeatureEncoder(read, slope, checks.flag("curved", about["table"]["curved"]))
         cells, quadratic, levels = (arrays[f"table.{part}"] for part in _TABLE_PARTS)
-        return TableAgent(name, encoder, cells, quadratic, levels, about["training"])
+        table = TableAgent(name, encoder, cells, quadratic, levels, about["training"])
+        return TallyingAgent(table) if tallies else table
     if any(array.ndim != (1 if key.endswith("biases") else 2) for key, array in arrays.items()):
         raise ValueError("damaged: weights must be matrices, and biases vectors")
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))

@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from blackjack_agents.agent import Agent, Amounts
+from blackjack_agents.bettor_and_player import Team
 from blackjack_agents.players.baselines import basic
+from blackjack_agents.players.counts_from_cards import CountsFromCards
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import DECK, FULL_SHARES
+from blackjack_env.internals.codes import DECK, FULL_SHARES, Job
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Flags, Floats, Integers
 
@@ -47,6 +49,18 @@ class MaxBettor(Agent):
 def bold_learner(name: str, agent: TableAgent) -> Agent:
     """A table of hands, betting by the values that it learned."""
     return MaxBettor(name, agent.settings, agent, agent.round_values)
+
+
+def without_a_price_of_risk(agent: Agent) -> Agent:
+    """If its bets come from a table of hands, the agent betting to win the most. If not, itself."""
+    if isinstance(agent, Team):
+        return Team(without_a_price_of_risk(agent.bettor), agent.player)
+    if not isinstance(table := agent.without_tally(), TableAgent):
+        return agent
+    if agent.provenance.job == Job.PLAY:
+        return agent
+    bold = bold_learner(agent.name, table)
+    return bold if table is agent else CountsFromCards(bold)
 
 
 def bold_basic(name: str, observation: str, settings: Settings) -> Agent:

@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterator
 LOG_SECONDS = 15
 """The shortest time between two lines of progress, where there is no terminal."""
 
+WARM_UP_CALLS = 2
+"""One may come before any work, and the next after work that had to be compiled."""
+
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
 
@@ -34,14 +37,15 @@ class _Log:
     """A `Progress` that prints a line at most every LOG_SECONDS."""
 
     def __init__(self, doing: str) -> None:
-        self.doing = doing
+        self.doing, self.calls = doing, 0
         self.first_call: tuple[float, int] | None = None
-        """The time of the first call and the work done by then. Speed is measured from there."""
+        """The time and the work done once warm. Speed is measured from there."""
         self.last_printed = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
-        if self.first_call is None:
+        self.calls += 1
+        if self.first_call is None or self.calls <= WARM_UP_CALLS:
             self.first_call = now, done
         started, done_at_start = self.first_call
         if now - self.last_printed >= LOG_SECONDS and done > done_at_start:

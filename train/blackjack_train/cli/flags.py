@@ -14,7 +14,8 @@ from blackjack_env.support import checks, parsing
 
 AGENT_HELP = (
     "random, dealer, soft-hard, basic, hilo, counter, counter-zen and so on, optimal, invented, "
-    "dqn-count, dqn-composition, dqn-shaped, ppo-basic, ppo-count, ppo-composition, ppo-memory; "
+    "dqn-cards, dqn-count, dqn-composition, dqn-shaped, "
+    "ppo-basic, ppo-count, ppo-composition, ppo-memory; "
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
 EVALUATION_SETTINGS = ("bets", "hands", "observation", *COUNTING, "illegal")

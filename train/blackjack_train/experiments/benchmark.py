@@ -39,6 +39,7 @@ from blackjack_train.experiments.stock_learners import STOCK, Learn
 from blackjack_train.experiments.sweep import AcrossSeeds, Trainer, trainer
 from blackjack_train.safe_text import as_csv
 from blackjack_train.training import api
+from blackjack_train.training.hand_tables.recipe import TableRecipe, TableStage
 from blackjack_train.training.networks.recipe import NetworkRecipe
 from blackjack_train.training.recipe_files import SHIPPED, load_recipe
 from blackjack_train.training.run import Run
@@ -152,6 +153,10 @@ def _plan(
         if not callable(learn):
             raise ValueError(f"{learner} must be a function(task, seed) that returns a policy")
         folder, train = placed(_source(learn)), functools.partial(_learn, learn, task, seed)
+    elif stage := _stage_for_any_task(learner):
+        learn = functools.partial(_learn_a_table, stage)
+        folder = placed(dataclasses.asdict(stage))
+        train = functools.partial(_learn, learn, task, seed)
     elif run := _run_for(learner, task, seed, out):
         folder = placed(run.identity())
         train = trainer(dataclasses.replace(run, folder=folder), scheduler)
@@ -167,10 +172,25 @@ def _source(learn: Learn) -> str:
     return ""
 
 
-def _run_for(name: str, task: Task, seed: int, out: Path) -> Run | None:
-    """The recipe at the task's table, on its observation and payouts, if it applies."""
+def _stage_for_any_task(name: str) -> TableStage | None:
+    """A recipe's table of hands, if it is one that can learn in any of the environments."""
     if not name.lower().endswith(".toml"):
         checks.one_of("learner (or a .toml file, or module:function)", name, [*STOCK, *SHIPPED])
+    recipe = load_recipe(name)
+    if isinstance(recipe, TableRecipe) and not recipe.player.by_gradients("payout"):
+        return recipe.player
+    return None
+
+
+def _learn_a_table(stage: TableStage, task: Task, seed: int) -> Any:
+    from blackjack_train.training.hand_tables.learner import model_for
+
+    model = model_for(stage, task.id, task.keywords, seed)
+    return model.learn(task.steps, log_interval=0)
+
+
+def _run_for(name: str, task: Task, seed: int, out: Path) -> Run | None:
+    """The recipe at the task's table, on its observation and payouts, if it applies."""
     recipe, settings = load_recipe(name), Settings().changed(**task.keywords)
     if (recipe.observation == "cards") != (settings.observation == "cards"):
         return None

@@ -17,14 +17,7 @@ def verdict(comparison: Comparison) -> str:
         range(len(comparison)), key=lambda at: -np.nan_to_num(comparison[at].score.value)
     )
     best = comparison[order[0]]
-    low, high = best.win_rate.interval
-    if low > 0:
-        standing = "beats the house"
-    elif high < 0:
-        standing = "loses to the house"
-    else:
-        standing = "cannot be told from breaking even"
-    sentence = f"{best.agent} {standing}, with a SCORE of {best.score:.1f}"
+    sentence = f"{best.agent} {standing(best)}, with a SCORE of {best.score:.1f}"
     if len(order) == 1:
         return sentence + "."
     lead = comparison.difference(order[0], order[1])
@@ -33,6 +26,14 @@ def verdict(comparison: Comparison) -> str:
     if lead.score_ratio.interval[0] > 1:
         return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}."
     return f"{sentence}, ahead of {lead.baseline}, the next best."
+
+
+def standing(result: Result) -> str:
+    """Whether an agent wins, as far as its 95% interval can tell."""
+    low, high = result.win_rate.interval
+    if low > 0:
+        return "beats the house"
+    return "loses to the house" if high < 0 else "cannot be told from breaking even"
 
 
 def meaning_of(result: Result, stakes: Stakes | None) -> str:

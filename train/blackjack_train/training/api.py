@@ -14,7 +14,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.support import checks
 from blackjack_train.training.networks.recipe import NetworkRecipe
 from blackjack_train.training.recipe_files import DEFAULT_RECIPE, RecipeLike, load_recipe
-from blackjack_train.training.run import Run, new_folder
+from blackjack_train.training.run import Run, Watcher, new_folder
 
 LEAST_RISK_AVERSION = 0.003
 """The least risk aversion, times the largest bet. It keeps bets small where nothing wins."""
@@ -76,7 +76,7 @@ def plan(
         raise ValueError("a recipe chooses its own episodes; leave episode out")
     if isinstance(chosen, NetworkRecipe):
         if settings.hands > 1 or settings.observe_rules:
-            raise ValueError("hands and observe_rules need -v1; take a recipe such as dqn-shaped")
+            raise ValueError("hands and observe_rules need -v1; take a recipe such as dqn-cards")
         chosen.check_practical(input_width(settings))
         bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
         if bets and "risk_aversion" not in keywords:
@@ -89,7 +89,7 @@ def plan(
     return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
 
 
-def finish(run: Run, progress: Progress | None) -> TrainedAgent:
+def finish(run: Run, progress: Progress | None, watcher: Watcher | None = None) -> TrainedAgent:
     if not run.agent_path.exists():
         with run.locked():
             from blackjack_train.training.stages import run_stages  # this imports torch
@@ -97,7 +97,7 @@ def finish(run: Run, progress: Progress | None) -> TrainedAgent:
             if Run.open(run.folder) != run:
                 raise ValueError(f"{run.folder} now holds another run; choose another folder")
             run.remove_partial_files()
-            agent = run_stages(run, progress)
+            agent = run_stages(run, progress, watcher)
             agent.training = run.stored_plan()
             save_agent(agent, run.agent_path)
     agent = read_agent(run.agent_path, str(run.folder))
@@ -111,11 +111,9 @@ def finish(run: Run, progress: Progress | None) -> TrainedAgent:
 
 def _default_recipe(keywords: dict[str, Any]) -> str:
     """The recipe that suits the observation and the reward."""
-    if keywords.get("observation") == "cards":
-        return "memory"
-    if keywords.get("reward") != "payout":
+    if keywords.get("reward", "payout") == "payout":
         return DEFAULT_RECIPE
-    return "dqn-count" if keywords.get("observation") == "count" else "dqn-composition"
+    return "memory" if keywords.get("observation") == "cards" else "dqn-shaped"
 
 
 def _risk_aversion(settings: Settings) -> float:

@@ -18,6 +18,7 @@ from blackjack_env.support.files import (
     read_archive,
     write_atomically,
 )
+from blackjack_train.table_dqn import TableDQN
 
 SIZE_LIMIT = 1000 * MEGABYTE
 _VERSION_OF_KERNEL = {"0928bdd56b75": 1}
@@ -27,11 +28,12 @@ _VERSION_OF_KERNEL = {"0928bdd56b75": 1}
 def save(model: Any, path: Path, plan: dict[str, Any]) -> None:
     """The one before is kept beside it. `plan` is the run's, which must not change."""
     _, words, *position = np.random.get_state()
+    optimizer = getattr(model.policy, "optimizer", None)
     state = {
         "plan": json.dumps(plan),
         "steps": model.num_timesteps,
         "policy": model.policy.state_dict(),
-        "optimizer": model.policy.optimizer.state_dict(),
+        "optimizer": optimizer.state_dict() if optimizer else None,
         "torch_random": torch.get_rng_state(),
         "numpy_random": [np.asarray(words).tolist(), *position],
         "tables_version": STATE_VERSION,
@@ -39,6 +41,8 @@ def save(model: Any, path: Path, plan: dict[str, Any]) -> None:
         "starts": torch.as_tensor(model._last_episode_starts),
         "memory": tuple(getattr(model, "_last_lstm_states", ())),
     }
+    if isinstance(model, TableDQN):
+        state["update"] = torch.from_numpy(model.update.memory.copy())
     packed = io.BytesIO()
     torch.save(state, packed)
     if path.exists():
@@ -58,7 +62,8 @@ def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
         raise ValueError(edited)
     with errors_replaced(edited):  # release 1.0 kept no plan, so only the shapes can tell
         model.policy.load_state_dict(state["policy"])
-        model.policy.optimizer.load_state_dict(state["optimizer"])
+        if state["optimizer"]:
+            model.policy.optimizer.load_state_dict(state["optimizer"])
     model.num_timesteps = state["steps"]
     torch.set_rng_state(state["torch_random"])
     words, position, has_spare, spare = state["numpy_random"]
@@ -77,6 +82,8 @@ def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
         array[:] = saved.numpy()
     model._last_obs = tables.observations.copy()
     model._last_episode_starts = state["starts"].numpy()
+    if "update" in state:
+        model.resume_tables(state["update"].numpy())
     if state["memory"]:
         model._last_lstm_states = RNNStates(*state["memory"])
 

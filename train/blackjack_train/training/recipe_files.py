@@ -13,8 +13,12 @@ from blackjack_train.training.recipe import Recipe
 
 _FILES = {path.stem: path for path in Path(__file__).parent.glob("*/recipes/*.toml")}
 SHIPPED = tuple(sorted(_FILES))
-DEFAULT_RECIPE = "dqn-shaped"
-_COMPLETE: dict[str, type[Recipe]] = {"quick": NetworkRecipe, "dqn-shaped": TableRecipe}
+DEFAULT_RECIPE = "dqn-cards"
+_COMPLETE: dict[str, type[Recipe]] = {
+    "quick": NetworkRecipe,
+    "dqn-cards": TableRecipe,
+    "dqn-shaped": TableRecipe,
+}
 """The shipped recipes that give every value. All others list their changes to a `base`."""
 
 RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str]

@@ -7,7 +7,7 @@ import io
 import json
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 import filelock
 
+from blackjack_agents.evaluation.results import Result
+from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
@@ -30,7 +32,7 @@ from blackjack_train.training.recipe import STAGE_NAMES, Recipe
 from blackjack_train.training.recipe_files import load_recipe
 
 FORMAT = "blackjack-env run"
-VERSION = 2
+VERSION = 3
 LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _CHECKPOINTS = tuple(
     f"checkpoints/{stage}{age}.pt" for stage in STAGE_NAMES for age in ("", ".previous")
@@ -55,6 +57,10 @@ class CurvePoint(NamedTuple):
     edge_se: float
     score: float
     score_se: float
+
+
+Watcher = Callable[[int, TrainedAgent, Result], None]
+"""Called at each point of the learning curve: with the steps so far, the agent and its result."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Running a recipe's stages, with schedules, a learning curve and checkpoints."""
 
+import bisect
 import contextlib
 import threading
 import time
@@ -26,11 +27,9 @@ from blackjack_train.training.networks.learners import (
     PPOPlayer,
     RecurrentBettor,
 )
-from blackjack_train.training.run import CurvePoint, Run
+from blackjack_train.training.run import CurvePoint, Run, Watcher
 
 CHECKPOINT_SECONDS = 10
-CURVE_POINTS = 8
-"""How many times each stage's agent is measured."""
 
 # Seeds are derived with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": Purpose.PLAYER_STAGE, "bettor": Purpose.BETTOR_STAGE}
@@ -49,7 +48,9 @@ _ONE_AT_A_TIME = threading.RLock()
 """Training draws from global random generators, and a Dask worker may have several threads."""
 
 
-def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> TrainedAgent:
+def run_stages(
+    run: Run, progress: Callable[[int, int], None] | None, watcher: Watcher | None
+) -> TrainedAgent:
     agent: TrainedAgent = NetworkAgent(str(run.folder), run.settings)  # with no networks yet
     steps_before, plan = 0, run.stored_plan()
     with one_training_at_a_time():
@@ -59,7 +60,7 @@ def run_stages(run: Run, progress: Callable[[int, int], None] | None) -> Trained
             model = learner.model
             model.set_logger(Logger(None, []))
             checkpoint.restore(model, run.checkpoint_path(name), plan)
-            callback = _StageCallback(run, plan, name, learner, steps_before, progress)
+            callback = _StageCallback(run, plan, name, learner, steps_before, progress, watcher)
             if model.num_timesteps < stage.steps:
                 left = stage.steps - model.num_timesteps
                 try:
@@ -103,11 +104,13 @@ class _StageCallback(BaseCallback):
         learner: Learner,
         steps_before: int,
         progress: Callable[[int, int], None] | None,
+        watcher: Watcher | None,
     ) -> None:
         super().__init__()
         self.run, self.name, self.learner, self.progress = run, name, learner, progress
-        self.plan = plan
+        self.plan, self.watcher = plan, watcher
         self.steps_before, self.steps = steps_before, run.recipe.stages[name].steps
+        self.marks = learner.curve_marks(self.steps)
         self.curve = [point for point in run.read_curve() if point.steps <= self._steps_in_all()]
         self.saved = time.monotonic()
         self.started = self.saved - (self.curve[-1].seconds if self.curve else 0)
@@ -127,7 +130,7 @@ class _StageCallback(BaseCallback):
 
     def _measure_and_save(self, save: bool) -> None:
         def points_by(steps: int) -> int:
-            return max(steps - self.steps_before, 0) * CURVE_POINTS // self.steps
+            return bisect.bisect_right(self.marks, steps - self.steps_before)
 
         last_measured = self.curve[-1].steps if self.curve else 0
         measure = points_by(self._steps_in_all()) > points_by(last_measured)
@@ -143,9 +146,10 @@ class _StageCallback(BaseCallback):
 
     def _measure(self) -> None:
         rounds = min(max(round(self.steps * self.learner.curve_rounds_per_step), 2_000), 1_000_000)
-        result = evaluate(
-            self.learner.agent(), rounds, derive_seed(self.run.seed, Purpose.LEARNING_CURVE)
-        )
+        agent, seed = self.learner.agent(), derive_seed(self.run.seed, Purpose.LEARNING_CURVE)
+        result = evaluate(agent, rounds, seed)
+        if self.watcher:
+            self.watcher(self._steps_in_all(), agent, result)
         edge, score = result.edge, result.score
         seconds = round(time.monotonic() - self.started, 1)
         steps = self._steps_in_all()

@@ -225,7 +225,7 @@ def encode_rows(
     for at in range(len(rows)):
         write_keys(rows[at], offsets, keys[at])
     for at in range(len(rows)):
-        _write_terms(rows[at], scales, terms[at])
+        write_terms(rows[at], scales, terms[at])
 
 
 @inline_fastmath
@@ -261,16 +261,19 @@ def write_keys(row: Observations, offsets: ColumnOffsets, key: Keys) -> None:
             if 1 <= short <= MOST_CARDS_TO_CHARLIE:
                 key[CELL] += FIRST_CHARLIE_CELL + (short - 1) * PLAY_CELLS
         if offsets.shows_round:
-            _write_extra_rows(row, offsets, upcard, key)
+            write_extra_rows(row, offsets, upcard, row[offsets.insured] > 0, MAX_HANDS - 1, key)
 
 
 @inline_fastmath
-def _write_extra_rows(row: Observations, offsets: ColumnOffsets, upcard: int, key: Keys) -> None:
+def write_extra_rows(
+    row: Observations, offsets: ColumnOffsets, upcard: int, insured: bool, others: int, key: Keys
+) -> None:
+    """Those for insurance, and for up to so many of the other hands."""
     column = EXTRA
-    if row[offsets.insured] > 0:
+    if insured:
         key[column] = INSURED_ROW
         column += 1
-    for other in range(MAX_HANDS - 1):
+    for other in range(others):
         stake = int(row[offsets.other_stakes + other] / offsets.other_stakes_scale)
         if not 1 <= stake <= 2:  # there are no more
             break
@@ -283,7 +286,7 @@ def _write_extra_rows(row: Observations, offsets: ColumnOffsets, upcard: int, ke
 
 
 @inline_fastmath
-def _write_terms(row: Observations, scales: TermScales, terms: Singles) -> None:
+def write_terms(row: Observations, scales: TermScales, terms: Singles) -> None:
     terms[0] = 1
     if not scales.measures:
         return

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,16 +23,36 @@ from blackjack_agents.players.learned.networks import best_legal
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramp_fitting import best_bets
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import FIRST_BET
-from blackjack_env.internals.compiled import Arrays, entry, step_and_log
+from blackjack_env.internals.codes import FIRST_BET, FULL_SHARES
+from blackjack_env.internals.compiled import Arrays, entry, inline_fastmath, step_and_log
 from blackjack_env.internals.policies import CompiledLoop, layout_for
 from blackjack_env.internals.tables import RoundLog
 from blackjack_env.observation.layout import Layout
-from blackjack_env.observation.sight import Sight
+from blackjack_env.observation.sight import Sight, encode
 from blackjack_env.support.array_types import Flags, Floats, Integers, Singles
 
+FEATURES_TO_CHOOSE = frozenset(FEATURES_READ) - set(FEATURES_OF_THE_ROUND)
+"""A choice needs nothing of the rest of the round, so the kernel need not write that."""
 LEVELS = np.linspace(-0.25, 0.25, 1001)
 """A grid of values of a round. An agent keeps how often its training met each."""
+
+
+def levels_of(values: Floats | Singles) -> Singles:
+    """How many of these values of a round are nearest to each of the LEVELS."""
+    places = np.rint(np.interp(np.nan_to_num(values), LEVELS, range(len(LEVELS)))).astype(int)
+    return np.bincount(places, minlength=len(LEVELS)).astype(np.float32)
+
+
+class Chooser(NamedTuple):
+    """An agent as compiled code needs it, with room to work on one observation."""
+
+    keys: Keys
+    terms: Singles
+    values: Singles
+    cells: Singles
+    quadratic: Singles
+    rises: Floats
+    """The values of a round at which it goes up to each next bet."""
 
 
 class TableAgent(TrainedAgent, CompiledAgent):
@@ -78,29 +98,28 @@ class TableAgent(TrainedAgent, CompiledAgent):
     def compiled_loop(self) -> tuple[CompiledLoop, Layout] | None:
         if type(self) is not TableAgent:  # a subclass may choose otherwise
             return None
+        layout = layout_for(self, self.settings).only(FEATURES_TO_CHOOSE)
+        return functools.partial(_play_rounds, *self.encoder.plan(layout), self.chooser()), layout
+
+    def chooser(self) -> Chooser:
         # The nearest bet to value / (2 * price) changes at the midpoints between the bets.
         bets = np.array(self.settings.bets, float)
         rises = self.price * (bets[1:] + bets[:-1])
         if not self.price:  # it always bets the smallest above zero
             rises = np.where(bets[:-1] == 0, -np.inf, np.inf)
+        values = np.zeros((1, FIRST_BET), np.float32)
+        return Chooser(*self.encoder.blank(1), values, self.cells, self.quadratic, rises)
 
-        # A choice needs nothing of the rest of the round, so the kernel need not write that.
-        needed = set(FEATURES_READ) - set(FEATURES_OF_THE_ROUND)
-        layout = layout_for(self, self.settings).only(needed)
-        offsets, scales = self.encoder.plan(layout)
-        keys, terms = self.encoder.blank(1)
-        loop = functools.partial(
-            _play_rounds,
-            offsets,
-            scales,
-            keys,
-            terms,
-            np.zeros((1, FIRST_BET), np.float32),
-            self.cells,
-            self.quadratic,
-            rises,
-        )
-        return loop, layout
+    def effects_of_removal(self) -> Floats:
+        """What it thinks that taking one of each value from a full shoe does to a round's value.
+
+        They are against taking a random card. It must see the composition.
+        """
+        rules = self.settings.rules
+        shares = (rules.full_shoe - np.eye(len(FULL_SHARES))) / (rules.cards - 1)
+        layout = layout_for(self, self.settings)
+        values = self.round_values(encode(layout, len(shares), betting=1, shares=shares))
+        return np.asarray(values - FULL_SHARES @ values)
 
     def seated(self, settings: Settings) -> Self:
         agent = super().seated(settings)
@@ -119,33 +138,35 @@ class TableAgent(TrainedAgent, CompiledAgent):
         return best_bets(chances, LEVELS[met], np.ones(met.sum()), self.settings.bets)[1]
 
 
+@inline_fastmath
+def best_action(chooser: Chooser) -> int:
+    """`play` or `bet`, for the observation that has been encoded in `chooser`."""
+    keys, terms, values, cells, quadratic, rises = chooser
+    if keys[0, LEGAL]:
+        values[0] = -np.inf
+        play_values(keys, terms, cells, values)
+        action = 0
+        for play in range(1, FIRST_BET):
+            action = play if values[0, play] > values[0, action] else action
+        return action
+    round_values(keys, terms, quadratic, values[0])
+    action = FIRST_BET
+    for rise in rises:
+        action += 1 if values[0, 0] > rise else 0
+    return action
+
+
 @entry
 def _play_rounds(
     offsets: ColumnOffsets,
     scales: TermScales,
-    keys: Keys,
-    terms: Singles,
-    values: Singles,
-    cells: Singles,
-    quadratic: Singles,
-    rises: Floats,
+    chooser: Chooser,
     arrays: Arrays,
     log: Sequence[RoundLog],
 ) -> None:
-    """`play` and `bet` at one table, which stays in the processor's cache."""
+    """Play at one table, which stays in the processor's cache."""
     played = 0
     while played < len(log):
-        encode_rows(arrays.observations, offsets, scales, keys, terms)
-        if keys[0, LEGAL]:
-            values[0] = -np.inf
-            play_values(keys, terms, cells, values)
-            action = 0
-            for play in range(1, FIRST_BET):
-                action = play if values[0, play] > values[0, action] else action
-        else:
-            round_values(keys, terms, quadratic, values[0])
-            action = FIRST_BET
-            for rise in rises:
-                action += 1 if values[0, 0] > rise else 0
-        if step_and_log(arrays, action, log[played]):
+        encode_rows(arrays.observations, offsets, scales, chooser.keys, chooser.terms)
+        if step_and_log(arrays, best_action(chooser), log[played]):
             played += 1

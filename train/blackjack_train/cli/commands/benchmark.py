@@ -10,7 +10,7 @@ from blackjack_train.experiments.benchmark import benchmark
 from blackjack_train.experiments.stock_learners import STOCK
 from blackjack_train.report import result_tables
 
-BASELINES = (*STOCK, "dqn-composition", "memory")
+BASELINES = (*STOCK, "dqn-cards", "memory")
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -27,11 +27,11 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--level", type=flags.whole, required=True, help=f"the largest tag, 1 to {HIGHEST_LEVEL}")
     add("--out", metavar="DIR", required=True, help="for counter.toml, its files and its card")
-    meaning = "a trained table of hands that sees the composition (default: train dqn-shaped)"
+    meaning = "a trained table of hands that knows each card (default: train dqn-cards)"
     add("--from", dest="source", metavar="AGENT", help=meaning)
     add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
     add("--groups", type=flags.whole, metavar="N", help="round the indices to so many counts")
-    add("--steps", type=flags.whole, help="to train for (default: 50M)")
+    add("--steps", type=flags.whole, help="to train for (default: 40M)")
     flags.add_flag(parser, "--overwrite", "replace the counter in --out")
     flags.add_seed(parser)
     flags.add_simulation(parser, cluster=False)

@@ -14,7 +14,7 @@ from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.support import parsing
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.commands.evaluate import show
-from blackjack_train.report.verdicts import verdict
+from blackjack_train.cli.training_view import NAME, CurvePrinter, summing_up
 from blackjack_train.safe_text import printable
 from blackjack_train.training import api
 from blackjack_train.training.hand_tables.recipe import TableRecipe
@@ -44,12 +44,14 @@ def run(options: Namespace) -> None:
     print(f"Training in {printable(planned.folder)}", file=sys.stderr)
     try:
         with progress_bar("training") as progress:
-            agent = api.finish(planned, progress)
+            agent = api.finish(planned, progress, CurvePrinter(planned))
     except KeyboardInterrupt:
         quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
         command = quoted(["blackjack-rl", "train", "--resume", str(planned.folder)])
         raise KeyboardInterrupt(f"go on with: {command}") from None
 
+    if not options.json:  # where it goes by its folder, which `load` takes
+        agent.name = NAME
     # A trial of a few steps gets a short look too.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
     rivals = ["hilo", "counter"] if isinstance(planned.recipe, TableRecipe) else ["hilo"]
@@ -65,7 +67,7 @@ def run(options: Namespace) -> None:
         terminal.say(
             f"The agent is saved as {planned.agent_path}, and its recipe is in run.json beside it."
         )
-        terminal.say(verdict(comparison), "bold")
+        terminal.say(summing_up(agent, comparison, planned.recipe.reward), "bold")
 
 
 def _start(options: Namespace) -> Run:

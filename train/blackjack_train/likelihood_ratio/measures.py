@@ -1,0 +1,154 @@
+"""What the learner knows of the shoe: how many cards are unseen, and ten measures of them.
+
+A measure is a surplus, in units of its own standard deviation for one card. Let p be a value's
+share of the unseen cards, and u its usual share. Then from `cards` or `composition`
+
+    z[value] = (p - u) / sqrt(u)
+
+and from `count`, which tells only one direction, all are 0 but the last:
+
+    z[-1] = (a full shoe's mean tag - the unseen cards' mean tag) / the tags' standard deviation
+"""
+
+import math
+from enum import IntEnum
+from typing import Annotated, NamedTuple, Protocol
+
+import numpy as np
+
+from blackjack_agents.players.learned.hand_table import LEAST_UNSEEN
+from blackjack_env.game.settings import Settings
+from blackjack_env.internals.codes import DECK, FULL_SHARES
+from blackjack_env.internals.compiled import inline_fastmath
+from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.tracker import CARD_KINDS, Tally, TrackedColumns, track
+from blackjack_env.support.array_types import Floats, Observations
+
+MEASURES = CARD_KINDS
+LAST = MEASURES - 1
+MOST_THINNESS = 1 / float(LEAST_UNSEEN)
+ROOT_SHARES = np.sqrt(FULL_SHARES)
+_PER_ROOT_SHARE = 1 / ROOT_SHARES
+
+
+class Source(IntEnum):
+    """The observation that the measures come from."""
+
+    BASIC = 0
+    COUNT = 1
+    COMPOSITION = 2
+    CARDS = 3
+
+
+class ShoeView(Protocol):
+    """The shoe at one moment."""
+
+    unseen: float
+    thinness: float  # a full shoe's cards over the unseen, less the mean of that over a shoe
+    measures: Annotated[Floats, MEASURES]
+    rounding: float  # the exact count's measure, less that of the rounded count that is shown
+    is_known: bool  # false while a tally lags behind the cards that are gone
+
+
+class ShoeReader(NamedTuple):
+    """How to get a `ShoeView` from a row of one layout. A feature that it lacks has column 0."""
+
+    source: int
+    cards: float
+    mean_thinness: float
+    depth: int
+    shares: int = 0
+    per_share: float = 0.0
+    running_count: int = 0
+    per_running_count: float = 0.0
+    true_count: int = 0
+    per_true_count: float = 0.0
+    pivot: float = 0.0
+    mean_tag: float = 0.0
+    tag_deviation: float = 1.0
+    tracked: TrackedColumns = TrackedColumns(0, 0, 0, 0.0, 0)
+
+    @classmethod
+    def of(cls, layout: Layout, settings: Settings) -> "ShoeReader":
+        source, slots, rules = Source[settings.observation.upper()], layout.slots, settings.rules
+        # Thinness is 1 / (1 - depth), and depths are spread evenly up to the penetration.
+        dealt = min(max(rules.penetration, 1 / rules.cards), 1 - 1 / MOST_THINNESS)
+        depth = 0 if source == Source.BASIC else slots["depth"].at
+        reader = cls(int(source), float(rules.cards), -math.log(1 - dealt) / dealt, depth)
+        if source == Source.CARDS:
+            return reader._replace(tracked=TrackedColumns.of(layout, rules.decks))
+        if source == Source.COMPOSITION:
+            return reader._replace(shares=slots["shares"].at, per_share=1 / slots["shares"].scale)
+        if source == Source.COUNT:
+            system = settings.count_system
+            mean_tag = float(FULL_SHARES @ system.tags)
+            return reader._replace(
+                running_count=slots["running_count"].at,
+                per_running_count=1 / slots["running_count"].scale,
+                true_count=slots["true_count"].at,
+                per_true_count=1 / slots["true_count"].scale,
+                pivot=float(system.pivot),
+                mean_tag=mean_tag,
+                tag_deviation=math.sqrt(FULL_SHARES @ (np.array(system.tags) - mean_tag) ** 2)
+                or 1.0,
+            )
+        return reader
+
+    @property
+    def measures(self) -> int:
+        """How many of the measures, from the last, can be other than 0."""
+        return {Source.BASIC: 0, Source.COUNT: 1}.get(Source(self.source), MEASURES)
+
+    @property
+    def variance(self) -> float:
+        """About the mean square of a measure, which is (thinness - 1) / cards at any one depth."""
+        least = 0.3  # so that a shoe that is hardly dealt does not learn curves from noise
+        return max(self.mean_thinness - 1, least) / self.cards
+
+
+@inline_fastmath
+def read_shoe(row: Observations, reader: ShoeReader, tally: Tally, view: ShoeView) -> None:
+    """Fill in `view`. With `cards`, this must see every observation, since it keeps the tally."""
+    view.is_known = True
+    if reader.source == Source.BASIC:
+        view.unseen = reader.cards
+        return
+    view.unseen = unseen = max(np.rint((1 - row[reader.depth]) * reader.cards), 1.0)
+    view.thinness = min(reader.cards / unseen, MOST_THINNESS) - reader.mean_thinness
+
+    if reader.source == Source.COUNT:
+        # The unseen cards' tags sum to pivot - running count.
+        centre = reader.mean_tag - reader.pivot / unseen
+        exact = centre + row[reader.running_count] * reader.per_running_count / unseen
+        shown = centre + row[reader.true_count] * reader.per_true_count / DECK
+        view.measures[LAST] = shown / reader.tag_deviation
+        view.rounding = (exact - shown) / reader.tag_deviation
+    elif reader.source == Source.COMPOSITION:
+        for value in range(MEASURES):
+            surplus = row[np.uint64(reader.shares + value)] * reader.per_share
+            view.measures[value] = surplus * _PER_ROOT_SHARE[value]
+    else:
+        track(tally, row, reader.tracked)
+        tallied, per_card = 0.0, 1 / unseen
+        for value in range(MEASURES):
+            tallied += tally.unseen[value]
+            surplus = tally.unseen[value] * per_card - FULL_SHARES[value]
+            view.measures[value] = surplus * _PER_ROOT_SHARE[value]
+        view.is_known = tallied == unseen
+
+
+@inline_fastmath
+def to_removals(gradient: Floats, measures: Floats) -> None:
+    """Turn a value's gradient in all ten measures into what the cards that fall can tell of it.
+
+    Shares sum to 1, so only differences between slopes mean anything. Each slope is taken against
+    that of a random unseen card, and weighted by how plentiful its own value is:
+
+        removal[c] = p[c] / u[c] * (gradient[c] - sqrt(u[c]) * sum(gradient * p / sqrt(u)))
+    """
+    of_a_random_card = 0.0
+    for value in range(MEASURES):
+        of_a_random_card += gradient[value] * (ROOT_SHARES[value] + measures[value])
+    for value in range(MEASURES):
+        plenty = 1 + measures[value] * _PER_ROOT_SHARE[value]
+        gradient[value] = plenty * (gradient[value] - ROOT_SHARES[value] * of_a_random_card)

@@ -1,0 +1,109 @@
+"""An environment as `TableDQN` meets it: what it must be, and its actions and rewards in bets."""
+
+import warnings
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+
+from blackjack_agents.players.learned.hand_table import shows_the_round
+from blackjack_env.game.settings import Settings
+from blackjack_env.internals.codes import FIRST_BET, Job
+from blackjack_env.internals.policies import (
+    REWARD_WRAPPERS,
+    UNSEEN_WRAPPERS,
+    all_inner_wrappers,
+    layout_of_space,
+)
+from blackjack_env.observation.layout import Layout
+from blackjack_env.support.array_types import Flags, Integers, Observations, Singles
+from blackjack_train.update import Transitions
+from blackjack_train.vec_env import BlackjackVecEnv
+
+ADVICE = "train it on make_vec_env('CountingBlackjack-v1', 2048, episode='shoe', infos=False)"
+
+
+class TrainingEnv(NamedTuple):
+    env: VecEnv
+    settings: Settings
+    layout: Layout
+    job: Job
+
+    @classmethod
+    def checked(cls, env: VecEnv | None) -> "TrainingEnv":
+        if env is None or not env.has_attr("settings"):
+            raise ValueError(f"TableDQN learns blackjack-env's environments: {ADVICE}")
+        table, *others = cast(list[Settings], env.get_attr("settings"))
+        if any(other is not table and other != table for other in others):
+            raise ValueError("TableDQN learns one game; give all its tables the same rules")
+        changers, layout = _changing_wrappers(env), layout_of_space(env.observation_space)
+        if changers or layout is None or layout.contents.kind != table.observation:
+            raise ValueError(
+                "TableDQN reads observations and rewards as the environment gives them, and "
+                f"{changers[0] if changers else 'a wrapper'} may change them: {ADVICE}"
+            )
+        if table.risk_aversion:
+            raise ValueError("TableDQN prices its own risk; leave risk_aversion out")
+        if not shows_the_round(layout):
+            warnings.warn(
+                f"{layout} hides part of the round, which misleads TableDQN: {ADVICE}", stacklevel=2
+            )
+        return cls(env, table, layout, job_of(env.action_space))
+
+    def actions(self, choices: Integers) -> NDArray[Any]:
+        """From plays, and FIRST_BET for the smallest bet above zero."""
+        sits_out = self.settings.bets[0] == 0
+        return as_actions(choices + sits_out * (choices == FIRST_BET), self.job, self.settings.bets)
+
+    def transitions(
+        self,
+        observations: Observations,
+        rewards: Singles,
+        dones: Flags,
+        infos: list[dict[str, Any]],
+    ) -> Transitions:
+        """From what `step` returned."""
+        for wrapper in _vec_wrappers(self.env):
+            if isinstance(wrapper, VecNormalize):
+                rewards = wrapper.get_original_reward()
+        bet = 1 if self.job == Job.PLAY else self.settings.smallest_bet
+        in_bets = rewards.astype(float) / (bet * self.settings.hands)
+
+        ended, outcomes = np.flatnonzero(dones), observations
+        if len(ended):
+            outcomes = observations.copy()
+            outcomes[ended] = [infos[at]["terminal_observation"] for at in ended.tolist()]
+        if isinstance(tables := self.env.unwrapped, BlackjackVecEnv):
+            round_over = tables.round_over
+        else:  # -v0 has no such key, and gives a payout only at the end of a round
+            round_over = np.array([info.get("round_over", "payout" in info) for info in infos])
+        return Transitions(observations, outcomes, in_bets, round_over, ended)
+
+
+def job_of(actions: Any) -> Job:
+    """By an environment's action space."""
+    return {None: Job.BET, FIRST_BET: Job.PLAY}.get(getattr(actions, "n", None), Job.BET_AND_PLAY)
+
+
+def as_actions(choices: Integers, job: Job, bets: tuple[float, ...]) -> NDArray[Any]:
+    """From the actions of the environment that bets and plays, to those of any."""
+    if job != Job.BET:
+        return choices
+    shares = (np.array(bets)[choices - FIRST_BET] - bets[0]) / ((bets[-1] - bets[0]) or 1)
+    return np.asarray(2 * shares - 1, np.float32)[:, None]
+
+
+def _vec_wrappers(env: VecEnv) -> list[VecEnvWrapper]:
+    return [env, *_vec_wrappers(env.venv)] if isinstance(env, VecEnvWrapper) else []
+
+
+def _changing_wrappers(env: VecEnv) -> list[str]:
+    """The names of those that may change an observation, an action or a reward for good."""
+    names = [
+        type(wrapper).__name__
+        for wrapper in _vec_wrappers(env)
+        if not isinstance(wrapper, VecNormalize) or wrapper.norm_obs
+    ]
+    harmless = UNSEEN_WRAPPERS - REWARD_WRAPPERS
+    return [name for name in names + all_inner_wrappers(env.unwrapped) if name not in harmless]
