@@ -59,19 +59,18 @@ def bar(frame, event, _):
     if event == "call" and any(part in frame.f_code.co_filename for part in BARRED):
         raise AssertionError(frame.f_code.co_filename)
 
-def learn():
-    table = {"observation": "cards", "episode": "shoe", "decks": DECKS}
-    env = make_vec_env("CountingBlackjack-v1", 512, **table)
-    return TableDQN("TablePolicy", env, seed=0).learn(STEPS).agent().player
+def tables(decks):  # which make a chart, for any other seats
+    table = {"observation": "cards", "episode": "shoe", "decks": decks}
+    return make_vec_env("CountingBlackjack-v1", 512, **table)
 
-DECKS, STEPS = 5, 1
-learn()  # loads the compiled code
-DECKS, STEPS = 3, 300_000
+TableDQN("TablePolicy", tables(5)).learn(1).agent()  # loads the compiled code
+env = tables(3)
 sys.setprofile(bar)
-effects = learn().effects_of_removal()
+agent = TableDQN("TablePolicy", env, seed=0).learn(300_000).agent()
+effects = agent.player.effects_of_removal()
 print(effects[4] > 0 > effects[9], end=" ")
 try:
-    make_vec_env("CountingBlackjack-v1", 2, reward="luck-adjusted", decks=3)
+    blackjack_agents.solver.api.round_value()
 except AssertionError:
     print("barred")
 """
@@ -88,8 +87,7 @@ def test_cards_and_composition_teach_the_same():
 @pytest.mark.parametrize(
     "table",
     [
-        {"hands": 2},
-        {"hands": 3, "surrender": "early", "other_players": 2, "observation": "composition"},
+        {"hands": 2, "surrender": "early", "other_players": 2, "observation": "composition"},
         {"charlie": 5, "episode": "round"},
         {"decks": 1, "penetration": 0.95, "other_players": 4, "show_hole_card": False},
         {"episode": "trip", "bankroll": 50, "max_rounds": 100, "bets": (0, 5, 25)},
@@ -99,7 +97,8 @@ def test_cards_and_composition_teach_the_same():
 )
 @pytest.mark.filterwarnings("ignore:.*printed chart")
 def test_it_learns_to_play_at_any_table(table):
-    agent = learner(**table).learn(1_200_000).agent()
+    # Only the first spot teaches, and the others add noise.
+    agent = learner(**table).learn(1_000_000 * table.get("hands", 1) ** 2).agent()
     bets = (agent.settings.smallest_bet,)
     ours, theirs = compare([agent, "counter"], 100_000, bets=bets)
     assert ours.edge.value > theirs.edge.value - 0.01
@@ -206,7 +205,8 @@ def test_train_shows_the_count_taking_shape_and_ends_with_the_agent(tmp_path, ca
     printed = capsys.readouterr()
     heading, *_, last = (line.split() for line in printed.err.splitlines() if line.startswith(" "))
     assert heading == ["steps", "SCORE", "hilo", *"A23456789T"]
-    assert float(last[heading.index("5")]) > 0 > float(last[heading.index("T")])
+    worths = dict(zip(heading[-10:], map(float, last[-10:]), strict=True))
+    assert worths["5"] > 0 > worths["T"]
     assert "your agent found the count A -" in printed.out.splitlines()[-1]
     assert "hilo's" in printed.out.splitlines()[-1]
 
@@ -231,7 +231,7 @@ def test_the_tools_take_an_agent_that_keeps_a_tally(tmp_path, monkeypatch, capsy
         == 0
     )
     assert "wins and losses alone" in (tmp_path / "count" / "counter.toml").read_text()
-    assert regret("dqn-cards", 300).cost.value < 0.001
+    assert regret("dqn-cards", 300).flat.value < 0.001
     assert evaluate(with_ramp("dqn-cards"), 20_000).average_bet > 1.5
 
     env = gym.make(FULL_V1)

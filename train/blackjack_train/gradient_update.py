@@ -78,9 +78,9 @@ def _best(values: Singles) -> int:
 def _draw_each(keys: Keys, values: Singles, width: float, draws: Floats, columns: Integers) -> None:
     """A column of Q for each table: the bet, or a play near the best."""
     for at in range(len(keys)):
-        columns[at] = FIRST_BET
-        if legal := keys[at, LEGAL]:
-            columns[at] = draw_near_ties(legal, values[at], _best(values[at]), width, draws[at])
+        legal, own, columns[at] = keys[at, LEGAL], values[at], FIRST_BET
+        if legal:
+            columns[at] = draw_near_ties(legal, own, _best(own), width, draws[at])
 
 
 @fastmath_entry

@@ -46,9 +46,10 @@ class CurvePrinter:
             values = "" if effects is None else "".join(f"{value:>6}" for value in VALUES)
             if values:
                 _say("Under each card is what it thinks that card's going adds to its edge, in %.")
-            _say(f"{'steps':>10}{'SCORE':>8}{'hilo':>6}{values}")
+            _say(f"{'steps':>11}{'SCORE':>14}{'hilo':>12}{values}")
         worths = "" if effects is None else "".join(f"{100 * one:+6.2f}" for one in effects)
-        _say(f"{steps:>10,}{result.score.value:8.1f}{self.hilo.score.value:6.1f}{worths}")
+        ours, theirs = f"{result.score:.1f}", f"{self.hilo.score:.1f}"
+        _say(f"{steps:>11,} {ours:>13} {theirs:>11}{worths}")
 
     def _measure_hilo(self, rounds: int) -> Result:
         table, seed = self.run.settings, derive_seed(self.run.seed, Purpose.LEARNING_CURVE)

@@ -68,7 +68,7 @@ class Decision(Protocol):
 
     row: int  # of the action taken, or NO_ROW if there is nothing to learn
     peek_row: int  # NO_ROW before the peek
-    splits: int
+    stands_alone: bool  # the payout is this decision's own, with no insurance or split hands
     key: Annotated[NDArray[np.uint32], KEYS]
     shoe: ShoeView
 
@@ -161,7 +161,7 @@ def _read_decision(observation: Observations, plan: Plan, memory: Memory, now: D
     """
     write_keys(observation, plan.offsets, now.key)
     legal, cell, before = now.key[LEGAL], now.key[CELL], memory.so_far
-    now.peek_row, now.splits = NO_ROW, 0
+    now.peek_row, now.stands_alone = NO_ROW, True
     if not legal:
         return True
     if legal == STAND:  # the play environment shows a round with nothing to decide
@@ -171,13 +171,14 @@ def _read_decision(observation: Observations, plan: Plan, memory: Memory, now: D
         memory.so_far |= offer
         return not before & (offer | _FIRST_SPOT_DONE)
 
-    now.splits = int(observation[plan.splits_at] / plan.splits_scale)
-    is_opening = not now.splits and observation[plan.offsets.cards] <= 2 * plan.offsets.cards_scale
+    splits = int(observation[plan.splits_at] / plan.splits_scale)
+    is_opening = not splits and observation[plan.offsets.cards] <= 2 * plan.offsets.cards_scale
     memory.so_far |= _PLAYED | (_FIRST_SPOT_DONE if is_opening and before & _PLAYED else 0)
     upcard = (cell if cell < PLAY_CELLS else cell - FIRST_CHARLIE_CELL) % UPCARD_VALUES
     now.peek_row = FIRST_PEEK_ROW + upcard
     insured = before & _INSURED > 0
-    write_extra_rows(observation, plan.offsets, upcard, insured, now.splits, now.key)
+    write_extra_rows(observation, plan.offsets, upcard, insured, splits, now.key)
+    now.stands_alone = not (insured or splits)
     return not memory.so_far & _FIRST_SPOT_DONE
 
 
@@ -249,11 +250,12 @@ def _learn(
             slopes[measure] = label - slopes[measure]
         if plan.uses_control:
             error = controlled(rows[last.row], error, score)
-            if not last.splits:
+            if last.stands_alone:
                 teach_control(rows[last.row], error, score, before - after)
 
-    # A hand of a split is paid with its siblings, so it teaches only the rows that all plays share.
-    if not last.splits:
+    # If both a play's row and a shared row learned from one error, each would be slow to shed the
+    # other's early mistakes. So a hand with more at stake teaches only the rows that plays share.
+    if last.stands_alone:
         shape = plan.round if last.row == ROUND_ROW else plan.play
         if not over:
             rows[last.row].bootstraps = 1
@@ -303,7 +305,7 @@ def _allow_for_peek(
 
 @inline_fastmath
 def _copy(source: Decision, copy: Decision) -> None:
-    copy.row, copy.peek_row, copy.splits = source.row, source.peek_row, source.splits
+    copy.row, copy.peek_row, copy.stands_alone = source.row, source.peek_row, source.stands_alone
     for column in range(KEYS):
         copy.key[column] = source.key[column]
     shoe = source.shoe
