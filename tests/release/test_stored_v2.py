@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from blackjack_agents import evaluate
-from blackjack_train import TableDQN
+from blackjack_train import TableDQN, make_vec_env
 from blackjack_train.cli import main
 from tests.release.test_stored import assert_resumes_with_the_saved_weights, contents
 
@@ -49,3 +49,11 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
 def test_a_table_dqn_zip_plays_as_it_did():
     model = TableDQN.load(V2 / "table_dqn.zip")
     assert win_rate(model.agent()) == pytest.approx(RECORDED["table_dqn"])
+
+
+def test_a_table_dqn_zip_learns_on_by_gradient_descent():
+    keywords = TableDQN.load(V2 / "table_dqn.zip").env_keywords
+    env = make_vec_env("CountingBlackjack-v1", 16, **keywords)
+    model = TableDQN.load(V2 / "table_dqn.zip", env)
+    before = model.policy.q_net.cells.detach().clone()
+    assert 0 < (model.learn(64).policy.q_net.cells - before).abs().max() < 0.1
