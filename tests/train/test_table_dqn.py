@@ -1,3 +1,4 @@
+import pickle
 import warnings
 
 import gymnasium as gym
@@ -11,6 +12,7 @@ from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from blackjack_agents import compare, evaluate
 from blackjack_agents.players.learned import hand_table
 from blackjack_env import Action, Sight
+from blackjack_env.internals.policies import without_training_state
 from blackjack_env.observation.released import V1
 from blackjack_train import TableDQN, TablePolicy, make_vec_env, train
 from blackjack_train.gradient_update import _draw_each
@@ -216,3 +218,9 @@ def test_an_argument_has_its_effect_or_is_refused(tmp_path):
 def test_verbose_logs_by_steps_however_many_tables(capsys):
     TableDQN("TablePolicy", make_vec_env(FULL_V1, 8192, infos=False), verbose=1).learn(500_000)
     assert "total_timesteps" in capsys.readouterr().out
+
+
+def test_a_copy_for_a_worker_leaves_the_tables_behind():
+    model = TableDQN("TablePolicy", make_vec_env(FULL_V1, 16), 0.01, seed=0).learn(160)
+    copy, rows = pickle.loads(pickle.dumps(without_training_state(model))), met()
+    assert np.array_equal(copy.predict(rows)[0], model.predict(rows)[0])

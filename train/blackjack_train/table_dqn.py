@@ -30,6 +30,7 @@ _FOR_LOGS = ("seed", "verbose", "tensorboard_log", "stats_window_size")
 _PASSED_ON = (*_FOR_LOGS, "device", "_init_setup_model")
 """The arguments of `DQN` that are passed on to it. The rest would have no effect."""
 _FOR_LOADING = ("env", "device", "custom_objects", "print_system_info", "force_reset")
+_OF_THE_ENVIRONMENT = ("_update", "_trained_in", "_step", "_last_seen")
 _FOR_OPTIMISER = ("optimizer_class", "optimizer_kwargs")
 
 
@@ -244,10 +245,10 @@ class TableDQN(DQN):
         **__: Any,
     ) -> RolloutReturn:
         """One step of every table, with no Python loop over them."""
-        callback.on_rollout_start()
         update = self.update
         if self._last_seen is not self._last_obs:  # the tables have been reset
             self._begin()
+        callback.on_rollout_start()
         actions = self._trained_in.actions(update.choose())
         new_obs, rewards, dones, infos = env.step(actions)
         self._n_updates = self.updates + 1
@@ -277,7 +278,11 @@ class TableDQN(DQN):
         self.logger.record("train/n_updates", self._n_updates)
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_update", "_trained_in", "_step", "_last_seen"]
+        return [*super()._excluded_save_params(), *_OF_THE_ENVIRONMENT]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy for a worker leaves the environment behind, and all that refers to it."""
+        return vars(self) | dict.fromkeys(_OF_THE_ENVIRONMENT)
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         by_gradients = isinstance(self.policy, TablePolicy)

@@ -96,7 +96,8 @@ def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[E
     length = task.max_rounds or 1
     trip = {"episode": "trip", "bankroll": task.bankroll, "max_rounds": length}
     for member in (agent, *members(agent)):
-        member.settings = member.settings.changed(**trip)
+        for part in {member, member.without_tally()}:
+            part.settings = part.settings.changed(**trip)
     settings = agent.settings.changed(reward="luck-adjusted")
     trips = math.ceil(rounds / length)
     wins, illegal = [], 0

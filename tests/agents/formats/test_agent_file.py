@@ -34,6 +34,7 @@ def altered(tmp_path, about=None, **arrays):
         ("ppo-count", 1.0),
         ("ppo-composition", 1.35),
         ("ppo-memory", 0.55),
+        ("dqn-cards", 1.4),
         ("dqn-count", 1.0),
         ("dqn-composition", 1.4),
         ("dqn-shaped", 1.4),

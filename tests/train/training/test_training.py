@@ -186,7 +186,7 @@ def test_shipped_recipes_are_valid(name):
         ({"player": 3}, "player must be a table"),
         ({"bettor": {"algorithm": "dqn"}}, "bettor.algorithm must be one of"),
         ({"observation": "cards"}, "go together"),
-        ({"base": "dqn-count", "observation": "cards"}, "see the recipe 'memory'"),
+        ({"base": "dqn-shaped", "observation": "cards"}, "counts the cards only on payouts"),
         ({"base": "dqn-count", "player": {"batch": 5}}, "unknown player setting 'batch'"),
         ({"base": "dqn-count", "player": {"slope": 0}}, "player.slope must be"),
     ],
@@ -200,11 +200,12 @@ def test_bad_recipes_write_nothing(recipe, message, tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "changes", "expected"),
     [
-        ({}, None, "dqn-shaped"),
-        ({"reward": "payout"}, None, "dqn-composition"),
+        ({}, None, "dqn-cards"),
+        ({"observation": "composition"}, None, "dqn-composition"),
         ({"reward": "payout", "observation": "count"}, None, "dqn-count"),
-        ({"observation": "cards"}, None, "memory"),
-        ({}, {"player": {"tables": 4096}}, "dqn-shaped"),
+        ({"reward": "luck-adjusted"}, None, "dqn-shaped"),
+        ({"reward": "luck-adjusted", "observation": "cards"}, None, "memory"),
+        ({}, {"player": {"tables": 1024}}, "dqn-cards"),
     ],
 )
 def test_with_no_recipe_named(keywords, changes, expected, tmp_path):
