@@ -24,7 +24,7 @@ from blackjack_train.report import plots
 from blackjack_train.training.run import Run
 
 RUNS: list[tuple[str, Record, int]] = [
-    ("dqn-cards", {"steps": 3_000_000}, 16_000_000),
+    ("dqn-cards", {"steps": 3_000_000}, 22_000_000),
     ("dqn-cards", {"steps": 5_000_000}, 22_000_000),
     ("dqn-cards", {}, 30_000_000),
     ("dqn-cards, no peek term", {}, 30_000_000),

@@ -236,6 +236,7 @@ def playing(turns: int) -> list[Row]:
         {
             "network": bulk("ppo-composition", 500_000),
             "table agent": bulk("dqn-composition", 2_000_000),
+            "tallying agent": bulk("dqn-cards", 2_000_000),
             "round": lambda: bool(round_value()),
         },
     ]
@@ -263,6 +264,7 @@ def playing(turns: int) -> list[Row]:
 
     on_payouts, adjusted = (ratio(name, "gym rounds", "rounds") for name in ("bulk", "lucky bulk"))
     table_agent = ratio("table agent", "network", "rounds")
+    tallying = ratio("tallying agent", "table agent", "rounds")
     return [
         ("`gym.make` of -v0 with resets, to `Blackjack-v1`", ratio("single", "gym"), "20 times"),
         ("The same, -v1", ratio("single v1", "gym"), "20 times"),
@@ -272,6 +274,7 @@ def playing(turns: int) -> list[Row]:
         ("Evaluating `hilo` on payouts, to `Blackjack-v1`", on_payouts, "900 times"),
         ("The same, luck-adjusted", adjusted, "550 times"),
         ("Evaluating `dqn-composition`, to `ppo-composition`", table_agent, "4 times"),
+        ("Evaluating `dqn-cards`, to `dqn-composition`", tallying, "0.8 times"),
         ("Two workers, to one", ratio("2 workers", "1 workers", "rounds"), "1.8 times"),
         ("`evaluate basic --precision 0.01`, whole command", seconds("edge"), "3 s"),
         ("Import, make and first step", seconds("start"), "1.5 s"),
