@@ -224,3 +224,9 @@ def test_a_copy_for_a_worker_leaves_the_tables_behind():
     model = TableDQN("TablePolicy", make_vec_env(FULL_V1, 16), 0.01, seed=0).learn(160)
     copy, rows = pickle.loads(pickle.dumps(without_training_state(model))), met()
     assert np.array_equal(copy.predict(rows)[0], model.predict(rows)[0])
+
+
+def test_q_net_gives_the_values_that_it_plays_by():
+    model, rows = learner().learn(20_000), met()
+    best = model.q_net(torch.from_numpy(rows)).argmax(axis=1).numpy()
+    assert np.array_equal(best, np.minimum(model.predict(rows)[0], BET_ONE))

@@ -1,6 +1,7 @@
 """The table of hands as stable-baselines3 policies: one for each way of learning it."""
 
 import copy
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -153,10 +154,14 @@ class BaseTablePolicy(DQNPolicy):
 class _Rows(torch.nn.Module):
     """The likelihood-ratio update's table, where torch can save it."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, values: Callable[[torch.Tensor], torch.Tensor]) -> None:
         super().__init__()
+        self.values = values
         numbers = allocate(Row, count).view(np.float64).reshape(count, -1)
         self.rows = torch.nn.Parameter(torch.from_numpy(numbers), requires_grad=False)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.values(observations)
 
     def set_training_mode(self, mode: bool) -> None:
         """It is the same in both."""
@@ -171,7 +176,9 @@ class LikelihoodRatioPolicy(BaseTablePolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         self.encoder = encoder_for(self.settings, self.curved)
         cells, actions, _ = self.encoder.shapes[0]
-        self.q_net = self.q_net_target = cast(Any, _Rows(FIRST_PLAY_ROW + cells * actions))
+        self.q_net = self.q_net_target = cast(
+            Any, _Rows(FIRST_PLAY_ROW + cells * actions, self._values)
+        )
         self.register_buffer("shoes", torch.zeros(SHOES_KEPT, 1 + MEASURES, dtype=torch.float64))
         self.register_buffer("counts", torch.zeros(2, dtype=torch.int64))
 
@@ -180,6 +187,15 @@ class LikelihoodRatioPolicy(BaseTablePolicy):
         """The rows, shoes and counts that `LikelihoodRatioUpdate` writes."""
         rows = as_records(Row, cast(_Rows, self.q_net).rows.numpy().ravel())
         return rows, self.shoes.numpy(), self.counts.numpy()
+
+    def _values(self, observations: torch.Tensor) -> torch.Tensor:
+        """What `q_net` gives: each legal play's own row, and then the round's at a bet of 1."""
+        if not isinstance(agent := self.agent(), TableAgent):
+            raise ValueError("with cards, a value depends on the tally; see model.agent().player")
+        sight = Sight(observations.numpy(), self.layout)
+        values = np.column_stack([agent.play_values(sight), agent.round_values(sight)])
+        is_legal = np.column_stack([sight.legal, sight.betting])
+        return torch.from_numpy(np.where(is_legal, values, FORBIDDEN))
 
     def own_agent(self, name: str) -> Agent:
         """What `load` makes of it. If it learned only to bet, basic strategy plays the cards."""

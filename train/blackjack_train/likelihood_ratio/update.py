@@ -16,6 +16,8 @@ USUAL_SLOPE = 0.3
 # Curves and the effect of thinness are small beside their noise, so they start at zero as if from
 # this many visits.
 PLAY_CURVE_VISITS, PLAY_THINNESS_VISITS, ROUND_VISITS = 2e4, 2e6, 2e5
+NEVER = 1e300
+"""More visits than any run has. Compiled arithmetic here may assume that nothing is infinite."""
 WIDE_STEPS = 600_000
 """Exploration starts ten times wider, and narrows over this many steps."""
 SAMPLING_GAP = 16
@@ -91,7 +93,7 @@ class LikelihoodRatioUpdate(Update):
 
 def _plan(settings: Settings, layout: Layout, slope: float, curved: bool, peek: bool) -> Plan:
     reader, splits = ShoeReader.of(layout, settings), layout.slots["splits"]
-    slope_visits = PRIOR_VISITS * max((USUAL_SLOPE / slope) ** 2, 1) if slope else 1e300
+    slope_visits = PRIOR_VISITS * (USUAL_SLOPE / slope) ** 2 if slope else NEVER
 
     def shape(curves: int, curve_visits: float, thinness_visits: float) -> Shape:
         # A curve's label is z times a slope's error, whose mean is the variance of z times the
