@@ -48,6 +48,12 @@ def test_it_learns_the_effects_of_removal(counting, source, points):
     assert 100 * learned == pytest.approx(100 * (exact - FULL_SHARES @ exact), abs=points)
 
 
+def test_the_cards_of_other_spots_count_towards_the_effects():
+    exact = np.array(effects_of_removal())
+    learned = learner(hands=2).learn(3_000_000).agent().player.effects_of_removal()
+    assert 100 * learned == pytest.approx(100 * (exact - FULL_SHARES @ exact), abs=0.035)
+
+
 def test_it_touches_no_solver_chart_or_luck_table():
     script = """
 import sys

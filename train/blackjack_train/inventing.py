@@ -16,7 +16,7 @@ from blackjack_env.support import checks
 from blackjack_train.report.counter_folder import check_folder, write_counter
 from blackjack_train.training.api import train
 
-STEPS = 40_000_000
+STEPS = 60_000_000
 HIGHEST_LEVEL = 6
 NAME = "invented"
 
@@ -51,7 +51,7 @@ def invent(
         indices: keep only so many of the most valuable.
         groups: round the indices to so many different counts.
         seed: for the training, and for the shoes that the counter is fitted on.
-        steps: to train for, without a source; by default 40 million.
+        steps: to train for, without a source; by default 60 million.
         overwrite: replace a counter that is already in `out`.
         progress: called with the training steps taken, and the steps in all.
         table: the rules and the bets; by default the source's.

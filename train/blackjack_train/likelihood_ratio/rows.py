@@ -114,6 +114,11 @@ def teach(row: Row, shape: Shape, shoe: ShoeView, error: float, slope_errors: Fl
     row.level += (FORGETTING if row.bootstraps else 1) / (row.visits + PRIOR_VISITS) * error
     rate = FORGETTING / (row.visits + shape.thinness_visits)
     row.by_thinness += rate * error * shoe.thinness / max(shoe.thinness**2, 1.0)
+    teach_slopes(row, shape, shoe, slope_errors)
+
+
+@inline_fastmath
+def teach_slopes(row: Row, shape: Shape, shoe: ShoeView, slope_errors: Floats) -> None:
     rate = FORGETTING / (row.visits + shape.slope_visits)
     for measure in range(MEASURES):
         row.slopes[measure] += rate * slope_errors[measure]

@@ -52,6 +52,7 @@ from blackjack_train.likelihood_ratio.rows import (
     controlled,
     teach,
     teach_control,
+    teach_slopes,
     value_of,
 )
 
@@ -73,6 +74,14 @@ class Decision(Protocol):
     shoe: ShoeView
 
 
+class Deal(Protocol):
+    """The step from a bet to the first decision, and what has come of it so far."""
+
+    bet: Decision
+    score: Annotated[Floats, MEASURES]
+    later_errors: float
+
+
 class Memory(Protocol):
     """What the learner keeps for one table."""
 
@@ -80,6 +89,7 @@ class Memory(Protocol):
     so_far: int
     action: int  # the next one: a play, or FIRST_BET for the smallest bet
     tally: Tally
+    deal: Deal
 
 
 class Scratch(Protocol):
@@ -105,6 +115,7 @@ class Plan(NamedTuple):
     shared: Shape
     allows_for_peek: bool
     uses_control: bool
+    has_other_spots: bool
 
 
 @fastmath_entry
@@ -138,7 +149,9 @@ def step_tables(
 
         last = memory.last
         if last.row != NO_ROW and last.shoe.is_known and now.shoe.is_known:
-            _learn(last, rewards[at], round_over[at], plan, rows, scratch)
+            error = _learn(last, rewards[at], round_over[at], plan, rows, scratch)
+            if plan.has_other_spots:
+                _credit_the_deal(memory, error, round_over[at], plan, rows, scratch)
         if memory.action != FIRST_BET:
             best = memory.action
             memory.action = draw_near_ties(now.key[LEGAL], scratch.values, best, width, draws[at])
@@ -220,8 +233,8 @@ def draw_near_ties(legal: int, values: NDArray[Any], best: int, width: float, dr
 @inline_fastmath
 def _learn(
     last: Decision, reward: float, over: bool, plan: Plan, rows: Sequence[Row], scratch: Scratch
-) -> None:
-    """Teach the rows of the `last` decision, given the reward and the decision that came next."""
+) -> float:
+    """Teach the `last` decision's rows, by the reward and the next decision. Returns the error."""
     now, score, slopes, next_slopes = (
         scratch.now,
         scratch.score,
@@ -237,6 +250,7 @@ def _learn(
     before, after = last.shoe.unseen, now.shoe.unseen
     if after > before or after < 2:  # a shuffle has hidden what fell, so only the level learns
         slopes[:] = 0
+        score[:] = 0
     else:
         for measure in range(MEASURES):
             moved = last.shoe.measures[measure] - now.shoe.measures[measure]
@@ -265,6 +279,31 @@ def _learn(
             break
         rows[last.key[column]].bootstraps = 1
         teach(rows[last.key[column]], plan.shared, last.shoe, error, slopes)
+    return error
+
+
+@inline_fastmath
+def _credit_the_deal(
+    memory: Memory, error: float, over: bool, plan: Plan, rows: Sequence[Row], scratch: Scratch
+) -> None:
+    """The first spot's row knows nothing of what the other spots were dealt.
+
+    So the worth of those cards shows only in the round's later errors. Their sum, times the deal's
+    score, is the part of the round's label that the deal's own step could not see.
+    """
+    deal = memory.deal
+    if memory.last.row == ROUND_ROW:
+        _copy(memory.last, deal.bet)
+        for measure in range(MEASURES):
+            deal.score[measure] = scratch.score[measure]
+        deal.later_errors = 0
+    else:
+        deal.later_errors += error
+    if over:
+        for measure in range(MEASURES):
+            scratch.slopes[measure] = deal.later_errors * deal.score[measure]
+        teach_slopes(rows[ROUND_ROW], plan.round, deal.bet.shoe, scratch.slopes)
+        deal.score[:] = 0
 
 
 @inline_fastmath

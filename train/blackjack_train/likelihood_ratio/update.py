@@ -115,4 +115,5 @@ def _plan(settings: Settings, layout: Layout, slope: float, curved: bool, peek: 
         allows_for_peek=peek,
         # If a hole card can stay hidden, the score still to come depends on the play.
         uses_control=peek and settings.rules.show_hole_card,
+        has_other_spots=settings.hands > 1,
     )

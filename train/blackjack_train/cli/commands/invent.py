@@ -31,7 +31,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--from", dest="source", metavar="AGENT", help=meaning)
     add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
     add("--groups", type=flags.whole, metavar="N", help="round the indices to so many counts")
-    add("--steps", type=flags.whole, help="to train for (default: 40M)")
+    add("--steps", type=flags.whole, help="to train for (default: 60M)")
     flags.add_flag(parser, "--overwrite", "replace the counter in --out")
     flags.add_seed(parser)
     flags.add_simulation(parser, cluster=False)
