@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple, Protocol
 import numpy as np
 
 from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action
-from blackjack_env.kernel.compiler import entry, inline
+from blackjack_env.kernel.compiler import entry, inline_fastmath
 from blackjack_env.kernel.record_types import allocate, as_records
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
@@ -102,14 +102,15 @@ class Tracker:
         return taken
 
 
-@inline
+@inline_fastmath
 def track(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
     """Take in one observation. This is the one rule by which a shuffle is known."""
     cards = DECK * columns.decks
     gone = np.rint(row[columns.depth] * cards)
     seen_before, just_shown, in_this_round = float(cards), 0.0, 0.0
-    for value in range(CARD_KINDS):
-        shown = row[columns.shown + value] / columns.shown_scale
+    shown_columns, per_column = row[np.uint64(columns.shown) :], 1 / columns.shown_scale
+    for value in range(CARD_KINDS):  # all are small whole numbers, so any order sums exactly
+        shown = shown_columns[value] * per_column
         seen_before -= tally.unseen[value]
         tally.unseen[value] -= shown
         tally.this_round[value] += shown
@@ -139,7 +140,7 @@ def track(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
             tally.this_round[value] = 0
 
 
-@inline
+@inline_fastmath
 def _restart(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
     """Forget all but the cards in this observation."""
     for value in range(CARD_KINDS):

@@ -23,7 +23,7 @@ from blackjack_agents.players.learned.table_agent import (
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FULL_SHARES
-from blackjack_env.internals.compiled import Arrays, entry, step_and_log
+from blackjack_env.internals.compiled import Arrays, fastmath_entry, step_and_log
 from blackjack_env.internals.policies import CompiledLoop, layout_for
 from blackjack_env.internals.tables import RoundLog
 from blackjack_env.observation.layout import Layout
@@ -65,7 +65,7 @@ class TallyingAgent(CountsFromCards, TrainedAgent, CompiledAgent):
         return agent
 
 
-@entry
+@fastmath_entry
 def _play_rounds(
     offsets: ColumnOffsets,
     tracked: TrackedColumns,
