@@ -102,6 +102,7 @@ def test_cards_and_composition_teach_the_same():
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*printed chart")
+@pytest.mark.long
 def test_it_learns_to_play_at_any_table(table):
     # Only the first spot teaches, and the others add noise.
     agent = learner(**table).learn(1_000_000 * table.get("hands", 1) ** 2).agent()
