@@ -1,5 +1,7 @@
 """`TableDQN` on payouts, where it reads each card's effect from the cards that fall."""
 
+import io
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -245,3 +247,8 @@ def test_the_tools_take_an_agent_that_keeps_a_tally(tmp_path, monkeypatch, capsy
     env.reset(seed=0, options={"cards": "6 6 5 T"})
     env.step(len(Action))
     assert advice(env, "dqn-cards") == Action.DOUBLE
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\ns\nq\n"))
+    capsys.readouterr()
+    assert main(["play", "--coach", "dqn-cards", "--seed", "1"]) == 0
+    assert "dqn-cards" in capsys.readouterr().out

@@ -123,7 +123,7 @@ def ramped(agent: Agent, ramp: Steps, bets: tuple[float, ...], wonging: Wonging)
             rest = {count: step for count, step in steps.items() if count > wonging.enter}
             from_entry = {wonging.enter: first} | rest
             return ChartAgent(agent.name, settings, chart.chart, chart.indices, from_entry)
-    player = chart or agent
+    player = chart or agent.without_tally()
     if not (player.fits("count") or player.fits("composition")):
         raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
     seeing = "count" if player.fits("count") else "composition"
