@@ -196,7 +196,7 @@ def test_a_folder_named_tensorboard_is_not_tensorboard(tmp_path):
         sys.modules["tensorboard"] = importlib.util.module_from_spec(spec)
         from blackjack_train import train
         print(train(out="run", steps=5000))"""
-    assert "TableAgent" in python("-c", script, cwd=tmp_path)
+    assert "TallyingAgent" in python("-c", script, cwd=tmp_path)
 
 
 def test_a_dangling_link_for_runs_is_refused(tmp_path, monkeypatch):
