@@ -50,6 +50,7 @@ def test_it_learns_the_effects_of_removal(counting, source, points):
     assert 100 * learned == pytest.approx(100 * (exact - FULL_SHARES @ exact), abs=points)
 
 
+@pytest.mark.long
 def test_the_cards_of_other_spots_count_towards_the_effects():
     exact = np.array(effects_of_removal())
     learned = learner(hands=2).learn(3_000_000).agent().player.effects_of_removal()
@@ -114,6 +115,7 @@ def test_it_learns_to_play_at_any_table(table):
 
 
 @pytest.mark.parametrize(("task", "least"), [("play-v1", 0.9), ("memory-v1", 0.8), ("bet-v1", 0.8)])
+@pytest.mark.long
 def test_it_learns_in_the_other_environments(task, least):
     task = TASKS[task]
     model = learner(task.id, **{"episode": "round"} | dict(task.keywords)).learn(1_000_000)
@@ -134,6 +136,7 @@ def test_it_plays_on_from_one_round_into_the_next_in_the_play_environment():
     assert evaluate(agent, 100_000).edge.value > -0.015
 
 
+@pytest.mark.long
 def test_it_bets_on_the_play_that_is_really_made():
     def average_bet(player):
         model = learner(BET_V1, observation="count", player=load(player)).learn(400_000)
@@ -176,6 +179,7 @@ def test_several_calls_of_learn_are_as_good_as_one():
     assert np.array_equal(whole.agent().player.cells, parts.agent().player.cells)
 
 
+@pytest.mark.long
 def test_a_loaded_model_learns_on_with_no_harm(counting, tmp_path):
     counting.save(tmp_path / "model.zip")
     again = TableDQN.load(tmp_path / "model.zip", learner().env).learn(100_000).learn(100_000)
@@ -220,6 +224,7 @@ def test_train_shows_the_count_taking_shape_and_ends_with_the_agent(tmp_path, ca
     assert "hilo's" in printed.out.splitlines()[-1]
 
 
+@pytest.mark.long
 def test_the_tools_take_an_agent_that_keeps_a_tally(tmp_path, monkeypatch, capsys):
     assert main(["chart", "dqn-cards", "--at-count", "4"]) == 0
     assert "insurance" in capsys.readouterr().out

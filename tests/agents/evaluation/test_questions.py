@@ -152,6 +152,7 @@ def hits_12_against_2_below_3(observation, mask):
 @pytest.mark.parametrize(
     "table", [{"deck_resolution": 0.5}, {"other_players": 6}, {"true_count": "round"}]
 )
+@pytest.mark.long
 def test_an_index_is_found_in_one_deck_where_counts_are_coarse(table):
     agent = load(hits_12_against_2_below_3, decks=1, **table)
     assert charting.share_shown_at(agent, 3) > 0.9
@@ -160,6 +161,7 @@ def test_an_index_is_found_in_one_deck_where_counts_are_coarse(table):
     ]
 
 
+@pytest.mark.long
 def test_a_chart_says_when_its_hands_cannot_have_its_count(capsys):
     assert main(["chart", f"{__name__}:hits_12_against_2_below_3", "--penetration", "0"]) == 0
     assert "of the chart's hands at a count of +0" in capsys.readouterr().err
