@@ -15,6 +15,7 @@ from .table.shoe import Deck as Deck
 from .table.shoe import Shoe as Shoe
 from .table.table import Player as Player
 from .table.table import Table as Table
-from .tasks import TASKS as TASKS
+from .tasks.released import TASKS as TASKS
+from .tasks.task import Task as Task
 from .wrappers import DiscreteState as DiscreteState
 from .wrappers import MaskInObservation as MaskInObservation

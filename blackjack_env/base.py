@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from blackjack_env.engine.actions import checked_actions, checked_bets
 from blackjack_env.engine.info import info_of
 from blackjack_env.engine.space_tags import SpaceTag, id_of
+from blackjack_env.engine.step_meter import EnvDescription
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.engine.tables.delegated import DelegatedTables
 from blackjack_env.engine.tables.mixed import MixedTables
@@ -49,25 +50,26 @@ class BaseEnv:
         self.render_mode = render_mode
         self.player = keywords.pop("player", None) if self.job == Job.BET else None
         keywords.setdefault("episode", self.version.default_episode(keywords.get("observation")))
-        self.tables = self._new_tables(size, self._settings_of_runs(size, keywords))
+        sampled = checks.flag("sample_rules", keywords.pop("sample_rules", False))
+        self.tables = self._new_tables(size, _listed_settings(keywords), sampled)
+        self.tables.env = EnvDescription(
+            id_of(self.job, self.version), self.tables.all_settings, self.player is not None
+        )
         self._seeded = False
         self.seeded_with = -1
         """The last seed, or -1 if it was a list. The evaluator reads it to avoid those shoes."""
         self._short_lived_seeds = 0
         """How many seeds in a row were replaced after one round."""
 
-    def _settings_of_runs(self, size: int, keywords: dict[str, Any]) -> list[Settings]:
-        """One `Settings` for each item of `rules`, if that is a list. Each gets as many tables."""
-        listed = keywords.get("rules")
-        games = listed if isinstance(listed, list | tuple) else [listed]
-        if not games or size % len(games):
+    def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
+        settings, *others = listed
+        if sampled and not others:
+            raise ValueError("sample_rules draws from a list; give rules=[...], with two or more")
+        if size % len(listed) and not sampled:
             raise ValueError(
-                f"a list of rules must divide evenly among the {plural(size, 'table')}"
+                f"a list of rules must divide evenly among the {plural(size, 'table')}; "
+                "or pass sample_rules=True"
             )
-        return [Settings().changed(**keywords | {"rules": one}) for one in games]
-
-    def _new_tables(self, size: int, runs: list[Settings]) -> Tables:
-        settings, *others = runs
         if self.job == Job.PLAY and settings.bankroll:
             checks.number("a trip's bankroll", settings.bankroll, settings.hands)
         if others and self.player is not None:
@@ -75,7 +77,7 @@ class BaseEnv:
                 "a player is made for one set of rules; leave it out, or give only those"
             )
         if others:
-            return MixedTables(runs, size, self.job, self.version)
+            return MixedTables(listed, size, self.job, self.version, sampled)
         if self.player is None:
             return Tables(settings, size, self.job, layout=self.version.layout(settings))
         return DelegatedTables(settings, size, self.player, self.version)
@@ -87,7 +89,7 @@ class BaseEnv:
 
     @property
     def settings(self) -> Settings:
-        return self.tables.settings
+        return self.tables.settings_at(0)
 
     @property
     def layout(self) -> Layout:
@@ -171,6 +173,15 @@ class BaseEnv:
 
     def _counts_in_words(self, running: float, true: float) -> str:
         return counts_in_words(running, true, self.settings.count_system.balanced)
+
+
+def _listed_settings(keywords: dict[str, Any]) -> list[Settings]:
+    """One `Settings` for each item of `rules`, if that is a list."""
+    rules = keywords.get("rules")
+    listed = rules if isinstance(rules, list | tuple) else [rules]
+    if not listed:
+        raise ValueError("a list of rules must hold one or more")
+    return [Settings().changed(**keywords | {"rules": one}) for one in listed]
 
 
 def _refuse_change(env: BaseEnv, value: object, name: str) -> None:

@@ -23,6 +23,7 @@ from blackjack_env.observation.sight import decode, write
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.support import checks
+from blackjack_env.support.array_types import Observations
 from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.table.seated_agent import SeatedAgent
 
@@ -74,6 +75,8 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         }
         self.action_spaces = {name: spaces.Discrete(self.settings.actions) for name in self._views}
         self.observation_spaces = {name: self._observation_space() for name in self._views}
+        low, high = (np.tile(bound, len(self._views)) for bound in self.layout.bounds)
+        self.state_space = spaces.Box(low, high)
         self._seated: list[str] = []
         self._last_round: tuple[TableView, list[str]] | None = None
         """The last round, with the names of its seats. It is kept only for `render`."""
@@ -114,6 +117,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {name: dict(_NOTHING_YET) for name in self.agents}
+        self._payouts_untold: dict[str, float] = {}
         self._finished: dict[str, Any] = {}
         """The last observation of each seat whose episode has ended."""
         self._open_betting()
@@ -129,6 +133,10 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             write(sight, "legal", 0)
             mask[:] = 0
         return {"observation": sight.rows[0], "action_mask": mask}
+
+    def state(self) -> Observations:
+        """The observations of all the learners' seats, end to end. It hides what they all do."""
+        return np.concatenate([self.observe(name)["observation"] for name in self.possible_agents])
 
     def step(self, action: Any) -> None:
         self._require_reset()
@@ -220,8 +228,12 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
                     self._seated_agents[name].choose(place) if name in self._seated_agents else None
                 )
         running, true = self._table.counts()
-        for info in self.infos.values():
-            info |= {"running_count": running, "true_count": true}
+        for name in self.agents:
+            self.infos[name] = self.infos[name] | {"running_count": running, "true_count": true}
+            # A seat's info has a payout only while the seat is up, so that it is never read twice.
+            is_up = name == self.agent_selection or name in self._finished
+            if is_up and name in self._payouts_untold:
+                self.infos[name] |= {"payout": self._payouts_untold.pop(name), "round_over": True}
         if any(name in self._finished for name in self.agents):
             self._deads_step_first()
         if self.render_mode == "human":
@@ -242,13 +254,14 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def _pay(self, name: str) -> None:
         payout, luck = self._table.settled(self._seated.index(name))
-        self.rewards[name] += payout - luck
         self._money[name] += payout
-        self.infos[name] |= {"payout": payout, "round_over": True}
+        self._payouts_untold[name] = payout
 
-        settings = self.settings
+        settings, money = self.settings, self._money[name] + MONEY_TOLERANCE
+        reached_goal = money >= (settings.goal or math.inf)
+        self.rewards[name] += reached_goal if settings.reward == "goal" else payout - luck
         if settings.episode == "trip":
-            terminated = self._money[name] + MONEY_TOLERANCE < settings.smallest_bet
+            terminated = reached_goal or money < settings.smallest_bet
         else:
             terminated = settings.episode == "round" or self._table.needs_shuffle
         truncated = not terminated and self._rounds == settings.max_rounds

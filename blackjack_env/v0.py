@@ -37,10 +37,10 @@ class AsV0(BaseEnv):
     step_info = staticmethod(_step_info)
     reset_info = staticmethod(_reset_info)
 
-    def _new_tables(self, size: int, runs: list[Settings]) -> Tables:
-        if len(runs) > 1 or runs[0].hands > 1 or runs[0].observe_rules:
-            raise ValueError("hands, observe_rules and a list of rules are for -v1")
-        return super()._new_tables(size, runs)
+    def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
+        if len(listed) > 1 or listed[0].hands > 1 or listed[0].observe_rules or listed[0].goal:
+            raise ValueError("hands, goal, observe_rules and a list of rules are for -v1")
+        return super()._new_tables(size, listed, sampled)
 
     def _counts_in_words(self, running: float, true: float) -> str:
         """-v0 renders a true count even for an unbalanced system."""

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from blackjack_env.engine.space_tags import SpaceTag, layout_of_space
 from blackjack_env.kernel.codes import BUST_TOTAL, TEN, Action
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
@@ -66,10 +67,18 @@ class _Choice(IntEnum):
     SPLIT = 5
 
 
-class _StateNumber:
+class StateNumber:
+    """Gives `DiscreteState`'s number for an observation, or for each of a batch."""
+
     def __init__(self, env: AnyEnv, max_count: int = 4) -> None:
         base: Any = env.unwrapped
-        settings, self._layout = base.settings, base.layout
+        space = (
+            base.single_observation_space if isinstance(env, VectorEnv) else base.observation_space
+        )
+        tag, layout = SpaceTag.on(space), layout_of_space(space)
+        if tag is None or layout is None:
+            raise ValueError("DiscreteState needs a blackjack environment's own observations")
+        settings, self._layout = tag.settings, layout
         max_count = checks.whole_number("max_count", max_count, 0, 64)
         self._limit = max_count if settings.shows_count else 0
         self._balanced = settings.count_system.balanced
@@ -97,19 +106,28 @@ class _OnVector(VectorWrapper):
     def __init__(self, env: VectorEnv[Any, Any, Any], translate: _Translator) -> None:
         super().__init__(env)
         self._translate, self.shape = translate, getattr(translate, "shape", None)
+        self._masks: Any = 0
         self.single_observation_space = translate.space
         self.observation_space = batch_space(translate.space, self.num_envs)
 
     def reset(self, **keywords: Any) -> tuple[Any, dict[str, Any]]:
         rows, info = self.env.reset(**keywords)
-        return self._translate(rows, info["action_mask"]), info
+        return self._translate(rows, self._masks_after(info)), info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         rows, rewards, terminated, truncated, info = self.env.step(actions)
         for at in np.flatnonzero(info.get("_final_obs", ())):
             mask = info["final_info"]["action_mask"][at]
             info["final_obs"][at] = self._translate(info["final_obs"][at], mask)
-        return self._translate(rows, info["action_mask"]), rewards, terminated, truncated, info
+        return self._translate(rows, self._masks_after(info)), rewards, terminated, truncated, info
+
+    def _masks_after(self, info: dict[str, Any]) -> Any:
+        """After a partial reset, `info` need hold only the masks of the tables that were reset."""
+        masks, is_new = info["action_mask"], info["_action_mask"]
+        self._masks = (
+            masks.copy() if is_new.all() else np.where(is_new[:, None], masks, self._masks)
+        )
+        return self._masks
 
 
 class _AlsoForVectors(ABCMeta):
@@ -173,12 +191,12 @@ class DiscreteState(
 
     KINDS = len(_Choice)
     """The kinds of choice: bet, insurance, early surrender, later play, two-card play, split."""
-    _translator = _StateNumber
+    _translator = StateNumber
 
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, max_count=max_count)
         gym.ObservationWrapper.__init__(self, env)
-        self._number = _StateNumber(env, max_count)
+        self._number = StateNumber(env, max_count)
         self.shape = self._number.shape
         """Give this to `np.unravel_index` to take a state apart."""
         self.observation_space = self._number.space

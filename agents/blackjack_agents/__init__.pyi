@@ -13,6 +13,7 @@ from .evaluation.regret import regret as regret
 from .evaluation.results import Comparison as Comparison
 from .evaluation.results import Result as Result
 from .evaluation.task_scores import score_on_task as score_on_task
+from .evaluation.trips import TripResult as TripResult
 from .indices import IndexPlay as IndexPlay
 from .loading import load as load
 from .players.learned.trained import TrainedAgent as TrainedAgent

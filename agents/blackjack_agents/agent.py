@@ -1,7 +1,7 @@
 """What every agent has in common."""
 
 import copy
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -29,7 +29,8 @@ from blackjack_env.support.array_types import Flags, Integers, Masks, Observatio
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]
-"""A log of rounds, and the illegal actions in each."""
+"""A log of rounds, and for each a row of the three counts below. A kernel's agent has no rows."""
+PLAYS, ILLEGAL_PLAYS, ILLEGAL_BETS = range(3)
 
 
 class Provenance(NamedTuple):
@@ -109,7 +110,7 @@ class Agent(DeclaredPolicy):
 
     def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
         """`predict` for a batch whose layout is known, as tables and the evaluator call it."""
-        if getattr(self.predict, "__func__", None) is not Agent.predict:  # a subclass has its own
+        if _has_its_own_predict(self):
             rows = in_version(sight, VERSIONS[self.env_version], self.settings).rows
             return PredictAdapter(self).ask(rows, state, starts, True, masks)
         return self._check_and_choose(sight, masks, state, starts)
@@ -192,6 +193,10 @@ class Agent(DeclaredPolicy):
         return f"<{type(self).__name__} {self.name!r}>"
 
 
+def _has_its_own_predict(agent: Agent) -> bool:
+    return getattr(agent.predict, "__func__", None) is not Agent.predict
+
+
 def masks_of(sight: Sight, settings: Settings) -> Flags:
     """The plays that each observation shows to be legal, or else every one of the table's bets."""
     bets = np.repeat(sight.betting[:, None], len(settings.bets), axis=1)
@@ -221,3 +226,38 @@ class WrappedAgent(Agent):
     @abstractmethod
     def env_loop(self, player: Agent | None) -> EnvLoop | None:
         """How it plays in those, with `player` for the cards. None if it needs none."""
+
+
+class Turns(NamedTuple):
+    """How a policy that only bets, or only plays, shares the tables with a partner."""
+
+    policy: Agent
+    """It is asked only when every table has a choice for it, as in its own environment."""
+    job: Job
+    episode: str
+    """How long its episodes last."""
+    partner: Agent
+    """It makes all the other choices."""
+
+
+class MayHoldAPolicy(ABC):
+    """An agent that may choose by someone else's `predict`, whose memory we cannot see into."""
+
+    @property
+    @abstractmethod
+    def holds_a_policy(self) -> bool:
+        """Whether it does."""
+
+    @abstractmethod
+    def turns(self) -> Turns | None:
+        """None if every step can be shown to it."""
+
+
+def needs_whole_batches(agent: Agent) -> bool:
+    """Whether every call must have a row for every table, since it may remember by row."""
+    holds_a_policy = isinstance(agent, MayHoldAPolicy) and agent.holds_a_policy
+    return holds_a_policy or _has_its_own_predict(agent)
+
+
+def turns_of(agent: Agent) -> Turns | None:
+    return agent.turns() if isinstance(agent, MayHoldAPolicy) else None

@@ -5,7 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent, EnvLoop, WrappedAgent, most_hands
+from blackjack_agents.agent import (
+    Agent,
+    EnvLoop,
+    MayHoldAPolicy,
+    Turns,
+    WrappedAgent,
+    most_hands,
+    needs_whole_batches,
+    turns_of,
+)
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ChoosesHands, Prediction, State, chosen_hands
@@ -13,7 +22,7 @@ from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Flags, Integers
 
 
-class Team(Agent, ChoosesHands):
+class Team(Agent, ChoosesHands, MayHoldAPolicy):
     """Both see every step, so that both can remember. The evaluator gives each its own view."""
 
     def __init__(self, bettor: Agent, player: Agent) -> None:
@@ -33,6 +42,19 @@ class Team(Agent, ChoosesHands):
 
     def hands_for(self, sight: Sight) -> Integers | None:
         return chosen_hands(self.bettor, sight)
+
+    @property
+    def holds_a_policy(self) -> bool:
+        return any(map(needs_whole_batches, members(self)))
+
+    def turns(self) -> Turns | None:
+        """A partner is not shown every step, so it must not need to remember."""
+        roles = (Job.BET, self.bettor, self.player), (Job.PLAY, self.player, self.bettor)
+        for job, member, other in roles:
+            turns, partner = turns_of(member), other.without_tally()
+            if turns and turns.job == job and not partner.has_memory:
+                return turns._replace(partner=partner)
+        return None
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self.player.play(sight, legal)

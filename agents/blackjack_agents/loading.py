@@ -10,6 +10,8 @@ from typing import Any, cast
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.bettor_and_player import Team
+from blackjack_agents.external.agent import ExternalAgent
+from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.policy import (
     ExternalPolicy,
     LoadOptions,
@@ -17,8 +19,11 @@ from blackjack_agents.external.policy import (
     instance_of,
 )
 from blackjack_agents.external.sb3_zip import zoo_model
+from blackjack_agents.external.training_info import TrainingInfo
+from blackjack_agents.external.wrapper_stack import WrapperStack
 from blackjack_agents.formats.agent_file import read_agent
 from blackjack_agents.players import baselines, counter, max_bettor
+from blackjack_agents.players.goal_seeker import GoalSeeker
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import unusual_rules
@@ -39,6 +44,13 @@ def _optimal(settings: Settings) -> Agent:
     return OptimalAgent(settings)
 
 
+def _without_memory(settings: Settings) -> Agent:
+    """It must be shown a whole round's cards at once, as the betting environment shows them."""
+    settings = settings.changed(observation="cards", episode="shoe")
+    spec = EvalEnvSpec("CountingBlackjackBet-v1", settings, WrapperStack())
+    return ExternalAgent("bold-basic-cards", max_bettor.LastRoundBettor(settings), spec, True)
+
+
 BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "random": baselines.RandomAgent,
     "dealer": baselines.dealer,
@@ -52,6 +64,8 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "bold-basic-composition": functools.partial(
         max_bettor.bold_basic, "bold-basic-composition", "composition"
     ),
+    "bold-basic-cards": _without_memory,
+    "best-for-goal": GoalSeeker,
 }
 BOLD_LEARNERS = {"bold-count": "dqn-count", "bold-composition": "dqn-shaped"}
 """These play as a shipped agent does, and bet the most whenever it expects to win."""
@@ -78,8 +92,16 @@ def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keyword
     return seat_together([name_or_path], trust, {"rules": rules, **keywords})[0]
 
 
-def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any]) -> list[Agent]:
-    """Agents at one table: the keywords, over the table of the first agent that has its own."""
+def seat_together(
+    sources: Sequence[Any],
+    trust: bool,
+    keywords: dict[str, Any],
+    assumed: TrainingInfo | None = None,
+) -> list[Agent]:
+    """Agents at one table: the keywords, over the table of the first agent that has its own.
+
+    Someone else's policy is taken to be from the `assumed` environment, unless it says otherwise.
+    """
     if isinstance(sources, str) or not sources:
         raise ValueError(f"agents must be a list of one or more, such as ['hilo']; got {sources!r}")
     keywords = {name: value for name, value in keywords.items() if name != "rules" or value}
@@ -87,7 +109,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
     player = keywords.pop("player", None)
     asked = Settings().changed(**keywords)
     if asked.episode == "trip":
-        raise ValueError("agents are measured over whole shoes, not trips; see risk_of_ruin")
+        raise ValueError("an agent is not loaded for a trip; give the trip's keywords to evaluate")
     sources = [_spelt(source) for source in sources]
     found = [_find(source, asked, load_options, trust) for source in sources]
     has_external = any(isinstance(one, ExternalPolicy) for one in found)
@@ -104,6 +126,7 @@ def seat_together(sources: Sequence[Any], trust: bool, keywords: dict[str, Any])
 
     def seat(source: Any, one: Agent | ExternalPolicy | None) -> Agent:
         if isinstance(one, ExternalPolicy):
+            one = one.assuming(assumed.env_id, assumed.keywords) if assumed else one
             agent, partner = one.agent(settings, keywords), player or one.training.player
         else:
             agent, partner = one or _make(source, settings), player or None

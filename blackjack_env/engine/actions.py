@@ -1,6 +1,9 @@
 """Checking actions before they reach the kernel, and turning amounts into bets."""
 
+from typing import Any
+
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.kernel.codes import FIRST_BET
@@ -21,6 +24,17 @@ def nearest_amounts(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.f
 def spread(actions: NDArray[np.float64], bets: tuple[float, ...]) -> NDArray[np.float64]:
     """The amounts that these actions stand for: -1 is the smallest bet, and 1 the largest."""
     return bets[0] + (actions + 1) / 2 * (bets[-1] - bets[0])
+
+
+def bet_actions(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.float32]:
+    """The inverse of `spread`: the betting environment's action for each amount, as a column."""
+    shares = (np.asarray(amounts) - bets[0]) / (bets[-1] - bets[0] or 1)
+    return np.asarray(2 * shares - 1, np.float32)[:, None]
+
+
+def action_list(space: spaces.Space[Any], bets: tuple[float, ...]) -> NDArray[Any]:
+    """An environment's distinct actions. The last columns of a mask say which are legal."""
+    return np.arange(space.n) if isinstance(space, spaces.Discrete) else bet_actions(bets, bets)
 
 
 def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.int64]:

@@ -22,6 +22,14 @@ def new_game(
 ) -> Records[Game]:
     """An array of one `Game`. The default `strategy` is basic."""
     games = allocate(Game)
+    write_game(games, settings, job, layout)
+    if strategy is not None:
+        games["strategy"] = strategy
+    return games
+
+
+def write_game(games: Records[Game], settings: Settings, job: Job, layout: Layout) -> None:
+    """Fill in a blank array of one `Game`, with basic strategy."""
     game = games[0]
     _write_rules(game, settings.rules)
     game.agent, game.spots = settings.rules.other_players, settings.hands
@@ -39,6 +47,7 @@ def new_game(
     game.episode = Episode[settings.episode.upper()]
     game.bankroll = settings.bankroll or math.inf
     game.max_rounds = settings.max_rounds or 0
+    game.goal, game.rewards_goal = settings.goal or math.inf, settings.reward == "goal"
     game.risk_aversion = settings.risk_aversion
     game.smallest_bet = 1 if job == Job.PLAY else settings.smallest_bet
     game.bets[: len(settings.bets)] = settings.bets
@@ -46,11 +55,8 @@ def new_game(
     game.measures_luck = settings.reward == "luck-adjusted"
     if game.measures_luck:
         games["values"] = luck_tables(settings.rules)
-    if strategy is not None:
-        games["strategy"] = strategy
-    elif job == Job.BET:
+    if job == Job.BET:
         game.strategy.charts[:] = game.basic
-    return games
 
 
 def new_strategy(charts: Chart, bets: ArrayLike, spots_out: ArrayLike = 0) -> Records[Strategy]:

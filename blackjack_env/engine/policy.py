@@ -1,7 +1,6 @@
 """The one contract for an agent, and the adapter for policies that know nothing of it."""
 
 import inspect
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Protocol, Self
@@ -155,9 +154,9 @@ def declared(
             "which applies its normaliser"
         )
     if wrappers := [one for one in wrappers_of(policy) if one != "VecNormalize"]:
-        warnings.warn(
-            f"{name} was trained through {wrappers[0]}, but is shown plain observations here",
-            stacklevel=2,
+        raise ValueError(
+            f"{name} was trained through {wrappers[0]}, but would be shown plain observations "
+            "here; pass an object whose predict does that wrapper's work"
         )
     return PredictAdapter(policy, usual_version)
 

@@ -17,7 +17,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "observation": OBSERVATIONS,
     "true_count": ("exact", "floor", "truncate", "round"),
     "deck_resolution": (0.0, 0.25, 0.5, 1.0),
-    "reward": ("payout", "luck-adjusted"),
+    "reward": ("payout", "luck-adjusted", "goal"),
     "episode": ("round", "shoe", "trip"),
     "illegal": ("fallback", "raise"),
 }
@@ -25,6 +25,8 @@ COUNTING = ("count", "true_count", "deck_resolution")
 """The settings that say how the count is kept."""
 PERCEPTION = ("observation", *COUNTING, "observe_rules")
 """The settings that decide what an agent sees, and change nothing at the table."""
+TRIP_LIMITS = ("bankroll", "goal", "max_rounds")
+"""The settings that say when a trip ends."""
 DEFAULT_TRIP_ROUNDS = 1000
 
 
@@ -45,7 +47,7 @@ class Settings:
     deck_resolution: float = 0.0
     """How finely the decks left are estimated: 0 for exactly, or 0.25, 0.5 or 1 deck."""
     reward: str = "payout"
-    """Either "payout", or "luck-adjusted", which has the same mean and far less noise."""
+    """It is "payout", "luck-adjusted" (the same mean, with less noise), or 1 at the "goal"."""
     risk_aversion: float = 0.0
     """Betting costs this much reward, times the square of the bet on all spots."""
     episode: str = "round"
@@ -60,6 +62,8 @@ class Settings:
     """The spots that the agent plays, with the same bet on each. -v0 has only one."""
     observe_rules: bool = False
     """Whether the observation holds the rules. Not in -v0."""
+    goal: float | None = None
+    """The money at which a trip ends, if it is not lost first. Not in -v0."""
 
     def __post_init__(self) -> None:
         checked = {
@@ -76,8 +80,12 @@ class Settings:
             rounds = DEFAULT_TRIP_ROUNDS if self.max_rounds is None else self.max_rounds
             checked["bankroll"] = checks.number("a trip's bankroll", self.bankroll, smallest, 1e15)
             checked["max_rounds"] = checks.whole_number("max_rounds", rounds, 1, 10**12)
-        elif self.bankroll is not None or self.max_rounds is not None:
-            raise ValueError("bankroll and max_rounds apply to trips; add episode='trip'")
+            if self.goal is not None:
+                checked["goal"] = checks.number("goal", self.goal, checked["bankroll"], 1e16, "(]")
+        elif any(getattr(self, name) is not None for name in TRIP_LIMITS):
+            raise ValueError("bankroll, goal and max_rounds apply to trips; add episode='trip'")
+        if checked["reward"] == "goal" and self.goal is None:
+            raise ValueError("reward='goal' is for a trip with a goal; add goal=")
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
@@ -126,7 +134,8 @@ def moved_to(table: Settings, own: Settings) -> Settings:
 
 def with_episode(settings: Settings, episode: str) -> Settings:
     """The settings with episodes of a "round" or a "shoe", and so with no bankroll."""
-    return settings.changed(episode=episode, bankroll=None, max_rounds=None)
+    reward = "payout" if settings.reward == "goal" else settings.reward
+    return settings.changed(episode=episode, reward=reward, **dict.fromkeys(TRIP_LIMITS))
 
 
 def same_spread(one: Settings, other: Settings) -> bool:

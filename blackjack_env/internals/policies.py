@@ -24,6 +24,7 @@ from blackjack_env.engine.sb3_provenance import (
     used_a_normalizer,
     without_training_state,
     wrapper_chain,
+    wrappers_of,
 )
 from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, checked_id, id_of, layout_of_space
 
@@ -54,4 +55,5 @@ __all__ = [
     "used_a_normalizer",
     "without_training_state",
     "wrapper_chain",
+    "wrappers_of",
 ]

@@ -1,6 +1,8 @@
 """Batches of tables, what goes into them, and the log of rounds that comes out."""
 
 from blackjack_env.engine.actions import (
+    action_list,
+    bet_actions,
     checked_actions,
     checked_plays,
     nearest_amounts,
@@ -8,6 +10,7 @@ from blackjack_env.engine.actions import (
     spread,
 )
 from blackjack_env.engine.stacked_shoes import Stack, checked_shoe
+from blackjack_env.engine.step_meter import EnvDescription, StepMeter, Totals, note_uncounted
 from blackjack_env.engine.tables.batch import SHOES_APART, STATE_VERSION, Tables
 from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import RoundLog
@@ -15,17 +18,23 @@ from blackjack_env.kernel.state import RoundLog
 __all__ = [
     "SHOES_APART",
     "STATE_VERSION",
+    "EnvDescription",
     "Records",
     "RoundLog",
     "Stack",
+    "StepMeter",
     "Tables",
+    "Totals",
+    "action_list",
     "allocate",
     "as_records",
+    "bet_actions",
     "checked_actions",
     "checked_plays",
     "checked_shoe",
     "dtype_of",
     "nearest_amounts",
     "nearest_bets",
+    "note_uncounted",
     "spread",
 ]

@@ -35,6 +35,12 @@ def _scramble(bits: np.uint64) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
+@inline
+def draw_for_next_shoe(shoe: Shoe, choices: int) -> int:
+    """A random whole number under `choices`. Like a shoe's order, it follows from its number."""
+    return int(_scramble(~shoe.seed ^ _scramble(np.uint64(shoe.number))) % np.uint64(choices))
+
+
 @jit
 def shuffle_ahead(shoe: Shoe, game: Game) -> None:
     """Steps of a Fisher-Yates shuffle: up to the cut card, and after it a few at a time."""

@@ -197,6 +197,8 @@ class Game(Protocol):
     episode: int
     bankroll: float
     max_rounds: int
+    goal: float  # a trip ends once the money reaches this
+    rewards_goal: bool  # the only reward is 1 for reaching the goal
     measures_luck: bool
     risk_aversion: float
     smallest_bet: float  # the smallest of the bets that is above zero

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from blackjack_env.kernel.codes import DEAL, OBSERVE, RESET, SKIP, Episode, Job, Phase
+from blackjack_env.kernel.codes import (
+    DEAL,
+    MONEY_TOLERANCE,
+    OBSERVE,
+    RESET,
+    SKIP,
+    Episode,
+    Job,
+    Phase,
+)
 from blackjack_env.kernel.compiler import always_inline, inline, jit, unshared_entry
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
@@ -132,14 +141,18 @@ def _credit(table: Table, game: Game, result: StepResult) -> None:
         for place in range(game.agent, seats(table, game)):
             worth += prospect(game, table.seats[place])
     earned = seat.bet * (worth - luck_of_all(table, game))
-    result.reward += earned - table.credited
+    if not game.rewards_goal:
+        result.reward += earned - table.credited
     table.credited = earned
 
 
 @inline
 def _ends_episode(table: Table, game: Game, result: StepResult) -> bool:
     if game.episode == Episode.TRIP:
-        result.terminated = not can_bet(table.seats[game.agent], game.smallest_bet * game.spots)
+        seat = table.seats[game.agent]
+        reached_goal = seat.money + MONEY_TOLERANCE >= game.goal
+        result.terminated = reached_goal or not can_bet(seat, game.smallest_bet * game.spots)
+        result.reward += game.rewards_goal & reached_goal
         result.truncated = not result.terminated and table.rounds >= game.max_rounds
     else:
         result.terminated = game.episode == Episode.ROUND or table.shoe.finished

@@ -3,20 +3,24 @@
 import contextlib
 import random
 import sys
+import threading
 from collections.abc import Iterator
 
 import numpy as np
+
+_IN_USE = threading.RLock()
 
 
 @contextlib.contextmanager
 def isolated_generators(seed: int | None = None) -> Iterator[None]:
     """Restore the global generators of Python, NumPy and torch on leaving the block.
 
+    Threads share these generators, so only one thread at a time is inside such a block.
     With a `seed`, they are seeded on entering it. torch is left out unless it is already imported.
     """
     torch = sys.modules.get("torch")
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    with torch.random.fork_rng([]) if torch else contextlib.nullcontext():
+    with _IN_USE, torch.random.fork_rng([]) if torch else contextlib.nullcontext():
+        python_state, numpy_state = random.getstate(), np.random.get_state()
         try:
             if seed is not None:
                 random.seed(seed)

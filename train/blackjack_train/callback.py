@@ -1,10 +1,9 @@
 """A callback that evaluates any stable-baselines3 model while it learns."""
 
+import contextlib
 import copy
-import io
 import math
 import os
-import pickle
 import time
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.results import Result
+from blackjack_agents.external.training_notes import files_of_model
 from blackjack_agents.loading import load
+from blackjack_agents.simulation.blocks import AllIllegalError
 from blackjack_env.internals.codes import Job
 from blackjack_env.support import checks
-from blackjack_env.support.files import write_atomically
+from blackjack_env.support.files import notice, write_atomically
 
 POINTS = 8
 """Measurements in a run, if there is time for them."""
@@ -82,7 +83,8 @@ class BenchmarkCallback(BaseCallback):
         self._steps: int = self.locals["total_timesteps"] - self._first_step
         self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
         begun = time.monotonic()
-        evaluate(self._agent(), 10, progress=_quiet)  # any refusal comes before the training does
+        with contextlib.suppress(AllIllegalError):  # any other refusal comes before the training
+            evaluate(self._agent(), 10, progress=_quiet)
         self.seconds += time.monotonic() - begun
 
     def _on_step(self) -> bool:
@@ -113,7 +115,14 @@ class BenchmarkCallback(BaseCallback):
         return load(self.model, **self._keywords)
 
     def _measure(self) -> None:
-        allowance = self._allowance()
+        begun = time.monotonic()
+        try:
+            self._measure_and_log(self._allowance())
+        except AllIllegalError as error:  # a model with no masks may yet learn what is legal
+            notice(f"no measurement at {self.model.num_timesteps:,} steps: {error}")
+        self.seconds += time.monotonic() - begun
+
+    def _measure_and_log(self, allowance: float) -> None:
         begun = time.monotonic()
         agent = self._agent()
         if self._rounds is None:
@@ -142,19 +151,12 @@ class BenchmarkCallback(BaseCallback):
             self.best, self._best_figure = result, figure
             self._keep_model()
         self._log(result, self._baseline_result)
-        self.seconds += time.monotonic() - begun
 
     def _keep_model(self) -> None:
         self.best_parameters = copy.deepcopy(self.model.get_parameters())
         if self._path:
-            normalizer = self._path.with_suffix("") / "vecnormalize.pkl"  # where `load` looks
-            if statistics := self.model.get_vec_normalize_env():
-                write_atomically(normalizer, pickle.dumps(statistics))
-            else:
-                normalizer.unlink(missing_ok=True)
-            packed = io.BytesIO()
-            self.model.save(packed)
-            write_atomically(self._path, packed.getvalue())
+            for name, content in files_of_model(self.model, self._path.stem).items():
+                write_atomically(self._path.parent / name, content)
 
     def _log(self, result: Result, baseline: Result) -> None:
         for prefix, one in (("", result), ("baseline_", baseline)):

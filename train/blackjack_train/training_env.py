@@ -16,6 +16,7 @@ from blackjack_env.internals.policies import (
     all_inner_wrappers,
     layout_of_space,
 )
+from blackjack_env.internals.tables import bet_actions
 from blackjack_env.observation.layout import Layout
 from blackjack_env.support.array_types import Flags, Integers, Observations, Singles
 from blackjack_train.update import Transitions
@@ -90,8 +91,7 @@ def as_actions(choices: Integers, job: Job, bets: tuple[float, ...]) -> NDArray[
     """From the actions of the environment that bets and plays, to those of any."""
     if job != Job.BET:
         return choices
-    shares = (np.array(bets)[choices - FIRST_BET] - bets[0]) / ((bets[-1] - bets[0]) or 1)
-    return np.asarray(2 * shares - 1, np.float32)[:, None]
+    return bet_actions(np.take(bets, choices - FIRST_BET), bets)
 
 
 def _vec_wrappers(env: VecEnv) -> list[VecEnvWrapper]:

@@ -1,13 +1,13 @@
 """The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
 
 import time
-import types
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from blackjack_env.internals.policies import checked_id
@@ -15,8 +15,23 @@ from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.vector import BlackjackVectorEnvV1
 
-_NOTHING = cast(dict[str, Any], types.MappingProxyType({}))
+_CHANGE_NOTHING = ("render", "decode")
 _OF_ONE_TABLE = ("observation_space", "action_space")
+
+
+class _SharedEmptyInfo(dict[str, Any]):
+    """It stands for many tables, so writing to it is refused. It can be copied and pickled."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError("with infos=False, this info is shared and read-only; pass infos=True")
+
+    __setitem__ = __ior__ = update = setdefault = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+_NOTHING: dict[str, Any] = _SharedEmptyInfo()
 
 
 def make_vec_env(
@@ -37,7 +52,7 @@ def make_vec_env(
         infos: if false, only a table whose episode has ended gets an info, and no episode
             statistics are kept, which is much faster. The others share one that is read-only.
         env_kwargs: the same as `keywords`, under stable-baselines3's name.
-        keywords: the environment's. In -v1, `rules` may be a list that shares out the tables.
+        keywords: the environment's. In -v1, `rules` may be a list.
     """
     vector = gym.make_vec(checked_id(env_id), n_envs, **{**(env_kwargs or {}), **keywords})
     env = BlackjackVecEnv(cast(BlackjackVectorEnvV1, vector), checks.flag("infos", infos))
@@ -150,15 +165,41 @@ class BlackjackVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        result = getattr(self.vector, method_name)(*arguments, **keywords)
+        """As if each table were an environment. A method that cannot be so called is refused."""
         if method_name == "action_masks":
+            masks: Any = self.vector.action_masks()
             return cast(
-                list[Any], result if indices is None else result[[*self._get_indices(indices)]]
+                list[Any], masks if indices is None else masks[[*self._get_indices(indices)]]
             )
-        return [result] * self._count(indices)
+        chosen = [range(self.num_envs)[index] for index in self._get_indices(indices)]
+        if method_name == "reset":
+            return self._reset_some(chosen, *arguments, **keywords)
+        method = getattr(self.vector, method_name)
+        is_for_some = len(set(chosen)) < self.num_envs
+        if method_name == "step" or (is_for_some and method_name not in _CHANGE_NOTHING):
+            raise ValueError(
+                f"{method_name} acts on all the tables at once, so cannot be called so"
+            )
+        result = method(*arguments, **keywords)
+        if method_name == "render" and result:
+            return [result[index] for index in chosen]
+        return [result] * len(chosen)
+
+    def _reset_some(
+        self, chosen: list[int], *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> list[tuple[NDArray[np.float32], dict[str, Any]]]:
+        which = np.isin(np.arange(self.num_envs), chosen)
+        seeds = None if seed is None else [seed] * self.num_envs
+        observations, _ = self.vector.reset(
+            seed=seeds, options={**(options or {}), "reset_mask": which}
+        )
+        self._returns[which], self._lengths[which] = 0, 0
+        infos = self._whole_infos(np.array(chosen, np.int64))
+        return list(zip(observations[chosen], infos, strict=True))
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False] * self._count(indices)
+        """With infos, each table reports its episodes as a `Monitor` does."""
+        return [wrapper_class is Monitor and self._gives_infos] * self._count(indices)
 
     def _count(self, indices: VecEnvIndices) -> int:
         return len(list(self._get_indices(indices)))

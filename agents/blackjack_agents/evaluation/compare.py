@@ -5,7 +5,7 @@ import functools
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, overload
 
 from threadpoolctl import ThreadpoolController
 
@@ -13,30 +13,92 @@ from blackjack_agents.agent import Agent, Block
 from blackjack_agents.betting.with_ramp import with_ramp
 from blackjack_agents.bettor_and_player import env_loop
 from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.trips import MOST_TRIPS, TripResult, play_trips, trip_keywords
+from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.loading import seat_together
 from blackjack_agents.ramp import Ramp
-from blackjack_agents.simulation.blocks import BLOCK, blocks_of, play_block, plays_in_the_kernel
+from blackjack_agents.simulation.blocks import (
+    BLOCK,
+    blocks_of,
+    play_block,
+    plays_in_the_kernel,
+    refuse_all_illegal,
+    unmet_seed,
+)
 from blackjack_agents.simulation.estimate import Z_95
 from blackjack_agents.simulation.progress import Progress, progress_bar
 from blackjack_agents.simulation.shoe_sums import ShoeSums, tally
 from blackjack_agents.simulation.workers import ordered_map
+from blackjack_env.game.settings import TRIP_LIMITS, Settings
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice
 
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13
 ESTIMATORS = ("luck-adjusted", "payout")
-FRESH_SEEDS = 2**32
-"""Added to a seed whose shoes an agent met in training."""
 
 
-def evaluate(agent: Any, rounds: int | None = None, seed: int = 0, **keywords: Any) -> Result:
+@overload
+def evaluate(
+    agent: Any, rounds: int | None = ..., seed: int = ..., *, episode: Literal["trip"], **more: Any
+) -> TripResult: ...
+@overload
+def evaluate(agent: Any, rounds: int | None = ..., seed: int = ..., **keywords: Any) -> Result: ...
+def evaluate(
+    agent: Any, rounds: int | None = None, seed: int = 0, **keywords: Any
+) -> Result | TripResult:
     """Measure one agent. The arguments are those of `compare`.
+
+    With `episode="trip"` and a `bankroll`, and perhaps a `goal` and `max_rounds`, it plays whole
+    trips until it has played the `rounds`, or else plays so many `trips`. It then gives a
+    `TripResult`.
 
     >>> evaluate("basic", rounds=1000, decks=2).rounds
     1000
     """
+    if is_a_trip(keywords):
+        return _evaluate_on_trips(agent, rounds, seed, **keywords)
     return compare([agent], rounds, seed, **keywords)[0]
+
+
+def is_a_trip(keywords: dict[str, Any]) -> bool:
+    return checks.normalized_name(str(keywords.get("episode"))) == "trip"
+
+
+def _evaluate_on_trips(
+    agent: Any,
+    rounds: int | None,
+    seed: int,
+    *,
+    trips: int | None = None,
+    estimator: str | None = None,
+    best_ramp: bool = False,
+    workers: int = 1,
+    trust: bool = False,
+    progress: Progress | None = None,
+    **keywords: Any,
+) -> TripResult:
+    """Trips are played on one core, however many `workers` are offered."""
+    reward = keywords.pop("reward", None)
+    estimator = estimator or (reward if reward != "goal" else None) or ESTIMATORS[0]
+    check_plan(rounds, estimator, workers)
+    estimator = checks.one_of("estimator", estimator, ESTIMATORS)
+    if unused := [name for name in ("precision", "scheduler") if keywords.pop(name, None)]:
+        raise ValueError(f"{unused[0]} is not for trips; leave it out")
+    if trips is not None:
+        trips = checks.whole_number("trips", trips, 1, MOST_TRIPS)
+        if rounds is not None:
+            raise ValueError("give either trips or rounds")
+    limits = {name: keywords.pop(name, None) for name in ("episode", *TRIP_LIMITS)}
+    # The bankroll is checked against the real bets later, when the agent's table is known.
+    trip = trip_keywords(Settings(bets=(1e-9,)).changed(**limits))
+    [seated] = seat_together([agent], trust, keywords, TrainingInfo(trip))
+    seed = unmet_seed(seed, [seated])
+    if best_ramp:
+        seated = with_ramp(seated)
+    rounds = int(rounds or min(DEFAULT_ROUNDS, seated.affordable_rounds))
+    with one_thread():
+        return play_trips(seated, trip, seed, estimator, rounds, trips, progress)
 
 
 def compare(
@@ -74,14 +136,14 @@ def compare(
     estimator = estimator or environment_keywords.get("reward") or ESTIMATORS[0]
     check_plan(rounds, estimator, workers)
     estimator = checks.one_of("estimator", estimator, ESTIMATORS)
-    seed = checks.whole_number("seed", seed, 0)
+    if is_a_trip(environment_keywords):
+        raise ValueError("trips are measured for one agent at a time, by evaluate")
     if precision is not None:
         checks.number("precision", precision, 1e-5)
     seated = seat_together(agents, trust, environment_keywords)
     usual = min(DEFAULT_ROUNDS, *(agent.affordable_rounds for agent in seated))
     rounds = int(rounds or (MOST_ROUNDS if precision else usual))
-    if any(seed in agent.provenance.seeds for agent in seated):
-        seed += FRESH_SEEDS
+    seed = unmet_seed(seed, seated)
     if best_ramp:
         seated = [with_ramp(agent) for agent in seated]
     # Asking for a counter's ramp fits it. That is done once here, and not in each worker.
@@ -106,10 +168,12 @@ def compare(
             within_a_block = functools.partial(_tell, progress, rounds)
         job = functools.partial(_sum_block, seated, seed, estimator, within_a_block)
         block_sums = ordered_map(job, blocks_of(rounds), workers, scheduler, threads)
-        stack.enter_context(_one_thread())
+        stack.enter_context(one_thread())
         for block in stack.enter_context(contextlib.closing(block_sums)):
             total = block if total is None else total + block
             results = results_of(total)
+            for result, choices in zip(results, total.choices, strict=True):
+                refuse_all_illegal(result.agent, result.rounds, choices)
             played, expected = results[0].rounds, rounds
             if precision:  # an interval's width falls as one over the square root of the rounds
                 widest = 100 * Z_95 * max(_edge_error(result) for result in results)
@@ -151,7 +215,7 @@ def _math_libraries(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _one_thread() -> Any:
+def one_thread() -> Any:
     return _math_libraries(len(sys.modules)).limit(limits=1)
 
 
@@ -171,5 +235,5 @@ def _sum_block(
 
         return play_block(agents[place], rounds, seed, block, estimator, progress=tell)
 
-    with _one_thread():  # keeps a worker to one core, and its sums in a repeatable order
+    with one_thread():  # keeps a worker to one core, and its sums in a repeatable order
         return tally([play(place) for place in range(len(agents))])

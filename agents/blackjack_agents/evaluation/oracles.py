@@ -16,6 +16,7 @@ from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job, Phase
 from blackjack_env.internals.policies import as_seen_by, layout_for
+from blackjack_env.internals.tables import bet_actions, note_uncounted
 from blackjack_env.observation.sight import write
 from blackjack_env.support.array_types import Integers
 
@@ -62,6 +63,7 @@ def _bases(env: Any) -> tuple[list[BaseEnv], bool]:
         raise ValueError(f"env must be a blackjack environment in this process; got {env!r}")
     if not all(base.tables.observations.any() for base in bases):
         raise ResetNeeded("call reset() first")
+    note_uncounted("it asked action_values or advice")
     return bases, hasattr(heart, "num_envs")
 
 
@@ -87,38 +89,37 @@ def _values(base: BaseEnv, bets: bool) -> list[Values]:
 
 
 def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
-    if base.is_mixed:
-        raise ValueError("an agent is made for one set of rules, and these tables have several")
-    if isinstance(source, str) and source in NAMES and not keywords:
-        agent = _named(source, base.settings, base.settings.count_system)
-    else:
-        agent = _seated(source, base.settings, **keywords)
-    actions = _choices_of(agent.without_tally(), base)
+    tables = base.tables
+    actions = tables.masks.argmax(axis=1)  # where there is no choice, any legal one will do
+    has_a_choice = tables.phases < Phase.NOTHING_TO_DECIDE
+    for place, settings in enumerate(tables.all_settings):
+        if isinstance(source, str) and source in NAMES and not keywords:
+            agent = _named(source, settings, settings.count_system)
+        else:
+            agent = _seated(source, settings, **keywords)
+        asked = np.flatnonzero(has_a_choice & (tables.game_of_table == place))
+        actions[asked] = _choices_of(agent.without_tally(), base, settings, asked)
     if base.job != Job.BET:
         return actions
-    low, high = base.bets[0], base.bets[-1]
-    amounts = np.take(base.bets, actions - FIRST_BET)
-    return (2 * (amounts - low) / (high - low or 1) - 1).astype(np.float32)[:, None]
+    return bet_actions(np.take(base.bets, actions - FIRST_BET), base.bets)
 
 
-def _choices_of(agent: Agent, base: BaseEnv) -> Integers:
-    """The agent is asked only at the tables that have a real choice to make."""
+def _choices_of(agent: Agent, base: BaseEnv, game: Settings, asked: Integers) -> Integers:
+    """The agent's actions at the `asked` tables, which all play this game."""
     if agent.has_memory:
         raise ValueError(
             f"{agent.name} remembers the shoe, so it must be shown every step; call its predict"
         )
-    settings = as_seen_by(agent, base.settings)
-    if settings.observation == "cards" and base.settings.observation != "cards":
+    settings = as_seen_by(agent, game)
+    if settings.observation == "cards" and game.observation != "cards":
         raise ValueError(f"{agent.name} needs the cards of each step; set observation='cards'")
+    if not len(asked):
+        return asked
     tables = base.tables.copy_for(settings, layout_for(agent, settings))
-
-    actions = base.tables.masks.argmax(axis=1)  # where there is no choice, any legal one will do
-    if len(asked := np.flatnonzero(tables.phases < Phase.NOTHING_TO_DECIDE)):
-        sight, starts = tables.sight.only(asked), np.zeros(len(asked), bool)
-        if base.job == Job.PLAY:  # whose bet of 1 need not be among the table's bets
-            write(sight, "bet", settings.smallest_bet)
-        actions[asked], _ = agent.act(sight, tables.masks[asked], None, starts)
-    return np.asarray(actions)
+    sight, starts = tables.sight.only(asked), np.zeros(len(asked), bool)
+    if base.job == Job.PLAY:  # whose bet of 1 need not be among the table's bets
+        write(sight, "bet", settings.smallest_bet)
+    return agent.act(sight, tables.masks[asked], None, starts)[0]
 
 
 def _seated(source: Any, settings: Settings, **keywords: Any) -> Agent:

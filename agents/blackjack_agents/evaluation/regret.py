@@ -11,7 +11,7 @@ import numpy as np
 
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
-from blackjack_agents.simulation.blocks import play_block
+from blackjack_agents.simulation.blocks import play_block, refuse_all_illegal, unmet_seed
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
 from blackjack_env.game import chart
 from blackjack_env.internals.codes import ACE, FIRST_BET, Action
@@ -99,7 +99,8 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         misplays.extend(_misplays(tables, active[~betting], actions))
 
     rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
-    play_block(player, rounds, seed, 0, "payout", watch)
+    _, choices = play_block(player, rounds, unmet_seed(seed, [player]), 0, "payout", watch)
+    refuse_all_illegal(player.name, rounds, choices.sum(axis=0))
     places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
 
     def cost(some: list[_Misplay], flat: bool = False) -> Estimate:

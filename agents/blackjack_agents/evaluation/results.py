@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.ramp import Ramp
 from blackjack_agents.simulation import shoe_sums
@@ -21,7 +22,7 @@ from blackjack_agents.simulation.estimate import (
 )
 from blackjack_agents.simulation.shoe_sums import ShoeSums
 from blackjack_env.game.descriptions import plural, table_in_words
-from blackjack_env.game.settings import Settings
+from blackjack_env.game.settings import TRIP_LIMITS, Settings
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Floats
 
@@ -98,7 +99,7 @@ class Result:
     @property
     def illegal_actions(self) -> int:
         """How many of its actions fell back to the smallest bet, decline or stand."""
-        return int(self._sums.illegal_actions[self._place])
+        return int(self._sums.choices[self._place, [ILLEGAL_PLAYS, ILLEGAL_BETS]].sum())
 
     @property
     def win_rate(self) -> Estimate:
@@ -201,7 +202,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """The figures and settings as plain values. A figure that is not finite is None."""
         settings = self.settings.keywords()
-        for unused in ("reward", "risk_aversion", "episode", "bankroll", "max_rounds"):
+        for unused in ("reward", "risk_aversion", "episode", *TRIP_LIMITS):
             del settings[unused]
         return {
             "agent": self.agent,

@@ -1,32 +1,33 @@
 """Measuring a policy at one of the `TASKS`."""
 
 import math
-import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from blackjack_agents.agent import Agent, most_hands
 from blackjack_agents.bettor_and_player import Team, members
 from blackjack_agents.evaluation.compare import MOST_ROUNDS, evaluate
+from blackjack_agents.evaluation.trips import trip_keywords
 from blackjack_agents.external.agent import ExternalAgent
-from blackjack_agents.loading import load
+from blackjack_agents.external.training_info import TrainingInfo
+from blackjack_agents.loading import seat_together
+from blackjack_agents.players import baselines
 from blackjack_agents.players.max_bettor import without_a_price_of_risk
-from blackjack_agents.simulation.blocks import TABLES, play_each
-from blackjack_agents.simulation.estimate import Estimate, from_sums
-from blackjack_env.game.settings import PERCEPTION, Settings
+from blackjack_agents.simulation.estimate import Estimate, mean_of_independent
+from blackjack_env.game.settings import COUNTING, PERCEPTION, Settings, with_episode
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ENV_IDS
 from blackjack_env.support import checks
 from blackjack_env.support.seeds import Purpose, derive_seed
-from blackjack_env.tasks import TASKS, Task
+from blackjack_env.tasks.released import TASKS
+from blackjack_env.tasks.task import Task
 
 TASK_ROUNDS = 1_000_000
 
 
 class TaskScore(NamedTuple):
     win: Estimate
-    """Units a round. A trip that ends in ruin wins nothing in the rounds that it had left."""
+    """In units a round, or the chance of the task's goal. A ruined trip's later rounds win 0."""
     score: Estimate
     """0 at the task's floor or under it, and 1 at its ceiling."""
     illegal_actions: int
@@ -41,9 +42,11 @@ def score_on_task(
 ) -> TaskScore:
     """Measure an agent at one of the benchmark's tasks.
 
-    Only the task's job counts: in a betting task basic strategy plays the cards, and in a playing
-    task the bet is 1. A task pays nothing for safety, so a table of hands, whose bets follow from
-    its values at a price of risk, bets the most whenever it expects to win.
+    A policy that does not say where it was trained gets the task's own observations and actions.
+    An agent that needs to see more than the task shows is refused, unless it is the one that sets
+    the ceiling. Only the task's job counts: in a betting task basic strategy plays the cards, and
+    in a playing task the bet is 1. A task pays nothing for safety, so a table of hands, whose bets
+    follow from its values at a price of risk, bets the most whenever it expects to win.
 
     Args:
         agent: anything that `load` takes, which also gets any other keywords.
@@ -52,61 +55,71 @@ def score_on_task(
         seed: chooses the shoes.
 
     Returns:
-        A named tuple of `win`, an `Estimate` in units a round; `score`, the same on a scale from
-        0 at the task's floor to 1 at its ceiling; and the number of `illegal_actions`.
+        A named tuple of `win`, an `Estimate` in units a round or of the chance of the task's goal;
+        `score`, the same on a scale from 0 at the task's floor to 1 at its ceiling; and the number
+        of `illegal_actions`.
     """
     task = task_named(task)
-    settings = Settings().changed(**task.keywords)
-    if settings.episode != "trip":
-        keywords.setdefault("episode", settings.episode)
-    loaded = load(agent, settings.rules, bets=settings.bets, hands=1, **keywords)
-    player = _doing_the_job(without_a_price_of_risk(loaded), task)
-    if most_hands(player) > 1:
-        raise ValueError(f"{task.name} is played on one hand, but {player.name}'s ramp has more")
-    usual = min(TASK_ROUNDS, player.affordable_rounds)
-    rounds = checks.whole_number("rounds", usual if rounds is None else rounds, 1, MOST_ROUNDS)
-    if settings.episode == "trip":
-        win, illegal = _over_trips(player, settings, rounds, seed)
-    else:
-        result = evaluate(player, rounds, seed)
-        win, illegal = result.win_rate, result.illegal_actions
+    if rounds is not None:
+        rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
+    games, wins, illegal = task.scored_at, [], 0
+    for place, settings in enumerate(games):
+        player = _seated(agent, task, settings, dict(keywords))
+        share = math.ceil((rounds or min(TASK_ROUNDS, player.affordable_rounds)) / len(games))
+        # Each game has shoes of its own, so that their errors are independent.
+        own_seed = derive_seed(seed, Purpose.TASK_SCORE, place) if place else seed
+        win, more_illegal = _measured(player, settings, share, own_seed)
+        wins.append(win)
+        illegal += more_illegal
+    win = mean_of_independent(wins)
     score = Estimate(task.score(win.value), win.se / (task.ceiling - task.floor))
     return TaskScore(win, score.bounded_by(win, task.score), illegal)
 
 
-def _doing_the_job(agent: Agent, task: Task) -> Agent:
-    """The agent, with basic strategy making any choices that the task leaves out."""
-    job, settings = ENV_IDS[task.id].job, Settings().changed(**task.keywords)
-    learner = members(agent)[0]
-    if isinstance(learner, ExternalAgent) and learner.settings.observation != "basic":
-        for name in PERCEPTION:
-            if (own := getattr(learner.settings, name)) != getattr(settings, name):
-                warnings.warn(f"{agent.name} has {name}={own!r}, unlike {task.name}", stacklevel=3)
-    if job == Job.BET_AND_PLAY or job == learner.provenance.job == Job.PLAY:
-        return agent
-    basic = load("basic", settings.rules, bets=settings.bets)
-    return Team(basic, agent) if job == Job.PLAY else Team(agent, basic)
+def _seated(source: Any, task: Task, settings: Settings, keywords: dict[str, Any]) -> Agent:
+    """The agent at the task's table, with basic strategy making any choices that it leaves out."""
+    own = {name: getattr(settings, name) for name in (*PERCEPTION, "reward")}
+    own = {name: value for name, value in own.items() if name not in keywords}
+    if "episode" not in keywords:
+        own |= trip_keywords(settings)
+    table = {"rules": settings.rules, "bets": settings.bets, "hands": 1}
+    trust = keywords.pop("trust", False)
+    [agent] = seat_together([source], trust, keywords | table, TrainingInfo(own, task.id))
+    agent, job = without_a_price_of_risk(agent), ENV_IDS[task.id].job
+    if most_hands(agent) > 1:
+        raise ValueError(f"{task.name} is played on one hand, but {agent.name}'s ramp has more")
+
+    basic = baselines.basic(with_episode(settings, "round").changed(observe_rules=False))
+    if job == Job.BET:
+        agent = Team(agent, basic)
+    elif job == Job.PLAY and members(agent)[0].provenance.job != Job.PLAY:
+        agent = Team(basic, agent)
+    if not (isinstance(source, str) and source == task.highest.agent):
+        for member in members(agent):
+            _keep_to_what_is_shown(member, task.name, settings)
+    return agent
 
 
-def _over_trips(agent: Agent, task: Settings, rounds: int, seed: int) -> tuple[Estimate, int]:
-    """The win a round, and the illegal actions, over whole trips.
-
-    Luck has a mean of zero however a trip ends, so it is taken out here too.
-    """
-    length = task.max_rounds or 1
-    trip = {"episode": "trip", "bankroll": task.bankroll, "max_rounds": length}
-    for member in (agent, *members(agent)):
-        for part in {member, member.without_tally()}:
-            part.settings = part.settings.changed(**trip)
-    settings = agent.settings.changed(reward="luck-adjusted")
-    trips = math.ceil(rounds / length)
-    wins, illegal = [], 0
-    for first in range(0, trips, TABLES):
-        shoes = length * np.arange(first, min(first + TABLES, trips))  # no trip can reach the next
-        log, illegals = play_each(
-            agent.seeded(derive_seed(seed, Purpose.AGENT_CHOICES, first)), settings, seed, shoes
+def _keep_to_what_is_shown(agent: Agent, task: str, shown: Settings) -> None:
+    own = agent.settings
+    too_much = [] if agent.fits(shown.observation) else ["observation"]
+    if own.shows_count:
+        too_much += [name for name in COUNTING if getattr(own, name) != getattr(shown, name)]
+    if too_much:
+        name = too_much[0]
+        raise ValueError(
+            f"{agent.name} needs {name}={getattr(own, name)!r}, but {task} has "
+            f"{name}={getattr(shown, name)!r}; choose a task that shows what it needs"
         )
-        wins.append(np.bincount(log["shoe"], log["bet"] * (log["result"] - log["luck"])))
-        illegal += int(illegals.sum())
-    rows = np.concatenate(wins)[:, None] / length
-    return from_sums(lambda sums: sums[0] / trips, rows.sum(0), rows.T @ rows, trips), illegal
+    if isinstance(agent, ExternalAgent) and not shown.shows_count:
+        agent.spec = replace(agent.spec, wrappers=agent.spec.wrappers.without_counts())
+
+
+def _measured(agent: Agent, game: Settings, rounds: int, seed: int) -> tuple[Estimate, int]:
+    """What the task aims at, and the illegal actions."""
+    if game.episode != "trip":
+        result = evaluate(agent, rounds, seed)
+        return result.win_rate, result.illegal_actions
+    trips: Any = evaluate(agent, rounds, seed, **trip_keywords(game))
+    win = trips.chance_of_goal if game.goal else trips.mean * (1 / (game.max_rounds or 1))
+    return win, trips.illegal_actions

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from blackjack_agents.agent import Agent, EnvLoop, Provenance, WrappedAgent
+from blackjack_agents.agent import Agent, EnvLoop, MayHoldAPolicy, Provenance, Turns, WrappedAgent
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapped_play import play_wrapped
 from blackjack_agents.players.baselines import basic
@@ -25,6 +26,7 @@ from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
+from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Integers
 
 WRAPPED_ROUNDS = 500_000
@@ -41,11 +43,11 @@ class _Remembered(NamedTuple):
     """At each table, whether an episode has begun since its last turn."""
 
 
-class ExternalAgent(WrappedAgent):
+class ExternalAgent(WrappedAgent, MayHoldAPolicy):
     """A policy, given what it would be given in the environment that `spec` describes.
 
     One from the play environment bets the minimum, and one from the betting environment plays basic
-    strategy. Such a model's state must be as `RecurrentPPO`'s: arrays with tables along axis 1.
+    strategy. A model's state is never looked into.
     """
 
     def __init__(self, name: str, policy: Any, spec: EvalEnvSpec, deterministic: bool) -> None:
@@ -66,6 +68,15 @@ class ExternalAgent(WrappedAgent):
 
     def env_loop(self, player: Agent | None) -> EnvLoop | None:
         return functools.partial(self._play_wrapped, player) if self._needs_environment else None
+
+    @property
+    def holds_a_policy(self) -> bool:
+        return not isinstance(self._model.policy, _EachRow)
+
+    def turns(self) -> Turns | None:
+        if self.spec.job == Job.BET_AND_PLAY or not self.holds_a_policy:
+            return None
+        return Turns(self, self.spec.job, self.spec.settings.episode, self._basic)
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         return self._basic.play(sight, legal)
@@ -93,17 +104,32 @@ class ExternalAgent(WrappedAgent):
             own = sight.only(turns)
             if tracker:
                 write(own, "shown", tracker.take_shown(turns, own.layout))
-            before = model_state and tuple(part[:, turns] for part in model_state)
-            rows, legal = self.spec.wrappers.normalize(own.rows), masks[turns, :FIRST_BET]
-            chosen, after = self._ask(rows, before, episode_is_new[turns], legal)
-            if self.spec.job == Job.BET:
-                amounts = spread(chosen.reshape(len(turns)), self.settings.bets)
-                actions[turns] = nearest_bets(amounts, self.settings.bets)
-            else:
-                actions[turns] = checked_plays(chosen, len(turns), FIRST_BET)
+            rows = self.spec.wrappers.normalize(own.rows)
+            legal = masks[turns] if self.spec.job == Job.BET else masks[turns, :FIRST_BET]
+            self._check_memory(model_state, len(turns), len(masks))
+            chosen, model_state = self._ask(rows, model_state, episode_is_new[turns], legal)
+            self._check_memory(model_state, len(turns), len(masks))
+            actions[turns] = self._in_the_full_game(chosen, len(turns))
             episode_is_new[turns] = False
-            model_state = after and _merged(model_state, after, turns, len(masks))
         return actions, _Remembered(model_state, tracker, episode_is_new)
+
+    def _check_memory(self, model_state: State, turns: int, tables: int) -> None:
+        if model_state is not None and turns < tables:
+            raise ValueError(
+                "it has a memory and only bets or only plays, so it cannot be asked at some tables "
+                "alone; ask about one table at a time, or give it a partner with no memory"
+            )
+
+    def _in_the_full_game(self, chosen: NDArray[Any], size: int) -> Integers:
+        """From the actions of the environment that only bets, or only plays."""
+        if self.spec.job == Job.PLAY:
+            return checked_plays(chosen, size, FIRST_BET)
+        if chosen.size != size or (chosen.dtype.kind in "iu" and chosen.max() > 1):
+            raise ValueError(
+                f"in {self.spec.env_id} an action is one number, from -1 for the smallest bet to 1 "
+                f"for the largest; got {checks.shown(chosen.tolist())}"
+            )
+        return nearest_bets(spread(chosen.reshape(size), self.settings.bets), self.settings.bets)
 
     def seated(self, settings: Settings) -> Self:
         own = self.spec.settings
@@ -143,8 +169,7 @@ class ExternalAgent(WrappedAgent):
     def _check_trip(self, on_a_trip: bool) -> None:
         if self.spec.settings.episode == "trip" and not on_a_trip:
             raise ValueError(
-                f"{self.name} was trained on trips, and evaluation has no bankroll; "
-                "see score_on_task"
+                f"{self.name} was trained on trips; evaluate it with episode='trip' and a bankroll="
             )
 
     def _ask(self, seen: Any, state: State, starts: Flags, masks: Any) -> Prediction:
@@ -173,7 +198,10 @@ class _EachRow:
         try:
             inspect.signature(function).bind("observation", "mask")
         except TypeError:
-            raise ValueError("it must take two arguments: the observation and the mask") from None
+            raise ValueError(
+                "it must take two arguments: the observation and the mask. If it was written for "
+                "Gymnasium's tuple, pass env_id='Blackjack-v1' (--env-id)"
+            ) from None
         self.function = function
 
     def predict(self, observations: Any, action_masks: Any) -> Any:
@@ -182,12 +210,3 @@ class _EachRow:
             observations = [dict(zip(observations, row, strict=True)) for row in rows]
         situations = zip(observations, action_masks.astype(np.int8), strict=True)
         return np.array([self.function(observation, mask) for observation, mask in situations])
-
-
-def _merged(old: State, new: State, turns: Integers, tables: int) -> State:
-    """A recurrent state for all the tables, with the `new` one at those that had their turns."""
-    blank = (np.zeros((len(part), tables, *part.shape[2:]), part.dtype) for part in new)
-    merged = tuple(part.copy() for part in old or blank)
-    for whole, part in zip(merged, new, strict=True):
-        whole[:, turns] = part
-    return merged

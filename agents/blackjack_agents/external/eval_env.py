@@ -1,6 +1,5 @@
 """The environment in which a policy is measured: the one that it was trained in, or a refusal."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Env, Normalizer, Wrap, WrapperStack, outline
 from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.rules import RULE_NAMES
-from blackjack_env.game.settings import COUNTING, TABLE_KEYWORDS, Settings
+from blackjack_env.game.settings import TABLE_KEYWORDS, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
     ENV_IDS,
@@ -30,7 +29,10 @@ _PASS_NORMALIZER = (
     "pass normalizer=, the object or its file (--normalizer), or False if it had none"
 )
 _PASS_ENVIRONMENT = "pass the env_id= and observation= of its training (--env-id, --observation)"
-_BOUNDS_GO_BY_THE_TABLE = ("bet", "running_count", "true_count", "shown", "bankroll")
+_PASS_KEYWORDS = (
+    "pass the keywords that its environment was made with, such as decks=2; those left out are "
+    "the defaults, so rules='default' (--rules default) says that it had none"
+)
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,24 @@ def eval_env_for(
     if training.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
         raise ValueError("it was trained under several sets of rules; pass those to measure it at")
 
+    is_told = training.env_id or training.keywords or given.keys() & TABLE_KEYWORDS
     told = training.keywords | given
     settings = asked.changed(**training.keywords)
     env_id, kind = _id_and_observation(policy, training, settings, "observation" in told, wrap)
     if "episode" in told:
         episode = given.get("episode", settings.episode)
-    elif wrap:  # wrappers may depend on where episodes end, so take the environment's default
+    elif wrap or _has_spaces(policy):
         episode = ENV_IDS[env_id].version.default_episode(kind)
-    else:  # any memory that it has then lasts a shoe
+    else:  # a plain policy's memory lasts a shoe
         episode = "shoe"
     settings = settings.changed(observation=kind, episode=episode)
 
     spec = _with_wrappers(policy, EvalEnvSpec(env_id, settings, WrapperStack()), training, wrap)
     _refuse_missing_wrappers(policy, spec, training)
-    if _has_spaces(policy) and "observation" not in training.keywords:
-        _check_untagged(policy, spec, given, wrapped=bool(wrap))
+    if _has_spaces(policy) and not is_told:
+        raise ValueError(f"it does not say where it was trained; {_PASS_KEYWORDS}")
+    if _has_spaces(policy) and not wrap and "observation" not in told:
+        _check_bounds(policy.observation_space, spec)
     return spec
 
 
@@ -169,28 +174,10 @@ def _refuse_missing_wrappers(policy: Any, spec: EvalEnvSpec, training: TrainingI
         raise ValueError(f"its observations were rescaled in training; {_PASS_WRAP}")
 
 
-def _check_untagged(policy: Any, spec: EvalEnvSpec, given: dict[str, Any], wrapped: bool) -> None:
-    """A model that does not say where it was trained has only its space's bounds to go by."""
-    settings, table_is_told = spec.settings, given.keys() & {*TABLE_KEYWORDS, *COUNTING}
-    other_bounds = False
-    if not wrapped and "observation" not in given:
-        own, (low, high) = policy.observation_space, spec.layout.bounds
-        differ = (own.low != low) | (own.high != high)
-        for feature, slot in spec.layout.slots.items():
-            if feature not in _BOUNDS_GO_BY_THE_TABLE and differ[slot.columns].any():
-                raise ValueError(f"its observations are not the environment's own; {_PASS_WRAP}")
-        other_bounds = differ.any()
-    if other_bounds and not table_is_told:
+def _check_bounds(own: spaces.Box, spec: EvalEnvSpec) -> None:
+    """-v0's bounds follow from its bets, decks and count, and a wrapper may have moved any."""
+    if own != spec.layout.space():
         raise ValueError(
-            "it was trained at another table, and does not say which; pass that table's rules, "
-            "bets and count"
-        )
-    # Through a wrapper, the bounds say nothing of the count, and the episode may matter.
-    wrapper_hides_some = wrapped and not {"count", "episode"} <= given.keys()
-    if other_bounds or not table_is_told or wrapper_hides_some:
-        warnings.warn(
-            f"the model does not say where it was trained, so it is taken to be {spec.env_id} "
-            f"({table_in_words(settings)}) with count={settings.count!r} and "
-            f"episode={settings.episode!r}; if not, pass its keywords",
-            stacklevel=2,
+            f"its observations' bounds are not those of {table_in_words(spec.settings)} with "
+            f"count={spec.settings.count!r}; {_PASS_KEYWORDS}. If it had wrappers, {_PASS_WRAP}"
         )

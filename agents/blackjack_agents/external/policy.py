@@ -12,10 +12,11 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.external import sb3_zip
 from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.external.eval_env import eval_env_for
+from blackjack_agents.external.toy_text import TOY_TEXT_ID, toy_text_agent
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Wrap
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.policies import checked_id
+from blackjack_env.internals.policies import ENV_IDS, checked_id, id_of, stated_version
 from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed
@@ -64,7 +65,7 @@ class ExternalPolicy:
         normalizer = load_options.normalizer
         if path:
             policy = sb3_zip.read_model(path, trust)
-            normalizer = sb3_zip.zoo_normalizer(path) if normalizer is None else normalizer
+            normalizer = sb3_zip.normalizer_of(path, policy) if normalizer is None else normalizer
         name = policy.name if isinstance(getattr(policy, "name", None), str) else name
         if not (hasattr(policy, "predict") or callable(policy)):
             raise ValueError(
@@ -78,7 +79,8 @@ class ExternalPolicy:
             training = training.normalized_by(normalizer)
         if path:
             training = replace(training, lost=sb3_zip.zoo_wrapper(path))
-        if load_options.env_id:
+            training = policy.notes.added_to(training) if policy.notes else training
+        if load_options.env_id not in (None, TOY_TEXT_ID):
             training = replace(training, env_id=checked_id(load_options.env_id))
         return cls(name, policy, training, load_options)
 
@@ -86,6 +88,12 @@ class ExternalPolicy:
     def settings(self) -> Settings | None:
         """The settings of its training, if they name a table."""
         return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
+
+    def assuming(self, env_id: str | None, keywords: dict[str, Any]) -> "ExternalPolicy":
+        """The same policy, taken to be from this environment wherever nothing else is known."""
+        if env_id and (version := stated_version(self.policy)):
+            env_id = id_of(ENV_IDS[env_id].job, version)
+        return replace(self, training=self.training.assuming(env_id, keywords))
 
     def agent(self, settings: Settings, keywords: dict[str, Any]) -> Agent:
         own_agent = getattr(getattr(self.policy, "policy", self.policy), "own_agent", None)
@@ -96,6 +104,8 @@ class ExternalPolicy:
                 )
             return cast(Agent, own_agent(self.name))
         with errors_prefixed(self.name):
+            if self.load_options.env_id == TOY_TEXT_ID:
+                return toy_text_agent(self.name, self.policy, settings)
             spec = eval_env_for(
                 self.policy, self.training, settings, keywords, self.load_options.wrap
             )

@@ -8,10 +8,22 @@ import re
 from pathlib import Path
 from typing import Any
 
+from blackjack_agents.external.training_notes import (
+    MEMBER,
+    NORMALIZER,
+    TrainingNotes,
+    is_of_another_model,
+)
 from blackjack_agents.formats.agent_file import SIZE_LIMIT, UNPACKED_LIMIT
-from blackjack_env.internals.policies import RECORDS_OF_TRAINING
+from blackjack_env.internals.policies import (
+    RECORDS_OF_TRAINING,
+    layout_of_space,
+    saw_plain_observations,
+    used_a_normalizer,
+)
 from blackjack_env.support.files import (
     as_archive,
+    errors_prefixed,
     errors_replaced,
     read_archive,
     read_bytes,
@@ -19,9 +31,8 @@ from blackjack_env.support.files import (
 )
 from blackjack_env.support.global_generators import isolated_generators
 
-_NORMALIZER = "vecnormalize.pkl"
 _KEPT = (
-    *("observation_space", "action_space", "seed", "n_envs", "gae_lambda", "exploration_rate"),
+    *("action_space", "seed", "n_envs", "gae_lambda", "exploration_rate"),
     *RECORDS_OF_TRAINING,
 )
 """The attributes of a saved model that say how it was trained."""
@@ -30,8 +41,9 @@ _KEPT = (
 class SavedModel:
     """The policy in a zip of any algorithm, with what the zip says of its training."""
 
-    def __init__(self, policy: Any, data: dict[str, Any]) -> None:
-        self.policy = policy
+    def __init__(self, policy: Any, data: dict[str, Any], notes: TrainingNotes | None) -> None:
+        self.policy, self.notes = policy, notes
+        self.observation_space = data["observation_space"]
         vars(self).update({name: data[name] for name in data if name in _KEPT})
         if table := data["policy_kwargs"].get("table"):  # a TableDQN stores its keywords here
             self.env_keywords = table
@@ -65,7 +77,9 @@ def read_model(path: Path, trust: bool) -> SavedModel:
         schedule = [_no_learning] if "lr_schedule" in takes else []
         policy = kind(data["observation_space"], data["action_space"], *schedule, **arguments)
     policy.load_state_dict(weights["policy"])
-    return SavedModel(policy, data)
+    with errors_prefixed(path):
+        notes = TrainingNotes.read(members[MEMBER]) if MEMBER in members else None
+    return SavedModel(policy, data, notes)
 
 
 def _no_learning(progress_remaining: float) -> float:
@@ -90,10 +104,25 @@ def zoo_model(folder: Path) -> Path | None:
     )
 
 
-def zoo_normalizer(model: Path) -> Path | None:
-    return next(
-        (path for folder in _zoo_notes(model) if (path := folder / _NORMALIZER).exists()), None
+def normalizer_of(path: Path, model: SavedModel) -> Path | None:
+    """The normaliser that rl-zoo3 or `BenchmarkCallback` left beside a model's zip, if any."""
+    if model.notes and not model.notes.normalized:
+        return None
+    places = (folder / NORMALIZER for folder in _zoo_notes(path))
+    found = next((place for place in places if place.exists()), None)
+    if found is None:
+        return None
+    had_none = not model.notes and used_a_normalizer(model, None) is False
+    saw_plain = (layout := layout_of_space(model.observation_space)) and saw_plain_observations(
+        model, layout
     )
+    changes_observations = read_normalizer(found, trust=True).norm_obs  # as the zip was trusted
+    if is_of_another_model(found, path) or (changes_observations and (had_none or saw_plain)):
+        raise ValueError(
+            f"{found} is not from the training of {path}; pass normalizer= with the right file "
+            "(--normalizer), or False if it had none"
+        )
+    return found
 
 
 def zoo_wrapper(model: Path) -> str | None:

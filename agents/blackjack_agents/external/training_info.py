@@ -1,11 +1,10 @@
 """Where a policy was trained, from its live environment, space or `env_keywords`."""
 
-import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from blackjack_agents.external.wrapper_stack import CopiedWrappers, FrameStack, Normalizer, Wrap
-from blackjack_env.game.settings import TABLE_KEYWORDS
+from blackjack_env.game.settings import TABLE_KEYWORDS, TRIP_LIMITS
 from blackjack_env.internals.policies import (
     UNSEEN_WRAPPERS,
     SpaceTag,
@@ -50,6 +49,13 @@ class TrainingInfo:
     @property
     def names_a_table(self) -> bool:
         return bool(self.keywords.keys() & TABLE_KEYWORDS)
+
+    def assuming(self, env_id: str | None, keywords: dict[str, Any]) -> "TrainingInfo":
+        """A copy that has this environment wherever the policy itself is silent."""
+        if "episode" in self.keywords:  # a trip's limits and reward go with its episodes
+            of_trips = ("reward", *TRIP_LIMITS)
+            keywords = {name: value for name, value in keywords.items() if name not in of_trips}
+        return replace(self, env_id=self.env_id or env_id, keywords=keywords | self.keywords)
 
     def normalized_by(self, vec_normalize: Any) -> "TrainingInfo":
         """A copy with this `VecNormalize` in place of any other. False says that it had none."""
@@ -96,9 +102,12 @@ def _from_live(
         wrappers = CopiedWrappers(venv.envs[0])
 
     first, *others = venv.get_attr("settings")
-    several = {"rules": None} if any(other.rules != first.rules for other in set(others)) else {}
+    is_mixed = any(other.rules != first.rules for other in set(others))
+    several = {"rules": None} if is_mixed or venv.get_attr("is_mixed", [0])[0] else {}
     if any(other.changed(rules=first.rules) != first for other in set(others)):
-        warnings.warn("its tables differed; it is measured with the first's keywords", stacklevel=2)
+        raise ValueError(
+            "its tables differed in more than their rules; give it one of them with set_env"
+        )
     job, version, player = (venv.get_attr(name, [0])[0] for name in ("job", "version", "player"))
     return replace(
         training,

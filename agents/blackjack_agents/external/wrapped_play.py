@@ -6,10 +6,10 @@ from typing import Any, Protocol
 import gymnasium as gym
 import numpy as np
 
-from blackjack_agents.agent import Block
+from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS, PLAYS, Block
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapper_stack import Env
-from blackjack_env.game.settings import Settings
+from blackjack_env.game.settings import TRIP_LIMITS, Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.internals.tables import RoundLog, as_records, dtype_of
@@ -27,15 +27,15 @@ class Ask(Protocol):
 class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
     """Sits beneath the policy's wrappers, deals the shoes asked for, and logs the rounds.
 
-    The table may give luck-adjusted rewards for the evaluation's sake. If training had plain
-    payouts, those are passed up instead, since a wrapper may show the reward to the policy.
+    The table may give luck-adjusted rewards for the evaluation's sake. The `reward` of training
+    is passed up instead, since a wrapper may show the reward to the policy.
     """
 
     def __init__(
-        self, env: Env, seed: int, shoes: Iterator[tuple[int, int]], shaped: bool, lines: list[Any]
+        self, env: Env, seed: int, shoes: Iterator[tuple[int, int]], reward: str, lines: list[Any]
     ) -> None:
         super().__init__(env)
-        self._seed, self._shoes, self._shaped, self._lines = seed, shoes, shaped, lines
+        self._seed, self._shoes, self._reward, self._lines = seed, shoes, reward, lines
         self._base: Any = env.unwrapped
         self.place: int | None = None
         """Which of the shoes or trips is in play, or None when there are no more."""
@@ -43,7 +43,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         """Whether that shoe or trip is over."""
         self._under_way = False
         """Whether a round has begun and not ended."""
-        self._earned, self._illegal = 0.0, 0
+        self._earned, self._choices = 0.0, np.zeros(3, np.int64)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if self._under_way or options:
@@ -59,29 +59,34 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         tables, settings = self._base.tables, self._base.settings
         plays_only, opens = self._base.job == Job.PLAY, not self._under_way
+        is_bet = opens and not plays_only
         if plays_only and opens:  # the step that ends this round may also deal the next
             self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if not plays_only and opens:
+        if is_bet:
             self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
 
         # The rewards of a round sum to its payout, less its luck and the penalty for risk.
         _, count, bet, *_ = self._line
-        penalty = settings.risk_aversion * bet**2 if opens and not plays_only else 0.0
+        penalty = settings.risk_aversion * bet**2 if is_bet else 0.0
         self._earned += float(reward) + penalty
-        self._illegal += info["illegal_action"]
+        self._choices[PLAYS] += not is_bet
+        self._choices[ILLEGAL_BETS if is_bet else ILLEGAL_PLAYS] += info["illegal_action"]
         self._under_way = not tables.outcome.round_over[0]
         payout = info.get("payout", 0.0)
         if not self._under_way:
             if self.place is not None:
                 result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
-                self._lines.append((self.place, count, bet, result, luck, self._illegal))
-            self._earned, self._illegal = 0.0, 0
+                self._lines.append((self.place, count, bet, result, luck, self._choices))
+            self._earned, self._choices = 0.0, np.zeros(3, np.int64)
             self._finished = (terminated or truncated) and (
                 settings.episode == "trip" or tables.needs_shuffle
             )
-        reward = float(reward) if self._shaped else payout - penalty
-        return observation, reward, terminated, truncated, info
+        if self._reward == "goal":  # a trip is terminated by a win only at the goal
+            reward = float(terminated and payout > 0) - penalty
+        elif self._reward == "payout":
+            reward = payout - penalty
+        return observation, float(reward), terminated, truncated, info
 
 
 def play_wrapped(
@@ -91,7 +96,7 @@ def play_wrapped(
     own = spec.settings
     names = ["rules", "bets", "hands", "illegal"]
     if own.episode == "trip":
-        names += ["bankroll", "max_rounds"]
+        names += TRIP_LIMITS
     changes = {name: getattr(settings, name) for name in names}
     shaped = own.reward == "luck-adjusted"
     changes["reward"] = "luck-adjusted" if shaped else settings.reward
@@ -100,10 +105,10 @@ def play_wrapped(
     shoes = enumerate(first_shoes.tolist())
     lines: list[Any] = []
     recorders = []
-    for index in range(min(ENVIRONMENTS, len(first_shoes))):
+    for index in range(ENVIRONMENTS):
         bare = spec.bare(**changes)
-        bare.reset(seed=seed + int(first_shoes[index]))  # seeds any random wrapper or player
-        recorders.append(_Recorder(bare, seed, shoes, shaped, lines))
+        bare.reset(seed=seed + int(first_shoes[0]) + index)  # seeds any random wrapper or player
+        recorders.append(_Recorder(bare, seed, shoes, own.reward, lines))
     envs = [spec.wrappers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]
 

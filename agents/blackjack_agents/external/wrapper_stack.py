@@ -95,6 +95,28 @@ class FrameStack:
         return wrappers.FlattenObservation(stacked)
 
 
+class _InfoWithoutCounts(dict[str, Any]):
+    _HIDDEN = ("running_count", "true_count")
+
+    def __init__(self, info: dict[str, Any]) -> None:
+        super().__init__({key: value for key, value in info.items() if key not in self._HIDDEN})
+
+    def __missing__(self, key: str) -> None:
+        if key in self._HIDDEN:
+            raise ValueError(f"its wrappers read info[{key!r}], but the task shows no count")
+        raise KeyError(key)
+
+
+class _HideCounts(gym.Wrapper[Any, Any, Any, Any]):
+    def reset(self, **keywords: Any) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(**keywords)
+        return observation, _InfoWithoutCounts(info)
+
+    def step(self, action: Any) -> Any:
+        *outcome, info = self.env.step(action)
+        return *outcome, _InfoWithoutCounts(info)
+
+
 @dataclass(frozen=True)
 class WrapperStack:
     """All the wrappers of a policy's training, innermost first. Call it to put them on."""
@@ -119,6 +141,10 @@ class WrapperStack:
     @property
     def need_an_environment(self) -> bool:
         return not all(isinstance(wrap, Normalizer) for wrap in self.wraps)
+
+    def without_counts(self) -> "WrapperStack":
+        """The same wrappers, which now cannot read the count from `info`."""
+        return WrapperStack((_HideCounts, *self.wraps)) if self.need_an_environment else self
 
     def normalize(self, observations: Any) -> Any:
         """Apply the normalisers, which is all that a stack does if it needs no environment."""

@@ -14,8 +14,9 @@ from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import DECK, FULL_SHARES, Job
+from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.array_types import Flags, Floats, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
 
 TRIP_BET_FACTOR = 16
 """On a trip, the bet is this times the edge times the money left. 8 and 32 both won less."""
@@ -68,6 +69,17 @@ def bold_basic(name: str, observation: str, settings: Settings) -> Agent:
     settings = settings.changed(observation=observation)
     edge = functools.partial(_linear_edge, settings, *_effects(settings.rules))
     return MaxBettor(name, settings, basic(settings), edge)
+
+
+class LastRoundBettor:
+    """A policy for the betting environment that bets by the last round's cards, and no others."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._layout, (self._full, self._effects) = V1.layout(settings), _effects(settings.rules)
+
+    def predict(self, observations: Observations) -> Floats:
+        edges = self._full + Sight(observations, self._layout).shown @ self._effects
+        return np.where(edges > 0, 1.0, -1.0)
 
 
 @functools.lru_cache(maxsize=8)

@@ -6,13 +6,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from blackjack_agents.agent import Agent, Provenance, masks_of
+from blackjack_agents.agent import (
+    Agent,
+    MayHoldAPolicy,
+    Provenance,
+    Turns,
+    masks_of,
+    needs_whole_batches,
+    turns_of,
+)
 from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.chart_agent import ChartAgent, count_indexes
 from blackjack_agents.players.counts_from_cards import chart_of
 from blackjack_agents.ramp import Ramp, RampStep, Steps
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import LOWEST_COUNT
+from blackjack_env.internals.codes import LOWEST_COUNT, Job
 from blackjack_env.internals.policies import ChoosesHands, Prediction, State
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight
@@ -40,7 +49,7 @@ class Wonging(NamedTuple):
 ALWAYS = Wonging()
 
 
-class RampBettor(Agent, ChoosesHands):
+class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
     """Plays the cards as another agent does, and bets by a ramp. While it is out, it bets 0."""
 
     ramp: Ramp
@@ -78,6 +87,18 @@ class RampBettor(Agent, ChoosesHands):
     def hands_for(self, sight: Sight) -> Integers:
         counts = count_indexes(sight, self.settings)
         return self.ramp.hands_by_count(self.settings)[counts]
+
+    @property
+    def holds_a_policy(self) -> bool:
+        return needs_whole_batches(self.player)
+
+    def turns(self) -> Turns | None:
+        turns = turns_of(self.player)
+        if turns is None or turns.job != Job.PLAY:
+            return None
+        bettor = copy.copy(self)
+        bettor.player = basic(self.settings)
+        return turns._replace(partner=bettor)
 
     def seated(self, settings: Settings) -> Self:
         self.ramp.check_fits(self.name, settings)

@@ -1,7 +1,7 @@
 """Estimates that carry their standard errors through arithmetic."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -65,6 +65,13 @@ class Estimate:
 def rough_if(too_little: bool, estimate: Estimate) -> Estimate:
     """The estimate, with no interval if there is `too_little` to go on."""
     return Estimate(estimate.value, estimate.se, _NO_ENDS) if too_little else estimate
+
+
+def mean_of_independent(estimates: Sequence[Estimate]) -> Estimate:
+    count = len(estimates)
+    error = math.hypot(*(one.se for one in estimates)) / count
+    mean = Estimate(sum(one.value for one in estimates) / count, error)
+    return rough_if(not all(one.has_interval for one in estimates), mean)
 
 
 def finite(value: float) -> float | None:

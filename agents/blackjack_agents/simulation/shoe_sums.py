@@ -13,7 +13,7 @@ from blackjack_agents.agent import Block
 from blackjack_env.internals.codes import COUNTS
 from blackjack_env.internals.compiled import entry
 from blackjack_env.internals.tables import RoundLog
-from blackjack_env.support.array_types import Floats
+from blackjack_env.support.array_types import Floats, Integers
 
 # What is summed over each shoe: its rounds, the amounts bet, the payouts less their luck, the
 # payouts themselves, and the square of each round's payout.
@@ -39,8 +39,8 @@ class ShoeSums:
     """The PER_COUNT sums, by agent and count."""
     count_products: Floats
     """By agent and count, the sum over shoes of the product of each two PER_COUNT sums."""
-    illegal_actions: Floats
-    """How many illegal actions each agent tried."""
+    choices: Integers
+    """By agent, the sums of a `Block`'s counts of plays and of illegal actions."""
 
     def __add__(self, other: "ShoeSums") -> "ShoeSums":
         fields = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -57,14 +57,13 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
     for index, (log, _) in enumerate(logs):
         _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
     rows = np.hstack(list(per_shoe))  # a row for each shoe, with the agents side by side
-    illegal = np.array([float(illegals.sum()) for _, illegals in logs])
     return ShoeSums(
         shoes=shoes,
         sums=np.ones(shoes) @ rows,
         products=rows.T @ rows,
         count_sums=count_sums,
         count_products=count_products,
-        illegal_actions=illegal,
+        choices=np.array([choices.sum(axis=0) for _, choices in logs]),
     )
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from blackjack_env.engine.kernel_settings import new_game
 from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.engine.stacked_shoes import Stack
+from blackjack_env.engine.step_meter import EnvDescription, meter_in_use, note_uncounted
 from blackjack_env.engine.tables import card_order
 from blackjack_env.engine.tables.views import Outcome, TableView, view_of
 from blackjack_env.game.settings import Settings
@@ -84,6 +85,9 @@ class Tables:
         layout: that of the observations. By default it is -v1's for these settings.
     """
 
+    env: EnvDescription | None = None
+    """The environment whose tables these are, if any."""
+
     def __init__(
         self,
         settings: Settings,
@@ -104,6 +108,8 @@ class Tables:
         )
         self._games = new_game(settings, job, self.layout, strategy)
         self._games[0].viewer = viewer
+        self.game_of_table = np.zeros(len(self), np.int64)
+        """The place of each table's game in `all_settings`."""
         self._actions = np.zeros(len(self), np.int64)
         self._results = allocate(StepResult, len(self))
         self.observations = np.zeros((len(self), self.layout.width), np.float32)
@@ -128,6 +134,11 @@ class Tables:
         """The observations with their layout. The next step overwrites them."""
         return Sight(self.observations, self.layout)
 
+    @property
+    def all_settings(self) -> tuple[Settings, ...]:
+        """One for each game that the tables may play."""
+        return (self.settings,)
+
     def settings_at(self, index: int) -> Settings:
         return self.settings
 
@@ -148,7 +159,10 @@ class Tables:
 
     @functools.cached_property
     def _run_kernel(self) -> Callable[[], None]:
-        return self._bind_kernel()
+        run = self._bind_kernel()
+        if self.env and (meter := meter_in_use()):
+            return meter.counting(self.env, run, self._actions, self._results)
+        return run
 
     @locked
     def seed(
@@ -166,6 +180,8 @@ class Tables:
             offset: is added to each of those.
             which: the tables to clear. By default, all.
         """
+        if self.env is None:
+            note_uncounted("it dealt cards outside an environment, as evaluate and Table do")
         if isinstance(seed, Sequence):
             keys = [derive_seed(one, Purpose.SHOES) for one in seed]
             numbers = np.zeros(len(self), np.int64)
@@ -182,6 +198,14 @@ class Tables:
             column[cleared] = np.broadcast_to(values, len(self))[cleared]
         shoes["finished"][cleared] = True
         seats["bet"][cleared], seats["money"][cleared] = 1, np.inf  # other players keep these
+
+    @locked
+    def skip_to(self, which: Flags, shoes: Integers) -> None:
+        """Start episodes at the flagged tables, from these places in their seed's row of shoes."""
+        self._records["phase"][which] = Phase.OVER
+        self._records["shoe"]["number"][which] = shoes
+        self._records["shoe"]["finished"][which] = True
+        self.reset(which)
 
     @locked
     def reset(self, which: Flags | None = None, stack: Stack | None = None) -> None:
@@ -301,6 +325,7 @@ class Tables:
     @locked
     def arrange(self, stack: Stack, index: int = 0) -> None:
         """Start a new shoe at one table, in the stack's order."""
+        note_uncounted("it stacked the shoe")
         card_order.arrange(self._records[index : index + 1], self._games_at(index), stack)
 
     def finished_rounds(self, which: Integers) -> Records[RoundLog]:

@@ -7,7 +7,7 @@ import pytest
 from blackjack_agents import load, round_value, score_on_task
 from blackjack_env import TASKS
 from blackjack_train.cli import main
-from blackjack_train.experiments.benchmark import interquartile_mean
+from blackjack_train.experiments.standings import interquartile_mean
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)

@@ -37,11 +37,15 @@ def stakes_of(options: Namespace) -> Stakes | None:
     return Stakes(**given) if given else None
 
 
+def asks_for_a_ramp(options: Namespace) -> bool:
+    return options.best_ramp or any(getattr(options, name) is not None for name in _RAMP)
+
+
 def as_asked(agents: list[Agent], options: Namespace) -> list[Agent]:
     """The agents with the ramps that the flags ask for, at a table that takes all their bets."""
-    asked = {name: value for name in _RAMP if (value := getattr(options, name)) is not None}
-    if not (asked or options.best_ramp):
+    if not asks_for_a_ramp(options):
         return agents
+    asked = {name: value for name in _RAMP if (value := getattr(options, name)) is not None}
     stakes = stakes_of(options) or Stakes()
     agents = [with_ramp(one, bankroll=stakes.bankroll, unit=stakes.unit, **asked) for one in agents]
     bets = tuple(sorted({bet for agent in agents for bet in agent.settings.bets}))

@@ -195,7 +195,7 @@ def add_load_options(parser: ArgumentParser) -> None:
     add("--normalizer", "--normaliser", metavar="FILE", help="its saved VecNormalize, or 'none'")
     add("--wrap", metavar="MODULE:FUNCTION", help="wraps one environment as in its training")
     add("--env-id", metavar="ID", help="the environment that it trained in, if it cannot say")
-    add("--episode", metavar="round|shoe", default=argparse.SUPPRESS, help="and its episodes")
+    add("--episode", metavar="round|shoe|trip", default=argparse.SUPPRESS, help="and its episodes")
     add("--player", metavar="AGENT", help="plays the cards, so that only its bets count")
     meaning = "without this, its actions are drawn at random (default: true)"
     add("--deterministic", action=argparse.BooleanOptionalAction, help=meaning)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any, NoReturn
 
-from blackjack_env.game.settings import KEYWORDS
+from blackjack_env.game.settings import KEYWORDS, TRIP_LIMITS
 from blackjack_env.support import checks
 
 COMMANDS = {
@@ -57,8 +57,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
         flags = re.findall(r"--[\w-]+", command.format_help())
         command.error(f"unknown argument {unknown[0]!r}{checks.hint(unknown[0], flags)}")
     given = vars(options)
-    # --bankroll is the money by which risk is judged, and not the environment's keyword.
-    options.table = {name: given[name] for name in KEYWORDS if name in given and name != "bankroll"}
+    # --bankroll and --goal are in money, so a trip's limits are not yet the environment's keywords.
+    options.table = {name: given[name] for name in KEYWORDS if name in given.keys() - TRIP_LIMITS}
     return options
 
 

@@ -1,7 +1,6 @@
 """What the commands share: printing text, tables and JSON, and choosing files and cores."""
 
 import json
-import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -73,6 +72,6 @@ def cores(asked: int | None) -> int:
     """The number of cores asked for, or else all those that this process may use."""
     if asked is not None:
         return asked
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import loky  # it knows a container's quota, as well as the cores that may be used
+
+    return int(loky.cpu_count())

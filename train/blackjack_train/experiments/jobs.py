@@ -76,11 +76,11 @@ def run_jobs(
     return results
 
 
-def write_summary(out: Path, files: Mapping[str, bytes], jobs: Iterable[Path]) -> None:
+def write_summary(out: Path, files: Mapping[str, bytes], jobs: Iterable[Path]) -> list[Path]:
     """Write the files that sum up `jobs` to the folder `out`, without losing other results.
 
     A file is replaced only if it is a summary written here whose jobs are all among `jobs`.
-    Otherwise the new files take a number, as in name-2.csv.
+    Otherwise the new files take a number, as in name-2.csv. It returns the files written.
     """
     covered = sorted(folder.name for folder in jobs)
     jobs_by_digest = {}
@@ -108,10 +108,11 @@ def write_summary(out: Path, files: Mapping[str, bytes], jobs: Iterable[Path]) -
         write_atomically(out / _SUMMARIES, json.dumps(jobs_by_digest))
     except OSError as error:
         notice(f"the summary could not be saved in {out}: {error}")
-    else:
-        if number > 1:
-            usual_name, numbered_path = next(iter(files)), next(iter(paths))
-            notice(f"{usual_name} holds other results, so these are in {numbered_path}")
+        return []
+    if number > 1:
+        usual_name, numbered_path = next(iter(files)), next(iter(paths))
+        notice(f"{usual_name} holds other results, so these are in {numbered_path}")
+    return list(paths)
 
 
 def _digest(content: bytes) -> str:

@@ -1,68 +1,143 @@
-"""Stock algorithms for the benchmark: their own networks, and settings that suit many tables.
+"""stable-baselines3's algorithms as learners for the benchmark.
 
-None of these was tuned. Each is a function of a task and a seed, as a user's learner is.
+Each is a function of a task and a seed, as a user's learner is. docs/benchmark.md says how their
+settings were chosen.
 """
 
-from collections.abc import Callable
+import copy
 from typing import Any
 
-from blackjack_env.tasks import Task
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
-Learn = Callable[[Task, int], Any]
-"""Gives a policy, or None for a task that it does not apply to."""
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import ENV_IDS, PredictAdapter
+from blackjack_env.internals.tables import action_list
+from blackjack_env.tasks.task import Task
+from blackjack_train.vec_env import make_vec_env
 
-_ON_POLICY = {"n_steps": 64, "batch_size": 4096, "n_epochs": 2, "learning_rate": 1e-3}
-
-
-def _trained(algorithm: Any, policy: str, task: Task, seed: int, tables: int, **more: Any) -> Any:
-    from blackjack_train.vec_env import make_vec_env
-
-    env = make_vec_env(task.id, tables, infos=False, **task.keywords)
-    model = algorithm(policy, env, seed=seed, device="cpu", **more)
-    return model.learn(task.steps, log_interval=None)
-
-
-def _only_bets(task: Task) -> bool:
-    return "Bet" in task.id
+_PPO: dict[str, Any] = {
+    "n_steps": 8,
+    "batch_size": 2048,
+    "n_epochs": 1,
+    "gamma": 1.0,
+    "gae_lambda": 0.0,
+    "ent_coef": 0.1,
+    "learning_rate": LinearSchedule(1e-2, 0, 1),
+    "policy_kwargs": {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [64, 64], "vf": [64]}},
+}
+_RECURRENT_PPO = _PPO | {
+    "n_steps": 16,
+    "batch_size": 4096,
+    "gamma": 0.9,
+    "ent_coef": 0.03,
+    "learning_rate": LinearSchedule(2e-2, 0, 1),
+    "policy_kwargs": {
+        "lstm_hidden_size": 32,
+        "shared_lstm": True,
+        "enable_critic_lstm": False,
+        "net_arch": [],
+    },
+}
+_DQN: dict[str, Any] = {
+    "train_freq": 2,
+    "batch_size": 1024,
+    "buffer_size": 200_000,
+    "target_update_interval": 20_480,
+    "gamma": 1.0,
+    "exploration_fraction": 0.3,
+    "exploration_final_eps": 0.3,
+    "learning_rate": LinearSchedule(2e-3, 0, 1),
+}
 
 
 def ppo(task: Task, seed: int) -> Any:
-    from stable_baselines3 import PPO
-
-    return _trained(PPO, "MlpPolicy", task, seed, 512, **_ON_POLICY)
+    return _trained(PPO, task, seed, _PPO) if _suits_no_memory(task) else None
 
 
 def maskable_ppo(task: Task, seed: int) -> Any:
-    from sb3_contrib import MaskablePPO
-
-    if _only_bets(task):
-        return None
-    return _trained(MaskablePPO, "MlpPolicy", task, seed, 512, **_ON_POLICY)
+    return _trained(MaskablePPO, task, seed, _PPO) if _suits_no_memory(task) else None
 
 
 def dqn(task: Task, seed: int) -> Any:
-    from stable_baselines3 import DQN
-
-    if _only_bets(task):
+    if not _suits_no_memory(task):
         return None
-    more = {"batch_size": 2048, "learning_rate": 1e-3, "target_update_interval": 40_960}
-    return _trained(DQN, "MlpPolicy", task, seed, 512, **more)
+    # DQN's loss is Huber's, which learns a mean only from errors that are under 1. Where it also
+    # bets, most of its rewards are from the smallest bet, and are small enough already.
+    bets_and_plays = ENV_IDS[task.id].job == Job.BET_AND_PLAY
+    return _trained(DQN, task, seed, _DQN, reward_scale=1 if bets_and_plays else 0.25)
 
 
 def recurrent_ppo(task: Task, seed: int) -> Any:
-    from sb3_contrib import RecurrentPPO
-
     if task.keywords["observation"] != "cards":
         return None
-    small = {"lstm_hidden_size": 32}
-    return _trained(
-        RecurrentPPO, "MlpLstmPolicy", task, seed, 512, policy_kwargs=small, **_ON_POLICY
-    )
+    return _trained(RecurrentPPO, task, seed, _RECURRENT_PPO, "MlpLstmPolicy", tables=256)
 
 
-STOCK: dict[str, Learn] = {
-    "PPO": ppo,
-    "MaskablePPO": maskable_ppo,
-    "DQN": dqn,
-    "RecurrentPPO": recurrent_ppo,
-}
+for _learner in (ppo, maskable_ppo, dqn, recurrent_ppo):
+    _learner.general = True  # type: ignore[attr-defined]
+
+
+def _suits_no_memory(task: Task) -> bool:
+    """With six decks, the best that is known without a memory scores 0."""
+    return task.name != "memory-v1"
+
+
+def _trained(
+    algorithm: Any,
+    task: Task,
+    seed: int,
+    settings: dict[str, Any],
+    policy: str = "MlpPolicy",
+    tables: int = 512,
+    reward_scale: float = 1,
+) -> "StockPolicy":
+    """It takes only whole rollouts, and so stops just short of the budget."""
+    rollout = settings.get("n_steps") or settings["train_freq"]
+    tables = max(min(tables, task.steps // rollout), 1)
+    steps = task.steps - task.steps % (tables * rollout)
+    settings = settings | {"batch_size": min(settings["batch_size"], tables * rollout)}
+    env = _Adapted(make_vec_env(task.id, tables, infos=False, **task.keywords), reward_scale)
+    model = algorithm(policy, env, seed=seed, device="cpu", **copy.deepcopy(settings))
+    return StockPolicy(model.learn(steps, log_interval=None).policy, env.actions)
+
+
+class _Adapted(VecEnvWrapper):
+    """Gives rewards in units of the largest bet, and the betting environment an action for each."""
+
+    def __init__(self, tables: VecEnv, reward_scale: float) -> None:
+        [settings], [job] = tables.get_attr("settings", 0), tables.get_attr("job", 0)
+        self.actions = action_list(tables.action_space, settings.bets)
+        super().__init__(tables, action_space=spaces.Discrete(len(self.actions)))
+        follows_the_bet = job != Job.PLAY and settings.reward != "goal"
+        self._scale = reward_scale / (settings.bets[-1] if follows_the_bet else 1)
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_async(self, actions: Any) -> None:
+        self.venv.step_async(self.actions[actions])
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, dones, infos
+
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> Any:
+        result: Any = self.venv.env_method(method_name, *arguments, **keywords)
+        return result[:, -len(self.actions) :] if method_name == "action_masks" else result
+
+
+class StockPolicy:
+    """A trained network, which answers in the task's own actions."""
+
+    def __init__(self, network: Any, actions: Any) -> None:
+        self._network, self._actions = PredictAdapter(network), actions
+
+    def predict(self, observations: Any, state: Any, episode_start: Any, action_masks: Any) -> Any:
+        masks = action_masks[:, -len(self._actions) :]
+        choices, state = self._network.ask(observations, state, episode_start, True, masks)
+        return self._actions[choices], state

@@ -51,7 +51,7 @@ def data_url(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     """An agent's name, cut to its end if long, with $ escaped so that it starts no formula."""
     text = printable(name)
     if len(text) > _LONGEST_LABEL:
@@ -83,7 +83,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     errors = np.nan_to_num([_margin_of_error(result.score) for _, result in ranked])
     colours = [colour(place) for place, _ in ranked]
     bars = axes.barh(range(len(ranked)), values, height=0.62, xerr=errors, color=colours, capsize=3)
-    axes.set_yticks(range(len(ranked)), [_label(result.agent) for _, result in ranked])
+    axes.set_yticks(range(len(ranked)), [label(result.agent) for _, result in ranked])
     axes.bar_label(bars, [f"{value:,.1f}" if value > 0 else "" for value in values], padding=4)
     for height, value in enumerate(values):
         if value <= 0:
@@ -115,7 +115,7 @@ def by_count(results: Sequence[Result], bets: bool) -> Figure:
         lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(lines, [_label(result.agent) for result in results], frameon=False)
+    axes.legend(lines, [label(result.agent) for result in results], frameon=False)
     return figure
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import Regret
 from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.trips import TripResult
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.events import money
 from blackjack_env.internals.codes import LOWEST_COUNT
-from blackjack_train.experiments.benchmark import Standing
-from blackjack_train.experiments.sweep import AcrossSeeds, SweepRow
+from blackjack_train.experiments.sweep import SweepRow
 from blackjack_train.safe_text import describe_observation
 
 RARE_COUNT = 0.001
@@ -28,10 +28,17 @@ class Rows(NamedTuple):
     """How many columns hold text, before the figures."""
 
 
-def _rows(found: Iterable[Mapping[str, object]], words: int = 1) -> Rows:
+def rows_of(found: Iterable[Mapping[str, object]], words: int = 1) -> Rows:
     records = list(found)
     headings = list(records[0]) if records else []
     return Rows(headings, [[str(cell) for cell in record.values()] for record in records], words)
+
+
+def with_illegal_if_any(table: Rows) -> Rows:
+    """A table whose last column counts illegal actions, without that column if there are none."""
+    if any(row[-1] != "0" for row in table.rows):
+        return table
+    return Rows(table.headings[:-1], [row[:-1] for row in table.rows], table.words)
 
 
 def leaderboard(results: list[Result]) -> Rows:
@@ -42,27 +49,41 @@ def leaderboard(results: list[Result]) -> Rows:
             "SCORE": f"{result.score:.1f}",
             "edge, %": f"{result.edge * 100:+.3f}",
             "win per 100": f"{result.win_rate * 100:+.3f}",
+            "illegal actions": f"{result.illegal_actions:,}",
         }
         for result in results
     )
-    return _rows(records, words=2)
+    return with_illegal_if_any(rows_of(records, words=2))
 
 
 def details(results: list[Result]) -> Rows:
-    return _rows(
+    return rows_of(
         {
             "agent": result.agent,
             "SD": f"{result.sd_estimate:.3f}",
             "average bet": f"{result.average_bet:.2f}",
             "N0": f"{result.n0:,.0f}",
-            "illegal actions": f"{result.illegal_actions:,}",
         }
         for result in results
     )
 
 
+def trips(result: TripResult, unit: float) -> Rows:
+    """Wins are in money, at so much a unit."""
+    figures = {"chance of ruin, %": f"{result.chance_of_ruin * 100:.2f}"}
+    if result.settings.goal:
+        figures["chance of the goal, %"] = f"{result.chance_of_goal * 100:.2f}"
+    figures["mean win"] = f"{result.mean * unit:+,.1f}"
+    for share, win in result.quantiles.items():
+        figures[f"{share:.0%} of trips win no more than"] = f"{win * unit:+,.1f}"
+    figures["mean win of the worst 5%"] = f"{result.mean_of_worst * unit:+,.1f}"
+    if result.illegal_actions:
+        figures["illegal actions"] = f"{result.illegal_actions:,}"
+    return Rows(["", result.agent], [list(row) for row in figures.items()])
+
+
 def differences(comparison: Comparison) -> Rows:
-    return _rows(
+    return rows_of(
         {
             f"against {one.baseline}": one.agent,
             "SCORE ratio": f"{one.score_ratio:.3f}",
@@ -75,7 +96,7 @@ def differences(comparison: Comparison) -> Rows:
 
 
 def in_money(results: list[Result], stakes: Stakes) -> Rows:
-    return _rows([{"agent": result.agent, **stakes.in_words(result)} for result in results])
+    return rows_of([{"agent": result.agent, **stakes.in_words(result)} for result in results])
 
 
 def by_count(result: Result) -> Rows:
@@ -89,7 +110,7 @@ def by_count(result: Result) -> Rows:
         for row in result.by_count
         if row.frequency.value >= RARE_COUNT
     )
-    return _rows(records, words=0)
+    return rows_of(records, words=0)
 
 
 def mistakes(regret: Regret) -> Rows:
@@ -105,11 +126,11 @@ def mistakes(regret: Regret) -> Rows:
         }
         for one in regret.mistakes[:10]
     )
-    return _rows(records, words=4)
+    return rows_of(records, words=4)
 
 
 def indices(plays: list[IndexPlay]) -> Rows:
-    return _rows([index_record(play) for play in plays], words=5)
+    return rows_of([index_record(play) for play in plays], words=5)
 
 
 def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
@@ -150,22 +171,4 @@ def sweep(rows: list[SweepRow]) -> Rows:
         }
         for row in rows
     )
-    return _rows(records, words=2)
-
-
-def standings(found: list[Standing], tasks: list[str]) -> Rows:
-    def cell(mean: AcrossSeeds | None) -> str:
-        if mean is None:
-            return ""
-        return f"{mean.value:.2f}" + ("" if mean.se is None else f" ± {mean.se:.2f}")
-
-    return _rows(
-        {
-            "learner": one.learner,
-            **{task: cell(one.tasks.get(task)) for task in tasks},
-            "IQM": f"{one.iqm:.2f}",
-            "95% interval": "{:.2f} to {:.2f}".format(*one.interval) if one.interval else "n/a",
-            "CPU minutes": f"{one.cpu_seconds / 60:.0f}",
-        }
-        for one in found
-    )
+    return rows_of(records, words=2)

@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -44,9 +43,6 @@ LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
 }
 """By the name of the stage, and its algorithm."""
 
-_ONE_AT_A_TIME = threading.RLock()
-"""Training draws from global random generators, and a Dask worker may have several threads."""
-
 
 def run_stages(
     run: Run, progress: Callable[[int, int], None] | None, watcher: Watcher | None
@@ -84,7 +80,7 @@ def _check_weights(model: Any, name: str) -> None:
 @contextlib.contextmanager
 def one_training_at_a_time() -> Iterator[None]:
     """Train alone, and on one thread, which sums in one order. A seed then gives one agent."""
-    with _ONE_AT_A_TIME, isolated_generators(), threadpool_limits(1):
+    with isolated_generators(), threadpool_limits(1):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:

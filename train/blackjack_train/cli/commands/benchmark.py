@@ -4,13 +4,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env.tasks import TASKS
+from blackjack_env.tasks.released import TASKS
 from blackjack_train.cli import flags, terminal
-from blackjack_train.experiments.benchmark import benchmark
-from blackjack_train.experiments.stock_learners import STOCK
-from blackjack_train.report import result_tables
+from blackjack_train.experiments.benchmark import Benchmark, benchmark
+from blackjack_train.experiments.jobs import write_summary
+from blackjack_train.experiments.learners import STOCK
+from blackjack_train.experiments.standings import (
+    Standing,
+    Status,
+    files_of,
+    published_runs,
+    standings,
+)
+from blackjack_train.report import leaderboard, plots
 
-BASELINES = (*STOCK, "dqn-cards", "memory")
+BASELINES = (*STOCK, "dqn-cards")
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -24,6 +32,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--rounds", type=flags.whole, help="rounds to measure each policy on (default: 1M)")
     meaning = "where jobs are kept; finished ones are not redone (default: runs/benchmark)"
     add("--out", metavar="DIR", default="runs/benchmark", help=meaning)
+    flags.add_flag(parser, "--alone", "leave the published baselines off the leaderboard")
     flags.add_workers(parser)
     flags.add_json(parser)
 
@@ -31,7 +40,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     seeds, tasks = flags.seeds(options), flags.names(options.tasks, *TASKS)
     with progress_bar("training") as progress:
-        standings = benchmark(
+        found = benchmark(
             flags.names([*options.named, *(options.learners or [])], *BASELINES),
             tasks,
             seeds,
@@ -42,13 +51,46 @@ def run(options: Namespace) -> None:
             scheduler=options.scheduler,
             progress=progress,
         )
+    own, published = found.standings, []
+    if not (options.alone or options.steps):  # a trial's budget is not the baselines'
+        names = {one.learner for one in own}
+        runs = [run for run in published_runs() if run.learner not in names]
+        published = standings(runs, list(own[0].tasks))
+    everyone = [*own, *published]
+
+    failed = [run[:3] for one in own for run in one.runs if run.status == Status.FAILED]
+    files = files_of(own) | {
+        "leaderboard.md": leaderboard.markdown(everyone).encode(),
+        "curves.png": plots.png(leaderboard.curves(everyone)),
+    }
+    finished = [folder for key, folder in found.folders.items() if key not in failed]
+    written = write_summary(Path(options.out), files, finished)
     if options.json:
-        terminal.show_json({"seeds": seeds, "steps": options.steps, "results": standings})
-        return
+        plan = {"seeds": seeds, "steps": options.steps, "reused": found.reused}
+        results = {"results": own, "published": published, "files": list(map(str, written))}
+        terminal.show_json(plan | results)
+    else:
+        _show(options, found, everyone, written)
+    if failed:
+        raise ValueError(
+            f"{len(failed)} of the {len(found.folders)} jobs failed; see "
+            f"{found.folders[failed[0]] / 'error.txt'}. The same command runs just those again"
+        )
+
+
+def _show(
+    options: Namespace, found: Benchmark, everyone: list[Standing], written: list[Path]
+) -> None:
     trial = f", and {options.steps:,} steps in place of the budgets" if options.steps else ""
-    terminal.say(f"Seeds {', '.join(map(str, seeds))}{trial}; ± is one standard error.", "dim")
-    terminal.show_table(*result_tables.standings(standings, tasks))
-    terminal.say(
-        "A score is 0 at a task's floor and 1 at its ceiling. An IQM covers its row's tasks."
-    )
-    terminal.say(f"scores.npz, for rliable, and benchmark.csv are in {options.out}.")
+    terminal.say(f"Seeds {', '.join(map(str, flags.seeds(options)))}{trial}.", "dim")
+    terminal.show_table(*leaderboard.by_task(everyone))
+    terminal.show_table(*leaderboard.ranking(everyone))
+    terminal.say(leaderboard.LEGEND)
+    if published := [one.learner for one in everyone[len(found.standings) :]]:
+        terminal.say(f"These rows are the published ones: {', '.join(published)}.")
+    for note in leaderboard.notes(found.standings):
+        terminal.say(note)
+    if found.reused:
+        terminal.say(f"{found.reused} of the {len(found.folders)} jobs were reused from before.")
+    if written:
+        terminal.say(f"Written: {', '.join(map(str, written))}")

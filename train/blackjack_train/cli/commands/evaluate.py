@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.charting import insures_at
-from blackjack_agents.evaluation.compare import compare
+from blackjack_agents.evaluation.compare import compare, evaluate, is_a_trip
 from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
@@ -20,6 +20,12 @@ from blackjack_train.report import result_tables
 from blackjack_train.report.verdicts import meaning_of, verdict
 from blackjack_train.safe_text import as_csv, describe_table
 
+_OF_TRIPS = ("goal", "max_rounds", "trips")
+_NOT_FOR_TRIPS = (
+    *("by_count", "mistakes", "csv", "precision", "scheduler"),
+    *("rounds_per_hour", "trip_hours", "risk"),
+)
+
 
 def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
     add_measuring(parser, agents)
@@ -29,6 +35,11 @@ def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
     parser.add_argument(
         "--mistakes", type=flags.whole, nargs="?", const=20_000, metavar="ROUNDS", help=meaning
     )
+    if agents == 1:
+        add = parser.add_argument_group("over whole trips, with --bankroll").add_argument
+        add("--goal", type=flags.real, help="in money; a trip ends once the bankroll reaches it")
+        add("--max-rounds", type=flags.whole, help="or after so many rounds (default: 1000)")
+        add("--trips", type=flags.whole, help="how many to play, in place of --rounds")
     parser.add_argument("--csv", metavar="FILE", help="also write the results as CSV")
     flags.add_flag(parser, "--overwrite", "replace the file in --csv")
     flags.add_json(parser)
@@ -47,6 +58,11 @@ def add_measuring(parser: ArgumentParser, agents: int | str) -> None:
 
 def run(options: Namespace) -> None:
     stakes_of(options)
+    if is_a_trip(options.table) or any(
+        getattr(options, name, None) is not None for name in _OF_TRIPS
+    ):
+        _run_trips(options)
+        return
     if options.mistakes is not None:
         checks.whole_number("--mistakes", options.mistakes, 1, MOST_ROUNDS)
     csv = options.csv and terminal.output_path(options.csv, options.overwrite)
@@ -62,6 +78,49 @@ def run(options: Namespace) -> None:
             write_atomically(csv, _csv(comparison))
     finally:  # the results are shown even if they cannot be saved
         (_show_json if options.json else _show_text)(options, comparison, regrets, shares)
+
+
+def _run_trips(options: Namespace) -> None:
+    if options.command != "evaluate":
+        raise ValueError("trips are measured for one agent at a time, by evaluate")
+    if unused := [name for name in _NOT_FOR_TRIPS if getattr(options, name)]:
+        raise ValueError(f"--{unused[0].replace('_', '-')} is not for trips; leave it out")
+    if options.bankroll is None:
+        raise ValueError("a trip needs --bankroll, the money at its start")
+    if not is_a_trip({"episode": "trip"} | options.table):
+        raise ValueError("--goal, --max-rounds and --trips are for trips; leave --episode out")
+    unit = options.unit or 1
+    [agent], keywords = options.agents, options.table | flags.load_options(options)
+    keywords.pop("episode", None)
+    if betting.asks_for_a_ramp(options):
+        [agent] = betting.as_asked(seat_together([agent], options.trust, keywords), options)
+        keywords = {"illegal": agent.settings.illegal}
+    with progress_bar("playing") as progress:
+        result = evaluate(
+            agent,
+            options.rounds,
+            options.seed,
+            episode="trip",
+            bankroll=options.bankroll / unit,
+            goal=options.goal and options.goal / unit,
+            max_rounds=options.max_rounds,
+            trips=options.trips,
+            estimator=options.estimator,
+            trust=options.trust,
+            progress=progress,
+            **keywords,
+        )
+    if options.json:
+        terminal.show_json(result.to_json() | {"unit": unit})
+        return
+    goal = f", to a goal of {options.goal:,g}" if options.goal else ""
+    terminal.say(table_in_words(result.settings, unit), "bold")
+    terminal.say(
+        f"{result.trips:,} trips of up to {result.settings.max_rounds:,} rounds, from "
+        f"{options.bankroll:,g}{goal}; seed {result.seed}; ± is one standard error",
+        "dim",
+    )
+    terminal.show_table(*result_tables.trips(result, unit))
 
 
 def _show_json(

@@ -3,7 +3,7 @@
 import itertools
 import math
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from blackjack_agents.betting.bankroll_ramps import UnplayableError
 from blackjack_agents.evaluation.compare import check_plan, evaluate
@@ -34,6 +34,11 @@ _BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 
 Axis = tuple[str, dict[str, Any]]
 """A setting's name, and its values, each under the text that was typed for it."""
+
+
+class _Cell(NamedTuple):
+    figure: Estimate
+    illegal_actions: int = 0
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -67,13 +72,13 @@ def run(options: Namespace) -> None:
     for game in games:  # refuse a bad setting before any game is played
         Settings().changed(**options.table | game)
 
-    cells = []
+    cells: list[_Cell] = []
     with progress_bar("playing") as progress:
         for game in games:
             cells.append(_measure(options, game, figure.replace("-", "_")))
             progress(len(cells), len(games))
     if options.json:
-        found = [game | {"figure": cell} for game, cell in zip(games, cells, strict=True)]
+        found = [game | cell._asdict() for game, cell in zip(games, cells, strict=True)]
         terminal.show_json(
             {"agent": options.agent, "figure": figure, "table": options.table, "games": found}
         )
@@ -94,7 +99,7 @@ def _axis(text: str) -> Axis:
     }
 
 
-def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:
+def _measure(options: Namespace, game: dict[str, Any], figure: str) -> _Cell:
     """The agent's figure at one game of the grid, or NaN if it cannot bet there as asked."""
     keywords = options.table | game | flags.load_options(options)
     agent = load(options.agent, trust=options.trust, **keywords)
@@ -102,15 +107,15 @@ def _measure(options: Namespace, game: dict[str, Any], figure: str) -> Estimate:
         [agent] = betting.as_asked([agent], options)
     except UnplayableError as error:
         notice(f"{table_in_words(agent.settings)}: {error}")
-        return Estimate(math.nan, math.nan)
+        return _Cell(Estimate(math.nan, math.nan))
     plan = {"estimator": options.estimator, "workers": terminal.cores(options.workers)}
     rounds = options.rounds or min(DEFAULT_ROUNDS, agent.affordable_rounds)
     result = evaluate(agent, rounds, options.seed, scheduler=options.scheduler, **plan)
     in_money = (betting.stakes_of(options) or Stakes()).figures(result)
-    return in_money.get(figure) or getattr(result, figure)
+    return _Cell(in_money.get(figure) or getattr(result, figure), result.illegal_actions)
 
 
-def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[Estimate]) -> None:
+def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[_Cell]) -> None:
     """Print the grid, with the first axis as its rows and any second as its columns."""
     row_setting, rows = axes[0]
     if len(axes) == 2:
@@ -122,6 +127,9 @@ def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[Estimat
     terminal.say(f"{title} for {options.agent}; ± is one standard error", "bold")
     terminal.say(f"Except as shown: {table_in_words(Settings().changed(**options.table))}", "dim")
     print()
-    texts = (format(cell * scale, style) for cell in cells)
+    texts = (
+        format(value * scale, style) + f" ({illegal:,} illegal)" * (illegal > 0)
+        for value, illegal in cells
+    )
     lines = [[row, *itertools.islice(texts, len(columns))] for row in rows]
     terminal.show_table([row_setting, *columns], lines)

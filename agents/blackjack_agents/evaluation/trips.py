@@ -1,0 +1,210 @@
+"""Measuring an agent over whole trips, each of which ends in ruin, at a goal or on time."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS, Agent, Block, most_hands
+from blackjack_agents.bettor_and_player import members
+from blackjack_agents.simulation.blocks import refuse_all_illegal
+from blackjack_agents.simulation.estimate import FEWEST_SAMPLES, Z_95, Estimate, from_sums, rough_if
+from blackjack_agents.simulation.progress import Progress
+from blackjack_agents.simulation.stepping import play_each
+from blackjack_env.game.descriptions import plural, table_in_words
+from blackjack_env.game.settings import TRIP_LIMITS, Settings
+from blackjack_env.internals.codes import MONEY_TOLERANCE
+from blackjack_env.internals.tables import SHOES_APART
+from blackjack_env.support import checks
+from blackjack_env.support.array_types import Flags, Floats
+from blackjack_env.support.seeds import Purpose, derive_seed
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+WORST_SHARE = 0.05
+MOST_TRIPS = 10_000_000
+_TRIPS_AT_A_TIME = 65_536
+_GROWTH = 8
+"""Each batch of trips is at most this many times all before it, which tell how long trips last."""
+_FEWEST_EVENTS = 20
+"""With fewer, a chance is a plain share, and its interval is Wilson's."""
+
+
+@dataclass(frozen=True)
+class TripResult:
+    """How one agent did over trips, from `evaluate` with `episode="trip"`. Money is in units."""
+
+    agent: str
+    """The agent's name."""
+    seed: int
+    """The seed that chose the shoes."""
+    estimator: str
+    """Whether the chances and the mean are "luck-adjusted", or from the plain "payout"."""
+    settings: Settings
+    """The table, the trip's limits, and what the agent saw."""
+    rounds: int
+    """The rounds of all the trips together."""
+    illegal_actions: int
+    """How many of its actions fell back to the smallest bet, decline or stand."""
+    outcomes: Floats = field(repr=False)
+    """What each trip won."""
+    _luck: Floats = field(repr=False)
+
+    @property
+    def trips(self) -> int:
+        """How many were played."""
+        return len(self.outcomes)
+
+    @property
+    def chance_of_ruin(self) -> Estimate:
+        """That of being left with less than the smallest bet."""
+        return self._chance(self._money < self.settings.smallest_bet * self.settings.hands)
+
+    @property
+    def chance_of_goal(self) -> Estimate:
+        """That of reaching the goal. It is NaN if there is none."""
+        if self.settings.goal is None:
+            return Estimate(math.nan, math.nan)
+        return self._chance(self._money >= self.settings.goal)
+
+    @property
+    def mean(self) -> Estimate:
+        """The mean win of a trip."""
+        return _mean_of(self.outcomes - self._luck)
+
+    @property
+    def quantiles(self) -> dict[float, Estimate]:
+        """The wins that 5%, 25%, 50%, 75% and 95% of trips do not pass."""
+        return {share: self.quantile(share) for share in QUANTILES}
+
+    def quantile(self, share: float) -> Estimate:
+        """The win that this share of trips do not pass.
+
+        The number of trips under it is binomial, so its interval lies between the quantiles at
+        `share ± 1.96 * sqrt(share * (1 - share) / trips)`.
+        """
+        checks.number("share", share, 0, 1, "()")
+        reach = Z_95 * math.sqrt(share * (1 - share) / self.trips)
+        shares = np.clip([share - reach, share, share + reach], 0, 1)
+        low, value, high = np.quantile(self.outcomes, shares, method="inverted_cdf").tolist()
+        estimate = Estimate(value, (high - low) / (2 * Z_95), (low, high))
+        return rough_if(self.trips < FEWEST_SAMPLES, estimate)
+
+    @property
+    def mean_of_worst(self) -> Estimate:
+        """The mean win of the worst 5% of trips, which is also called the CVaR.
+
+        With q the 5% quantile, it is the mean of `q + min(win - q, 0) / 0.05`. An error in q
+        does not move that to first order, so its error is that of a plain mean.
+        """
+        edge = self.quantile(WORST_SHARE).value
+        return _mean_of(edge + np.minimum(self.outcomes - edge, 0) / WORST_SHARE)
+
+    def to_json(self) -> dict[str, Any]:
+        """The figures and settings as plain values. A figure that is not finite is None."""
+        plain = ("agent", "trips", "rounds", "seed", "estimator", "illegal_actions")
+        figures = ("chance_of_ruin", "chance_of_goal", "mean", "mean_of_worst")
+        return {
+            **{name: getattr(self, name) for name in plain},
+            "settings": self.settings.keywords(),
+            **{name: getattr(self, name).to_json() for name in figures},
+            "quantiles": {str(share): one.to_json() for share, one in self.quantiles.items()},
+        }
+
+    def __repr__(self) -> str:
+        goal = f", goal {self.chance_of_goal * 100:.1f} %" if self.settings.goal else ""
+        illegal = f", with {plural(self.illegal_actions, 'illegal action')}"
+        return (
+            f"{self.agent}: ruin {self.chance_of_ruin * 100:.1f} %{goal}, mean win "
+            f"{self.mean:+.1f}, worst 5% {self.mean_of_worst:+.1f}, over "
+            f"{plural(self.trips, 'trip')}{illegal if self.illegal_actions else ''} "
+            f"({table_in_words(self.settings)})"
+        )
+
+    @property
+    def _money(self) -> Floats:
+        """At the end of each trip, with the tolerance that the tables allow."""
+        return self.outcomes + (self.settings.bankroll or 0) + MONEY_TOLERANCE
+
+    def _chance(self, happened: Flags) -> Estimate:
+        """Luck has a mean of zero however a trip ends, so it serves as a control variate."""
+        from scipy.stats import binomtest
+
+        events = int(happened.sum())
+        if min(events, self.trips - events) < _FEWEST_EVENTS:
+            low, high = binomtest(events, self.trips).proportion_ci(method="wilson")
+            return Estimate(events / self.trips, (high - low) / (2 * Z_95), (low, high))
+        covariance = np.cov(happened, self._luck)
+        slope = covariance[0, 1] / covariance[1, 1] if covariance[1, 1] else 0.0
+        return _mean_of(happened - slope * self._luck)
+
+
+def _mean_of(values: Floats) -> Estimate:
+    rows, count = values[:, None], len(values)
+    return from_sums(lambda sums: sums[0] / count, rows.sum(axis=0), rows.T @ rows, count)
+
+
+def trip_keywords(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in ("episode", *TRIP_LIMITS)}
+
+
+def play_trips(
+    agent: Agent,
+    trip: dict[str, Any],
+    seed: int,
+    estimator: str,
+    rounds: int,
+    trips: int | None = None,
+    progress: Progress | None = None,
+) -> TripResult:
+    """Play so many `trips`; or else whole trips until there have been so many `rounds`.
+
+    Args:
+        agent: it is changed, so it must be a copy that was seated for this purpose.
+        trip: as `trip_keywords` gives.
+    """
+    for member in (agent, *members(agent)):
+        for part in {member, member.without_tally()}:
+            part.settings = part.settings.changed(**trip)
+    settings = agent.settings.changed(reward=estimator, hands=most_hands(agent))
+    longest = settings.max_rounds or 1
+    batches: list[_Sums] = []
+    done = played = 0
+    while done < trips if trips else played < rounds and done < MOST_TRIPS:
+        if trips:
+            size = trips - done
+        elif done:
+            size = min(math.ceil((rounds - played) * done / played), _GROWTH * done)
+        else:
+            size = math.ceil(rounds / longest)
+        sums = _Sums(min(size, _TRIPS_AT_A_TIME))
+        # A round uses at most one shoe, so trips that start this far apart share none.
+        shoes = min(longest, SHOES_APART) * (done + np.arange(len(sums.wins)))
+        seeded = agent.seeded(derive_seed(seed, Purpose.AGENT_CHOICES, done))
+        play_each(seeded, settings, seed, shoes, sums.add)
+        batches.append(sums)
+        done, played = done + len(shoes), played + sums.rounds
+        if progress:
+            progress(*((done, trips) if trips else (min(played, rounds), rounds)))
+
+    choices = np.sum([sums.choices for sums in batches], axis=0)
+    refuse_all_illegal(agent.name, played, choices)
+    illegal = int(choices[ILLEGAL_PLAYS] + choices[ILLEGAL_BETS])
+    wins = np.concatenate([sums.wins for sums in batches])
+    luck = np.concatenate([sums.luck for sums in batches])
+    return TripResult(agent.name, seed, estimator, settings, played, illegal, wins, luck)
+
+
+class _Sums:
+    """Adds up a batch of trips as their rounds end, so that no log of them is kept."""
+
+    def __init__(self, trips: int) -> None:
+        self.wins, self.luck = np.zeros((2, trips))
+        self.rounds, self.choices = 0, np.zeros(3, np.int64)
+
+    def add(self, block: Block) -> None:
+        log, choices = block
+        np.add.at(self.wins, log["shoe"], log["bet"] * log["result"])
+        np.add.at(self.luck, log["shoe"], log["bet"] * log["luck"])
+        self.rounds += len(log)
+        self.choices += choices.sum(axis=0)

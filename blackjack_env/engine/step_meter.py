@@ -1,0 +1,174 @@
+"""Counting the steps that the environments take, whichever library asks for them.
+
+While a `StepMeter` is on, every environment that this process starts reports to it. One that
+starts at any other time runs the bare kernel, and so pays nothing.
+"""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.compiler import bound, fastmath_entry
+from blackjack_env.kernel.record_types import Records, allocate
+from blackjack_env.kernel.state import StepResult
+from blackjack_env.support.array_types import Flags, Integers
+
+CURVE_POINTS = 10
+
+_TRACE_VARIABLE = "BLACKJACK_STEPS_ELSEWHERE"
+"""Names a file. Any other process that inherits this variable, and deals cards, makes that file."""
+
+
+class EnvDescription(NamedTuple):
+    env_id: str
+    all_settings: tuple[Settings, ...]
+    """One for each game that its tables may play."""
+    has_player: bool
+
+
+class Totals(NamedTuple):
+    """What all the tables had done by some moment. A step is one decision at one table."""
+
+    steps: int
+    rounds: int
+    episodes: int
+    reward: float
+
+
+class _Totals(Protocol):
+    """`Totals`, as a record for compiled code."""
+
+    steps: int
+    rounds: int
+    episodes: int
+    reward: float
+
+
+class StepMeter:
+    """Counts a run's steps, and stops the run if it breaks a rule.
+
+    Args:
+        budget: the steps that the run may take. `curve` has CURVE_POINTS over so many.
+        limit: the steps beyond which the environments refuse to go on.
+        objection: gives what is wrong with an environment, or None if the run may use it.
+    """
+
+    def __init__(
+        self, budget: int, limit: int, objection: Callable[[EnvDescription], str | None]
+    ) -> None:
+        self._budget, self._limit, self._objection = budget, limit, objection
+        self._totals, self._process = allocate(_Totals), os.getpid()
+        self._next_point = budget / CURVE_POINTS
+        self.curve: list[Totals] = []
+        self.tables = 0
+        """How many tables have been started."""
+        self.broken_rule: str | None = None
+        """Why the run was stopped. It is kept, in case the run catches the error."""
+        self.uncounted: str | None = None
+        """What the run did, apart from the counted steps, that it could have learned from."""
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(*self._totals.item(0))
+
+    @contextlib.contextmanager
+    def on(self) -> Iterator[None]:
+        global _meter
+        trace = Path(_scratch_folder().name, "trace")
+        trace.unlink(missing_ok=True)
+        _meter, os.environ[_TRACE_VARIABLE] = self, str(trace)
+        try:
+            yield
+        finally:
+            _meter = None
+            del os.environ[_TRACE_VARIABLE]
+            if trace.exists():
+                self.uncounted = "it dealt cards in other processes, where steps are not counted"
+            if self.totals.steps > (self.curve[-1].steps if self.curve else 0):
+                self.curve.append(self.totals)
+
+    def counting(
+        self,
+        env: EnvDescription,
+        run: Callable[[], None],
+        actions: Integers,
+        results: Records[StepResult],
+    ) -> Callable[[], None]:
+        """The function `run`, which takes `actions` and fills `results`, with its steps counted."""
+        if objection := self._objection(env):
+            self._stop(objection)
+        self.tables += len(actions)
+        ended = results["terminated"] | results["truncated"]
+        add, steps = bound(_add, self._totals, actions, results, ended), self._totals["steps"].data
+
+        def run_and_count() -> None:
+            run()
+            add()
+            if steps[0] >= self._next_point and _meter is self:
+                self._reach_point()
+
+        return run_and_count
+
+    def _reach_point(self) -> None:
+        steps = self.totals.steps
+        if steps > self._limit:
+            self._stop(f"it took over {self._limit:,} steps, of a budget of {self._budget:,}")
+        self.curve.append(self.totals)
+        points = steps * CURVE_POINTS // self._budget
+        self._next_point = min((points + 1) * self._budget / CURVE_POINTS, self._limit + 1)
+
+    def _stop(self, reason: str) -> None:
+        self.broken_rule = reason
+        raise ValueError(reason)
+
+
+_meter: StepMeter | None = None
+
+
+def meter_in_use() -> StepMeter | None:
+    """The meter that is on in this process. If one is on in a parent's, that is told of this."""
+    if _meter and _meter._process == os.getpid():
+        return _meter
+    if trace := os.environ.get(_TRACE_VARIABLE):
+        with contextlib.suppress(OSError):  # the parent may have gone, and its folder with it
+            Path(trace).touch()
+    return None
+
+
+def note_uncounted(what: str) -> None:
+    """Tell any meter of a way to learn about the game that takes no steps."""
+    if meter := meter_in_use():
+        meter.uncounted = meter.uncounted or what
+
+
+@functools.cache
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """One for the life of the process, since a fork server keeps its first variables."""
+    return tempfile.TemporaryDirectory()
+
+
+@fastmath_entry
+def _add(
+    totals: Sequence[_Totals], actions: Integers, results: Sequence[StepResult], ended: Flags
+) -> None:
+    """An action at a table whose episode had `ended` only resets it, and so is no step."""
+    steps, rounds, episodes, reward = 0, 0, 0, 0.0
+    for index in range(len(actions)):
+        result = results[index]
+        decided = (actions[index] >= 0) & (not ended[index])
+        ends = result.terminated | result.truncated
+        ended[index] = ends
+        steps += decided
+        rounds += decided & result.round_over
+        episodes += decided & ends
+        reward += decided * result.reward
+    total = totals[0]
+    total.steps += steps
+    total.rounds += rounds
+    total.episodes += episodes
+    total.reward += reward

@@ -1,0 +1,1 @@
+"""The benchmark's tasks: what one is, and the list of them."""

@@ -1,0 +1,212 @@
+"""The tasks. A released one never changes; a new one gets a new name."""
+
+import dataclasses
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from blackjack_env.tasks.task import Landmark, Task
+
+_FULL = "CountingBlackjack-v1"
+_PLAY = "CountingBlackjackPlay-v1"
+_BET = "CountingBlackjackBet-v1"
+_BETS = (1, 12)  # to win the most, no bet between them is ever the best
+_STEPS = 5_000_000
+_SMALL_BUDGET = 1_000_000
+
+_DEALER = Landmark("dealer", -0.05682, 0.00004)
+_BASIC = Landmark("basic", -0.00355, 0.00003)
+_BASIC_ON_TRIPS = Landmark("basic", -0.00357, 0.00003)
+
+_FIRST_SIX = (
+    Task(
+        "play-v1",
+        "playing the cards, from a fresh shoe",
+        _PLAY,
+        {"observation": "composition", "penetration": 0},
+        _STEPS,
+        Landmark("dealer", -0.05678, 0.00003),
+        Landmark("basic", -0.003335, 0.000003),
+        Landmark("optimal", -0.003303, 0),
+        exact=True,
+    ),
+    Task(
+        "bet-v1",
+        "betting on a count",
+        _BET,
+        {"observation": "count", "bets": _BETS},
+        _STEPS,
+        _BASIC,
+        _BASIC,
+        Landmark("bold-basic-count", 0.0314, 0.0002),
+    ),
+    Task(
+        "count-v1",
+        "betting and playing on a count",
+        _FULL,
+        {"observation": "count", "bets": _BETS},
+        _STEPS,
+        _DEALER,
+        _BASIC,
+        Landmark("bold-count", 0.0390, 0.0002),
+    ),
+    Task(
+        "composition-v1",
+        "betting and playing on the share of every rank",
+        _FULL,
+        {"observation": "composition", "bets": _BETS},
+        _STEPS,
+        _DEALER,
+        _BASIC,
+        Landmark("bold-composition", 0.0487, 0.0002),
+    ),
+    Task(
+        "memory-v1",
+        "betting from memory, with only the cards shown",
+        _BET,
+        {"observation": "cards", "episode": "shoe", "bets": _BETS},
+        _STEPS,
+        _BASIC,
+        _BASIC,
+        Landmark("bold-basic-composition", 0.0333, 0.0002),
+        no_memory=Landmark("bold-basic-cards", 0, 0),
+        twin="memory-shown-v1",
+    ),
+    Task(
+        "bankroll-v1",
+        "betting money that can be lost",
+        _BET,
+        {"observation": "count", "episode": "trip", "bankroll": 100, "max_rounds": 1000},
+        _STEPS,
+        _BASIC_ON_TRIPS,
+        _BASIC_ON_TRIPS,
+        Landmark("bold-basic-count", 0.0169, 0.0002),
+    ),
+)
+
+
+def _rung(name: str, decks: int, basic: Landmark, no_memory: Landmark, best: Landmark) -> Task:
+    """`memory-v1` with fewer decks, so that each card matters more, and there are fewer of them."""
+    return Task(
+        f"memory-{name}-v1",
+        f"betting from memory of {decks * 52} cards",
+        _BET,
+        {"observation": "cards", "episode": "shoe", "bets": _BETS, "decks": decks},
+        _SMALL_BUDGET,
+        basic,
+        basic,
+        best,
+        no_memory=no_memory,
+        twin=f"memory-{name}-shown-v1",
+    )
+
+
+def _twin_of(rung: Task) -> Task:
+    return dataclasses.replace(
+        rung,
+        name=str(rung.twin),
+        tests=f"{rung.name}, with the composition shown",
+        _keywords=rung.keywords | {"observation": "composition"},
+        no_memory=None,
+        twin=None,
+    )
+
+
+_LOWER_RUNGS = (
+    _rung(
+        "1deck",
+        1,
+        Landmark("basic", 0.001, 0),
+        Landmark("bold-basic-cards", 0.047, 0),
+        Landmark("bold-basic-composition", 0.1164, 0),
+    ),
+    _rung(
+        "2decks",
+        2,
+        Landmark("basic", -0.001, 0),
+        Landmark("bold-basic-cards", 0.01, 0),
+        Landmark("bold-basic-composition", 0.0713, 0),
+    ),
+)
+_TWINS = tuple(_twin_of(task) for task in (*_LOWER_RUNGS, *_FIRST_SIX) if task.twin)
+
+_RULE_CHANGES = {
+    "decks": 2,
+    "hit_soft_17": True,
+    "double_after_split": False,
+    "surrender": "none",
+    "hole_card": "none",
+    "charlie": 5,
+    "dealer_22_pushes": True,
+}
+
+
+def _games(patterns: str) -> tuple[dict[str, Any], ...]:
+    """Rules from words of seven bits, in which a 1 makes that one of _RULE_CHANGES."""
+    return tuple(
+        {"penetration": 0}
+        | dict(change for change, bit in zip(_RULE_CHANGES.items(), word, strict=True) if int(bit))
+        for word in patterns.split()
+    )
+
+
+# These eight are an orthogonal array: any two rules take each pair of values twice.
+_HELD_OUT_GAMES = _games("0001000 0010110 0100101 0111011 1000011 1011101 1101110 1110000")
+# These were drawn at random from the other 120.
+_TRAINING_GAMES = _games("""
+    0000000 0000001 0000011 0000111 0010010 0010111 0011010 0011110
+    0100000 0101111 0110001 0110101 0111101 0111111 1000001 1000100
+    1000101 1000111 1001111 1010000 1010100 1011011 1011111 1100001
+    1100111 1101001 1101010 1101101 1110001 1111011 1111100 1111110
+""")
+
+_TRANSFER = Task(
+    "transfer-v1",
+    "playing the cards under rules that training never met together",
+    _PLAY,
+    {
+        "observation": "composition",
+        "observe_rules": True,
+        "rules": list(_TRAINING_GAMES),
+        "sample_rules": True,
+    },
+    2 * _SMALL_BUDGET,
+    Landmark("dealer", -0.09, 0),
+    Landmark("basic", -0.03, 0),
+    Landmark("optimal", -0.025, 0),
+    exact=True,
+    _held_out=_HELD_OUT_GAMES,
+)
+
+_BASIC_TO_THE_GOAL = Landmark("basic", 0.44, 0)
+
+_SURVIVAL = Task(
+    "survival-v1",
+    "turning 200 into 300 before ruin, in a game that the house wins",
+    _BET,
+    {
+        "observation": "basic",
+        "rules": {
+            "penetration": 0,
+            "blackjack_pays": 1.2,
+            "hit_soft_17": True,
+            "surrender": "none",
+        },
+        "bets": (5, 25, 50, 75, 100, 125, 150, 175, 200),
+        "episode": "trip",
+        "bankroll": 200,
+        "goal": 300,
+        "max_rounds": 10_000,
+        "reward": "goal",
+    },
+    _SMALL_BUDGET,
+    _BASIC_TO_THE_GOAL,
+    _BASIC_TO_THE_GOAL,
+    Landmark("best-for-goal", 0.64, 0),
+    exact=True,
+)
+
+TASKS: Mapping[str, Task] = MappingProxyType(
+    {task.name: task for task in (*_FIRST_SIX, *_LOWER_RUNGS, *_TWINS, _TRANSFER, _SURVIVAL)}
+)
+"""The benchmark's tasks by name. `task.make()` and `task.make_vec(n)` give their environments."""

@@ -1,0 +1,183 @@
+"""The benchmark's runs, their files, and the ranking that follows from them."""
+
+import ast
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackjack_env.support.array_types import Floats
+from blackjack_env.support.files import read_text
+from blackjack_env.tasks.released import TASKS
+from blackjack_env.tasks.task import Task
+from blackjack_train.experiments.sweep import AcrossSeeds
+from blackjack_train.safe_text import as_csv
+
+PUBLISHED = Path(__file__).parent / "published"
+"""The baselines' benchmark.csv and curves.csv."""
+RESAMPLES = 5_000
+FEWEST_SEEDS = 3
+"""The fewest that give a bootstrap interval."""
+
+
+class Status(StrEnum):
+    RANKED = "ranked"
+    REFERENCE = "reference"
+    """It has a score, but is not known to have kept to the task's rules."""
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Group(StrEnum):
+    """Learners are ranked only against those of their own group."""
+
+    GENERAL = "general"
+    KNOWS_CARDS = "knows cards"
+    NOT_SAID = "not said"
+    REFERENCE = "reference"
+
+
+class TaskRun(NamedTuple):
+    """One learner at one task with one seed. It is a row of benchmark.csv."""
+
+    learner: str
+    task: str
+    seed: int
+    win: float | None
+    win_se: float | None
+    illegal_actions: int | None
+    steps: int
+    """The budget."""
+    cpu_seconds: float
+    score: float
+    """0 if it has no win."""
+    steps_taken: int | None
+    over_basic: float | None
+    """Its win, less basic strategy's."""
+    status: Status
+    general: bool | None
+    note: str
+    """Why it failed, or is a reference."""
+    curve: list[tuple[int, float]]
+    """Steps, and what training was then winning. It is kept in curves.csv."""
+
+    @classmethod
+    def of(cls, learner: str, task: Task, seed: int, result: dict[str, Any]) -> "TaskRun":
+        win = result.get("win")
+        return cls(
+            learner,
+            task.name,
+            seed,
+            win,
+            result.get("win_se"),
+            result.get("illegal_actions"),
+            task.steps,
+            result.get("cpu_seconds", 0.0),
+            0.0 if win is None else task.score(win),
+            result.get("steps_taken"),
+            None if win is None else win - task.basic.win,
+            Status(result["status"]),
+            result.get("general"),
+            result.get("note", ""),
+            [(steps, won) for steps, won in result.get("curve", ())],
+        )
+
+
+class Standing(NamedTuple):
+    """One learner, over a fixed set of tasks. A run that was skipped or failed scores 0."""
+
+    learner: str
+    group: Group
+    tasks: dict[str, AcrossSeeds]
+    """Its score at each."""
+    scores: list[list[float]]
+    """By seed and task."""
+    iqm: float
+    interval: tuple[float, float] | None
+    """95%, by a bootstrap over the seeds of each task."""
+    cpu_seconds: float
+    runs: list[TaskRun]
+
+
+def standings(runs: Sequence[TaskRun], tasks: Sequence[str]) -> list[Standing]:
+    """One for each learner, in the order of the runs. Each must have every task at every seed."""
+    learners = dict.fromkeys(run.learner for run in runs)
+    return [
+        _standing([run for run in runs if run.learner == learner and run.task in tasks], tasks)
+        for learner in learners
+    ]
+
+
+def interquartile_mean(scores: Floats) -> Floats:
+    """Over the last two axes, which are seeds and tasks."""
+    from scipy.stats import trim_mean
+
+    return np.asarray(trim_mean(scores.reshape(*scores.shape[:-2], -1), 0.25, axis=-1))
+
+
+def _standing(runs: list[TaskRun], tasks: Sequence[str]) -> Standing:
+    score_of = {(run.task, run.seed): run.score for run in runs}
+    seeds = list(dict.fromkeys(run.seed for run in runs))
+    scores = np.array([[score_of[task, seed] for task in tasks] for seed in seeds])
+    picks = np.random.default_rng(0).integers(len(seeds), size=(RESAMPLES, *scores.shape))
+    low, high = np.quantile(interquartile_mean(scores[picks, range(len(tasks))]), [0.025, 0.975])
+    return Standing(
+        runs[0].learner,
+        _group_of(runs),
+        dict(zip(tasks, map(AcrossSeeds.of, scores.T.tolist()), strict=True)),
+        scores.tolist(),
+        float(interquartile_mean(scores)),
+        (float(low), float(high)) if len(seeds) >= FEWEST_SEEDS else None,
+        sum(run.cpu_seconds for run in runs),
+        runs,
+    )
+
+
+def _group_of(runs: list[TaskRun]) -> Group:
+    if any(run.status == Status.REFERENCE for run in runs):
+        return Group.REFERENCE
+    said = {run.general for run in runs}
+    if False in said:
+        return Group.KNOWS_CARDS
+    return Group.GENERAL if True in said else Group.NOT_SAID
+
+
+def files_of(found: Sequence[Standing]) -> dict[str, bytes]:
+    """benchmark.csv, curves.csv and scores.npz."""
+    runs = [run for standing in found for run in standing.runs]
+    points = [(*run[:3], *point) for run in runs for point in run.curve]
+    matrices: dict[str, Any] = {
+        one.learner + " (reference)" * (one.group == Group.REFERENCE): np.array(one.scores)
+        for one in found
+    }
+    np.savez(packed := io.BytesIO(), **matrices)
+    return {
+        "benchmark.csv": as_csv([TaskRun._fields[:-1], *(run[:-1] for run in runs)]).encode(),
+        "curves.csv": as_csv([("learner", "task", "seed", "steps", "win"), *points]).encode(),
+        "scores.npz": packed.getvalue(),
+    }
+
+
+def published_runs() -> list[TaskRun]:
+    curves = defaultdict(list)
+    for point in _rows(PUBLISHED / "curves.csv"):
+        key = point["learner"], point["task"], point["seed"]
+        curves[key].append((int(point["steps"]), float(point["win"])))
+
+    runs = []
+    for row in _rows(PUBLISHED / "benchmark.csv"):
+        learner, task, seed = row.pop("learner"), row.pop("task"), row.pop("seed")
+        result = {"status": row.pop("status"), "note": row.pop("note")}
+        result |= {name: ast.literal_eval(cell) for name, cell in row.items() if cell}
+        with_curve = result | {"curve": curves[learner, task, seed]}
+        runs.append(TaskRun.of(learner, TASKS[task], int(seed), with_curve))
+    return runs
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(read_text(path).splitlines()))

@@ -1,0 +1,173 @@
+"""One job of the benchmark: a learner trains at a task, under its rules, and is scored."""
+
+import contextlib
+import dataclasses
+import functools
+import itertools
+import json
+import os
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.bettor_and_player import members
+from blackjack_agents.evaluation.task_scores import score_on_task
+from blackjack_agents.external.agent import ExternalAgent
+from blackjack_agents.external.training_notes import files_of_model
+from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_agents.simulation.estimate import finite
+from blackjack_env.game.settings import Settings
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import ENV_IDS
+from blackjack_env.internals.tables import EnvDescription, StepMeter, Totals
+from blackjack_env.support.global_generators import isolated_generators
+from blackjack_env.support.seeds import Purpose, derive_seed
+from blackjack_env.tasks.task import Task
+from blackjack_train.experiments.fingerprint import fingerprint, watch_files
+from blackjack_train.experiments.jobs import RESULT
+from blackjack_train.experiments.standings import Status
+from blackjack_train.safe_text import as_csv
+
+VERSION = 2
+"""Of a job's result. Version 1 has no such field."""
+OVERRUN = 0.05
+"""The share of its budget by which a last rollout may take a learner past it."""
+LONGEST_ROLLOUT, SHORTEST_ROLLOUT = 65_536, 8
+"""A trial's small budget may be passed by one rollout: at most so many steps in all, and so many
+of each table unless the model's `n_steps` says more."""
+
+_FREE_TO_CHANGE = ("illegal", "episode")
+"""Neither changes what is dealt, shown or paid. A trip differs in its bankroll too."""
+
+
+class Trained(NamedTuple):
+    policy: Any
+    """None if the task is not for this learner."""
+    general: bool | None
+    """Whether the learner says that it knows nothing of card games."""
+    files: dict[str, bytes]
+    """Those of a recipe's run, which are kept in place of the policy."""
+
+
+def run_on_task(
+    train: Callable[[], Trained], task: Task, seed: int, rounds: int, metered: bool
+) -> dict[str, bytes]:
+    """The job's files. If it fails, they still hold its policy and its curve, if it got so far."""
+    from blackjack_train.training.stages import one_training_at_a_time
+
+    watch_files()
+    limit = task.steps + int(max(OVERRUN * task.steps, LONGEST_ROLLOUT))
+    meter = StepMeter(task.steps, limit, functools.partial(_objection, task))
+    files: dict[str, bytes] = {}
+    result: dict[str, Any] = {"version": VERSION, "status": Status.SKIPPED, "steps": task.steps}
+    with one_training_at_a_time(), isolated_generators(seed):
+        started = time.process_time()
+        try:
+            with meter.on() if metered else contextlib.nullcontext():
+                policy, result["general"], files = train()
+            if policy is not None:
+                files = files or _policy_files(policy)
+                _check_the_rules(meter, policy, task)
+                result |= _scored(policy, task, seed, rounds)
+                reason = _why_a_reference(meter, policy, task) if metered else _OWN_ENVIRONMENTS
+                result |= {"status": Status.REFERENCE if reason else Status.RANKED, "note": reason}
+                if _is_ours(policy):
+                    result["general"] = False
+        except Exception as error:
+            files["error.txt"] = traceback.format_exc().encode(errors="replace")
+            said = str(error) if isinstance(error, ValueError) else repr(error)
+            result |= {"status": Status.FAILED, "note": meter.broken_rule or said}
+        result["cpu_seconds"] = round(time.process_time() - started, 1)
+
+    if meter.curve:
+        result |= {"steps_taken": meter.totals.steps, "curve": _curve(meter.curve, task)}
+        files["curve.csv"] = as_csv([("steps", "win"), *result["curve"]]).encode()
+    return files | {RESULT: json.dumps(result | {"ran": fingerprint()}).encode()}
+
+
+_OWN_ENVIRONMENTS = "this recipe trains in environments of its own, and not in the task's"
+
+
+def _objection(task: Task, env: EnvDescription) -> str | None:
+    """What sets an environment apart from the task's, if anything does."""
+    mend = "make it with task.make() or task.make_vec(n)"
+    if env.env_id != task.id:
+        return f"it trained in {env.env_id}, but {task.name} is {task.id}; {mend}"
+    if env.has_player:
+        return f"it trained with a player=, but in {task.name} basic strategy plays; {mend}"
+    own, allowed_rules = task.trained_at[0], {settings.rules for settings in task.trained_at}
+    for settings, setting in itertools.product(env.all_settings, dataclasses.fields(Settings)):
+        used, wanted = getattr(settings, setting.name), getattr(own, setting.name)
+        if setting.name == "rules" and used not in allowed_rules:
+            return f"it trained at {used}, which {task.name} does not allow; {mend}"
+        if setting.name not in ("rules", *_FREE_TO_CHANGE) and used != wanted:
+            return (
+                f"it trained with {setting.name}={used!r}, but {task.name} has {wanted!r}; {mend}"
+            )
+    return None
+
+
+def _check_the_rules(meter: StepMeter, policy: Any, task: Task) -> None:
+    if meter.broken_rule:
+        raise ValueError(meter.broken_rule)
+    tables = meter.tables or getattr(policy, "n_envs", 1)
+    rollout = min(tables * max(getattr(policy, "n_steps", 0), SHORTEST_ROLLOUT), LONGEST_ROLLOUT)
+    taken = max(meter.totals.steps, getattr(policy, "num_timesteps", 0))
+    if taken > task.steps + max(OVERRUN * task.steps, rollout):
+        raise ValueError(f"it took {taken:,} steps, of a budget of {task.steps:,}")
+
+
+def _scored(policy: Any, task: Task, seed: int, rounds: int) -> dict[str, Any]:
+    win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, Purpose.TASK_SCORE))
+    return {"win": win.value, "win_se": finite(win.se), "illegal_actions": illegal}
+
+
+def _why_a_reference(meter: StepMeter, policy: Any, task: Task) -> str:
+    """Why it cannot be known that the policy learned within the task's rules, if it cannot."""
+    steps = meter.totals.steps
+    if _was_made_before(policy, task) or getattr(policy, "num_timesteps", 0) > steps > 0:
+        return "its agent was not trained in this run"
+    return meter.uncounted or ("" if steps else "it took no steps that could be counted")
+
+
+def _was_made_before(policy: Any, task: Task) -> bool:
+    """Whether it is a file, a name, or one of our agents that no model of this run gave."""
+    if not isinstance(policy, Agent):
+        return isinstance(policy, str | os.PathLike)
+    scored = members(policy)[: 1 if ENV_IDS[task.id].job == Job.BET else None]
+    return any(
+        bool(agent.training) if isinstance(agent, TrainedAgent) else _is_ours(agent)
+        for agent in scored
+    )
+
+
+def _is_ours(policy: Any) -> bool:
+    """Whether it is one of our agents or a `TableDQN`, all of which know the game."""
+    if isinstance(policy, Agent):
+        is_built_in = type(policy).__module__.startswith("blackjack_")
+        return is_built_in and not isinstance(members(policy)[0], ExternalAgent)
+    return hasattr(getattr(policy, "policy", None), "forget_agent")
+
+
+def _policy_files(policy: Any) -> dict[str, bytes]:
+    try:
+        if hasattr(policy, "get_vec_normalize_env"):
+            return files_of_model(policy, "policy")
+        return {"policy.pkl": cloudpickle.dumps(policy)}
+    except Exception:  # its score is still worth having
+        return {"policy-not-saved.txt": traceback.format_exc().encode(errors="replace")}
+
+
+def _curve(points: list[Totals], task: Task) -> list[tuple[int, float]]:
+    """What training won between each two points: a round, or an episode if there is a goal."""
+    curve = []
+    for before, now in itertools.pairwise([Totals(0, 0, 0, 0.0), *points]):
+        has_a_goal = task.trained_at[0].goal is not None
+        count = now.episodes - before.episodes if has_a_goal else now.rounds - before.rounds
+        if count:
+            curve.append((now.steps, round((now.reward - before.reward) / count, 5)))
+    return curve
