@@ -84,7 +84,7 @@ def hilo_results(workers: int) -> bool:
             )
     furthest = max(map(abs, distances))
     print(f"hilo: the furthest of {len(distances)} figures is {furthest:.1f} combined errors out.")
-    return furthest <= 3
+    return bool(furthest <= 3)
 
 
 def house_rules(workers: int) -> bool:

@@ -19,7 +19,9 @@ from blackjack_env import Task
 
 @dataclass(frozen=True)
 class Config:
-    tables: int = 256
+    most_tables: int = 512
+    fewest_rollouts: int = 256
+    """A small budget gets fewer tables, so that there are still so many rollouts."""
     rollout: int = 16
     """The steps of each table between updates. Gradients flow back through so many."""
     minibatches: int = 2
@@ -76,7 +78,9 @@ class Policy:
 
 def train(task: Task, seed: int, config: Config = Config()) -> Policy:
     torch.manual_seed(seed)
-    size = max(min(config.tables, task.steps // config.rollout), 1)  # a trial's budget is small
+    size = int(
+        np.clip(task.steps // (config.fewest_rollouts * config.rollout), 1, config.most_tables)
+    )
     envs = task.make_vec(size)
     policy = Policy(envs, config)
     optimizer = torch.optim.Adam(policy.network.parameters(), config.learning_rate, fused=True)

@@ -69,7 +69,7 @@ _FIRST_SIX = (
         _BASIC,
         _BASIC,
         Landmark("bold-basic-composition", 0.0333, 0.0002),
-        no_memory=Landmark("bold-basic-cards", 0, 0),
+        no_memory=Landmark("bold-basic-cards", -0.00309, 0.00007),
         twin="memory-shown-v1",
     ),
     Task(
@@ -116,16 +116,16 @@ _LOWER_RUNGS = (
     _rung(
         "1deck",
         1,
-        Landmark("basic", 0.001, 0),
-        Landmark("bold-basic-cards", 0.047, 0),
-        Landmark("bold-basic-composition", 0.1164, 0),
+        Landmark("basic", 0.00033, 0.00006),
+        Landmark("bold-basic-cards", 0.0477, 0.0006),
+        Landmark("bold-basic-composition", 0.1175, 0.0005),
     ),
     _rung(
         "2decks",
         2,
-        Landmark("basic", -0.001, 0),
-        Landmark("bold-basic-cards", 0.01, 0),
-        Landmark("bold-basic-composition", 0.0713, 0),
+        Landmark("basic", -0.00209, 0.00004),
+        Landmark("bold-basic-cards", 0.0133, 0.0003),
+        Landmark("bold-basic-composition", 0.0767, 0.0003),
     ),
 )
 _TWINS = tuple(_twin_of(task) for task in (*_LOWER_RUNGS, *_FIRST_SIX) if task.twin)
@@ -171,14 +171,14 @@ _TRANSFER = Task(
         "sample_rules": True,
     },
     2 * _SMALL_BUDGET,
-    Landmark("dealer", -0.09, 0),
-    Landmark("basic", -0.03, 0),
-    Landmark("optimal", -0.025, 0),
+    Landmark("dealer", -0.07619, 0.00003),
+    Landmark("basic", -0.03422, 0.00001),
+    Landmark("optimal", -0.030282, 0),
     exact=True,
     _held_out=_HELD_OUT_GAMES,
 )
 
-_BASIC_TO_THE_GOAL = Landmark("basic", 0.44, 0)
+_BASIC_TO_THE_GOAL = Landmark("basic", 0.445, 0.0014)
 
 _SURVIVAL = Task(
     "survival-v1",
@@ -202,7 +202,7 @@ _SURVIVAL = Task(
     _SMALL_BUDGET,
     _BASIC_TO_THE_GOAL,
     _BASIC_TO_THE_GOAL,
-    Landmark("best-for-goal", 0.64, 0),
+    Landmark("best-for-goal", 0.63739, 0.00002),
     exact=True,
 )
 

@@ -175,7 +175,11 @@ class _Episodes:
         self.places[ended] = np.where(places < len(self._first_shoes), places, _UNRECORDED)
         begins = ended if self._plays_on else ended & self.recorded
         if begins.any():
-            self._tables.skip_to(begins, self._first_shoes[self.places[begins]])
+            # An unrecorded episode gets a shoe of its own too, as any one shoe may hold no choice.
+            last = len(self._first_shoes) - 1
+            places = places[begins[ended]]
+            shoes = self._first_shoes[np.minimum(places, last)] + np.maximum(places - last, 0)
+            self._tables.skip_to(begins, shoes)
         return begins
 
     @property

@@ -83,7 +83,7 @@ for _learner in (ppo, maskable_ppo, dqn, recurrent_ppo):
 
 
 def _suits_no_memory(task: Task) -> bool:
-    """With six decks, the best that is known without a memory scores 0."""
+    """With six decks, the best that is known without a memory scores 0.01."""
     return task.name != "memory-v1"
 
 
