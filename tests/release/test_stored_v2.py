@@ -34,8 +34,13 @@ def test_a_finished_benchmark_is_not_redone(tmp_path, monkeypatch, capsys):
     command = "benchmark stored_learner:train tiny.toml --tasks bet-v1 count-v1 --seeds 0 1"
     plan = "--steps 2048 --rounds 20000 --out . --json"
     assert main([*command.split(), *plan.split()]) == 0
-    assert contents(out) == before
-    for row in json.loads(capsys.readouterr().out)["results"]:
+    summaries = {"benchmark.csv", "scores.npz", ".summaries.json"}
+    after = contents(out)
+    assert all(after[path] == before[path] for path in before if Path(path).name not in summaries)
+    shown = json.loads(capsys.readouterr().out)
+    assert shown["reused"] == 8
+    for row in shown["results"]:
+        assert row["group"] == "reference"
         np.testing.assert_allclose(row["scores"], RECORDED["benchmark"][row["learner"]])
 
 

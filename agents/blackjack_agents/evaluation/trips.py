@@ -25,7 +25,7 @@ WORST_SHARE = 0.05
 MOST_TRIPS = 10_000_000
 _TRIPS_AT_A_TIME = 65_536
 _GROWTH = 8
-"""Each batch of trips is at most this many times all before it, which tell how long trips last."""
+"""Each part of the trips is at most this many times all before it, which show how long they last."""
 _FEWEST_EVENTS = 20
 """With fewer, a chance is a plain share, and its interval is Wilson's."""
 
@@ -168,7 +168,7 @@ def play_trips(
             part.settings = part.settings.changed(**trip)
     settings = agent.settings.changed(reward=estimator, hands=most_hands(agent))
     longest = settings.max_rounds or 1
-    batches: list[_Sums] = []
+    parts: list[_Sums] = []
     done = played = 0
     while done < trips if trips else played < rounds and done < MOST_TRIPS:
         if trips:
@@ -182,21 +182,21 @@ def play_trips(
         shoes = min(longest, SHOES_APART) * (done + np.arange(len(sums.wins)))
         seeded = agent.seeded(derive_seed(seed, Purpose.AGENT_CHOICES, done))
         play_each(seeded, settings, seed, shoes, sums.add)
-        batches.append(sums)
+        parts.append(sums)
         done, played = done + len(shoes), played + sums.rounds
         if progress:
             progress(*((done, trips) if trips else (min(played, rounds), rounds)))
 
-    choices = np.sum([sums.choices for sums in batches], axis=0)
+    choices = np.sum([sums.choices for sums in parts], axis=0)
     refuse_all_illegal(agent.name, played, choices)
     illegal = int(choices[ILLEGAL_PLAYS] + choices[ILLEGAL_BETS])
-    wins = np.concatenate([sums.wins for sums in batches])
-    luck = np.concatenate([sums.luck for sums in batches])
+    wins = np.concatenate([sums.wins for sums in parts])
+    luck = np.concatenate([sums.luck for sums in parts])
     return TripResult(agent.name, seed, estimator, settings, played, illegal, wins, luck)
 
 
 class _Sums:
-    """Adds up a batch of trips as their rounds end, so that no log of them is kept."""
+    """Adds up some trips as their rounds end, so that no log of them is kept."""
 
     def __init__(self, trips: int) -> None:
         self.wins, self.luck = np.zeros((2, trips))

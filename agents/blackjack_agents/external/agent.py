@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from blackjack_agents.agent import Agent, EnvLoop, MayHoldAPolicy, Provenance, Turns, WrappedAgent
 from blackjack_agents.external.eval_env import EvalEnvSpec
-from blackjack_agents.external.wrapped_play import play_wrapped
+from blackjack_agents.external.wrapped_play import ENVIRONMENTS, play_wrapped
 from blackjack_agents.players.baselines import basic
 from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.settings import Settings, same_spread, with_episode
@@ -179,7 +179,8 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
         self._check_trip(settings.episode == "trip")
         if (settings.episode == "trip") != (self.spec.settings.episode == "trip"):
             raise ValueError(f"{self.name} was not trained on trips, and sees through wrappers")
-        return play_wrapped(self.spec, self._ask, player, settings, *shoes)
+        fewest_rows = ENVIRONMENTS if self.holds_a_policy else 1
+        return play_wrapped(self.spec, self._ask, fewest_rows, player, settings, *shoes)
 
 
 def _misses_steps(spec: EvalEnvSpec, recurrent: bool) -> bool:

@@ -16,7 +16,7 @@ from blackjack_env.internals.tables import RoundLog, as_records, dtype_of
 from blackjack_env.support.array_types import Flags, Integers
 
 ENVIRONMENTS = 64
-"""How many tables are played at once."""
+"""The most tables that are played at once."""
 _ONLY_TABLE = np.zeros(1, np.int64)
 
 
@@ -90,7 +90,13 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def play_wrapped(
-    spec: EvalEnvSpec, ask: Ask, player: Any, settings: Settings, seed: int, first_shoes: Integers
+    spec: EvalEnvSpec,
+    ask: Ask,
+    fewest_rows: int,
+    player: Any,
+    settings: Settings,
+    seed: int,
+    first_shoes: Integers,
 ) -> Block:
     """Play a shoe or a trip from each of `first_shoes` at this table, and return the log."""
     own = spec.settings
@@ -105,18 +111,20 @@ def play_wrapped(
     shoes = enumerate(first_shoes.tolist())
     lines: list[Any] = []
     recorders = []
-    for index in range(ENVIRONMENTS):
+    for index in range(min(ENVIRONMENTS, len(first_shoes))):
         bare = spec.bare(**changes)
-        bare.reset(seed=seed + int(first_shoes[0]) + index)  # seeds any random wrapper or player
+        bare.reset(seed=seed + int(first_shoes[index]))  # seeds any random wrapper or player
         recorders.append(_Recorder(bare, seed, shoes, own.reward, lines))
     envs = [spec.wrappers(recorder) for recorder in recorders]
     maskers = [env.get_wrapper_attr("action_masks") for env in envs]
 
     seen = [env.reset()[0] for env in envs]
     starts, state = np.ones(len(envs), bool), None
+    # With fewer tables than rows, the last table's row is repeated.
+    rows = np.minimum(np.arange(max(fewest_rows, len(envs))), len(envs) - 1)
     while busy := [at for at, recorder in enumerate(recorders) if recorder.place is not None]:
         masks = np.array([masker() for masker in maskers])
-        actions, state = ask(_batch(seen), state, starts.copy(), masks)
+        actions, state = ask(_batch([seen[at] for at in rows]), state, starts[rows], masks[rows])
         for at in busy:
             seen[at], _, terminated, truncated, _ = envs[at].step(actions[at])
             starts[at] = terminated or truncated

@@ -129,7 +129,11 @@ def _compiled_loop(agent: Agent) -> tuple[CompiledLoop, Layout] | None:
 
 
 def _play_shoes(
-    agent: Agent, settings: Settings, seed: int, shoes: Integers, watcher: Watcher | None
+    agent: Agent,
+    settings: Settings,
+    seed: int,
+    shoes: Integers,
+    watcher: Watcher | None,
 ) -> Block:
     """The rounds of these shoes, in order. The log numbers the shoes from 0."""
     parts: list[Block] = []

@@ -3,6 +3,7 @@
 import pickle
 import random
 import warnings
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -21,12 +22,15 @@ from stable_baselines3.common.vec_env import (
     VecNormalize,
 )
 
-from blackjack_agents import Agent, compare, evaluate, load
+from blackjack_agents import Agent, compare, evaluate, load, regret, share_of_perfect
+from blackjack_agents.evaluation import optimality
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import Action, DiscreteState, MaskInObservation, Rules, Settings, Sight
+from blackjack_env.env import BlackjackPlayEnvV1
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_train import make_vec_env
+from blackjack_env.kernel.codes import Job
+from blackjack_train import BenchmarkCallback, make_vec_env
 from blackjack_train.cli import main
 from tests.helpers import BET, BET_ONE, BET_V1, FULL, FULL_V1, PLAY, PLAY_V1, python
 
@@ -49,6 +53,11 @@ class LastReward(gym.Wrapper):
         return np.append(seen[:-1], np.float32(reward)), reward, *rest
 
 
+class Swapped(gym.ActionWrapper):
+    def action(self, action):
+        return 1 - action if action < 2 else action
+
+
 def stack_three(env):
     stacked = gym.wrappers.FrameStackObservation(env, 3, padding_type="zero")
     return gym.wrappers.FlattenObservation(stacked)
@@ -57,7 +66,10 @@ def stack_three(env):
 def trained(env_id, wrap=None, outer=None, algorithm=PPO, policy="MlpPolicy", **keywords):
     """Its weights are then scrambled, so that any change to its input changes its choices."""
     env = DummyVecEnv([lambda: Monitor((wrap or (lambda env: env))(gym.make(env_id, **keywords)))])
-    model = algorithm(policy, (outer or (lambda env: env))(env), **SHORT).learn(64)
+    return scrambled(algorithm(policy, (outer or (lambda env: env))(env), **SHORT).learn(64))
+
+
+def scrambled(model):
     for weights in model.policy.parameters():
         torch.nn.init.normal_(weights, std=0.3)
     return model
@@ -76,7 +88,7 @@ def plain_loop(model):
         action, state = model.predict(seen, state, starts, deterministic=True, **masks)
         seen, _, starts, [info] = env.step(action)
         if info.get("round_over", "payout" in info):
-            payouts.append(info["payout"] * (base.bets[0] if base.spec.id == PLAY else 1))
+            payouts.append(info["payout"] * (base.bets[0] if base.job == Job.PLAY else 1))
     return payouts
 
 
@@ -237,10 +249,12 @@ def test_a_model_with_no_mark_is_not_placed_in_silence(tmp_path):
         model.save(tmp_path / "old.zip")
         return tmp_path / "old.zip"
 
-    with pytest.warns(UserWarning, match="does not say where.*episode='shoe'"):
-        load(unmarked(), trust=True)
-    with pytest.raises(ValueError, match="another table"):
-        load(unmarked(decks=2), trust=True)
+    with pytest.raises(ValueError, match=r"does not say where.*rules='default'"):
+        load(unmarked(blackjack_pays=1.2), trust=True)
+    told = load(tmp_path / "old.zip", trust=True, blackjack_pays=1.2)
+    assert (told.settings.rules.blackjack_pays, told.spec.settings.episode) == (1.2, "round")
+    with pytest.raises(ValueError, match="bounds are not those of 6 decks"):
+        load(unmarked(decks=2), trust=True, rules="default")
     with warnings.catch_warnings(action="error", category=UserWarning):
         assert load(tmp_path / "old.zip", trust=True, decks=2).settings.rules.decks == 2
 
@@ -437,21 +451,80 @@ def test_a_wrapper_is_not_lost_in_silence(tmp_path):
         return gym.wrappers.TransformObservation(env, lambda seen: 2 * seen - 1, None)
 
     model = trained(PLAY_V1, wrap=centred)
-    with pytest.warns(UserWarning, match="trained through TransformObservation"):
+    with pytest.raises(ValueError, match="trained through TransformObservation"):
         gym.make(BET_V1, player=model)
     model.save(tmp_path / "centred.zip")
     with pytest.raises(ValueError, match="rescaled"):
         load(tmp_path / "centred.zip", trust=True)
-    trained(FULL, wrap=more_features, count="zen", decks=2).save(tmp_path / "wide.zip")
-    with pytest.warns(UserWarning, match="count='hi-lo'"):
-        load(
-            tmp_path / "wide.zip",
-            trust=True,
-            wrap=more_features,
-            decks=2,
-            env_id=FULL,
-            observation="count",
-        )
+
+
+def test_tables_that_differ_in_more_than_rules_are_refused():
+    env = DummyVecEnv([lambda: gym.make(PLAY_V1), lambda: gym.make(PLAY_V1, count="zen")])
+    with pytest.raises(ValueError, match="tables differed"):
+        load(PPO("MlpPolicy", env))
+
+
+@pytest.mark.parametrize("wrap", [None, gym.Wrapper])
+def test_a_normaliser_that_clips_at_one_is_missed_with_or_without_wrap(wrap, tmp_path):
+    model = trained(PLAY_V1, outer=lambda env: VecNormalize(env, clip_obs=1.0))
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="pass normalizer="):
+        load(tmp_path / "model.zip", trust=True, wrap=wrap)
+
+
+def test_a_wrapper_straight_round_the_class_is_found():
+    env = DummyVecEnv([lambda: Swapped(BlackjackPlayEnvV1())])
+    model = scrambled(PPO("MlpPolicy", env, **SHORT))
+    assert payouts(model) == pytest.approx(plain_loop(model))
+
+
+def keep_the_best(model, folder):
+    model.learn(64, BenchmarkCallback("basic", rounds=50, best_model_save_path=folder))
+    return folder / "best_model.zip"
+
+
+@pytest.mark.parametrize("outer", [None, VecNormalize])
+def test_an_old_normaliser_beside_a_new_zip_is_refused(outer, tmp_path):
+    first = trained(PLAY_V1, outer=VecNormalize, algorithm=MaskablePPO)
+    path = keep_the_best(first, tmp_path)
+    assert load(path, trust=True).spec.wrappers.wraps
+    trained(PLAY_V1, outer=outer).save(path)
+    with pytest.raises(ValueError, match="is not from the training of"):
+        load(path, trust=True)
+    if outer is None:
+        (tmp_path / "best_model" / "model.sha256").unlink()  # as release 1.1 left it
+        with pytest.raises(ValueError, match="is not from the training of"):
+            load(path, trust=True)
+        assert not load(path, trust=True, normalizer=False).spec.wrappers.wraps
+
+
+def test_the_callback_s_zip_knows_the_last_table_and_its_wrappers(tmp_path):
+    model = trained(PLAY_V1, algorithm=MaskablePPO)
+    model.set_env(gym.make(PLAY_V1, decks=1, count="zen"))
+    settings = load(keep_the_best(model, tmp_path / "moved"), trust=True).settings
+    assert (settings.rules.decks, settings.count) == (1, "zen")
+
+    model = trained(PLAY_V1, wrap=Swapped, algorithm=MaskablePPO)
+    path = keep_the_best(model, tmp_path / "wrapped")
+    with pytest.raises(ValueError, match="through Swapped; pass wrap="):
+        load(path, trust=True)
+    assert payouts(path, wrap=Swapped) == payouts(MaskablePPO.load(path, model.get_env()))
+
+
+def test_regret_and_the_share_avoid_a_model_s_training_shoes():
+    model = trained(PLAY, algorithm=MaskablePPO, decks=1)
+    assert regret(model, 100, seed=7) == regret(model, 100, seed=7 + 2**32)
+    agent = load(model)
+    agent.affordable_rounds = 500
+    seeds = []
+
+    def stop(agent, rounds, seed, *rest):
+        seeds.append(seed)
+        raise InterruptedError
+
+    with mock.patch.object(optimality, "play_block", stop), pytest.raises(InterruptedError):
+        share_of_perfect(agent, 10, seed=7)
+    assert seeds == [7 + 2**32]
 
 
 @pytest.mark.parametrize(

@@ -1,84 +1,331 @@
+"""The benchmark's rules, its ranking, and what it keeps."""
+
+import contextlib
+import csv
 import json
+import pickle
+import re
+import runpy
+import subprocess
+import sys
+import time
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from stable_baselines3 import A2C
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from blackjack_agents import load, round_value, score_on_task
+from blackjack_agents import action_values, evaluate, load, round_value, score_on_task
 from blackjack_env import TASKS
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.seeds import Purpose, derive_seed
+from blackjack_train import TableDQN, make_vec_env
 from blackjack_train.cli import main
-from blackjack_train.experiments.standings import interquartile_mean
+from blackjack_train.experiments.benchmark import benchmark
+from blackjack_train.experiments.learners import STOCK
+from blackjack_train.experiments.standings import interquartile_mean, read_runs, standings
+from blackjack_train.report import leaderboard
+from blackjack_train.training.stages import one_training_at_a_time
+from tests.helpers import BET_V1, FULL_V1, ROOT
+
+pytestmark = pytest.mark.usefixtures("jobs_in_threads")
+TWINS = {task.twin for task in TASKS.values()}
+BUDGET = 2000
 
 
-@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore:basic's printed chart")
+@pytest.mark.parametrize("task", [name for name in TASKS if name not in TWINS])
 def test_the_landmarks_are_where_the_task_says(task):
-    env = gym.make(task.id, **task.keywords)
-    assert (env.version.number, env.settings.reward) == (1, "payout")
+    task = TASKS[task]
     assert task.floor <= task.basic.win <= task.ceiling
-    for mark in {task.lowest, task.basic, task.highest}:
+    for mark in {task.lowest, task.basic, task.no_memory, task.highest} - {None}:
         rounds = 5000 if mark.agent == "optimal" else 300_000 if mark.win > 0 else 100_000
         win, score, illegal = score_on_task(mark.agent, task, rounds)
         assert abs(win.value - mark.win) < 3.5 * np.hypot(win.se, mark.se), mark
         assert win.se < 0.12 * (task.ceiling - task.floor)
         assert (score.value, illegal) == (task.score(win.value), 0)
-    random = score_on_task("random", task, 200_000)
-    assert random.win.value < task.floor
-    assert (random.score.value, task.score(task.floor), task.score(task.ceiling)) == (0, 0, 1)
+    assert (task.score(task.floor - 1), task.score(task.floor), task.score(task.ceiling)) == (
+        0,
+        0,
+        1,
+    )
 
 
-def test_the_exact_ceiling_is_the_solver_s():
-    assert [name for name, task in TASKS.items() if task.exact] == ["play-v1"]
-    assert TASKS["play-v1"].ceiling == pytest.approx(round_value(insure=True), abs=1e-6)
+@pytest.mark.parametrize("task", ["play-v1", pytest.param("transfer-v1", marks=pytest.mark.long)])
+def test_an_exact_ceiling_is_the_solver_s(task):
+    values = [round_value(rules=game.rules, insure=True) for game in TASKS[task].scored_at]
+    assert TASKS[task].ceiling == pytest.approx(np.mean(values), abs=1e-6)
 
 
-def test_trips_score_as_a_plain_loop_does_with_or_without_wrappers():
-    def all_in(observation, mask):
-        return [1.0]
-
+def test_a_ruined_trip_wins_nothing_in_the_rounds_that_it_had_left():
     task = TASKS["bankroll-v1"]
-    all_in.env_keywords = task.keywords
-    trips = gym.make_vec(task.id, 3000, **task.keywords)
+    trips = gym.make_vec(task.id, 500, **task.keywords)
     trips.reset(seed=0)
-    wins, going = np.zeros(3000), np.ones(3000, bool)
+    wins, going = np.zeros(500), np.ones(500, bool)
     while going.any():
-        _, rewards, ruined, done, _ = trips.step(np.ones(3000))
+        _, rewards, ruined, done, _ = trips.step(np.ones(500))
         wins += rewards * going / 1000
         going &= ~(ruined | done)
-    plain, wrapped = (
-        score_on_task(all_in, task, 60_000, env_id=task.id, wrap=wrap)
-        for wrap in (None, gym.Wrapper)
-    )
-    assert plain.win.value == pytest.approx(wrapped.win.value)
-    assert abs(plain.win.value - wins.mean()) < 3.5 * np.hypot(plain.win.se, wins.std() / 3000**0.5)
+    win = score_on_task(AllIn(), task, 100_000).win
+    assert abs(win.value - wins.mean()) < 3.5 * np.hypot(win.se, wins.std() / 500**0.5)
+
+
+class AllIn:
+    def predict(self, observations):
+        return np.ones(len(observations))
+
+
+class OnTheCount:
+    def predict(self, observations):
+        return np.sign(Sight(observations).true_count - 1)
+
+
+def step(envs, steps):
+    envs.reset(seed=0)
+    for _ in range(steps // envs.num_envs):
+        envs.step(envs.action_space.sample())
+    return OnTheCount()
+
+
+def honest(task, seed):
+    return step(task.make_vec(100), task.steps)
+
+
+honest.general = True
+
+
+def in_another(**changes):
+    return lambda task, seed: step(gym.make_vec(task.id, 100, **task.keywords | changes), 200)
+
+
+def a2c(task, steps, calls=1):
+    model = A2C("MlpPolicy", make_vec_env(task.id, 100, **task.keywords))
+    for _ in range(calls):
+        model.learn(steps)
+    return model
+
+
+def table_dqn(task, steps):
+    return TableDQN("TablePolicy", make_vec_env(task.id, 500, **task.keywords)).learn(steps).agent()
+
+
+def hides_the_error(task, seed):
+    with contextlib.suppress(ValueError):
+        in_another(decks=1)(task, seed)
+    return honest(task, seed)
+
+
+def with_help(helper):
+    def train(task, seed):
+        helper(task)
+        return honest(task, seed)
+
+    return train
+
+
+def asks_the_solver(task):
+    env = task.make()
+    env.reset(seed=0)
+    action_values(env)
+
+
+def in_other_processes(task):
+    envs = SubprocVecEnv([task.make], "fork")
+    envs.reset()
+    envs.close()
+
+
+def after_training(agent):
+    return lambda task, seed: honest(task, seed) and load(agent, bets=(1, 12))
+
+
+RUNS = {
+    "honest": (honest, "ranked", ""),
+    "a library's": (lambda task, seed: a2c(task, task.steps), "ranked", ""),
+    "ours": (lambda task, seed: table_dqn(task, task.steps), "ranked", ""),
+    "shaped": (in_another(reward="luck-adjusted"), "failed", "reward='luck-adjusted'"),
+    "sees more": (in_another(observation="composition"), "failed", "observation='composition'"),
+    "other rules": (in_another(decks=1), "failed", "Rules(decks=1)"),
+    "other bets": (in_another(bets=(1, 2)), "failed", "bets=(1, 2)"),
+    "a player": (in_another(player=load("basic")), "failed", "player="),
+    "another id": (lambda task, seed: step(gym.make_vec(FULL_V1, 9), 9), "failed", BET_V1),
+    "hidden": (hides_the_error, "failed", "Rules(decks=1)"),
+    "ten budgets": (lambda task, seed: table_dqn(task, 10 * task.steps), "failed", "20,000 steps"),
+    "ten calls": (lambda task, seed: a2c(task, task.steps, 10), "failed", "20,000 steps"),
+    "two budgets": (lambda task, seed: step(task.make_vec(100), 4000), "failed", "4,000 steps"),
+    "a bold agent": (after_training("bold-composition"), "failed", "needs observation="),
+    "a built-in agent": (after_training("bold-basic-count"), "reference", "not trained in this"),
+    "a shipped agent": (after_training("dqn-count"), "reference", "not trained in this run"),
+    "no steps": (lambda task, seed: OnTheCount(), "reference", "no steps"),
+    "evaluates": (with_help(lambda task: evaluate("basic", 9)), "reference", "as evaluate"),
+    "solves": (with_help(asks_the_solver), "reference", "action_values"),
+    "processes": (with_help(in_other_processes), "reference", "other processes"),
+    "skips": (lambda task, seed: None, "skipped", ""),
+}
+
+
+@pytest.mark.parametrize("way", RUNS)
+def test_a_run_is_ranked_only_if_it_kept_to_the_task(way, tmp_path, monkeypatch):
+    train, status, note = RUNS[way]
+    monkeypatch.setattr(sys.modules[__name__], "learner", train, raising=False)
+    found = benchmark([f"{__name__}:learner"], ["bet-v1"], [0], tmp_path, steps=BUDGET, rounds=500)
+    [standing] = found.standings
+    [run], [folder] = standing.runs, found.folders.values()
+    assert (run.status, note in run.note) == (status, True), run.note
+    assert (standing.group == "reference") == (status == "reference")
+    if status == "ranked":
+        assert run.steps_taken == run.curve[-1][0] == BUDGET
+        assert standing.group == {"honest": "general", "ours": "knows cards"}.get(way, "not said")
+        kept = folder / "policy.zip"
+        kept = kept if kept.exists() else pickle.loads((folder / "policy.pkl").read_bytes())
+        seed = derive_seed(0, Purpose.TASK_SCORE)
+        assert score_on_task(kept, "bet-v1", 500, seed, trust=True).win.value == run.win
+        assert (folder / "curve.csv").read_text().startswith("steps,win\n")
+
+
+def picks_and_chooses(task, seed):
+    if (task.name, seed) == ("bet-v1", 1):
+        raise RuntimeError("=diverged|\x1b[31m")
+    return honest(task, seed) if task.name == "bet-v1" else None
+
+
+def test_what_is_skipped_or_fails_counts_as_0_and_shows(tmp_path, capsys):
+    names = [f"{__name__}:{name}" for name in ("honest", "picks_and_chooses")]
+    command = f"benchmark {' '.join(names)} --tasks memory-1deck-shown-v1,bet-v1 --steps 200"
+    command += f" --rounds 3000 --workers 1 --out {tmp_path}"
+    assert main(command.split()) == 2
+    shown = capsys.readouterr()
+    assert "1 of the 12 jobs failed" in shown.err
+    assert re.search(r"[\d.]+ failed [\d.]+", shown.out)
+    assert "\x1b" not in shown.out + (tmp_path / "leaderboard.md").read_text()
+
+    whole, part = (np.load(tmp_path / "scores.npz")[name] for name in names)
+    assert whole.all()
+    assert part.tolist() == (whole * [[0, 1], [0, 0], [0, 1]]).tolist()
+    rows = list(csv.DictReader((tmp_path / "benchmark.csv").read_text().splitlines()))
+    assert [row["status"] for row in rows[6:]] == ["skipped"] * 3 + ["ranked", "failed", "ranked"]
+    assert (rows[0]["steps"], rows[0]["steps_taken"]) == ("200", "200")
+    over_basic = float(rows[3]["win"]) - TASKS["bet-v1"].basic.win
+    assert float(rows[3]["over_basic"]) == pytest.approx(over_basic)
+
+    assert main([*command.split(), "--json"]) == 2
+    again = json.loads(capsys.readouterr().out)
+    assert again["reused"] == 11
+    assert [one["iqm"] for one in again["results"]] == [
+        interquartile_mean(whole),
+        interquartile_mean(part),
+    ]
 
 
 def test_the_interquartile_mean_drops_a_quarter_at_each_end():
     assert interquartile_mean(np.array([[9, 1, 2, 3], [4, -5, 0, 7]])) == 2.5
 
 
-def by_the_book(task, seed):
-    return (
-        None
-        if "Bet" in task.id
-        else load(["basic", "dealer", "basic"][seed], **task.keywords | {"observation": "count"})
+LEARNER = """
+import functools, pathlib, time
+import numpy as np
+
+SETTING = float(pathlib.Path("setting.txt").read_text())
+
+class Bets:
+    def __init__(self, amount):
+        self.amount = amount
+
+    def predict(self, observations):
+        return np.full(len(observations), self.amount)
+
+def learn(task, seed, sign):
+    import helper
+    while seed and pathlib.Path("wait").exists():
+        time.sleep(0.1)
+    return Bets(sign * helper.SIGN * SETTING)
+
+train = functools.partial(learn, sign=1)
+"""
+COMMAND = [sys.executable, "-B", "-m", "blackjack_train", "benchmark", "mine:train"]
+COMMAND += ["--tasks", "bet-v1", "--steps", "100", "--rounds", "500", "--workers", "1", "--json"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    for name, text in {"mine.py": LEARNER, "helper.py": "SIGN = 1", "setting.txt": "1"}.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def run_in(project, seeds="0"):
+    done = subprocess.run(
+        [*COMMAND, "--seeds", seeds], cwd=project, capture_output=True, check=True
     )
+    return json.loads(done.stdout)
 
 
-@pytest.mark.usefixtures("jobs_in_threads")
-def test_the_command_trains_keeps_and_reports(tmp_path, capsys):
-    command = f"benchmark {__name__}:by_the_book PPO dqn-count --tasks play-v1,bet-v1 --steps 500"
-    command += f" --rounds 5000 --workers 1 --out {tmp_path} --json"
+@pytest.mark.long
+def test_a_job_is_reused_only_while_all_that_it_ran_is_the_same(project):
+    first = run_in(project)
+    assert (first["reused"], run_in(project)["reused"]) == (0, 1)
+    win = first["results"][0]["runs"][0]["win"]
+    for name, old, new in (
+        ("helper.py", "1", "-1"),
+        ("setting.txt", "1", "-1"),
+        ("mine.py", "=1", "=-1"),
+    ):
+        (project / name).write_text((project / name).read_text().replace(old, new))
+        found = run_in(project)
+        win, before = found["results"][0]["runs"][0]["win"], win
+        assert found["reused"] == 0, name
+        assert win != before
+        assert repr(win) in (project / found["files"][0]).read_text()
+    assert len(list(project.glob("runs/benchmark/*/result.json"))) == 4
+
+
+@pytest.mark.long
+def test_a_killed_benchmark_goes_on(project):
+    (project / "wait").touch()
+    with subprocess.Popen([*COMMAND, "--seeds", "0,1"], cwd=project) as running:
+        while running.poll() is None and not list(project.glob("runs/benchmark/*/result.json")):
+            time.sleep(0.1)
+        running.kill()
+    (project / "wait").unlink()
+    found = run_in(project, "0,1")
+    assert (found["reused"], len(found["results"][0]["scores"])) == (1, 2)
+
+
+@pytest.mark.long
+def test_every_baseline_and_the_example_run_every_task_that_suits_them(tmp_path):
+    learners = [*STOCK, "dqn-cards", "examples.recurrent_q:train"]
+    found = benchmark(learners, list(TASKS), [0], tmp_path, steps=256, rounds=16)
+    published = {(run.learner, run.task): run.status for run in read_runs()}
+    for run in (run for standing in found.standings for run in standing.runs):
+        # With so little training, a learner that has no masks may not yet know what is legal.
+        is_untrained = run.learner in ("PPO", "DQN") and "were illegal" in run.note
+        assert is_untrained or run.status == published[run.learner, run.task], run
+
+
+@pytest.mark.long
+def test_the_example_closes_half_of_the_gap_on_the_lowest_rung():
+    train, task = (
+        runpy.run_path(ROOT / "examples/recurrent_q.py")["train"],
+        TASKS["memory-1deck-v1"],
+    )
+    with one_training_at_a_time():
+        win = score_on_task(train(task, 7), task, 300_000).win
+    assert win.interval[0] > (task.no_memory.win + task.ceiling) / 2
+
+
+def test_the_leaderboard_is_the_read_runs_and_a_user_s_row_joins_it(tmp_path, capsys):
+    found = standings(read_runs(), list(TASKS))
+    assert leaderboard.markdown(found) in (ROOT / "docs" / "leaderboard.md").read_text()
+    assert {(len(one.scores), one.group) for one in found} == {(5, "general"), (5, "knows cards")}
+
+    command = f"benchmark {__name__}:briefly --tasks bet-v1 --seeds 0 --rounds 500 --out {tmp_path}"
     assert main(command.split()) == 0
-    mine, ppo, recipe = results = json.loads(capsys.readouterr().out)["results"]
-    matrices = dict(np.load(tmp_path / "scores.npz"))
-    assert [matrix.shape for matrix in matrices.values()] == [(3, 1), (3, 2), (3, 2)]
-    assert matrices["PPO"].tolist() == ppo["scores"]
-    assert list(recipe["tasks"]) == ["play-v1", "bet-v1"]
-    assert mine["iqm"] == pytest.approx(2 / 3, abs=0.05)
-    assert mine["interval"] == pytest.approx([0, 1], abs=0.07)
+    for text in (capsys.readouterr().out, (tmp_path / "leaderboard.md").read_text()):
+        assert "briefly" in text
+        assert "MaskablePPO" in text
 
-    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/result.json")}
-    assert main(command.split()) == 0
-    assert json.loads(capsys.readouterr().out)["results"] == results
-    assert written == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/result.json")}
-    assert main(["benchmark", "PP0", "--out", str(tmp_path)]) == 2
+
+def briefly(task, seed):
+    return step(task.make_vec(10), 100)

@@ -163,14 +163,15 @@ def files_of(found: Sequence[Standing]) -> dict[str, bytes]:
     }
 
 
-def published_runs() -> list[TaskRun]:
+def read_runs(folder: Path = PUBLISHED) -> list[TaskRun]:
+    """From the benchmark.csv and curves.csv in a folder; by default, the baselines'."""
     curves = defaultdict(list)
-    for point in _rows(PUBLISHED / "curves.csv"):
+    for point in _rows(folder / "curves.csv"):
         key = point["learner"], point["task"], point["seed"]
         curves[key].append((int(point["steps"]), float(point["win"])))
 
     runs = []
-    for row in _rows(PUBLISHED / "benchmark.csv"):
+    for row in _rows(folder / "benchmark.csv"):
         learner, task, seed = row.pop("learner"), row.pop("task"), row.pop("seed")
         result = {"status": row.pop("status"), "note": row.pop("note")}
         result |= {name: ast.literal_eval(cell) for name, cell in row.items() if cell}

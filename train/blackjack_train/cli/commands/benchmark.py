@@ -13,7 +13,7 @@ from blackjack_train.experiments.standings import (
     Standing,
     Status,
     files_of,
-    published_runs,
+    read_runs,
     standings,
 )
 from blackjack_train.report import leaderboard, plots
@@ -54,7 +54,7 @@ def run(options: Namespace) -> None:
     own, published = found.standings, []
     if not (options.alone or options.steps):  # a trial's budget is not the baselines'
         names = {one.learner for one in own}
-        runs = [run for run in published_runs() if run.learner not in names]
+        runs = [run for run in read_runs() if run.learner not in names]
         published = standings(runs, list(own[0].tasks))
     everyone = [*own, *published]
 
