@@ -21,8 +21,8 @@ The baselines of [the benchmark](benchmark.md#baselines), on seeds 0 to 4, from
 {tables}
 ## Learning curves
 
-Each is what training itself won, exploration included, so it lies under the final policy's win. A band is one
-standard error across seeds. The dotted lines are the task's floor and ceiling.
+Each is what training itself won, exploration included, so it lies under the final policy's win.
+A band is one standard error across seeds. The dotted lines are the task's floor and ceiling.
 
 ![Each learner's win in training, at each task](leaderboard.png)
 """

@@ -25,7 +25,7 @@ WORST_SHARE = 0.05
 MOST_TRIPS = 10_000_000
 _TRIPS_AT_A_TIME = 65_536
 _GROWTH = 8
-"""Each part of the trips is at most this many times all before it, which show how long they last."""
+"""Trips are played in parts, each at most this many times those that have shown their length."""
 _FEWEST_EVENTS = 20
 """With fewer, a chance is a plain share, and its interval is Wilson's."""
 
