@@ -135,7 +135,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         return {"observation": sight.rows[0], "action_mask": mask}
 
     def state(self) -> Observations:
-        """The observations of all the learners' seats, end to end. It hides what they all do."""
+        """The observations of all the learners' seats, end to end. No hidden card is in it."""
         return np.concatenate([self.observe(name)["observation"] for name in self.possible_agents])
 
     def step(self, action: Any) -> None:

@@ -73,7 +73,7 @@ def make_the_reader_s_files(page, folder):
 def test_the_python_runs(page, tmp_path):
     make_the_reader_s_files(page, tmp_path)
     in_notebook = [source for kind, source in cells() if kind == "code"]
-    names = {}
+    names = {"__name__": "__main__"}
     for block in in_notebook if page == TUTORIAL else blocks(page, "python"):
         exec(block, names)
 

@@ -117,7 +117,7 @@ class StepMeter:
     def _reach_point(self) -> None:
         steps = self.totals.steps
         if steps > self._limit:
-            self._stop(f"it took over {self._limit:,} steps, of a budget of {self._budget:,}")
+            self._stop(over_the_budget(steps, self._budget, self._limit))
         self.curve.append(self.totals)
         points = steps * CURVE_POINTS // self._budget
         self._next_point = min((points + 1) * self._budget / CURVE_POINTS, self._limit + 1)
@@ -128,6 +128,13 @@ class StepMeter:
 
 
 _meter: StepMeter | None = None
+
+
+def over_the_budget(steps: int, budget: int, limit: int) -> str:
+    return (
+        f"it took {steps:,} steps, and a budget of {budget:,} allows {limit:,}; stop sooner, or "
+        "shorten the last rollout with fewer tables or a smaller n_steps"
+    )
 
 
 def meter_in_use() -> StepMeter | None:

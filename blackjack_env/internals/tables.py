@@ -10,7 +10,13 @@ from blackjack_env.engine.actions import (
     spread,
 )
 from blackjack_env.engine.stacked_shoes import Stack, checked_shoe
-from blackjack_env.engine.step_meter import EnvDescription, StepMeter, Totals, note_uncounted
+from blackjack_env.engine.step_meter import (
+    EnvDescription,
+    StepMeter,
+    Totals,
+    note_uncounted,
+    over_the_budget,
+)
 from blackjack_env.engine.tables.batch import SHOES_APART, STATE_VERSION, Tables
 from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of
 from blackjack_env.kernel.state import RoundLog
@@ -36,5 +42,6 @@ __all__ = [
     "nearest_amounts",
     "nearest_bets",
     "note_uncounted",
+    "over_the_budget",
     "spread",
 ]

@@ -12,14 +12,15 @@ _IN_USE = threading.RLock()
 
 
 @contextlib.contextmanager
-def isolated_generators(seed: int | None = None) -> Iterator[None]:
+def isolated_generators(seed: int | None = None, exclusive: bool = True) -> Iterator[None]:
     """Restore the global generators of Python, NumPy and torch on leaving the block.
 
-    Threads share these generators, so only one thread at a time is inside such a block.
+    Threads share these generators, so only one at a time is inside an `exclusive` block.
     With a `seed`, they are seeded on entering it. torch is left out unless it is already imported.
     """
     torch = sys.modules.get("torch")
-    with _IN_USE, torch.random.fork_rng([]) if torch else contextlib.nullcontext():
+    lock = _IN_USE if exclusive else contextlib.nullcontext()
+    with lock, torch.random.fork_rng([]) if torch else contextlib.nullcontext():
         python_state, numpy_state = random.getstate(), np.random.get_state()
         try:
             if seed is not None:

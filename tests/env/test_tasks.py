@@ -91,7 +91,7 @@ def test_resets_are_free_in_any_environment():
 
 
 def test_the_meter_keeps_a_curve_and_stops_a_run_at_its_limit():
-    with (counter := meter(1000, 1050)).on(), pytest.raises(ValueError, match="over 1,050 steps"):
+    with (counter := meter(1000, 1050)).on(), pytest.raises(ValueError, match="took 1,060 steps"):
         take(TASKS["bet-v1"].make_vec(10), 200)
     assert [point.steps for point in counter.curve] == [*range(100, 1001, 100), 1060]
 

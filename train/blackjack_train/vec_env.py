@@ -178,7 +178,7 @@ class BlackjackVecEnv(VecEnv):
         is_for_some = len(set(chosen)) < self.num_envs
         if method_name == "step" or (is_for_some and method_name not in _CHANGE_NOTHING):
             raise ValueError(
-                f"{method_name} acts on all the tables at once, so cannot be called so"
+                f"{method_name} acts on all the tables at once, and not on each by itself"
             )
         result = method(*arguments, **keywords)
         if method_name == "render" and result:

@@ -26,11 +26,12 @@ from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
-from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Integers
+from blackjack_env.support.global_generators import isolated_generators
 
 WRAPPED_ROUNDS = 500_000
 """The rounds played by default through wrappers, which is slow."""
+CHOICES_ASKED_TWICE = 5_000
 
 
 class _Remembered(NamedTuple):
@@ -47,14 +48,20 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
     """A policy, given what it would be given in the environment that `spec` describes.
 
     One from the play environment bets the minimum, and one from the betting environment plays basic
-    strategy. A model's state is never looked into.
+    strategy.
     """
 
     def __init__(self, name: str, policy: Any, spec: EvalEnvSpec, deterministic: bool) -> None:
         super().__init__(name, with_episode(spec.settings, "round"))
         self.spec, self.env_version = spec, spec.version.number
-        self.provenance = Provenance(spec.job)
-        batched = without_training_state(policy) if hasattr(policy, "predict") else _EachRow(policy)
+        self.provenance = Provenance(spec.job, on_trips=spec.settings.episode == "trip")
+        batched = (
+            without_training_state(policy)
+            if hasattr(policy, "predict")
+            else _EachRow(
+                policy, needs_memory=deterministic and spec.settings.observation == "cards"
+            )
+        )
         self._model = PredictAdapter(batched)
         self._deterministic = deterministic
         self._basic = basic(self.settings)
@@ -127,7 +134,7 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
         if chosen.size != size or (chosen.dtype.kind in "iu" and chosen.max() > 1):
             raise ValueError(
                 f"in {self.spec.env_id} an action is one number, from -1 for the smallest bet to 1 "
-                f"for the largest; got {checks.shown(chosen.tolist())}"
+                f"for the largest; got {chosen.ravel()[:3].tolist()} for {size} tables"
             )
         return nearest_bets(spread(chosen.reshape(size), self.settings.bets), self.settings.bets)
 
@@ -193,19 +200,38 @@ def _misses_steps(spec: EvalEnvSpec, recurrent: bool) -> bool:
 
 
 class _EachRow:
-    """Calls `function(observation, mask)` for each choice."""
+    """Calls `function(observation, mask)` for each choice, at one table after another.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    A memory in the function would mix the tables up. So where the observation calls for one, the
+    first choices are asked for twice, and must be the same.
+    """
+
+    def __init__(self, function: Callable[..., Any], needs_memory: bool) -> None:
         try:
-            inspect.signature(function).bind("observation", "mask")
+            inspect.signature(getattr(function, "forward", function)).bind("observation", "mask")
         except TypeError:
             raise ValueError(
-                "it must take two arguments: the observation and the mask. If it was written for "
-                "Gymnasium's tuple, pass env_id='Blackjack-v1' (--env-id)"
+                "it must take two arguments, the observation and the mask, or have a predict "
+                "method. If it was written for Gymnasium's tuple, pass env_id='Blackjack-v1' "
+                "(--env-id)"
             ) from None
-        self.function = function
+        self.function, self._choices_to_check = function, CHOICES_ASKED_TWICE * needs_memory
 
     def predict(self, observations: Any, action_masks: Any) -> Any:
+        if self._choices_to_check <= 0:
+            return self._choose(observations, action_masks)
+        self._choices_to_check -= len(action_masks)
+        with isolated_generators():  # so that a random choice comes out the same again
+            first = self._choose(observations, action_masks)
+        if not np.array_equal(first, self._choose(observations, action_masks), equal_nan=True):
+            raise ValueError(
+                "it answered otherwise when asked again, but a function is asked about many tables "
+                "in turn, so it can have no memory. Give an object a predict with state and "
+                "episode_start; or, if it chooses at random, pass deterministic=False"
+            )
+        return first
+
+    def _choose(self, observations: Any, action_masks: Any) -> Any:
         if isinstance(observations, dict):
             rows = zip(*observations.values(), strict=True)
             observations = [dict(zip(observations, row, strict=True)) for row in rows]

@@ -68,7 +68,7 @@ def eval_env_for(
     if training.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
         raise ValueError("it was trained under several sets of rules; pass those to measure it at")
 
-    is_told = training.env_id or training.keywords or given.keys() & TABLE_KEYWORDS
+    is_told = training.keywords or given.keys() & TABLE_KEYWORDS
     told = training.keywords | given
     settings = asked.changed(**training.keywords)
     env_id, kind = _id_and_observation(policy, training, settings, "observation" in told, wrap)

@@ -90,7 +90,13 @@ class ExternalPolicy:
         return Settings().changed(**self.training.keywords) if self.training.names_a_table else None
 
     def assuming(self, env_id: str | None, keywords: dict[str, Any]) -> "ExternalPolicy":
-        """The same policy, taken to be from this environment wherever nothing else is known."""
+        """The same policy, taken to be from this environment wherever nothing else is known.
+
+        Keywords with no `env_id` name no environment, so they are only for a policy that is silent.
+        """
+        has_spaces = getattr(self.policy, "observation_space", None) is not None
+        if env_id is None and (self.training.keywords or has_spaces):
+            return self
         if env_id and (version := stated_version(self.policy)):
             env_id = id_of(ENV_IDS[env_id].job, version)
         return replace(self, training=self.training.assuming(env_id, keywords))
@@ -105,6 +111,8 @@ class ExternalPolicy:
             return cast(Agent, own_agent(self.name))
         with errors_prefixed(self.name):
             if self.load_options.env_id == TOY_TEXT_ID:
+                if self.load_options.wrap or self.load_options.normalizer:
+                    raise ValueError(f"{TOY_TEXT_ID} takes no wrap or normalizer; leave them out")
                 return toy_text_agent(self.name, self.policy, settings)
             spec = eval_env_for(
                 self.policy, self.training, settings, keywords, self.load_options.wrap

@@ -9,7 +9,6 @@ import numpy as np
 from blackjack_agents.agent import (
     Agent,
     MayHoldAPolicy,
-    Provenance,
     Turns,
     masks_of,
     needs_whole_batches,
@@ -60,7 +59,7 @@ class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
         self.affordable_rounds = player.affordable_rounds
         self.env_version = player.env_version
         self.has_memory = player.has_memory or wonging.comes_and_goes
-        self.provenance = Provenance(seeds=player.provenance.seeds)
+        self.provenance = player.provenance._replace(job=Job.BET_AND_PLAY)
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         """The player is asked for bets too, so that its memory misses no step."""

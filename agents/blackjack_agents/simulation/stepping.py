@@ -197,6 +197,8 @@ def _play(
     tables, outcome = seating.tables, seating.tables.outcome
     choices = np.zeros((3, len(tables)), np.int64)  # in each table's round so far
     recorded, active = episodes.recorded, episodes.active
+    is_a_trip = tables.settings.episode == "trip"
+    forgetful = [seat for seat in seating.seats if is_a_trip and not seat.agent.provenance.on_trips]
     while recorded.any():
         acting, chosen = seating.choose(active)
         actions = np.full(len(tables), SKIP)
@@ -205,7 +207,10 @@ def _play(
         betting = acted & (tables.phases == Phase.BET)
         if watcher:
             watcher(tables, acting[recorded[acting]], actions)
+        shoes = tables.shoe_numbers.copy() if forgetful else None
         tables.step(actions)
+        for seat in forgetful:
+            seat.starts |= tables.shoe_numbers != shoes
 
         playing = acted & ~betting
         choices[PLAYS] += playing

@@ -240,3 +240,28 @@ def test_a_wrapper_cannot_read_the_count_that_a_task_hides():
     with pytest.raises(ValueError, match="the task shows no count"):
         score_on_task(flat, "memory-v1", 50, wrap=Peeks)
     assert score_on_task(flat, "bet-v1", 50, wrap=Peeks).illegal_actions == 0
+
+
+def test_a_memory_of_a_shoe_is_cleared_at_each_shuffle_of_a_trip():
+    def on_trips(policy, observation):
+        policy.env_keywords = {"observation": observation}
+        trip = {"episode": "trip", "bankroll": 1e6, "max_rounds": 150}
+        return evaluate(policy, trips=20, env_id=BET_V1, **trip).outcomes.tolist()
+
+    assert on_trips(Counts(np.array), "cards") == on_trips(ToldTheCount(), "count")
+
+
+def test_a_function_with_a_memory_is_refused_and_a_random_one_is_not():
+    count = 0
+
+    def counts(observation, mask):
+        nonlocal count
+        sight = Sight(observation[None])
+        count = (count + sight.shown[0] @ HI_LO) * (sight.depth[0] > 0)
+        return np.sign(count - 1)
+
+    with pytest.raises(ValueError, match="can have no memory"):
+        score_on_task(counts, "memory-1deck-v1", 1000)
+    assert score_on_task(lambda *_: np.random.uniform(-1, 1), "memory-1deck-v1", 100).win.se > 0
+    with pytest.raises(ValueError, match="or have a predict"):
+        load(torch.nn.Linear(62, 15))

@@ -152,7 +152,7 @@ def test_a_model_is_played_as_it_was_trained(way, tmp_path):
     if "count" in needed:  # its wrapper made a new space, which has no tag
         with pytest.raises(ValueError, match="pass the env_id= and observation="):
             load(path, trust=True, wrap=needed["wrap"])
-        needed = needed | {"env_id": env_id, "observation": "count"}
+        needed = needed | {"env_id": env_id, "observation": "count", "rules": "default"}
     if needed.get("normalizer"):
         model.get_vec_normalize_env().save(tmp_path / "statistics.pkl")
         needed = needed | {"normalizer": tmp_path / "statistics.pkl"}
@@ -251,6 +251,9 @@ def test_a_model_with_no_mark_is_not_placed_in_silence(tmp_path):
 
     with pytest.raises(ValueError, match=r"does not say where.*rules='default'"):
         load(unmarked(blackjack_pays=1.2), trust=True)
+    for not_the_table in ({"env_id": FULL}, {"episode": "trip", "bankroll": 9}):
+        with pytest.raises(ValueError, match="does not say where"):
+            evaluate(tmp_path / "old.zip", 10, trust=True, **not_the_table)
     told = load(tmp_path / "old.zip", trust=True, blackjack_pays=1.2)
     assert (told.settings.rules.blackjack_pays, told.spec.settings.episode) == (1.2, "round")
     with pytest.raises(ValueError, match="bounds are not those of 6 decks"):

@@ -9,6 +9,7 @@ import runpy
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -22,6 +23,7 @@ from blackjack_env.observation.sight import Sight
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train import TableDQN, make_vec_env
 from blackjack_train.cli import main
+from blackjack_train.experiments import learners
 from blackjack_train.experiments.benchmark import benchmark
 from blackjack_train.experiments.learners import STOCK
 from blackjack_train.experiments.standings import interquartile_mean, read_runs, standings
@@ -137,6 +139,11 @@ def in_other_processes(task):
     envs.close()
 
 
+def evaluates_in_a_thread(task):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(evaluate, "random", 9).result(timeout=60)
+
+
 def after_training(agent):
     return lambda task, seed: honest(task, seed) and load(agent, bets=(1, 12))
 
@@ -162,6 +169,8 @@ RUNS = {
     "evaluates": (with_help(lambda task: evaluate("basic", 9)), "reference", "as evaluate"),
     "solves": (with_help(asks_the_solver), "reference", "action_values"),
     "processes": (with_help(in_other_processes), "reference", "other processes"),
+    "in a thread": (with_help(evaluates_in_a_thread), "reference", "as evaluate"),
+    "exits": (lambda task, seed: sys.exit(0), "failed", "SystemExit"),
     "skips": (lambda task, seed: None, "skipped", ""),
 }
 
@@ -183,6 +192,25 @@ def test_a_run_is_ranked_only_if_it_kept_to_the_task(way, tmp_path, monkeypatch)
         seed = derive_seed(0, Purpose.TASK_SCORE)
         assert score_on_task(kept, "bet-v1", 500, seed, trust=True).win.value == run.win
         assert (folder / "curve.csv").read_text().startswith("steps,win\n")
+
+
+def test_what_a_module_does_on_import_is_no_part_of_its_run(tmp_path, monkeypatch):
+    """As the manual's program trains once by itself, at another task."""
+    program = f"from {__name__} import TASKS, honest as train, step\n"
+    (tmp_path / "eager.py").write_text(program + "step(TASKS['play-v1'].make_vec(9), 900)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(learners, "import_attribute", lambda _: runpy.run_module("eager")["train"])
+    found = benchmark(["eager:train"], ["bet-v1"], [0], tmp_path / "out", steps=200, rounds=50)
+    assert [(run.status, run.steps_taken) for run in found.standings[0].runs] == [("ranked", 200)]
+
+
+def test_a_real_budget_may_be_passed_by_five_percent_and_no_more(tmp_path, monkeypatch):
+    def train(task, seed):
+        return step(task.make_vec(10_000), task.steps + (50_000, 60_000)[seed]) and AllIn()
+
+    monkeypatch.setattr(sys.modules[__name__], "learner", train, raising=False)
+    found = benchmark([f"{__name__}:learner"], ["memory-1deck-v1"], [0, 1], tmp_path, rounds=50)
+    assert [run.status for run in found.standings[0].runs] == ["ranked", "failed"]
 
 
 def picks_and_chooses(task, seed):
@@ -237,7 +265,9 @@ class Bets:
         return np.full(len(observations), self.amount)
 
 def learn(task, seed, sign):
-    import helper
+    import helper, torch
+    torch.save(time.time(), "best.pt")
+    torch.load("best.pt")
     while seed and pathlib.Path("wait").exists():
         time.sleep(0.1)
     return Bets(sign * helper.SIGN * SETTING)
@@ -295,8 +325,8 @@ def test_a_killed_benchmark_goes_on(project):
 
 @pytest.mark.long
 def test_every_baseline_and_the_example_run_every_task_that_suits_them(tmp_path):
-    learners = [*STOCK, "dqn-cards", "examples.recurrent_q:train"]
-    found = benchmark(learners, list(TASKS), [0], tmp_path, steps=256, rounds=16)
+    names = [*STOCK, "dqn-cards", "examples.recurrent_q:train"]
+    found = benchmark(names, list(TASKS), [0], tmp_path, steps=256, rounds=16)
     published = {(run.learner, run.task): run.status for run in read_runs()}
     for run in (run for standing in found.standings for run in standing.runs):
         # With so little training, a learner that has no masks may not yet know what is legal.
@@ -320,9 +350,12 @@ def test_the_leaderboard_is_the_read_runs_and_a_user_s_row_joins_it(tmp_path, ca
     assert leaderboard.markdown(found) in (ROOT / "docs" / "leaderboard.md").read_text()
     assert {(len(one.scores), one.group) for one in found} == {(5, "general"), (5, "knows cards")}
 
-    command = f"benchmark {__name__}:briefly --tasks bet-v1 --seeds 0 --rounds 500 --out {tmp_path}"
+    command = f"benchmark {__name__}:briefly --tasks bet-v1 --seeds 0 --out {tmp_path}"
+    assert main([*command.split(), "--rounds", "500"]) == 0
+    assert "MaskablePPO" not in capsys.readouterr().out
+    assert "This is a trial" in (tmp_path / "leaderboard.md").read_text()
     assert main(command.split()) == 0
-    for text in (capsys.readouterr().out, (tmp_path / "leaderboard.md").read_text()):
+    for text in (capsys.readouterr().out, (tmp_path / "leaderboard-2.md").read_text()):
         assert "briefly" in text
         assert "MaskablePPO" in text
 

@@ -13,6 +13,7 @@ from blackjack_agents.evaluation.compare import check_plan
 from blackjack_agents.evaluation.task_scores import TASK_ROUNDS, task_named
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.support import checks
+from blackjack_env.support.files import notice
 from blackjack_train.experiments.fingerprint import Checker
 from blackjack_train.experiments.jobs import RESULT, Job, check_seeds, folder_name, run_jobs
 from blackjack_train.experiments.learners import plan_for
@@ -65,7 +66,7 @@ def benchmark(
             folder = _folder_for(out, f"{learner}-{name}", seed, identity, checker)
             folders[learner, name, seed] = folder
             jobs[learner][folder] = functools.partial(
-                run_on_task, plan.train_in(folder), task, seed, rounds, plan.metered
+                run_on_task, plan.loader(folder), task, seed, rounds, plan.metered
             )
     reused = sum((folder / RESULT).exists() for folder in folders.values())
 
@@ -88,16 +89,22 @@ def benchmark(
 
 def _folder_for(out: Path, name: str, seed: int, identity: list[Any], checker: Checker) -> Path:
     """The first of a job's folders whose result still holds, or else the first that has none."""
-    attempt = 0
+    attempt, changes = 0, list[str]()
     while True:
         folder = out / folder_name(name, seed, [*identity, attempt] if attempt else identity)
         try:
             result = json.loads((folder / RESULT).read_bytes()) or {}
         except (OSError, ValueError):
+            if changes:
+                notice(f"{changes[-1]} has changed, so the jobs that used it run again")
             return folder
         version = result.get("version", 1)
         if version > VERSION:
             raise ValueError(f"{folder} is from a later release; upgrade, or choose another --out")
-        if version == 1 or (result["status"] != Status.FAILED and checker.holds(result["ran"])):
+        if version == 1:
             return folder
+        if result["status"] != Status.FAILED:
+            if not (change := checker.first_change(result["ran"])):
+                return folder
+            changes.append(change)
         attempt += 1

@@ -1,12 +1,15 @@
 """What a job ran, so that its result is reused only while all of that stays the same."""
 
+import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import platform
 import site
 import sys
 import sysconfig
+import time
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypedDict
@@ -26,9 +29,10 @@ class Fingerprint(TypedDict):
 
 
 @functools.cache
-def watch_files() -> None:
-    """Note every file that this process opens from now on."""
+def watch_files() -> float:
+    """Note every file that this process opens from now on. It returns the time when that began."""
     sys.addaudithook(_note_opening)
+    return time.time()
 
 
 def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
@@ -44,9 +48,10 @@ def fingerprint() -> Fingerprint:
     """
     modules = dict(sys.modules)
     sources = {getattr(one, "__dict__", {}).get("__file__") for one in modules.values()}
-    written = set(map(_absolute, _written.copy()))
+    read = set(map(_absolute, _read.copy())) - set(map(_absolute, _written.copy()))
+    inputs = {_absolute(name) for name in sources if name} | set(filter(_is_an_input, read))
     files, roots = {}, _roots()
-    for path in {_absolute(name) for name in sources | _read.copy() if name} - written:
+    for path in inputs:
         name = _name_of(path, roots)
         if name and (digest := _first_digest(path)):
             files[name] = digest
@@ -64,14 +69,22 @@ class Checker:
         self._roots = _roots()
         self._digest_of = functools.cache(self._look_up)
 
-    def holds(self, old: Fingerprint) -> bool:
-        same_versions = all(_version(name) == then for name, then in old["versions"].items())
-        return same_versions and all(
-            self._digest_of(name) == then for name, then in old["files"].items()
-        )
+    def first_change(self, old: Fingerprint) -> str | None:
+        """The name of a package or a file that is not as it was, if there is one."""
+        packages = (name for name, then in old["versions"].items() if _version(name) != then)
+        files = (name for name, then in old["files"].items() if self._digest_of(name) != then)
+        return next(itertools.chain(packages, files), None)
 
     def _look_up(self, name: str) -> str | None:
         return next(filter(None, (_digest(root / name) for root in self._roots)), None)
+
+
+@functools.cache
+def _is_an_input(path: Path) -> bool:
+    """A file that is newer than the watch is an output, as torch writes its files unwatched."""
+    with contextlib.suppress(OSError):
+        return path.stat().st_mtime < watch_files()
+    return False
 
 
 def _roots() -> tuple[Path, ...]:

@@ -13,9 +13,8 @@ from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ENV_IDS
 from blackjack_env.support import checks
 from blackjack_env.tasks.task import Task
-from blackjack_train.experiments.fingerprint import fingerprint
 from blackjack_train.experiments.sweep import Trainer, trainer
-from blackjack_train.experiments.task_run import Trained
+from blackjack_train.experiments.task_run import Loader, Trained
 from blackjack_train.training import api
 from blackjack_train.training.hand_tables.recipe import TableRecipe, TableStage
 from blackjack_train.training.networks.recipe import NetworkRecipe
@@ -35,8 +34,8 @@ STOCK = {
 class Plan(NamedTuple):
     identity: object
     """What tells its jobs from others of the same name, task and seed, before any has run."""
-    train_in: Callable[[Path], Callable[[], Trained]]
-    """Given the job's folder, it gives a function that trains, and can go to a worker."""
+    loader: Callable[[Path], Loader]
+    """Given the job's folder, it gives a `Loader`, which can go to a worker."""
     metered: bool = True
     """Whether it trains in the task's own environment."""
 
@@ -44,12 +43,12 @@ class Plan(NamedTuple):
 def plan_for(learner: str, task: Task, seed: int, out: Path, scheduler: str | None) -> Plan | None:
     """None if the learner is a recipe that does not apply to the task."""
     if learner in STOCK:
-        return _plan(learner, _call, f"{__package__}.{STOCK[learner]}", task, seed)
+        return _by_name(learner, f"{__package__}.{STOCK[learner]}", task, seed)
     if not learner.lower().endswith(".toml"):
         if ":" in learner:
             if not callable(learn := import_attribute(learner)):
                 raise ValueError(f"{learner} must be a function(task, seed) that returns a policy")
-            return _plan(_source(_beneath_partials(learn)[-1]), _call, learner, task, seed)
+            return _by_name(_source(_beneath_partials(learn)[-1]), learner, task, seed)
         checks.one_of("learner (or a .toml file, or module:function)", learner, [*STOCK, *SHIPPED])
 
     recipe = load_recipe(learner)
@@ -57,20 +56,23 @@ def plan_for(learner: str, task: Task, seed: int, out: Path, scheduler: str | No
         return None
     if isinstance(recipe, TableRecipe) and not recipe.player.by_gradients("payout"):
         stage = recipe.player
-        return _plan(dataclasses.asdict(stage), _learn_a_table, stage, task, seed)
+        return Plan(dataclasses.asdict(stage), lambda _: _ready(_learn_a_table, stage, task, seed))
     if (run := _run_for(recipe, task, seed, out)) is None:
         return None
 
-    def train_in(folder: Path) -> Callable[[], Trained]:
-        return functools.partial(
-            _finish, trainer(dataclasses.replace(run, folder=folder), scheduler)
-        )
+    def loader(folder: Path) -> Loader:
+        return _ready(_finish, trainer(dataclasses.replace(run, folder=folder), scheduler))
 
-    return Plan(run.identity(), train_in, metered=False)
+    return Plan(run.identity(), loader, metered=False)
 
 
-def _plan(identity: object, train: Callable[..., Trained], *arguments: Any) -> Plan:
-    return Plan(identity, lambda folder: functools.partial(train, *arguments))
+def _ready(train: Callable[..., Trained], *arguments: Any) -> Loader:
+    """A loader for a learner of our own, which has nothing to import."""
+    return lambda: functools.partial(train, *arguments)
+
+
+def _by_name(identity: object, name: str, task: Task, seed: int) -> Plan:
+    return Plan(identity, lambda _: functools.partial(_import, name, task, seed))
 
 
 def _beneath_partials(learn: Any) -> list[Any]:
@@ -86,15 +88,14 @@ def _source(learn: Any) -> str:
     return ""
 
 
-def _call(name: str, task: Task, seed: int) -> Trained:
+def _import(name: str, task: Task, seed: int) -> Callable[[], Trained]:
     """The learner is imported in the job, so that the job sees all the files that it reads."""
     learn = import_attribute(name)
-    fingerprint()  # takes the digests now, in case a file is edited while the learner trains
     said = (one.general for one in _beneath_partials(learn) if hasattr(one, "general"))
     general = next(said, None)
     if general is not None:
         general = checks.flag(f"{name}.general", general)
-    return Trained(learn(task, seed), general, {})
+    return lambda: Trained(learn(task, seed), general, {})
 
 
 def _learn_a_table(stage: TableStage, task: Task, seed: int) -> Trained:

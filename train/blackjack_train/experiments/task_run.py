@@ -6,6 +6,7 @@ import functools
 import itertools
 import json
 import os
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -23,9 +24,9 @@ from blackjack_agents.simulation.estimate import finite
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ENV_IDS
-from blackjack_env.internals.tables import EnvDescription, StepMeter, Totals
-from blackjack_env.support.global_generators import isolated_generators
+from blackjack_env.internals.tables import EnvDescription, StepMeter, Totals, over_the_budget
 from blackjack_env.support.seeds import Purpose, derive_seed
+from blackjack_env.tasks.released import TASKS
 from blackjack_env.tasks.task import Task
 from blackjack_train.experiments.fingerprint import fingerprint, watch_files
 from blackjack_train.experiments.jobs import RESULT
@@ -36,12 +37,11 @@ VERSION = 2
 """Of a job's result. Version 1 has no such field."""
 OVERRUN = 0.05
 """The share of its budget by which a last rollout may take a learner past it."""
-LONGEST_ROLLOUT, SHORTEST_ROLLOUT = 65_536, 8
-"""A trial's small budget may be passed by one rollout: at most so many steps in all, and so many
-of each table unless the model's `n_steps` says more."""
+USUAL_ROLLOUT = 8
+"""The steps of each table in a rollout, unless the model's `n_steps` says more."""
 
 _FREE_TO_CHANGE = ("illegal", "episode")
-"""Neither changes what is dealt, shown or paid. A trip differs in its bankroll too."""
+"""Settings that a learner may change, since they change nothing that is dealt, shown or paid."""
 
 
 class Trained(NamedTuple):
@@ -53,33 +53,41 @@ class Trained(NamedTuple):
     """Those of a recipe's run, which are kept in place of the policy."""
 
 
+Loader = Callable[[], Callable[[], Trained]]
+"""Imports a learner, and gives a function that trains it. Only the training is metered."""
+
+
 def run_on_task(
-    train: Callable[[], Trained], task: Task, seed: int, rounds: int, metered: bool
+    load: Loader, task: Task, seed: int, rounds: int, metered: bool
 ) -> dict[str, bytes]:
     """The job's files. If it fails, they still hold its policy and its curve, if it got so far."""
     from blackjack_train.training.stages import one_training_at_a_time
 
     watch_files()
-    limit = task.steps + int(max(OVERRUN * task.steps, LONGEST_ROLLOUT))
+    is_a_trial = task.steps != TASKS[task.name].steps
+    limit = sys.maxsize if is_a_trial else int((1 + OVERRUN) * task.steps)
     meter = StepMeter(task.steps, limit, functools.partial(_objection, task))
     files: dict[str, bytes] = {}
     result: dict[str, Any] = {"version": VERSION, "status": Status.SKIPPED, "steps": task.steps}
-    with one_training_at_a_time(), isolated_generators(seed):
+    with one_training_at_a_time(seed, own_code=False):
         started = time.process_time()
         try:
+            train = load()
+            fingerprint()  # takes the digests now, in case a file is edited during the training
+            started = time.process_time()
             with meter.on() if metered else contextlib.nullcontext():
                 policy, result["general"], files = train()
             if policy is not None:
                 files = files or _policy_files(policy)
-                _check_the_rules(meter, policy, task)
+                _check_the_rules(meter, policy, task, is_a_trial)
                 result |= _scored(policy, task, seed, rounds)
                 reason = _why_a_reference(meter, policy, task) if metered else _OWN_ENVIRONMENTS
                 result |= {"status": Status.REFERENCE if reason else Status.RANKED, "note": reason}
                 if _is_ours(policy):
                     result["general"] = False
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             files["error.txt"] = traceback.format_exc().encode(errors="replace")
-            said = str(error) if isinstance(error, ValueError) else repr(error)
+            said = f"{type(error).__name__}: {error}".removeprefix("ValueError: ")
             result |= {"status": Status.FAILED, "note": meter.broken_rule or said}
         result["cpu_seconds"] = round(time.process_time() - started, 1)
 
@@ -111,14 +119,16 @@ def _objection(task: Task, env: EnvDescription) -> str | None:
     return None
 
 
-def _check_the_rules(meter: StepMeter, policy: Any, task: Task) -> None:
+def _check_the_rules(meter: StepMeter, policy: Any, task: Task, is_a_trial: bool) -> None:
+    """A trial's budget may be smaller than one rollout, so it may be passed by one."""
     if meter.broken_rule:
         raise ValueError(meter.broken_rule)
     tables = meter.tables or getattr(policy, "n_envs", 1)
-    rollout = min(tables * max(getattr(policy, "n_steps", 0), SHORTEST_ROLLOUT), LONGEST_ROLLOUT)
+    rollout = tables * max(getattr(policy, "n_steps", 0), USUAL_ROLLOUT) if is_a_trial else 0
+    limit = task.steps + int(max(OVERRUN * task.steps, rollout))
     taken = max(meter.totals.steps, getattr(policy, "num_timesteps", 0))
-    if taken > task.steps + max(OVERRUN * task.steps, rollout):
-        raise ValueError(f"it took {taken:,} steps, of a budget of {task.steps:,}")
+    if taken > limit:
+        raise ValueError(over_the_budget(taken, task.steps, limit))
 
 
 def _scored(policy: Any, task: Task, seed: int, rounds: int) -> dict[str, Any]:

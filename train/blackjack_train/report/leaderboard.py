@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 from matplotlib.figure import Figure
 
+from blackjack_env.game.descriptions import plural
 from blackjack_env.tasks.released import TASKS
 from blackjack_train.experiments.standings import Group, Standing, Status
 from blackjack_train.experiments.sweep import AcrossSeeds
@@ -19,8 +20,9 @@ from blackjack_train.safe_text import printable
 
 LEGEND = (
     "A score is 0 at a task's floor and 1 at its ceiling. Every IQM covers the same tasks, and a "
-    "run that was skipped or failed counts as 0. A win is in units for 100 rounds, or the chance "
-    "of the goal in percent. ± is one standard error across seeds."
+    "run that was skipped or failed counts as 0. A win is in units for 100 rounds, or is the "
+    "chance of the goal in percent. ± is one standard error across seeds, or with one seed that "
+    "of its measurement."
 )
 _CURVES_ACROSS = 3
 
@@ -35,7 +37,7 @@ def ranking(found: Sequence[Standing]) -> Rows:
         scored = {run.task for run in one.runs if run.win is not None}
         return {
             "group": one.group,
-            "rank": "" if one.group == Group.REFERENCE else ahead + 1,
+            "rank": ahead + 1 if scored and one.group != Group.REFERENCE else "",
             "learner": one.learner,
             "IQM": f"{one.iqm:.2f}",
             "95% interval": "{:.2f} to {:.2f}".format(*one.interval) if one.interval else "n/a",
@@ -56,12 +58,16 @@ def by_task(found: Sequence[Standing]) -> Rows:
             continue
         wins = [run.win for run in runs if run.win is not None]
         over_basic = [win - TASKS[task].basic.win for win in wins]
+        score, win = one.tasks[task], AcrossSeeds.of(wins)
+        if len(runs) == 1 and (error := runs[0].win_se):  # one seed has only its measurement's
+            win = win._replace(se=error)
+            score = score._replace(se=error / (TASKS[task].ceiling - TASKS[task].floor))
         records.append(
             {
                 "task": task,
                 "learner": one.learner + " (reference)" * (one.group == Group.REFERENCE),
-                "score": _with_error(one.tasks[task], ".2f"),
-                "win": _with_error(AcrossSeeds.of(wins), "+.2f", 100),
+                "score": _with_error(score, ".2f"),
+                "win": _with_error(win, "+.2f", 100),
                 "over basic": f"{100 * fmean(over_basic):+.2f}" if wins else "",
                 "by seed": " ".join(
                     run.status if run.win is None else f"{run.score:.2f}" for run in runs
@@ -86,15 +92,16 @@ def notes(found: Sequence[Standing]) -> list[str]:
         reasons = defaultdict(list)
         for run in one.runs:
             if run.note:
-                reasons[run.status, run.note].append(run.task)
-        for (status, note), tasks in reasons.items():
+                reasons[run.status, run.note].append(run)
+        for (status, note), runs in reasons.items():
             what = "failed" if status == Status.FAILED else "is a reference"
-            lines.append(f"{one.learner} {what} at {', '.join(dict.fromkeys(tasks))}: {note}.")
-        if one.group == Group.NOT_SAID and any(run.win is not None for run in one.runs):
-            lines.append(
-                f"To rank {one.learner} beside others, give the function the attribute general: "
-                "True, or False if knowledge of card games is built into it."
-            )
+            tasks = ", ".join(dict.fromkeys(run.task for run in runs))
+            lines.append(f"{one.learner} {what} at {tasks} ({plural(len(runs), 'run')}): {note}")
+    if any(one.group == Group.NOT_SAID for one in found):
+        lines.append(
+            "To rank a learner beside the baselines, give its function the attribute general: "
+            "True, or False if knowledge of card games is built into it."
+        )
     return lines
 
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from blackjack_agents.evaluation.task_scores import TASK_ROUNDS
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.tasks.released import TASKS
 from blackjack_train.cli import flags, terminal
@@ -52,7 +53,7 @@ def run(options: Namespace) -> None:
             progress=progress,
         )
     own, published = found.standings, []
-    if not (options.alone or options.steps):  # a trial's budget is not the baselines'
+    if not (options.alone or _trial_in_words(options)):
         names = {one.learner for one in own}
         runs = [run for run in read_runs() if run.learner not in names]
         published = standings(runs, list(own[0].tasks))
@@ -60,7 +61,7 @@ def run(options: Namespace) -> None:
 
     failed = [run[:3] for one in own for run in one.runs if run.status == Status.FAILED]
     files = files_of(own) | {
-        "leaderboard.md": leaderboard.markdown(everyone).encode(),
+        "leaderboard.md": f"{_plan_in_words(options)}\n\n{leaderboard.markdown(everyone)}".encode(),
         "curves.png": plots.png(leaderboard.curves(everyone)),
     }
     finished = [folder for key, folder in found.folders.items() if key not in failed]
@@ -73,16 +74,31 @@ def run(options: Namespace) -> None:
         _show(options, found, everyone, written)
     if failed:
         raise ValueError(
-            f"{len(failed)} of the {len(found.folders)} jobs failed; see "
-            f"{found.folders[failed[0]] / 'error.txt'}. The same command runs just those again"
+            f"{len(failed)} of the {len(found.folders)} jobs failed. Any traceback is in its job's "
+            f"folder, such as {found.folders[failed[0]]}. The same command runs just those again"
         )
+
+
+def _trial_in_words(options: Namespace) -> str:
+    """How this differs from the baselines' runs. Scores stop at 0, so a noisier one is higher."""
+    differences = []
+    if options.steps:
+        differences.append(f"{options.steps:,} steps in place of the budgets")
+    if options.rounds and options.rounds < TASK_ROUNDS:
+        differences.append(f"only {options.rounds:,} rounds for each score")
+    return ", and ".join(differences)
+
+
+def _plan_in_words(options: Namespace) -> str:
+    trial = _trial_in_words(options)
+    seeds = f"Seeds {', '.join(map(str, flags.seeds(options)))}."
+    return f"{seeds} This is a trial, with {trial}." if trial else seeds
 
 
 def _show(
     options: Namespace, found: Benchmark, everyone: list[Standing], written: list[Path]
 ) -> None:
-    trial = f", and {options.steps:,} steps in place of the budgets" if options.steps else ""
-    terminal.say(f"Seeds {', '.join(map(str, flags.seeds(options)))}{trial}.", "dim")
+    terminal.say(_plan_in_words(options), "dim")
     terminal.show_table(*leaderboard.by_task(everyone))
     terminal.show_table(*leaderboard.ranking(everyone))
     terminal.say(leaderboard.LEGEND)
