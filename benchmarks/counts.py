@@ -43,8 +43,18 @@ def from_nothing(**table: Any) -> Agent:
     return agent
 
 
+def side_counts() -> None:
+    """The strongest published system, beside its main count alone and the invented ones."""
+    rivals = {name: name for name in ("counter-hi-opt-ii-aces", "counter-hi-opt-ii")}
+    with_a_side = invented(4, "dqn-cards", side_count=True)
+    ours = {"invented": load("invented").without_tally(), str(with_a_side.side_count): with_a_side}
+    show(rivals | {"counter-zen": "counter-zen"} | ours)
+    show(rivals, rules="downtown")
+
+
 if __name__ == "__main__":
     rivals = {name: name for name in ("counter-zen", "counter")}
+    side_counts()
     fresh = from_nothing()
     show(
         rivals

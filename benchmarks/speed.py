@@ -25,6 +25,7 @@ from benchmarks.measuring import SEED, markdown
 from blackjack_agents import compare, evaluate, load, round_value, solve
 from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_env.internals.tables import StepMeter
 from blackjack_env.support.array_types import Floats
 from blackjack_train import train
 from blackjack_train.training.api import plan
@@ -74,6 +75,12 @@ def single(env_id: str, steps: int, count_rounds: bool = False) -> Trial:
 def vector(env_id: str, tables: int, steps: int, **keywords: Any) -> Trial:
     env = gym.make_vec(env_id, tables, **keywords)
     return _replay(env, recorded_actions(env, steps), {"seed": 0})
+
+
+def counted_vector(steps: int) -> Trial:
+    """As `vector`, with its steps counted as a benchmark's job has them."""
+    with StepMeter(10**15, 10**15, lambda _: None).on():
+        return vector(FULL_V1, TABLES, steps)
 
 
 def env_pool(steps: int) -> Trial:
@@ -222,6 +229,7 @@ def playing(turns: int) -> list[Row]:
         },
         {
             "vector v1": vector(FULL_V1, TABLES, 1000),
+            "counted": counted_vector(1000),
             "pool": pool,
             "vector": vector(FULL, TABLES, 1000),
             "wide vector": vector(FULL, 10 * TABLES, 200),
@@ -231,6 +239,7 @@ def playing(turns: int) -> list[Row]:
             "bulk": bulk("hilo", 5_000_000, estimator="payout"),
             "gym rounds": single("Blackjack-v1", 5000, count_rounds=True),
             "lucky bulk": bulk("hilo", 5_000_000),
+            "side bulk": bulk("counter-hi-opt-ii-aces", 5_000_000),
             "short bulk": bulk("hilo", 500_000),
         },
         {
@@ -271,8 +280,10 @@ def playing(turns: int) -> list[Row]:
         ("1,024 tables of -v0, to EnvPool", ratio("vector", "pool"), "12 times"),
         ("The same, -v1", ratio("vector v1", "pool"), "12 times"),
         ("The same, -v0 luck-adjusted", ratio("lucky vector", "pool"), "5 times"),
+        ("The same, -v1 with its steps counted, to without", ratio("counted", "vector v1"), "0.98"),
         ("Evaluating `hilo` on payouts, to `Blackjack-v1`", on_payouts, "900 times"),
         ("The same, luck-adjusted", adjusted, "550 times"),
+        ("With a side count, to without", ratio("side bulk", "lucky bulk", "rounds"), "0.8 times"),
         ("Evaluating `dqn-composition`, to `ppo-composition`", table_agent, "4 times"),
         ("Evaluating `dqn-cards`, to `dqn-composition`", tallying, "0.8 times"),
         ("Two workers, to one", ratio("2 workers", "1 workers", "rounds"), "1.8 times"),

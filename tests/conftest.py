@@ -9,6 +9,7 @@ from blackjack_agents.players import ramp_fitting
 from blackjack_agents.simulation.workers import executor
 from blackjack_agents.solver import strategy
 from blackjack_train.experiments import jobs
+from blackjack_train.report import counter_folder
 
 _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
 
@@ -23,6 +24,7 @@ def rough_counters(monkeypatch):
     """Indices and ramps in a fraction of the time, for tests to which their quality is nothing."""
     monkeypatch.setattr(ramp_fitting, "KERNEL_ROUNDS", 250_000)
     monkeypatch.setattr(ramp_fitting, "PREDICT_ROUNDS", 50_000)
+    monkeypatch.setattr(counter_folder, "CARD_ROUNDS", 250_000)
     monkeypatch.setattr(strategy, "SOLVED_TRUE_COUNTS", np.array([-6.0, 6.0]))
     monkeypatch.setattr(strategy, "_index_plays", _rough_indices)
     monkeypatch.setattr(oracles, "_named", functools.cache(oracles._named.__wrapped__))

@@ -1,5 +1,8 @@
 # The public names. Each is imported when it is first used.
 from .agent import Agent as Agent
+from .betting.best_indices import BestIndices as BestIndices
+from .betting.best_indices import best_indices as best_indices
+from .betting.with_ramp import as_person as as_person
 from .betting.with_ramp import with_ramp as with_ramp
 from .evaluation.ceiling import Ceiling as Ceiling
 from .evaluation.ceiling import ceiling as ceiling

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from blackjack_agents.side_count import SideCount
 from blackjack_env.game.settings import COUNTING, Settings, moved_to
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
@@ -25,7 +26,7 @@ from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.observation.sight import Sight, could_be_given, recognised_layout
-from blackjack_env.support.array_types import Flags, Integers, Masks, Observations
+from blackjack_env.support.array_types import Flags, Floats, Integers, Masks, Observations
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]
@@ -59,6 +60,8 @@ class Agent(DeclaredPolicy):
     """The version of the environments whose observations it reads. Others are converted to it."""
     ramp: Mapping[int, float] | None = None
     """Its bet from each count up, if its bets go by the count alone."""
+    side_count: SideCount | None = None
+    """Its second count, if it keeps one."""
     affordable_rounds = 10**13
     """A slow agent lowers this, which caps the rounds played by default."""
     provenance = Provenance()
@@ -240,6 +243,14 @@ class Turns(NamedTuple):
     """How long its episodes last."""
     partner: Agent
     """It makes all the other choices."""
+
+
+class HearsPayouts(ABC):
+    """An agent that is told what each round paid, which no observation before a bet shows."""
+
+    @abstractmethod
+    def paid(self, state: State, round_over: Flags, payouts: Floats) -> State:
+        """Its state, once it knows the payouts at the tables where a round has just ended."""
 
 
 class MayHoldAPolicy(ABC):

@@ -29,6 +29,7 @@ class Team(Agent, ChoosesHands, MayHoldAPolicy):
         super().__init__(bettor.name, bettor.settings)
         self.bettor, self.player = members(bettor)[0], members(player)[-1]
         self.env_version = max(bettor.env_version, player.env_version)
+        self.side_count = bettor.side_count
         self.has_memory = bettor.has_memory or player.has_memory
         self.affordable_rounds = min(bettor.affordable_rounds, player.affordable_rounds)
         seeds = bettor.provenance.seeds | player.provenance.seeds
@@ -40,8 +41,8 @@ class Team(Agent, ChoosesHands, MayHoldAPolicy):
     def most_hands(self) -> int:
         return most_hands(self.bettor)
 
-    def hands_for(self, sight: Sight) -> Integers | None:
-        return chosen_hands(self.bettor, sight)
+    def hands_for(self, sight: Sight, state: State) -> Integers | None:
+        return chosen_hands(self.bettor, sight, state and state[0])
 
     @property
     def holds_a_policy(self) -> bool:

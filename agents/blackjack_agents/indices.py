@@ -1,17 +1,44 @@
 """Index plays: where a counter departs from the chart as the count moves."""
 
-from collections.abc import Iterable
+import dataclasses
+import itertools
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.game.chart import HANDS, UPCARDS, Chart, pair, unsplit
-from blackjack_env.internals.codes import ACE, COUNTS, LOWEST_COUNT, SURRENDER_EARLY, Action
+from blackjack_env.game.chart import HANDS, UPCARDS, Chart, empty_chart, pair, total_row, unsplit
+from blackjack_env.game.rules import Rules
+from blackjack_env.internals.codes import (
+    ACE,
+    CELL_BITS,
+    COUNTS,
+    DOUBLE,
+    HIT,
+    INSURE,
+    LOWEST_COUNT,
+    SPLIT,
+    STAND,
+    SURRENDER,
+    SURRENDER_EARLY,
+    Action,
+)
+from blackjack_env.support.array_types import Integers
 
 ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
 """The whole counts that a kernel Strategy covers. Those beyond are treated as the nearest."""
 _ALL_BITS = 0xFF
 """A chart's cell is one byte, so `_ALL_BITS ^ bits` is the mask that clears `bits`."""
+MEAN_SQUARES = np.array([1, 1, 4, 3, 0.25, 1, 1])
+"""The approximate mean squared result of each Action, for a bet of 1.
+
+It is the square of the stake: 2**2 for a double, and 0.5**2 for a surrender. A split has 3 and not
+4, since one of its hands may win while the other loses.
+"""
+_NO_EFFECT_ON_PLAY = (
+    *("penetration", "burn_cards", "other_players", "show_hole_card"),
+    *("blackjack_pays", "natural"),
+)
 
 
 class IndexPlay(NamedTuple):
@@ -43,6 +70,15 @@ class IndexPlay(NamedTuple):
         return max(actions)
 
 
+Choice = tuple[str, int, int]
+"""What an index decides: the hand's name, the upcard, and one bit of that cell of the chart."""
+
+
+def choice_of(play: IndexPlay) -> Choice:
+    is_early = play.bolder == Action.SURRENDER and play.is_offer
+    return play.hand, play.upcard, SURRENDER_EARLY if is_early else 1 << play.bolder
+
+
 def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
     """A chart for each of ALL_COUNTS.
 
@@ -54,14 +90,46 @@ def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
     for play in plays:
         _set_alternative(charts, play, _rows(chart, play))
     for play in plays:
-        early = play.bolder == Action.SURRENDER and play.is_offer
-        bit = SURRENDER_EARLY if early else 1 << play.bolder
+        *_, bit = choice_of(play)
         reached = play.count <= ALL_COUNTS
         taken = reached if play.at_or_above == play.bolder else ~reached
         for row in _rows(chart, play):
             charts[:, row, play.upcard] &= _ALL_BITS ^ bit
             charts[taken, row, play.upcard] |= bit
     return charts
+
+
+def by_cell_and_bit(chart: Chart, numbers: Mapping[IndexPlay, int]) -> Integers:
+    """Each index's number, by the rows that it changes, its upcard and the place of its bit.
+
+    There is a 0 wherever no index decides.
+    """
+    found = np.zeros((*chart.shape, CELL_BITS), np.int64)
+    for play, number in numbers.items():
+        *_, bit = choice_of(play)
+        found[_rows(chart, play), play.upcard, bit.bit_length() - 1] = number
+    return found
+
+
+def allowed_bits(rules: Rules) -> Chart:
+    """For each cell of a chart, the bits of the plays that these rules ever allow there."""
+    allowed = empty_chart()
+    allowed[:] = STAND | HIT | SURRENDER * (rules.surrender != "none")
+    allowed[:, ACE] |= INSURE * rules.insurance
+    for upcard in UPCARDS:
+        allowed[:, upcard] |= SURRENDER_EARLY * rules.may_surrender_early(upcard)
+    for total, is_soft in itertools.product(range(4, 22), (False, True)):
+        if total >= 12 or not is_soft:
+            allowed[total_row(total, is_soft)] |= DOUBLE * rules.may_double(total, is_soft)
+    for value in UPCARDS:
+        allowed[pair(value)] = allowed[unsplit(value)] | SPLIT * (rules.max_hands > 1)
+    return allowed
+
+
+def call_for_the_same_plays(one: Rules, other: Rules) -> bool:
+    """Whether two tables differ only in rules that leave every choice's value as it is."""
+    ignored = {name: getattr(other, name) for name in _NO_EFFECT_ON_PLAY}
+    return dataclasses.replace(one, **ignored) == other
 
 
 def _rows(chart: Chart, play: IndexPlay) -> list[int]:

@@ -1,9 +1,9 @@
 """Finding the agent that a name, a path or an object stands for, and seating it at a table."""
 
+import copy
 import functools
 import os
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -25,6 +25,9 @@ from blackjack_agents.formats.agent_file import read_agent
 from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.goal_seeker import GoalSeeker
 from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_agents.players.person import Person
+from blackjack_agents.players.ramp_bettor import as_counter, from_counter
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import unusual_rules
 from blackjack_env.game.settings import COUNTING, Settings, moved_to
@@ -59,6 +62,10 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
     "hilo": counter.hilo,
     "counter": counter.counter,
     **{f"counter-{count}": functools.partial(counter.counter_of, count) for count in COUNT_SYSTEMS},
+    **{
+        f"counter-{count}-aces": functools.partial(counter.counter_with_aces, count)
+        for count in counter.LEAVE_ACES_OUT
+    },
     "optimal": _optimal,
     "bold-basic-count": functools.partial(max_bettor.bold_basic, "bold-basic-count", "count"),
     "bold-basic-composition": functools.partial(
@@ -97,10 +104,12 @@ def seat_together(
     trust: bool,
     keywords: dict[str, Any],
     assumed: TrainingInfo | None = None,
+    keeps_its_count: bool = False,
 ) -> list[Agent]:
     """Agents at one table: the keywords, over the table of the first agent that has its own.
 
     Someone else's policy is taken to be from the `assumed` environment, unless it says otherwise.
+    With `keeps_its_count`, the keywords on counting are only for an agent with no way of its own.
     """
     if isinstance(sources, str) or not sources:
         raise ValueError(f"agents must be a list of one or more, such as ['hilo']; got {sources!r}")
@@ -134,6 +143,8 @@ def seat_together(
             raise ValueError(
                 f"{agent.name} was trained with a player of its own; pass it as player="
             )
+        if not keeps_its_count:
+            agent = _counting_as_asked(agent, settings, keywords)
         agent = _seat(agent, settings, keywords)
         if partner is None:
             return agent
@@ -235,15 +246,40 @@ def _make(source: Any, settings: Settings) -> Agent:
     )
 
 
+def _counting_as_asked(agent: Agent, settings: Settings, keywords: dict[str, Any]) -> Agent:
+    """Any count can be rounded in another way, but indices and values are for one set of tags."""
+    own = agent.without_tally().settings
+    asked = {name: getattr(settings, name) for name in COUNTING if name in keywords}
+    asked = {name: value for name, value in asked.items() if value != getattr(own, name)}
+    if own.count_system == settings.count_system:
+        asked.pop("count", None)
+    if not asked:
+        return agent
+    if isinstance(agent, Person):
+        return Person(_counting_as_asked(agent.agent, settings, keywords), agent.factors)
+
+    chart, wonging = as_counter(agent)
+    keeps_a_count = own.shows_count if chart else agent.settings.shows_count
+    can_be_rounded = chart is not None or isinstance(agent, TrainedAgent)
+    if keeps_a_count and ("count" in asked or not can_be_rounded):
+        name = next(iter(asked))
+        raise ValueError(
+            f"{agent.name} goes by {name}={getattr(own, name)!r}, and cannot use {asked[name]!r}; "
+            "leave that out. `counter` takes any count, and counter-zen and the like name theirs"
+        )
+    if chart:
+        return from_counter(chart.changed(**asked), wonging)
+    agent = copy.copy(agent)
+    agent.settings = agent.settings.changed(**asked)
+    return agent
+
+
 def _seat(agent: Agent, settings: Settings, keywords: dict[str, Any]) -> Agent:
     if "observation" in keywords and not agent.fits(settings.observation):
         raise ValueError(
             f"{agent.name} needs observation={agent.settings.observation!r}, not "
             f"{settings.observation!r}; leave it out, and each agent gets its own"
         )
-    for name in (name for name in COUNTING if name in keywords):
-        if (own := getattr(agent.settings, name)) != getattr(settings, name):
-            warnings.warn(f"{agent.name} keeps its own {name}, {own!r}", stacklevel=5)
     agent = agent.seated(settings)
     agent.settings = agent.settings.changed(illegal=settings.illegal)
     return agent

@@ -10,9 +10,9 @@ from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import NO_CHARLIE, Episode, Job, Rounding
+from blackjack_env.kernel.codes import CARD_VALUES, NO_CHARLIE, Episode, Job, Rounding
 from blackjack_env.kernel.record_types import Records, allocate
-from blackjack_env.kernel.state import VALUES, Game, Strategy
+from blackjack_env.kernel.state import VALUES, Counting, Game, Strategy
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
 
@@ -59,11 +59,34 @@ def write_game(games: Records[Game], settings: Settings, job: Job, layout: Layou
         game.strategy.charts[:] = game.basic
 
 
-def new_strategy(charts: Chart, bets: ArrayLike, spots_out: ArrayLike = 0) -> Records[Strategy]:
+def new_strategy(
+    charts: Chart | int, bets: ArrayLike, spots_out: ArrayLike = 0
+) -> Records[Strategy]:
     """An array of one `Strategy`, from a chart and a bet for each count."""
     strategy = allocate(Strategy)
     strategy["charts"], strategy["bets"], strategy["spots_out"] = charts, bets, spots_out
     return strategy
+
+
+def new_counting(settings: Settings, side_values: tuple[int, ...]) -> Records[Counting]:
+    """An array of one `Counting`, with a side count of the cards of these values."""
+    countings = allocate(Counting)
+    counting = countings[0]
+    counting.rounding = Rounding[settings.true_count.upper()]
+    counting.deck_resolution = settings.deck_resolution
+    counting.side_tags[list(side_values)] = 1
+    counting.side_per_deck = np.isin(CARD_VALUES, side_values).sum()
+    return countings
+
+
+def add_side_count(
+    strategy: Records[Strategy], counting: Records[Counting], bet_weight: int, weights: ArrayLike
+) -> None:
+    """`weights` are by a chart's row, the upcard, and the place of a bit in the cell."""
+    strategy["has_side_count"], strategy["counting"] = True, counting
+    strategy["bet_weight"], strategy["side_weights"] = bet_weight, weights
+    has_a_weight = strategy["side_weights"] != 0
+    strategy["side_bits"] = np.packbits(has_a_weight, axis=-1, bitorder="little")[..., 0]
 
 
 def _write_layout(game: Game, layout: Layout) -> None:

@@ -80,13 +80,16 @@ class ChoosesHands(ABC):
         """The most spots that it bets on in a round."""
 
     @abstractmethod
-    def hands_for(self, sight: Sight) -> Integers | None:
-        """On how many spots it bets in each of these situations, or None for the table's."""
+    def hands_for(self, sight: Sight, state: State) -> Integers | None:
+        """On how many spots each bet goes, or None for the table's.
+
+        `sight` is the batch that it has just acted on, and `state` is what it then returned.
+        """
 
 
-def chosen_hands(policy: DeclaredPolicy, sight: Sight) -> Integers | None:
+def chosen_hands(policy: DeclaredPolicy, sight: Sight, state: State) -> Integers | None:
     """On how many spots any agent bets in each situation, if that is its own choice."""
-    return policy.hands_for(sight) if isinstance(policy, ChoosesHands) else None
+    return policy.hands_for(sight, state) if isinstance(policy, ChoosesHands) else None
 
 
 class PredictAdapter(DeclaredPolicy):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from blackjack_env.kernel.codes import DEAL
 from blackjack_env.kernel.compiler import entry, inline, unshared_entry
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, spots
-from blackjack_env.kernel.shoe import count_index, shuffle, unseen
+from blackjack_env.kernel.shoe import shuffle, unseen
+from blackjack_env.kernel.side_count import betting_index
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Table
 from blackjack_env.kernel.step import step
 from blackjack_env.kernel.strategy import play_on
@@ -16,10 +17,10 @@ from blackjack_env.support.array_types import Integers, Masks, Observations, Sho
 @inline
 def _write_line(table: Table, game: Game, line: RoundLog) -> None:
     seat = table.seats[game.agent]
-    line.shoe, line.count = table.shoe.number, table.count_at_bet
+    line.shoe, line.count, line.hands = table.shoe.number, table.count_at_bet, 1
     line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
     if game.spots > 1:
-        played = spots(table, game)
+        line.hands = played = spots(table, game)
         line.bet = seat.bet * played
         line.result = result_of_all(table, game) / played
         line.luck = luck_of_all(table, game) / played
@@ -60,7 +61,7 @@ def _fill(table: Table, game: Game, log: Sequence[RoundLog], shoes: Shorts) -> N
         if index < len(shoes):
             for value in range(1, 11):
                 shoes[index, value - 1] = unseen(table.shoe, value)
-        table.count_at_bet = count_index(table.shoe, game)
+        table.count_at_bet = betting_index(table.shoe, game)
         seat.bet = game.strategy.bets[table.count_at_bet]
         table.spots_out = game.strategy.spots_out[table.count_at_bet]
         play_on(table, game, DEAL)

@@ -33,6 +33,7 @@ It is a NumPy integer because numba would compile a function a second time for a
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE, DECLINE = (1 << action for action in Action)
 SURRENDER_EARLY = 1 << FIRST_BET
 """In a chart's cell: give the hand up before the dealer checks for blackjack."""
+CELL_BITS = FIRST_BET + 1
 
 
 class Phase(IntEnum):

@@ -191,22 +191,29 @@ def recount(table: Table, game: Game) -> None:
 
 @inline
 def true_count(shoe: Shoe, game: Game) -> float:
-    """The running count divided by the unseen decks, rounded as the game says.
+    """The running count divided by the unseen decks, rounded as the game says."""
+    cards = judged_cards(all_unseen(shoe), game.deck_resolution)
+    return rounded(shoe.running_count * DECK / cards, game.rounding)
 
-    With a `deck_resolution`, the unseen decks are first rounded to the nearest multiple of it
-    that is above zero.
-    """
-    cards = max(all_unseen(shoe), 1.0)
-    if game.deck_resolution:
-        step = DECK * game.deck_resolution
+
+@inline
+def judged_cards(unseen_cards: float, deck_resolution: float) -> float:
+    """With a resolution, this is the nearest multiple of so many decks that is above zero."""
+    cards = max(unseen_cards, 1.0)
+    if deck_resolution:
+        step = DECK * deck_resolution
         cards = step * max(math.floor(cards / step + 0.5), 1)
-    count = shoe.running_count * DECK / cards
-    if game.rounding == Rounding.EXACT:
+    return cards
+
+
+@inline
+def rounded(count: float, rounding: int) -> float:
+    if rounding == Rounding.EXACT:
         return count
-    if game.rounding == Rounding.TRUNCATE:
+    if rounding == Rounding.TRUNCATE:
         return float(int(count))
     # FLOOR is floor(count), and ROUND is floor(count + 0.5).
-    return float(math.floor(count + 0.5 * (game.rounding == Rounding.ROUND)))
+    return float(math.floor(count + 0.5 * (rounding == Rounding.ROUND)))
 
 
 @inline

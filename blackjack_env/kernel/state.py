@@ -7,8 +7,18 @@ from collections.abc import Sequence
 from typing import Annotated, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from blackjack_env.kernel.codes import COUNTS, DECK, MAX_BETS, MAX_DECKS, MAX_HANDS, MAX_SEATS, ROWS
+from blackjack_env.kernel.codes import (
+    CELL_BITS,
+    COUNTS,
+    DECK,
+    MAX_BETS,
+    MAX_DECKS,
+    MAX_HANDS,
+    MAX_SEATS,
+    ROWS,
+)
 from blackjack_env.kernel.record_types import Index, Small
 from blackjack_env.support.array_types import Bytes, Floats, Shorts, Singles
 
@@ -108,12 +118,29 @@ class LuckTables(Protocol):
     insurance: float  # what an insurance bet is worth once play has begun
 
 
-class Strategy(Protocol):
-    """A chart and a bet for each count. A cell holds a bit for each action that it would take."""
+class Counting(Protocol):
+    """How a player works out a true count, with a side count mixed into it."""
 
+    rounding: int
+    deck_resolution: float
+    side_tags: Annotated[Floats, VALUES]  # 1 for each value that is counted on the side
+    side_per_deck: float  # how many such cards a deck has
+
+
+class Strategy(Protocol):
+    """A chart and a bet for each count. A cell holds a bit for each action that it would take.
+
+    A weight is what each surplus card of the side count adds to the running count.
+    """
+
+    has_side_count: bool
+    bet_weight: float
+    counting: Counting
     charts: Annotated[Bytes, COUNTS, ROWS, 11]
     bets: Annotated[Floats, COUNTS]
     spots_out: Annotated[Bytes, COUNTS]
+    side_bits: Annotated[Bytes, ROWS, 11]  # those of each cell that have a weight
+    side_weights: Annotated[NDArray[np.int8], ROWS, 11, CELL_BITS]
 
 
 class FeatureSlot(Protocol):
@@ -214,6 +241,7 @@ class RoundLog(Protocol):
 
     shoe: int
     count: Index  # the count when the bet was made, as an index into a Strategy
+    hands: Index  # the agent's spots, whether it or its stand-in played them
     bet: float  # on all the agent's spots
     result: float  # as a multiple of `bet`
     luck: float

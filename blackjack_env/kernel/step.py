@@ -21,7 +21,8 @@ from blackjack_env.kernel.prefetch import prefetch
 from blackjack_env.kernel.record_types import offset_of
 from blackjack_env.kernel.round import or_fallback, place_bet
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
-from blackjack_env.kernel.shoe import count_index, shuffle, true_count
+from blackjack_env.kernel.shoe import shuffle, true_count
+from blackjack_env.kernel.side_count import betting_index
 from blackjack_env.kernel.state import Game, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
 from blackjack_env.support.array_types import Integers, Masks, Observations
@@ -105,7 +106,7 @@ def _play_on(table: Table, game: Game, action: int) -> None:
 
 @always_inline
 def _start_round(table: Table, game: Game) -> None:
-    table.count_at_bet = count_index(table.shoe, game)
+    table.count_at_bet = betting_index(table.shoe, game)
     _play_on(table, game, DEAL)
 
 

@@ -26,8 +26,9 @@ from blackjack_env.kernel.compiler import always_inline, entry, inline
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import count_index
+from blackjack_env.kernel.side_count import adjusted_cell, counts_in, counts_of
 from blackjack_env.kernel.state import Game, Strategy, Table
-from blackjack_env.support.array_types import Bytes, Integers
+from blackjack_env.support.array_types import Bytes, Floats, Integers
 
 _HIGHEST_BIT = np.array([max(bits.bit_length() - 1, 0) for bits in range(INSURE)])
 """The highest action in each set of plays. Actions are numbered so that it is the one to take."""
@@ -93,10 +94,14 @@ def play_on(table: Table, game: Game, action: int) -> None:
             return
         if table.turn < game.agent or table.seats[table.turn].bet == 0:
             # Other players use basic strategy, as does the stand-in for an agent that sits out.
-            cell = game.basic[current_row(table), table.upcard]
+            cell = int(game.basic[current_row(table), table.upcard])
         elif game.job == Job.BET:
-            chart = game.strategy.charts[count_index(table.shoe, game)]
-            cell = chart[current_row(table), table.upcard]
+            strategy, row = game.strategy, current_row(table)
+            chart = strategy.charts[count_index(table.shoe, game)]
+            cell = int(chart[row, table.upcard])
+            if strategy.has_side_count and strategy.side_bits[row, table.upcard]:
+                counts = counts_of(table.shoe, strategy.counting)
+                cell = adjusted_cell(strategy, cell, row, table.upcard, counts)
             if game.charlie != NO_CHARLIE:
                 seat = table.seats[table.turn]
                 hand = seat.hands[seat.current]
@@ -108,14 +113,20 @@ def play_on(table: Table, game: Game, action: int) -> None:
 
 
 @entry
-def look_up(strategies: Sequence[Strategy], situations: Integers, actions: Integers) -> None:
+def look_up(
+    strategies: Sequence[Strategy], situations: Integers, counts: Floats, actions: Integers
+) -> None:
     """Write the strategy's choice for each row of `situations` to `actions`.
 
     A row is (count index, total, soft, pair, upcard, legal actions, cards short of a Charlie).
+    `counts` has the `Counts` of each; or it is empty, and then any side count is left out.
     """
+    strategy = strategies[0]
     for index in range(len(actions)):
         count, total, soft, pair, upcard, legal, short = situations[index]
         row = chart_row(total, soft == 1, pair == 1, legal)
-        chart = strategies[0].charts[count]
-        cell = chart[row, upcard] | _also_hit(chart, total, soft == 1, upcard, short)
-        actions[index] = choose(cell, legal)
+        chart = strategy.charts[count]
+        cell = int(chart[row, upcard])
+        if len(counts) and strategy.side_bits[row, upcard]:
+            cell = adjusted_cell(strategy, cell, row, upcard, counts_in(counts[index]))
+        actions[index] = choose(cell | _also_hit(chart, total, soft == 1, upcard, short), legal)

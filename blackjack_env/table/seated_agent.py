@@ -52,5 +52,5 @@ class SeatedAgent:
 
     def hands(self) -> int | None:
         """On how many spots its last bet goes, if that is its own choice."""
-        hands = chosen_hands(self._policy, self._sight)
+        hands = chosen_hands(self._policy, self._sight, self.state)
         return None if hands is None else int(hands[0])

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from blackjack_agents import advice, compare, correlations, evaluate, load, with_ramp
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.invention.counter_design import Invention
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver import hands
@@ -134,17 +135,21 @@ def test_a_counter_s_ramp_follows_the_money_and_is_fitted_to_another_spread():
         assert max(load("invented", bets=(1, 5)).ramp.values()) == 5
 
 
+def card_of_hilo(kind):
+    return card.card(load("hilo"), evaluate("hilo", 50_000), kind, Stakes(unit=25))
+
+
 def test_the_card_s_colours_differ_in_grey():
     greys = sorted(
         Image.new("RGB", (1, 1), fill).convert("L").getpixel((0, 0))
         for fill, _ in card.FILLS.values()
     )
     assert np.diff(greys).min() > 35
-    assert Image.open(io.BytesIO(card.card(load("hilo"), "png"))).size == (1230, 1635)
+    assert Image.open(io.BytesIO(card_of_hilo("png"))).size == (1230, 1635)
 
 
 def test_the_card_shows_the_side_of_each_index_that_the_chart_does_not():
-    svg = card.card(load("hilo"), "svg", unit=25).decode()
+    svg = card_of_hilo("svg").decode()
     for text in ("≥0 S", "&lt;0 H", "≥+5 P", "Insure at ≥+3", "300"):
         assert text in svg
 
@@ -182,8 +187,9 @@ def test_a_risk_out_of_reach_names_the_bankroll_that_would_do():
         with_ramp("hilo", bankroll=enough - 2, max_risk=0.05, unit=25)
 
 
-def test_kelly_s_bet_is_the_edge_over_the_mean_square():
-    ramp = with_ramp("hilo", bankroll=20_000, kelly=0.5, min_bet=10, max_bet=1000, chip=1).ramp
+def test_with_no_waiting_bets_kelly_s_bet_is_the_edge_over_the_mean_square():
+    limits = {"min_bet": 1, "max_bet": 5000, "chip": 1, "enter": "best"}
+    ramp = with_ramp("hilo", bankroll=20_000, kelly=0.5, **limits).ramp
     assert ramp[3] == pytest.approx(0.5 * 20_000 * 0.0174 / 1.33, rel=0.07)
 
 

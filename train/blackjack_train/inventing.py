@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.indices import call_for_the_same_plays
 from blackjack_agents.invention.counter_design import Invention
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.learned.table_agent import TableAgent
+from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_agents.players.ramp_bettor import ALWAYS
 from blackjack_agents.simulation.progress import Progress
+from blackjack_env.game.descriptions import rules_in_words
 from blackjack_env.game.settings import TABLE_KEYWORDS, Settings
 from blackjack_env.support import checks
-from blackjack_train.report.counter_folder import check_folder, write_counter
+from blackjack_train.report.counter_folder import check_folder, measured_for_a_card, write_counter
 from blackjack_train.training.api import train
 
 STEPS = 60_000_000
@@ -35,6 +39,7 @@ def invent(
     source: Any = None,
     indices: int | None = None,
     groups: int | None = None,
+    side_count: bool = False,
     seed: int = 0,
     steps: int | None = None,
     overwrite: bool = False,
@@ -50,6 +55,7 @@ def invent(
             Without one, `dqn-cards` is trained for `steps`.
         indices: keep only so many of the most valuable.
         groups: round the indices to so many different counts.
+        side_count: search for a side count too, for the bets and the plays where it pays most.
         seed: for the training, and for the shoes that the counter is fitted on.
         steps: to train for, without a source; by default 60 million.
         overwrite: replace a counter that is already in `out`.
@@ -59,7 +65,7 @@ def invent(
     folder = None if out is None else Path(out)
     if folder:
         check_folder(folder, overwrite)
-    invented = invention(level, source, indices, groups, seed, steps, progress, table)
+    invented = invention(level, source, indices, groups, side_count, seed, steps, progress, table)
     if folder:
         write_invented(invented, folder)
     return invented.counter
@@ -70,6 +76,7 @@ def invention(
     source: Any,
     indices: int | None,
     groups: int | None,
+    side_count: bool,
     seed: int,
     steps: int | None,
     progress: Progress | None,
@@ -77,13 +84,14 @@ def invention(
 ) -> Invented:
     checks.whole_number("level", level, 1, HIGHEST_LEVEL)
     checks.whole_number("seed", seed, 0)
+    checks.flag("side_count", side_count)
     checks.known_names("setting", table, sorted(TABLE_KEYWORDS))
     for name, most, least in (("indices", indices, 0), ("groups", groups, 1)):
         if most is not None:
             checks.whole_number(name, most, least)
     if source is not None and steps is not None:
         raise ValueError("steps is for training, which a source needs none of; leave one out")
-    agent = load(source, **table) if source is not None else _train(seed, steps, progress, table)
+    agent = _train(seed, steps, progress, table) if source is None else _source_at(source, table)
     agent = agent.without_tally()
     if not isinstance(agent, TableAgent) or agent.settings.observation != "composition":
         raise ValueError(
@@ -92,7 +100,7 @@ def invention(
         )
     _check_countable(agent.settings)
 
-    found, counters = Invention.of(agent, level, seed), []
+    found, counters = Invention.of(agent, level, seed, side_count), []
     if indices is not None or groups is not None:
         counters.append(found.counter("all its indices"))
     if indices is not None and groups is not None:
@@ -103,11 +111,20 @@ def invention(
 
 
 def write_invented(invented: Invented, folder: Path) -> None:
-    write_counter(
-        invented.counter,
-        folder,
-        [f"Invented by an agent that learned from {invented.learned_from}."],
-    )
+    remark = f"Invented by an agent that learned from {invented.learned_from}."
+    write_counter(invented.counter, measured_for_a_card(invented.counter, ALWAYS), folder, [remark])
+
+
+def _source_at(source: Any, table: dict[str, Any]) -> Agent:
+    """Its values hold at another depth or with other players, but not under other rules."""
+    agent = load(source)
+    own = (agent.trained_at if isinstance(agent, TrainedAgent) else agent.settings).rules
+    if not call_for_the_same_plays(own, agent.settings.changed(**table).rules):
+        raise ValueError(
+            f"{agent.name} learned its plays at {rules_in_words(own)}, and they would be wrong "
+            "here; leave the source (--from) out, and one is trained at this table"
+        )
+    return load(agent, **table)
 
 
 def _check_countable(settings: Settings) -> None:

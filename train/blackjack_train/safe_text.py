@@ -4,8 +4,12 @@ import csv
 import dataclasses
 import io
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from blackjack_env.game.settings import COUNTING, Settings
+
+if TYPE_CHECKING:
+    from blackjack_agents.side_count import SideCount
 
 
 def printable(text: object) -> str:
@@ -40,9 +44,9 @@ def describe_table(settings: Settings) -> str:
     return f"{listed} bets={','.join(map(str, settings.bets))} hands={settings.hands}"
 
 
-def describe_observation(settings: Settings) -> str:
-    """What an agent is shown, with the way it counts if that is not the default."""
-    if settings.observation != "count":
+def describe_observation(settings: Settings, side_count: "SideCount | None" = None) -> str:
+    """What an agent goes by, with the way it counts if that is not the default."""
+    if settings.observation != "count" and not side_count:
         return settings.observation
     usual = Settings()
     own = {name: getattr(settings, name) for name in COUNTING}
@@ -51,4 +55,5 @@ def describe_observation(settings: Settings) -> str:
         for name, value in own.items()
         if value != getattr(usual, name)
     ]
-    return f"count ({', '.join(changes)})" if changes else "count"
+    count = f"count ({', '.join(changes)})" if changes else "count"
+    return f"{count}, and {side_count}" if side_count else count

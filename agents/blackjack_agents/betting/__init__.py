@@ -1,1 +1,1 @@
-"""Giving any player a ramp: for SCORE or for a bankroll, perhaps with counts to come and go at."""
+"""Giving any player a plan: its bets, its hands, when it comes and goes, and its indices."""

@@ -152,8 +152,10 @@ def compare(
     def results_of(total: ShoeSums) -> Comparison:
         return Comparison(
             tuple(
-                Result(agent.name, seed, estimator, agent.settings, ramps[place], total, place)
-                for place, agent in enumerate(seated)
+                Result(
+                    one.name, seed, estimator, one.settings, ramps[at], one.side_count, total, at
+                )
+                for at, one in enumerate(seated)
             )
         )
 

@@ -1,7 +1,6 @@
 """Asking the solver, or any agent, about an environment as it stands. Neither changes it."""
 
 import functools
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.ceiling import exact_worth
-from blackjack_agents.loading import NAMES, load
+from blackjack_agents.loading import NAMES, seat_together
 from blackjack_agents.players.optimal import solve_each
 from blackjack_env.base import BaseEnv
 from blackjack_env.game.counts import CountSystem
@@ -125,9 +124,8 @@ def _choices_of(agent: Agent, base: BaseEnv, game: Settings, asked: Integers) ->
 def _seated(source: Any, settings: Settings, **keywords: Any) -> Agent:
     """The agent at this table. One that can count in any way counts as the environment does."""
     own = {name: getattr(settings, name) for name in ("rules", "bets", "hands", *COUNTING)}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* keeps its own ")
-        return load(source, **own | keywords)
+    trust = keywords.pop("trust", False)
+    return seat_together([source], trust, own | keywords, keeps_its_count=True)[0]
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,32 +1,37 @@
-"""Regret: what an agent's plays cost against the exact best ones."""
+"""Regret: what an agent's plays cost against the exact best ones, and how much it could avoid."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from blackjack_agents.agent import Agent
+from blackjack_agents.evaluation.misplays import Misplay, MisplayWatcher, best_for_what_it_sees
 from blackjack_agents.loading import load
-from blackjack_agents.players.optimal import solve_each
+from blackjack_agents.players.chart_agent import ChartAgent
+from blackjack_agents.players.counts_from_cards import chart_of
 from blackjack_agents.simulation.blocks import play_block, refuse_all_illegal, unmet_seed
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
-from blackjack_env.game import chart
-from blackjack_env.internals.codes import ACE, FIRST_BET, Action
-from blackjack_env.internals.tables import Tables
-from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
-from blackjack_env.support.array_types import Integers
 
 MOST_ROUNDS = 10**8
+MOST_MORE_ROUNDS = 25
+"""Avoidable mistakes are rare, so they are looked for in up to so many times the rounds."""
+WATCHING_COST = 5
+"""A slow agent plays this many times fewer rounds than usual, since watching slows it further."""
+FEWEST_SHOES = 30
+"""A mistake gets an interval if it rests on so many."""
+SURE_ERRORS = 3
+"""A mistake is sure if it costs so many standard errors, since dozens are judged at once."""
 
 Key = TypeVar("Key", str, int, tuple[str, str, str, str])
 
 
 class Mistake(NamedTuple):
-    """One wrong play, wherever it came up."""
+    """One play that is wrong for what the agent saw, wherever it came up."""
 
     hand: str
     upcard: str
@@ -35,13 +40,17 @@ class Mistake(NamedTuple):
     times: int
     mean_count: float
     cost: Estimate
+    counts: tuple[int, int]
+    """The lowest and the highest count at which it was made."""
+    is_sure: bool
 
 
 @dataclass(frozen=True)
 class Regret:
     """What an agent's wrong plays cost, from `regret`.
 
-    Costs are in units per round at the agent's own bets. Counts are floored true counts.
+    Costs are in units per round at the agent's own bets. Counts are those that the agent goes by,
+    or else floored true counts.
     """
 
     agent: str
@@ -49,35 +58,25 @@ class Regret:
     rounds: int
     """How many rounds were played and solved."""
     total: Estimate
-    """The cost of all its mistakes."""
+    """The cost of all its plays, against the exact best for the unseen cards."""
     flat: Estimate
     """The cost if each round's bets came to 1, which is the gap to perfect play's flat edge."""
+    judged_by: str
+    """What the agent has to go on: "hand", "count" or "cards"."""
+    avoidable: Estimate
+    """The part of the total that the best play for that would save."""
+    needs_exact_cards: Estimate
+    """The rest, which only exact knowledge of the unseen cards would save."""
     mistakes: list[Mistake]
-    """Costliest first. Each has `hand`, `upcard`, `played`, `best`, `times`, `mean_count` and
-    `cost`."""
+    """The avoidable ones, costliest first, from more rounds where they are rare. Each has `hand`,
+    `upcard`, `played`, `best`, `times`, `mean_count`, `cost`, the lowest and highest of its
+    `counts`, and whether it `is_sure`."""
     by_hand: dict[str, Estimate]
     """The total, divided among hands such as "hard 16", "pair 8" and "insurance"."""
     by_upcard: dict[str, Estimate]
     """The total, divided among the upcards "2" to "10" and "A"."""
     by_count: dict[int, Estimate]
-    """The total, divided among the counts at which the mistakes were made."""
-
-
-class _Misplay(NamedTuple):
-    """One wrong play, at one moment."""
-
-    shoe: int
-    hand: str
-    upcard: str
-    played: str
-    best: str
-    true_count: int
-    bet: float
-    """The bet on this hand."""
-    all_bets: float
-    """The bets on all of the agent's hands."""
-    loss: float
-    """The best play's value less the value of the one that was made, in bets."""
+    """The total, divided among the counts at which the plays were made."""
 
 
 def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> Regret:
@@ -89,78 +88,87 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         seed: chooses the shoes.
     """
     player = load(agent, **keywords)
-    misplays: list[_Misplay] = []
-    rounds_in_shoe: dict[int, int] = defaultdict(int)
-
-    def watch(tables: Tables, active: Integers, actions: Integers) -> None:
-        betting = tables.sight.betting[active]
-        for shoe in tables.shoe_numbers[active[betting]].tolist():
-            rounds_in_shoe[shoe] += 1
-        misplays.extend(_misplays(tables, active[~betting], actions))
-
+    player = chart_of(player) or player
     rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
-    _, choices = play_block(player, rounds, unmet_seed(seed, [player]), 0, "payout", watch)
-    refuse_all_illegal(player.name, rounds, choices.sum(axis=0))
-    places = {shoe: place for place, shoe in enumerate(rounds_in_shoe)}
+    judge, seed = best_for_what_it_sees(player), unmet_seed(seed, [player])
+    solved = _Costs(player, judge, rounds, seed, solves_all=True)
+    losses = [one for one in solved.misplays if one.loss]
 
-    def cost(some: list[_Misplay], flat: bool = False) -> Estimate:
-        rows = np.column_stack([np.zeros(len(places)), list(rounds_in_shoe.values())])
-        for misplay in some:
-            bet = misplay.bet / misplay.all_bets if flat else misplay.bet
-            rows[places[misplay.shoe], 0] += misplay.loss * bet
-        sums, products = rows.sum(axis=0), rows.T @ rows
-        estimate = from_sums(lambda at: at[0] / at[1], sums, products, len(rows))
-        return rough_if(bool(some) and too_sparse(sums[0], products[0, 0]), estimate)
+    # A second look solves only the judge's differences, and at most half as many as the rounds.
+    differences = sum(one.played != one.best for one in solved.misplays)
+    more = int(rounds * min(solved.rounds / (2 * differences + 1), MOST_MORE_ROUNDS))
+    more = min(more, player.affordable_rounds // WATCHING_COST, MOST_ROUNDS)
+    closer = _Costs(player, judge, more, seed, False) if judge and more > 2 * rounds else solved
 
-    def grouped(key: Callable[[_Misplay], Key]) -> dict[Key, list[_Misplay]]:
-        groups = defaultdict(list)
-        for misplay in misplays:
-            groups[key(misplay)].append(misplay)
-        return dict(sorted(groups.items()))
+    def costs_by(key: Callable[[Misplay], Key]) -> dict[Key, Estimate]:
+        return {name: solved.of(group, _loss) for name, group in _grouped(losses, key).items()}
 
-    def costs_by(key: Callable[[_Misplay], Key]) -> dict[Key, Estimate]:
-        return {name: cost(group) for name, group in grouped(key).items()}
-
-    mistakes = [
-        Mistake(*play, len(group), fmean(one.true_count for one in group), cost(group))
-        for play, group in grouped(lambda one: (one.hand, one.upcard, one.played, one.best)).items()
-    ]
     return Regret(
         agent=player.name,
-        rounds=sum(rounds_in_shoe.values()),
-        total=cost(misplays),
-        flat=cost(misplays, flat=True),
-        mistakes=sorted(mistakes, key=lambda mistake: -mistake.cost.value),
+        rounds=solved.rounds,
+        total=solved.of(losses, _loss),
+        flat=solved.of(losses, lambda one: _loss(one) / (one.all_bets or 1)),
+        judged_by="cards" if not judge else "count" if judge.settings.shows_count else "hand",
+        avoidable=solved.of(solved.misplays, _avoidable),
+        needs_exact_cards=solved.of(solved.misplays, lambda one: _loss(one) - _avoidable(one)),
+        mistakes=closer.mistakes(is_exact=judge is None),
         by_hand=costs_by(lambda misplay: misplay.hand),
         by_upcard=costs_by(lambda misplay: misplay.upcard),
-        by_count=costs_by(lambda misplay: misplay.true_count),
+        by_count=costs_by(lambda misplay: misplay.count),
     )
 
 
-def _misplays(tables: Tables, which: Integers, actions: Integers) -> Iterator[_Misplay]:
-    sight, legal = tables.sight.only(which), tables.masks[which, :FIRST_BET] > 0
-    solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
-    all_bets = tables.finished_rounds(which)["bet"]  # the log has the bets of a round in play too
-    for place, (index, values) in enumerate(zip(which, solved, strict=True)):
-        played = tables.play_taken(actions[index], index)
-        best = max(values, key=values.__getitem__)
-        if values[best] > values[played]:
-            one = sight.only([place])
-            yield _Misplay(
-                shoe=int(tables.shoe_numbers[index]),
-                hand="insurance" if Action.INSURE in values else _hand_name(one),
-                upcard=chart.value_name(int(one.upcard[0])),
-                played=played.name.lower(),
-                best=best.name.lower(),
-                true_count=math.floor(tables.outcome.true_count[index]),
-                bet=float(tables.bets[index]),
-                all_bets=float(all_bets[place]),
-                loss=values[best] - values[played],
+def _loss(misplay: Misplay) -> float:
+    return misplay.bet * misplay.loss
+
+
+def _avoidable(misplay: Misplay) -> float:
+    return misplay.bet * misplay.avoidable
+
+
+def _grouped(
+    misplays: Iterable[Misplay], key: Callable[[Misplay], Key]
+) -> dict[Key, list[Misplay]]:
+    groups = defaultdict(list)
+    for misplay in misplays:
+        groups[key(misplay)].append(misplay)
+    return dict(sorted(groups.items()))
+
+
+class _Costs:
+    """The misplays in some rounds, and what any of them cost in an average round."""
+
+    def __init__(
+        self, player: Agent, judge: ChartAgent | None, rounds: int, seed: int, solves_all: bool
+    ) -> None:
+        watcher = MisplayWatcher(judge, solves_all)
+        _, choices = play_block(player, rounds, seed, 0, "payout", watcher)
+        refuse_all_illegal(player.name, rounds, choices.sum(axis=0))
+        self.misplays, self.rounds = watcher.misplays, watcher.rounds_by_shoe.total()
+        self._places = {shoe: place for place, shoe in enumerate(watcher.rounds_by_shoe)}
+        self._rounds_by_shoe = np.array(list(watcher.rounds_by_shoe.values()))
+
+    def of(self, some: list[Misplay], cost: Callable[[Misplay], float], **fewest: int) -> Estimate:
+        """It has no interval if it rests on too few shoes. `too_sparse` takes any `fewest`."""
+        places = np.array([self._places[one.shoe] for one in some], np.intp)
+        by_shoe = np.bincount(places, [cost(one) for one in some], len(self._places))
+        rows = np.column_stack([by_shoe, self._rounds_by_shoe]).astype(float)
+        estimate = from_sums(lambda at: at[0] / at[1], rows.sum(axis=0), rows.T @ rows, len(rows))
+        is_rare = by_shoe.any() and too_sparse(np.abs(by_shoe).sum(), np.sum(by_shoe**2), **fewest)
+        return rough_if(bool(is_rare), estimate)
+
+    def mistakes(self, is_exact: bool) -> list[Mistake]:
+        """Those that cost anything. Against exact play, each one does for certain."""
+        wrong = (one for one in self.misplays if one.played != one.best)
+        groups = _grouped(wrong, lambda one: (one.hand, one.upcard, one.played, one.best))
+        found = []
+        for play, group in groups.items():
+            cost, counts = (
+                self.of(group, _avoidable, fewest=FEWEST_SHOES),
+                [one.count for one in group],
             )
-
-
-def _hand_name(sight: Sight) -> str:
-    total, soft = int(sight.total[0]), sight.soft[0]
-    if sight.legal[0, Action.SPLIT]:
-        return chart.HAND_NAMES[chart.pair(ACE if soft else total // 2)]
-    return chart.HAND_NAMES[chart.total_row(total, soft)]
+            is_sure = is_exact or (cost.has_interval and cost.value > SURE_ERRORS * cost.se)
+            span = min(counts), max(counts)
+            if cost.value > 0:
+                found.append(Mistake(*play, len(group), fmean(counts), cost, span, is_sure))
+        return sorted(found, key=lambda mistake: -mistake.cost.value)

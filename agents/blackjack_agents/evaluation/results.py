@@ -10,6 +10,7 @@ import numpy as np
 from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.ramp import Ramp
+from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import rounds_in_a_shoe
 from blackjack_agents.simulation.estimate import (
@@ -78,6 +79,8 @@ class Result:
     """The table, and what the agent saw of it."""
     ramp: Ramp | None
     """The bet on each hand from each count up, if its bets go by the count alone."""
+    side_count: SideCount | None
+    """The agent's side count, if any. Then `ramp` and `by_count` go by the adjusted count."""
     _sums: ShoeSums = field(repr=False)
     """The sums of all the agents in its comparison."""
     _place: int = field(repr=False)
@@ -137,6 +140,18 @@ class Result:
     def average_bet(self) -> float:
         """Initial bets per round, in units. A round sat out counts as 0."""
         return float(self._own(self._sums.sums)[shoe_sums.BETS] / self.rounds)
+
+    @property
+    def share_played(self) -> Estimate:
+        """The share of rounds that it bet on, and did not only watch."""
+        return self._estimate(
+            lambda sums: np.float64(sums[shoe_sums.PLAYED] / sums[shoe_sums.ROUNDS])
+        )
+
+    @property
+    def hands_per_round(self) -> float:
+        """The spots that were dealt to it, or to its stand-in, in an average round."""
+        return float(self._own(self._sums.sums)[shoe_sums.HANDS] / self.rounds)
 
     def risk_of_ruin(self, bankroll: float, rounds: int | None = None) -> Estimate:
         """The chance of losing `bankroll` units within `rounds`, or ever.
@@ -201,7 +216,7 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         """The figures and settings as plain values. A figure that is not finite is None."""
-        settings = self.settings.keywords()
+        settings, side = self.settings.keywords(), self.side_count
         for unused in ("reward", "risk_aversion", "episode", *TRIP_LIMITS):
             del settings[unused]
         return {
@@ -214,9 +229,12 @@ class Result:
             "sd": self.sd,
             "sd_se": self.sd_estimate.to_json()["se"],
             "average_bet": self.average_bet,
+            "share_played": self.share_played.to_json(),
+            "hands_per_round": self.hands_per_round,
             **{name: getattr(self, name).to_json() for name in ("win_rate", "edge", "score", "n0")},
             "illegal_actions": self.illegal_actions,
             "ramp": None if self.ramp is None else _ramp_to_json(self.ramp),
+            "side_count": side and {"values": list(side.values), "bet": side.bet},
             "by_count": [
                 row._asdict() | {"frequency": row.frequency.to_json(), "edge": row.edge.to_json()}
                 for row in self.by_count
@@ -250,6 +268,15 @@ def _ramp_to_json(ramp: Ramp) -> list[dict[str, float]]:
         {"count": count, "bet": step.bet} | ({"hands": step.hands} if step.hands else {})
         for count, step in ramp.steps.items()
     ]
+
+
+def merit(result: Result) -> tuple[bool, float]:
+    """A key that puts the better result higher: winners by SCORE, and the rest by their win.
+
+    A loser's SCORE will not do, since larger swings would raise it.
+    """
+    wins = result.win_rate.value > 0
+    return wins, (result.score if wins else result.win_rate).value
 
 
 def too_few_in_words(result: Result) -> str:

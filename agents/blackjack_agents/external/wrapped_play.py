@@ -77,7 +77,8 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         if not self._under_way:
             if self.place is not None:
                 result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
-                self._lines.append((self.place, count, bet, result, luck, self._choices))
+                line = self.place, count, settings.hands, bet, result, luck
+                self._lines.append((*line, self._choices))
             self._earned, self._choices = 0.0, np.zeros(3, np.int64)
             self._finished = (terminated or truncated) and (
                 settings.episode == "trip" or tables.needs_shuffle

@@ -1,16 +1,20 @@
 """Designs a card counter from a trained agent's values: its tags, chart, indices and bet ramp."""
 
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_agents.indices import IndexPlay
+from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, choice_of
 from blackjack_agents.invention.decision_values import DecisionValues
+from blackjack_agents.invention.side_search import SIDE_PLAYS, best_counts
 from blackjack_agents.invention.tags import CountProfile, Tags, best_tags, count_profile
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.ramp_fitting import as_ramp, best_bets
+from blackjack_agents.side_count import SideCount, adjusted_tags
 from blackjack_env.game.chart import (
     HAND_NAMES,
     NEAR_CHARLIE_HANDS,
@@ -24,6 +28,7 @@ from blackjack_env.game.chart import (
 )
 from blackjack_env.internals.codes import (
     ACE,
+    DECK,
     DECLINE,
     FIRST_CHARLIE_ROW,
     SPLIT,
@@ -32,16 +37,13 @@ from blackjack_env.internals.codes import (
     SURRENDER_EARLY,
     Action,
 )
-from blackjack_env.support.array_types import Floats
+from blackjack_env.support.array_types import Floats, Integers
 
 LEAST_GAIN = 2e-7
 """An index is kept only if it gains more than this in a round, in average bets."""
-MEAN_SQUARES = np.array([1, 1, 4, 3, 0.25, 1, 1])
-"""The approximate mean squared result of each Action, for a bet of 1.
-
-It is the square of the stake: 2**2 for a double, and 0.5**2 for a surrender. A split has 3 and not
-4, since one of its hands may win while the other loses.
-"""
+LEAST_SIDE_GAIN = 2e-6
+"""An index uses the side count only if that adds more than this."""
+JOINT_SAMPLES = 200_000
 ROUND_MEAN_SQUARE = 1.3
 """The approximate mean squared result of a whole round, for a bet of 1."""
 REFINING_PASSES = 3
@@ -79,27 +81,72 @@ class _Option(NamedTuple):
         return IndexPlay(hand, self.upcard, index, at_or_above=charted, below=departure)
 
 
+class _AdjustedCount(NamedTuple):
+    """The count at one weight for the side count. Its counts are the same as the main count's."""
+
+    options: list[_Option]
+    joint: Floats
+    """The chance of each count for the bet (a row) together with each of this count's."""
+
+    @property
+    def departures(self) -> Floats:
+        """By option and count: the gain in a round from doing the opposite of the chart."""
+        return np.array([np.where(one.usual, -one.gains, one.gains) for one in self.options])
+
+    def by_count_for_the_bet(self, gains: Floats) -> Floats:
+        """The mean of gains that are given by this count."""
+        return np.asarray(self.joint @ gains / self.joint.sum(axis=1).clip(1e-300))
+
+
 @dataclass(frozen=True)
 class Invention:
     """A count for an agent's table, from which counters with more or fewer indices can be made."""
 
     agent: TableAgent
     tags: Tags
-    _count: CountProfile
+    side_count: SideCount | None
+    _counts: Integers
+    """Those at which an index may stand."""
+    _for_bets: CountProfile
     _chart: Chart
-    _options: list[_Option]
+    _by_weight: dict[int, _AdjustedCount]
+    """The first has a weight of 0, and is the only one if there is no side count."""
 
     @classmethod
-    def of(cls, agent: TableAgent, level: int, seed: int = 0) -> "Invention":
+    def of(
+        cls, agent: TableAgent, level: int, seed: int = 0, side_count: bool = False
+    ) -> "Invention":
         """Find the best tags, none beyond `level`, and the chart that goes with them."""
         decisions = DecisionValues.of(agent, seed)
         worth = decisions.round_value_weights(seed)
-        tags = best_tags(level, decisions, worth)
-        count = count_profile(tags, decisions, worth)
-        options = _options(decisions, _risk_adjusted(count, decisions))
-        chart = _chart(options)
-        indexable = [option for option in options if _may_have_index(option, chart)]
-        return cls(agent, tags, count, chart, indexable)
+        if side_count:
+            tags, side = best_counts(level, decisions, worth)
+            weights = sorted(range(-2 * level, 2 * level + 1), key=abs)
+        else:
+            tags, side, weights = best_tags(level, decisions, worth), None, [0]
+
+        def tags_at(weight: int) -> Sequence[float]:
+            return adjusted_tags(tags, side.values, weight) if side and weight else tags
+
+        bet_tags = tags_at(side.bet if side else 0)
+        for_bets, counts = (
+            count_profile(bet_tags, decisions, worth),
+            count_profile(tags, decisions, worth).counts,
+        )
+        bets, price = _bets_and_price(for_bets, decisions)
+        by_weight = {}
+        for weight in weights:
+            joint = np.diag(for_bets.chances)
+            if side:
+                joint = _joint(
+                    decisions, (bet_tags, tags_at(weight)), (for_bets.counts, counts), seed
+                )
+            values = _at_counts(count_profile(tags_at(weight), decisions, worth), counts)
+            options = _options(decisions, _risk_adjusted(values, joint, bets, price))
+            chart = _chart(options)
+            indexable = [option for option in options if _may_have_index(option, chart)]
+            by_weight[weight] = _AdjustedCount(indexable, joint)
+        return cls(agent, tags, side, counts, for_bets, chart, by_weight)
 
     def counter(
         self, name: str, indices: int | None = None, groups: int | None = None
@@ -108,35 +155,40 @@ class Invention:
 
         None sets no limit. The indices that gain most are kept, and the ramp is fitted to them.
         """
-        count, settings = self._count, self.agent.settings
-        # By option and count: the gain in a round from doing the opposite of the chart.
-        departures = np.array([np.where(one.usual, -one.gains, one.gains) for one in self._options])
-        # The share of all money that is bet at each count, if every gainful departure is made.
-        all_gains = departures.clip(0).sum(axis=0)
-        stakes = count.chances * self._bets(all_gains)
-        stakes /= stakes.sum()
+        weights, adjusted = zip(*self._by_weight.items(), strict=True)
+        departures, main = np.array([one.departures for one in adjusted]), adjusted[0]
+        # By weight, the share of all money that is bet at each count, with every gainful departure.
+        bets = self._bets(main.by_count_for_the_bet(departures[0].clip(0).sum(axis=0)))
+        stakes = np.array([bets @ one.joint / (bets @ one.joint).sum() for one in adjusted])
 
-        # By option and index: the gain from departing at that count and above, or only below it.
-        upwards = np.cumsum((departures * stakes)[:, ::-1], axis=1)[:, ::-1]
-        downwards = upwards[:, :1] - upwards
-        worths = np.maximum(upwards, downwards)
+        # By weight, option and index: the gain from departing at that count and above, or below it.
+        upwards = np.cumsum((departures * stakes[:, None])[..., ::-1], axis=2)[..., ::-1]
+        downwards = upwards[..., :1] - upwards
+        by_weight = np.maximum(upwards, downwards)
+        chosen = _best_weights(by_weight.max(axis=2))
+        worths = by_weight[chosen, np.arange(len(chosen))]
         kept = np.argsort(-worths.max(axis=1), kind="stable")[:indices]
-        # A place is a position in `count.counts` at which an index may stand.
-        places = _best_places(worths[kept], groups) if groups else range(len(count.counts))
+        # A place is a position in `_counts` at which an index may stand.
+        places = _best_places(worths[kept], groups) if groups else range(len(self._counts))
 
-        plays, gained = [], np.zeros(len(count.counts))
+        plays, gained = {}, np.zeros(len(bets))
         for at in kept:
-            option = self._options[at]
-            place = max(places, key=worths[at].__getitem__)
+            place, which = max(places, key=worths[at].__getitem__), chosen[at]
             if worths[at, place] > LEAST_GAIN:
-                index = int(count.counts[place])
-                departs_above = bool(upwards[at, place] >= downwards[at, place])
-                departing = count.counts >= index if departs_above else count.counts < index
-                gained += departures[at] * departing
-                plays.append(option.index_play(index, option.milder[place], departs_above))
-        ramp = as_ramp(count.counts, self._bets(gained), settings)
+                option, index = adjusted[which].options[at], int(self._counts[place])
+                departs_above = bool(upwards[which, at, place] >= downwards[which, at, place])
+                departing = self._counts >= index if departs_above else self._counts < index
+                gained += adjusted[which].by_count_for_the_bet(departures[which, at] * departing)
+                plays[option.index_play(index, option.milder[place], departs_above)] = weights[
+                    which
+                ]
+
+        settings, side = self.agent.settings, self.side_count
+        ramp = as_ramp(self._for_bets.counts, self._bets(gained), settings)
         counting = settings.changed(count=self.tags, true_count="exact", deck_resolution=0)
-        return ChartAgent(name, counting, self._chart, plays, ramp)
+        with_a_weight = {choice_of(play): weight for play, weight in plays.items() if weight}
+        side = side and dataclasses.replace(side, plays=with_a_weight)
+        return ChartAgent(name, counting, self._chart, plays, ramp, side)
 
     def _bets(self, gains: Floats) -> Floats:
         """The best bet at each count, where departures from the chart add `gains` to the edge.
@@ -144,29 +196,66 @@ class Invention:
         Very low counts can seem to win by their departures. Each edge is therefore capped by those
         at higher counts, so that bets never fall as the count rises.
         """
-        edges = self._count.plain + gains
+        edges = self._for_bets.plain + gains
         edges = np.minimum.accumulate(edges[::-1])[::-1]
         allowed = self.agent.settings.bets
-        return best_bets(self._count.chances, edges, np.ones(len(edges)), allowed)[0]
+        return best_bets(self._for_bets.chances, edges, np.ones(len(edges)), allowed)[0]
 
 
-def _risk_adjusted(count: CountProfile, decisions: DecisionValues) -> CountProfile:
-    """The profile with each play charged for its variance, at the price that sets the bets.
+def _bets_and_price(count: CountProfile, decisions: DecisionValues) -> tuple[Floats, float]:
+    edges = count.plain + decisions.gains(count.values)
+    squares = np.full(len(edges), ROUND_MEAN_SQUARE)
+    return best_bets(count.chances, edges, squares, decisions.agent.settings.bets)
+
+
+def _risk_adjusted(values: Floats, joint: Floats, bets: Floats, price: float) -> Floats:
+    """The plays' values, each charged for its variance at the price that sets the bets.
 
     Bets maximise `bet * value - price * bet**2 * mean square`. For each unit bet, that leaves
 
-        adjusted value = value - price * bet * mean square
+        adjusted value = value - price * mean square * E[bet**2] / E[bet]
 
     So a marginal double or split waits for a higher count, where it wins enough to raise SCORE.
     """
-    edges = count.plain + decisions.gains(count.values)
-    bets, price = best_bets(
-        count.chances, edges, np.full(len(edges), ROUND_MEAN_SQUARE), decisions.agent.settings.bets
-    )
-    return count._replace(values=count.values - price * np.outer(MEAN_SQUARES, bets))
+    typical_bets = bets**2 @ joint / (bets @ joint).clip(1e-300)
+    return np.asarray(values - price * np.outer(MEAN_SQUARES, typical_bets))
 
 
-def _options(decisions: DecisionValues, count: CountProfile) -> list[_Option]:
+def _at_counts(count: CountProfile, counts: Integers) -> Floats:
+    """The plays' values at these counts, or else at the nearest that this count has."""
+    return count.values[..., _nearest(count.counts, counts)]
+
+
+def _nearest(counts: Integers, wanted: Integers) -> Integers:
+    """For each wanted count, the place of the first of `counts` that reaches it, or of the last."""
+    return np.asarray(np.searchsorted(counts, wanted).clip(max=len(counts) - 1))
+
+
+def _joint(
+    decisions: DecisionValues,
+    tags: tuple[Sequence[float], Sequence[float]],
+    counts: tuple[Integers, Integers],
+    seed: int,
+) -> Floats:
+    """The chance of each pair of floored true counts by two sets of tags, from sampled shoes."""
+    surplus, _ = decisions.sampled_shoes(JOINT_SAMPLES, seed)
+    true_counts = np.floor(-DECK * np.array(tags) @ surplus.T).astype(np.int64)
+    joint = np.zeros([len(one) for one in counts])
+    np.add.at(joint, tuple(map(_nearest, counts, true_counts)), 1 / JOINT_SAMPLES)
+    return joint
+
+
+def _best_weights(worths: Floats) -> Integers:
+    """For each option, the place of its weight: the first, unless the side count adds most there.
+
+    `worths` is by weight and option.
+    """
+    added = worths.max(axis=0) - worths[0]
+    is_among_the_best = added >= np.sort(added)[-SIDE_PLAYS:][0]
+    return np.where(is_among_the_best & (added > LEAST_SIDE_GAIN), worths.argmax(axis=0), 0)
+
+
+def _options(decisions: DecisionValues, all_values: Floats) -> list[_Option]:
     """An option for each action but standing and declining, in each cell where it came up."""
     found, allowed = [], decisions.allowed
     offers = (decisions.legal & DECLINE) > 0
@@ -180,7 +269,7 @@ def _options(decisions: DecisionValues, count: CountProfile) -> list[_Option]:
                 continue
             others = [Action.DECLINE] if offer else [Action(at) for at in range(action)]
             weights = decisions.frequencies[which]
-            values = count.values[which]
+            values = all_values[which]
             usual = decisions.usual_values[which]
             gains = weights @ (values[:, action] - values[:, others].max(axis=1))
             taken = weights @ (usual[:, action] - usual[:, others].max(axis=1)) > 0

@@ -20,19 +20,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from blackjack_agents.players.chart_agent import chart_rows
 from blackjack_agents.players.learned.hand_table import CELL, LEGAL
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env.game import chart
 from blackjack_env.internals.codes import (
-    ACE,
-    DECLINE,
     FIRST_BET,
     FULL_SHARES,
     INSURE,
     MOST_CARDS_TO_CHARLIE,
     ROWS,
-    SPLIT,
     TEN,
     TOTALS,
 )
@@ -143,16 +141,19 @@ class DecisionValues:
         The agent's own value of a round includes gain(s). So that is taken off, for a sample of
         shoes, and the rest is fitted to t(s) by least squares.
         """
-        random = np.random.default_rng(derive_seed(seed, Purpose.SAMPLED_SHOES))
-        left = random.choice(self.cards_left, SAMPLED_SHOES)
-        surplus = random.multivariate_normal(
-            np.zeros(10), SHARE_COVARIANCE, SAMPLED_SHOES, method="eigh"
-        )
-        surplus *= np.sqrt(covariance_factor(self.agent.settings.rules.cards, left))[:, None]
+        surplus, left = self.sampled_shoes(SAMPLED_SHOES, seed)
         terms = self.terms(surplus, left)
         gains = self.gains(self.values(terms, self.share_shifts))
         learned = self.agent.round_values(self._before_a_bet(surplus, left))
         return np.asarray(np.linalg.lstsq(terms, learned - gains)[0])
+
+    def sampled_shoes(self, size: int, seed: int) -> tuple[Floats, Floats]:
+        """Each one's s, and how many cards it has left."""
+        random = np.random.default_rng(derive_seed(seed, Purpose.SAMPLED_SHOES))
+        left = random.choice(self.cards_left, size)
+        surplus = random.multivariate_normal(np.zeros(10), SHARE_COVARIANCE, size, method="eigh")
+        surplus *= np.sqrt(covariance_factor(self.agent.settings.rules.cards, left))[:, None]
+        return surplus, left
 
     def _before_a_bet(self, surplus: Floats, left: Floats) -> Sight:
         settings = self.agent.settings
@@ -180,9 +181,7 @@ class _DecisionCounter:
         at, keys = active[~betting], keys[~betting].astype(np.int64)
         sight, legal = tables.sight.only(at), keys[:, LEGAL]
         # Each hand's row of a chart: its total's, or its pair's, or that for a near Charlie.
-        rows = np.where(sight.soft, chart.soft(0), chart.hard(0)) + sight.total
-        pairs = chart.pair(0) + np.where(sight.soft, ACE, sight.total // 2)
-        rows = np.where(sight.pair & (legal & (SPLIT | DECLINE) > 0), pairs, rows)
+        rows = chart_rows(sight)
         short = self._encoder.settings.rules.charlie - sight.cards
         rows = np.where(
             (short > 0) & (short <= MOST_CARDS_TO_CHARLIE),

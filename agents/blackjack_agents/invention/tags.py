@@ -9,7 +9,7 @@ the weights for which `terms @ worth` is the value of a round with the usual pla
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ class CountProfile(NamedTuple):
     """Each play's value, by choice, action and count."""
 
 
-def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> CountProfile:
+def count_profile(tags: Sequence[float], decisions: DecisionValues, worth: Floats) -> CountProfile:
     """The profile of a balanced count, averaged over the depths of the shoe.
 
     Let x be the unseen shares less their usual values, and t the tags. With `left` cards unseen,
@@ -70,7 +70,8 @@ def count_profile(tags: Tags, decisions: DecisionValues, worth: Floats) -> Count
     # The chance of each running count (a row) at each depth (a column), and the terms there.
     deviations = left * np.sqrt(variance * covariance_factor(cards, left))
     reach = int(REACH * deviations.max()) + 1
-    running = np.arange(-reach, reach + 1)[:, None]
+    # Whole tags give whole running counts. Any others are stood for by the middles between those.
+    running = np.arange(-reach, reach + 1)[:, None] + (0.5 if np.mod(weights, 1).any() else 0)
     chances = np.exp(-0.5 * (running / deviations) ** 2)
     chances /= chances.sum(axis=0) * len(left)
     terms = decisions.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
@@ -130,17 +131,21 @@ def best_tags(level: int, decisions: DecisionValues, worth: Floats) -> Tags:
         win = count.chances @ (bets * edges)
         return float(win * abs(win) / (count.chances @ bets**2))
 
-    def climb(tags: Tags) -> Tags:
-        better = max(_neighbours(tags, level), key=merit, default=tags)
-        return climb(better) if merit(better) > merit(tags) else tags
+    best_starts = sorted(first_guesses(level, decisions, worth), key=merit)[-BEST_STARTS:]
+    return max((climb(tags, level, merit) for tags in best_starts), key=merit)
 
-    # The first guesses follow the effects of removal, scaled to each possible tag for the tens.
+
+def climb(tags: Tags, level: int, merit: Callable[[Tags], float]) -> Tags:
+    better = max(_neighbours(tags, level), key=merit, default=tags)
+    return climb(better, level, merit) if merit(better) > merit(tags) else tags
+
+
+def first_guesses(level: int, decisions: DecisionValues, worth: Floats) -> list[Tags]:
+    """Tags that follow the effects of removal, scaled to each possible tag for the tens."""
     removals = (FULL_SHARES - np.eye(VALUES)) / decisions.agent.settings.rules.cards
     effects = decisions.terms(removals, np.full(VALUES, decisions.cards_left.mean())) @ worth
     effects -= FULL_SHARES @ effects
-    starts = [_rounded(effects, -ten, level) for ten in range(1, level + 1)]
-    best_starts = sorted(starts, key=merit)[-BEST_STARTS:]
-    return max(map(climb, best_starts), key=merit)
+    return [_rounded(effects, -ten, level) for ten in range(1, level + 1)]
 
 
 def _rounded(effects: Floats, ten: int, level: int) -> Tags:

@@ -2,35 +2,67 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.indices import IndexPlay, charts_by_count
+from blackjack_agents.indices import (
+    IndexPlay,
+    allowed_bits,
+    by_cell_and_bit,
+    charts_by_count,
+    choice_of,
+)
 from blackjack_agents.ramp import Ramp, Steps
+from blackjack_agents.side_count import SideCount, counting_on_the_side, counts_in, true_counts
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.chart import Chart
+from blackjack_env.game.chart import HANDS, Chart, hard, pair, soft
 from blackjack_env.game.descriptions import unusual_rules
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import BUST_TOTAL, COUNTS, FIRST_BET, LOWEST_COUNT, TEN
+from blackjack_env.internals.codes import (
+    ACE,
+    BUST_TOTAL,
+    COUNTS,
+    FIRST_BET,
+    LOWEST_COUNT,
+    TEN,
+    Action,
+)
 from blackjack_env.internals.compiled import Strategy, look_up, new_strategy
-from blackjack_env.internals.policies import ChoosesHands
+from blackjack_env.internals.policies import ChoosesHands, State
 from blackjack_env.internals.tables import Records
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.array_types import Flags, Integers
+from blackjack_env.support.array_types import Flags, Floats, Integers
 
 _BITS = 1 << np.arange(FIRST_BET)
 """A mask times these is the set of legal actions, as the kernel holds it."""
+_NO_COUNTS = np.zeros((0, 3))
 
 
-def count_indexes(sight: Sight, settings: Settings) -> Integers:
-    """Where each situation's count is in ALL_COUNTS."""
+def count_indexes(
+    sight: Sight, settings: Settings, side: SideCount | None = None, weight: int | None = None
+) -> Integers:
+    """Where each situation's count is in ALL_COUNTS. The weight is by default that for bets."""
     if settings.observation == "basic":
         return np.full(len(sight.rows), -LOWEST_COUNT)
-    counts = np.floor(sight.count(settings.count_system.balanced)).astype(np.int64)
-    return np.clip(counts - LOWEST_COUNT, 0, COUNTS - 1)
+    if side:
+        kept = counts_in(sight, settings, side.values)
+        adjusted = true_counts(kept, settings, side.values, side.bet if weight is None else weight)
+        counts = adjusted.astype(np.float32)  # as the kernel does, before it floors a count
+    else:
+        counts = sight.count(settings.count_system.balanced)
+    return np.clip(np.floor(counts).astype(np.int64) - LOWEST_COUNT, 0, COUNTS - 1)
+
+
+def chart_rows(sight: Sight) -> Integers:
+    """Each hand's row in a chart: its pair's if it could be split, and otherwise its total's."""
+    totals = np.where(sight.soft, soft(0), hard(0)) + sight.total
+    pairs = pair(0) + np.where(sight.soft, ACE, sight.total // 2)
+    may_be_split = sight.legal[:, Action.SPLIT] | sight.legal[:, Action.DECLINE]
+    return np.where(sight.pair & may_be_split, pairs, totals)
 
 
 class ChartAgent(Agent, ChoosesHands):
@@ -47,15 +79,56 @@ class ChartAgent(Agent, ChoosesHands):
         chart: Chart,
         indices: Iterable[IndexPlay] = (),
         ramp: Steps | None = None,
+        side_count: SideCount | None = None,
+        made_for: Rules | None = None,
     ) -> None:
-        self.chart, self.indices = chart, tuple(indices)
+        self.chart, self.indices, self.side_count = chart, tuple(indices), side_count
+        self.made_for = made_for
+        """The rules that its plays were worked out for, if its file names them."""
+        if side_count and not settings.count_system.balanced:
+            raise ValueError(f"a side count needs a balanced main count, which {name}'s is not")
         counts = self.indices or ramp is not None or self.fits_its_ramp
-        super().__init__(name, settings.changed(observation="count" if counts else "basic"))
+        # Of `composition`, it reads only its count, the depth and the side cards' share.
+        observation = "composition" if side_count else "count" if counts else "basic"
+        super().__init__(name, settings.changed(observation=observation))
         self.charts = charts_by_count(chart, self.indices)
-        self._plays_only = new_strategy(self.charts, 0)
+        weights = {play: side_count.weight_for(play) for play in self.indices} if side_count else {}
+        self._weights = by_cell_and_bit(chart, weights)
+        self._plays_only = self._strategy_with(0, 0)
         if ramp is not None:
             self.ramp = Ramp(ramp)
-        self._given_ramp.check_fits(name, self.settings)
+        self.given_ramp.check_fits(name, self.settings)
+
+    def with_bets(self, bets: tuple[float, ...], ramp: Steps) -> "ChartAgent":
+        """Its play, with this ramp at a table that takes these bets."""
+        settings = self.settings.changed(bets=bets)
+        plays = self.chart, self.indices
+        return ChartAgent(self.name, settings, *plays, ramp, self.side_count, self.made_for)
+
+    def changed(
+        self,
+        chart: Chart | None = None,
+        indices: Iterable[IndexPlay] | None = None,
+        **counting: Any,
+    ) -> "ChartAgent":
+        """With another chart, other indices or another rounding. A fitted ramp is fitted anew."""
+        kind, ramp = (type(self), None) if self.fits_its_ramp else (ChartAgent, self.ramp)
+        chart = self.chart if chart is None else chart
+        indices = self.indices if indices is None else indices
+        settings = self.settings.changed(**counting)
+        return kind(self.name, settings, chart, indices, ramp, self.side_count, self.made_for)
+
+    def as_allowed(self) -> "ChartAgent":
+        """Without the plays and indices that its table never allows."""
+        allowed = allowed_bits(self.settings.rules)
+
+        def can_apply(play: IndexPlay) -> bool:
+            hand, upcard, bit = choice_of(play)
+            return bool(allowed[HANDS.get(hand, 0), upcard] & bit)
+
+        counter = self.changed(self.chart & allowed, filter(can_apply, self.indices))
+        counter.ramp = self.ramp
+        return counter
 
     @property
     def goes_by_chart(self) -> bool:
@@ -70,26 +143,34 @@ class ChartAgent(Agent, ChoosesHands):
             return None
         flat = self.settings.smallest_bet
         bets = flat if self.ramp is None else self.ramp.bets_by_count(self.settings)
-        spots_out = self.most_hands - self._given_ramp.hands_by_count(self.settings)
-        return new_strategy(self.charts, bets, spots_out)
+        spots_out = self.most_hands - self.given_ramp.hands_by_count(self.settings)
+        return self._strategy_with(bets, spots_out)
+
+    def _strategy_with(self, bets: ArrayLike, spots_out: ArrayLike) -> Records[Strategy]:
+        strategy = new_strategy(self.charts, bets, spots_out)
+        return counting_on_the_side(strategy, self.side_count, self.settings, self._weights)
 
     @property
     def most_hands(self) -> int:
-        return int(self._given_ramp.hands_by_count(self.settings).max())
+        return int(self.given_ramp.hands_by_count(self.settings).max())
 
-    def hands_for(self, sight: Sight) -> Integers:
-        by_count = self._given_ramp.hands_by_count(self.settings)
-        return by_count[count_indexes(sight, self.settings)]
+    def hands_for(self, sight: Sight, state: State) -> Integers:
+        by_count = self.given_ramp.hands_by_count(self.settings)
+        return by_count[count_indexes(sight, self.settings, self.side_count)]
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        return self._look_up(sight, legal, count_indexes(sight, self.settings))
+        side = self.side_count
+        counts = counts_in(sight, self.settings, side.values) if side else _NO_COUNTS
+        return self._look_up(sight, legal, count_indexes(sight, self.settings), counts)
 
     def play_at(self, sight: Sight, legal: Flags, count: int) -> Integers:
-        """`play`, as if these hands were met at this floored count."""
+        """`play`, as if these hands were met at this floored count, with no side surplus."""
         index = min(max(count - LOWEST_COUNT, 0), COUNTS - 1)
-        return self._look_up(sight, legal, np.full(len(legal), index))
+        return self._look_up(sight, legal, np.full(len(legal), index), _NO_COUNTS)
 
-    def _look_up(self, sight: Sight, legal: Flags, count_indexes: Integers) -> Integers:
+    def _look_up(
+        self, sight: Sight, legal: Flags, count_indexes: Integers, counts: Floats
+    ) -> Integers:
         total, upcard = sight.total, sight.upcard
         if min(total.min(), upcard.min()) < 0 or total.max() > BUST_TOTAL or upcard.max() > TEN:
             raise ValueError("this is not an observation of a hand; is it scaled or normalised?")
@@ -97,13 +178,14 @@ class ChartAgent(Agent, ChoosesHands):
         short = self.settings.rules.charlie - sight.cards
         situations = count_indexes, *hand, upcard, legal @ _BITS, short
         actions = np.zeros(len(legal), np.int64)
-        look_up(self._plays_only, np.column_stack(situations), actions)
+        look_up(self._plays_only, np.column_stack(situations), counts, actions)
         return actions
 
     def bet(self, sight: Sight) -> NDArray[np.float64] | None:
         if self.ramp is None:
             return None
-        return self.ramp.bets_by_count(self.settings)[count_indexes(sight, self.settings)]
+        counts = count_indexes(sight, self.settings, self.side_count)
+        return self.ramp.bets_by_count(self.settings)[counts]
 
     def seated(self, settings: Settings) -> Self:
         usual, needed = basic_strategy(self.settings.rules), basic_strategy(settings.rules)
@@ -116,10 +198,10 @@ class ChartAgent(Agent, ChoosesHands):
                 stacklevel=2,
             )
         agent = super().seated(settings)
-        self._given_ramp.check_fits(self.name, agent.settings)
+        self.given_ramp.check_fits(self.name, agent.settings)
         return agent
 
     @property
-    def _given_ramp(self) -> Ramp:
+    def given_ramp(self) -> Ramp:
         """Empty if it fits its own, which suits any table and is slow to ask for."""
         return Ramp({}) if self.fits_its_ramp or self.ramp is None else self.ramp

@@ -8,7 +8,9 @@ from blackjack_agents.indices import IndexPlay, insurance_at
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_fitting import chart_by_count, ramp_for
 from blackjack_agents.ramp import Ramp
+from blackjack_agents.side_count import SideCount
 from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, TEN, Action
@@ -43,6 +45,8 @@ FAB_4 = """
     hard 15  9        2    2   surrender    hit
     hard 15  A        1   -1   surrender    hit
 """
+LEAVE_ACES_OUT = tuple(name for name, system in COUNT_SYSTEMS.items() if not system.tags[0])
+"""The published systems that are meant to be played with a side count of aces."""
 
 
 class Counter(ChartAgent):
@@ -85,13 +89,21 @@ def hilo(settings: Settings) -> Agent:
     )
 
 
-def counter(settings: Settings, name: str = "counter") -> Agent:
+def counter(
+    settings: Settings, name: str = "counter", side_count: SideCount | None = None
+) -> ChartAgent:
     """The solver's chart, all its indices and the best ramp, for any count and table."""
     from blackjack_agents.solver.strategy import index_plays, solved_chart
 
     plays = index_plays(settings.rules, count=settings.count, true_count=settings.true_count)
-    return Counter(name, settings, solved_chart(settings.rules), plays)
+    return Counter(name, settings, solved_chart(settings.rules), plays, side_count=side_count)
 
 
 def counter_of(count: str, settings: Settings) -> Agent:
     return counter(settings.changed(count=count), f"counter-{count}")
+
+
+def counter_with_aces(count: str, settings: Settings) -> Agent:
+    """For its bets, a surplus ace counts as much as a ten does."""
+    aces = SideCount((ACE,), bet=round(-COUNT_SYSTEMS[count].tags[-1]))
+    return counter(settings.changed(count=count), f"counter-{count}-aces", aces)

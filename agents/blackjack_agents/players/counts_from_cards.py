@@ -26,7 +26,7 @@ class CountsFromCards(Agent):
 
     def __init__(self, player: Agent) -> None:
         super().__init__(player.name, player.settings.changed(observation="cards"))
-        self.player = player
+        self.player, self.side_count = player, player.side_count
 
     @property
     def ramp(self) -> Mapping[int, float] | None:  # type: ignore[override]

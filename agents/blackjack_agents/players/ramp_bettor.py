@@ -57,7 +57,7 @@ class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
         super().__init__(player.name, settings)
         self.player, self.ramp, self.wonging = player, Ramp(ramp), wonging
         self.affordable_rounds = player.affordable_rounds
-        self.env_version = player.env_version
+        self.env_version, self.side_count = player.env_version, player.side_count
         self.has_memory = player.has_memory or wonging.comes_and_goes
         self.provenance = player.provenance._replace(job=Job.BET_AND_PLAY)
 
@@ -77,15 +77,14 @@ class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
         return self.player.play(sight, legal)
 
     def bet(self, sight: Sight) -> Floats:
-        return self.ramp.bets_by_count(self.settings)[count_indexes(sight, self.settings)]
+        return self.ramp.bets_by_count(self.settings)[self._count_indexes(sight)]
 
     @property
     def most_hands(self) -> int:
         return int(self.ramp.hands_by_count(self.settings).max())
 
-    def hands_for(self, sight: Sight) -> Integers:
-        counts = count_indexes(sight, self.settings)
-        return self.ramp.hands_by_count(self.settings)[counts]
+    def hands_for(self, sight: Sight, state: State) -> Integers:
+        return self.ramp.hands_by_count(self.settings)[self._count_indexes(sight)]
 
     @property
     def holds_a_policy(self) -> bool:
@@ -119,12 +118,15 @@ class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
         seen = convert(sight, layout, bet=own.smallest_bet * ~sight.betting)
         return self.player.act(seen, masks_of(seen, own), memory, starts)
 
+    def _count_indexes(self, sight: Sight) -> Integers:
+        return count_indexes(sight, self.settings, self.side_count)
+
     def _is_in(self, sight: Sight, was_in: Flags) -> Flags:
         if not self.wonging.comes_and_goes:
             return np.ones(len(was_in), bool)
         enter, leave = self.wonging
         shuffled = sight.depth == 0
-        counts = ALL_COUNTS[count_indexes(sight, self.settings)]
+        counts = ALL_COUNTS[self._count_indexes(sight)]
         comes = shuffled if enter is None else counts >= enter
         return np.asarray((comes | (was_in & ~shuffled)) & (counts >= leave))
 
@@ -132,17 +134,15 @@ class RampBettor(Agent, ChoosesHands, MayHoldAPolicy):
 def ramped(agent: Agent, ramp: Steps, bets: tuple[float, ...], wonging: Wonging) -> Agent:
     """An agent's play with this ramp. If it can be, the result is a `ChartAgent`, which is fast."""
     if (chart := chart_of(agent)) and wonging.enter in (None, wonging.leave):
-        settings = chart.settings.changed(bets=bets)
         if not wonging.comes_and_goes:
-            return ChartAgent(agent.name, settings, chart.chart, chart.indices, ramp)
+            return chart.with_bets(bets, ramp)
         if wonging.enter is not None:
             # It comes and goes at one count, which is the same as betting 0 under that count.
             steps = Ramp(ramp).steps
             reached = [count for count in steps if count <= wonging.enter]
-            first = steps[max(reached)] if reached else RampStep(settings.bets[0])
+            first = steps[max(reached)] if reached else RampStep(bets[0])
             rest = {count: step for count, step in steps.items() if count > wonging.enter}
-            from_entry = {wonging.enter: first} | rest
-            return ChartAgent(agent.name, settings, chart.chart, chart.indices, from_entry)
+            return chart.with_bets(bets, {wonging.enter: first} | rest)
     player = chart or agent.without_tally()
     if not (player.fits("count") or player.fits("composition")):
         raise ValueError(f"a ramp needs the count, which {agent.name} is not shown")
@@ -153,15 +153,37 @@ def ramped(agent: Agent, ramp: Steps, bets: tuple[float, ...], wonging: Wonging)
 def as_counter(agent: Agent) -> tuple[ChartAgent | None, Wonging]:
     """Its chart, indices and ramp, if those and when it plays are all there is to it."""
     if isinstance(agent, RampBettor) and (chart := chart_of(agent.player)):
-        settings = chart.settings.changed(bets=agent.settings.bets)
-        return ChartAgent(
-            agent.name, settings, chart.chart, chart.indices, agent.ramp
-        ), agent.wonging
+        return chart.with_bets(agent.settings.bets, agent.ramp), agent.wonging
     return chart_of(agent), ALWAYS
 
 
+def from_counter(counter: ChartAgent, wonging: Wonging) -> Agent:
+    """The inverse of `as_counter`."""
+    if not wonging.comes_and_goes:
+        return counter
+    return ramped(counter, counter.ramp or {}, counter.settings.bets, wonging)
+
+
+def given_ramp(agent: Agent) -> Ramp:
+    """The ramp that it was told to bet by. It is empty if it has none, or fits its own."""
+    if chart := chart_of(agent):
+        return chart.given_ramp
+    return Ramp(agent.ramp or {})
+
+
+def wonging_of(agent: Agent) -> Wonging:
+    """When it was told to come and go: in so many words, or by a ramp that starts with no bet."""
+    if isinstance(agent, RampBettor) and agent.wonging.comes_and_goes:
+        return agent.wonging
+    bets = given_ramp(agent).bets_by_count(agent.settings)
+    if bets[0] or not bets.any():
+        return ALWAYS
+    entry = int(ALL_COUNTS[np.flatnonzero(bets)[0]])
+    return Wonging(entry, entry)
+
+
 def at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
-    """An agent that `ramped` made, betting as before at a table that takes these amounts too."""
+    """An agent with a ramp, betting as before at a table that takes these amounts too."""
     if bets == agent.settings.bets:
         return agent
     moved = agent.seated(agent.settings.changed(bets=bets))

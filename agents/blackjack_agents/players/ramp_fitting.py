@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 import platformdirs
 
-from blackjack_agents.agent import Agent, most_hands
+from blackjack_agents.agent import Agent
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.chart_agent import ChartAgent
-from blackjack_agents.ramp import Ramp
+from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.simulation.blocks import blocks_of, play_block
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import COUNTS, LOWEST_COUNT
 from blackjack_env.internals.compiled import source_digest
-from blackjack_env.internals.tables import nearest_amounts
+from blackjack_env.internals.tables import Records, RoundLog, nearest_amounts
 from blackjack_env.support.array_types import Floats, Integers
 from blackjack_env.support.files import read_bytes, write_atomically
 
@@ -62,26 +63,43 @@ def best_bets(
     return chosen[best], float(wins[best] / (2 * variances[best]))
 
 
-def as_ramp(counts: Integers, bets: Floats, settings: Settings) -> Ramp:
-    """The ramp that makes these bets at these counts, with a step only where the bet changes."""
-    rises = np.diff(bets, prepend=settings.bets[0]) != 0
-    firsts = np.where(counts == counts[0], LOWEST_COUNT, counts)
-    return Ramp(dict(zip(firsts[rises].tolist(), bets[rises].tolist(), strict=True)))
+def as_ramp(counts: Integers, bets: Floats, settings: Settings, hands: Integers | int = 1) -> Ramp:
+    """The ramp that makes these bets at these counts, with a step only where something changes.
+
+    It names its hands only where they are more than one.
+    """
+    hands = np.broadcast_to(hands, len(counts))
+    changes = (np.diff(bets, prepend=settings.bets[0]) != 0) | (np.diff(hands, prepend=1) != 0)
+    steps = {}
+    for at in np.flatnonzero(changes):
+        named_hands = int(hands[at]) if hands[at] > 1 else None
+        steps[int(counts[at]) if at else LOWEST_COUNT] = RampStep(float(bets[at]), named_hands)
+    return Ramp(steps)
 
 
 class ByCount(NamedTuple):
-    """What a bet of 1 does at each count that is bet on often enough."""
+    """What a bet of 1 on each hand does, at each count that is bet on often enough."""
 
     counts: Integers
     chances: Floats
     """The share of all rounds, those only watched included, that are bet at each count."""
     edges: Floats
     squares: Floats
-    """The mean result, and the mean squared result."""
+    """The mean result of all the hands together, and its mean square."""
+    hands_per_round: float
+    """Over all rounds, a stand-in's hands included."""
+    rounds: int
+    """How many these figures rest on."""
 
     def from_count(self, lowest: float) -> "ByCount":
         kept = self.counts >= lowest
-        return ByCount(self.counts[kept], self.chances[kept], self.edges[kept], self.squares[kept])
+        figures = self.chances[kept], self.edges[kept], self.squares[kept]
+        return ByCount(self.counts[kept], *figures, self.hands_per_round, self.rounds)
+
+    def win_and_variance(self, bets: Floats) -> tuple[Floats, Floats]:
+        """In a round, for the bet at each count, or for each row of such bets."""
+        win = bets @ (self.chances * self.edges)
+        return win, bets**2 @ (self.chances * self.squares) - win**2
 
 
 def best_ramp(agent: Agent) -> FittedRamp:
@@ -109,9 +127,19 @@ def by_count(agent: Agent) -> ByCount:
 
 def chart_by_count(agent: ChartAgent) -> ByCount:
     """`by_count` for a chart and its indices, which is kept in the user's cache folder."""
-    flat = ChartAgent(agent.name, agent.settings.changed(bets=(1,)), agent.chart, agent.indices)
+    hands = agent.given_ramp.hands_by_count(agent.settings)
+    flat = agent.with_bets((1,), flat_ramp(1, hands if agent.given_ramp.names_its_hands else 1))
     sources = source_digest(Path(__file__).parent)
-    identity = repr((flat.settings, flat.settings.count_system, KERNEL_ROUNDS, sources))
+    identity = repr(
+        (
+            flat.settings,
+            flat.settings.count_system,
+            flat.ramp,
+            flat.side_count,
+            KERNEL_ROUNDS,
+            sources,
+        )
+    )
     key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).digest()
     folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
     path = Path(folder, f"ramp-{key.hex()[:24]}.sums")
@@ -122,7 +150,7 @@ def chart_by_count(agent: ChartAgent) -> ByCount:
     with contextlib.suppress(OSError, ValueError):
         if (saved := read_bytes(path)) == with_checksum(saved[len(key) :]):
             return _summed_up(
-                np.frombuffer(saved[len(key) :], "<f8").reshape(3, COUNTS), KERNEL_ROUNDS
+                np.frombuffer(saved[len(key) :], "<f8").reshape(-1, COUNTS), KERNEL_ROUNDS
             )
     sums = _simulate(flat, KERNEL_ROUNDS)
     with contextlib.suppress(OSError):
@@ -130,20 +158,30 @@ def chart_by_count(agent: ChartAgent) -> ByCount:
     return _summed_up(sums, KERNEL_ROUNDS)
 
 
-def _simulate(agent: Agent, rounds: int) -> Floats:
-    """At each count: the rounds played, and the sums of their results and squared results."""
-    sums = np.zeros((3, COUNTS))
+def flat_ramp(bet: float, hands: Integers | int) -> Ramp:
+    """The same bet at every count, on these hands at each of ALL_COUNTS."""
+    may_sit_out = Settings(bets=(0, bet))  # so that the first step is always written
+    return as_ramp(ALL_COUNTS, np.full(COUNTS, float(bet)), may_sit_out, hands)
+
+
+def fitting_logs(agent: Agent, rounds: int) -> Iterator[Records[RoundLog]]:
     for block, size in blocks_of(rounds):
-        log, _ = play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")
-        counts, played = log["count"].copy(), log["bet"] > 0
-        result = most_hands(agent) * log["result"]  # of a bet of 1 on each hand
-        luck = most_hands(agent) * log["luck"]
-        for row, weights in enumerate((1.0, result - luck, result**2)):
-            sums[row] += np.bincount(counts, played * weights, COUNTS)
+        yield play_block(agent, size, 0, FITTING_BLOCKS + block, "luck-adjusted")[0]
+
+
+def _simulate(agent: Agent, rounds: int) -> Floats:
+    """At each count: the rounds played, the sums of their results and squares, and all hands."""
+    sums = np.zeros((4, COUNTS))
+    for log in fitting_logs(agent, rounds):
+        counts, hands, played = log["count"].astype(np.intp), log["hands"], log["bet"] > 0
+        result, luck = hands * log["result"], hands * log["luck"]  # of a bet of 1 on each hand
+        columns = played, played * (result - luck), played * result**2, hands
+        sums += [np.bincount(counts, column, COUNTS) for column in columns]
     return sums
 
 
 def _summed_up(sums: Floats, rounds: int) -> ByCount:
     common = sums[0] >= FEWEST_ROUNDS
-    times, wins, squares = sums[:, common]
-    return ByCount(ALL_COUNTS[common], times / rounds, wins / times, squares / times)
+    times, wins, squares, _ = sums[:, common]
+    figures = times / rounds, wins / times, squares / times
+    return ByCount(ALL_COUNTS[common], *figures, sums[3].sum() / rounds, rounds)

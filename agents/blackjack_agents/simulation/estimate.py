@@ -99,9 +99,9 @@ def from_sums(formula: Formula, sums: Floats, products: Floats, samples: int) ->
     return rough_if(samples < FEWEST_SAMPLES, estimate)
 
 
-def too_sparse(total: float, squares: float) -> bool:
+def too_sparse(total: float, squares: float, fewest: int = FEWEST_SAMPLES // 2) -> bool:
     """Whether a sum over samples, given with the sum of their squares, rests on a few of them.
 
     The effective number of samples is total**2 / squares.
     """
-    return bool(total**2 <= FEWEST_SAMPLES / 2 * squares)
+    return bool(total**2 <= fewest * squares)

@@ -16,9 +16,10 @@ from blackjack_env.internals.tables import RoundLog
 from blackjack_env.support.array_types import Floats, Integers
 
 # What is summed over each shoe: its rounds, the amounts bet, the payouts less their luck, the
-# payouts themselves, and the square of each round's payout.
-ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED = range(5)
-PER_SHOE = 5
+# payouts themselves, the square of each round's payout, the rounds that were bet on, and the hands
+# that the agent or its stand-in was dealt.
+ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED, PLAYED, HANDS = range(7)
+PER_SHOE = 7
 
 # What is summed over each shoe for each count: the rounds at that count, the amounts bet on them,
 # and their results less luck for a bet of 1. SHOE_ROUNDS is the shoe's rounds at all counts.
@@ -80,9 +81,12 @@ def _add_up(
         # One shoe's rounds are `log[start:end]`, and its counts run from `lowest` to `highest`.
         start, lowest, highest = end, COUNTS, 0
         bets = luck = payouts = squares = 0.0
+        played = hands = 0
         while end < len(log) and log[end].shoe == log[start].shoe:
             line = log[end]
             end += 1
+            played += line.bet > 0
+            hands += line.hands
             bets += line.bet
             luck += line.bet * line.luck
             payouts += line.bet * line.result
@@ -95,6 +99,7 @@ def _add_up(
         row = per_shoe[log[start].shoe - log[0].shoe]
         row[ROUNDS], row[BETS], row[WIN] = end - start, bets, payouts - luck
         row[PAYOUT], row[PAYOUT_SQUARED] = payouts, squares
+        row[PLAYED], row[HANDS] = played, hands
         for count in range(lowest, highest + 1):
             at = this_shoe[count]
             shoe_totals = at[TIMES], at[STAKES], at[RESULT], float(end - start)

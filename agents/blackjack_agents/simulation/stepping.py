@@ -12,13 +12,16 @@ from blackjack_agents.agent import (
     PLAYS,
     Agent,
     Block,
+    HearsPayouts,
     Turns,
     needs_whole_batches,
     turns_of,
 )
 from blackjack_agents.bettor_and_player import env_loop, members
+from blackjack_agents.side_count import counting_on_the_side
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import SKIP, Job, Phase
+from blackjack_env.internals.compiled import new_strategy
 from blackjack_env.internals.policies import State, as_seen_by, chosen_hands, layout_for
 from blackjack_env.internals.tables import Tables, checked_actions
 from blackjack_env.support.array_types import Flags, Integers
@@ -94,9 +97,9 @@ class _Seat:
         if self.view.settings.hands == 1:
             return
         betting = np.flatnonzero(self.view.phases == Phase.BET)
-        hands = chosen_hands(self.agent, self.view.sight.only(betting))
+        hands = chosen_hands(self.agent, self.view.sight, self.state)
         if hands is not None:
-            self.view.spread_bets(betting, hands)
+            self.view.spread_bets(betting, hands[betting])
 
 
 class _Seating(Protocol):
@@ -112,7 +115,10 @@ class _Together:
 
     def __init__(self, agent: Agent, settings: Settings, size: int) -> None:
         bettor, *players = members(agent)
-        self.tables = Tables(settings, size, layout=layout_for(bettor, settings))
+        # The tables log each round by the count that was bet on, so they must know a side count.
+        counting = counting_on_the_side(new_strategy(0, 0), bettor.side_count, settings)
+        layout = layout_for(bettor, settings)
+        self.tables = Tables(settings, size, strategy=counting, layout=layout)
         self.seats = [_Seat(bettor, self.tables, np.ones(size, bool))]
         self.seats += [_Seat.beside(self.tables, player, viewer=1) for player in players]
 
@@ -222,6 +228,9 @@ def _play(
         log["shoe"] = episodes.places[over]
         record((log, choices.take(over, axis=1).T))
         choices *= ~round_over
+        for seat in seating.seats:
+            if isinstance(seat.agent, HearsPayouts):
+                seat.state = seat.agent.paid(seat.state, round_over, outcome.payout)
 
         if (ended := acted & (outcome.terminated | outcome.truncated)).any():
             begun = episodes.follow(ended)

@@ -8,11 +8,12 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_agents.indices import IndexPlay
+from blackjack_agents.indices import IndexPlay, choice_of
+from blackjack_agents.solver.depths import mixtures_by_running_count
 from blackjack_agents.solver.hands import (
     ONE_CARD,
     SURRENDER_VALUE,
@@ -75,7 +76,7 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
     matter.
     """
     settings = Settings().changed(rules=rules, **keywords)
-    relevant = Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
+    relevant = _as_it_counts(settings)
     return list(_index_plays(relevant, relevant.count_system))
 
 
@@ -185,42 +186,119 @@ def equivalent_counts(settings: Settings, tilts: Floats) -> Floats:
     return system.pivot + (true_counts - system.imbalance) / DECK * cards_left(settings.rules)
 
 
+class _CountGrid(NamedTuple):
+    """The counts at which gains are known, and how those follow from the typical shoes solved."""
+
+    solved: tuple[float, ...]
+    """The count of each typical shoe."""
+    counts: Floats
+    mixtures: Floats
+    """For each of `counts`, the weight of each typical shoe."""
+
+
+@functools.lru_cache(maxsize=32)
+def _count_grid(settings: Settings, system: CountSystem, tilts: tuple[float, ...]) -> _CountGrid:
+    """A true count means the same at every depth, and a running count does not."""
+    solved = equivalent_counts(settings, np.array(tilts))
+    if system.balanced:
+        return _CountGrid(tuple(solved), solved, np.eye(len(solved)))
+    return _CountGrid(tuple(solved), *mixtures_by_running_count(settings, np.array(tilts)))
+
+
+def _grid_for(settings: Settings) -> _CountGrid:
+    return _count_grid(settings, settings.count_system, tuple(SOLVED_TRUE_COUNTS))
+
+
 @functools.lru_cache(maxsize=32)
 def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
     """Solve every cell at each of SOLVED_TRUE_COUNTS, and find where its gains change sign.
 
     `system` is only part of the cache's key, since the tags behind a name can be changed.
     """
-    rules, counts = settings.rules, equivalent_counts(settings, SOLVED_TRUE_COUNTS)
-    chart, plays = solved_chart(rules), []
+    rules = settings.rules
+    chart, counts, plays = solved_chart(rules), _grid_for(settings).counts, []
     if rules.insurance:
-        gains = [
-            UpcardSolver(rules, ACE).insurance_value(typical_shoe(settings, [ACE], at))
-            for at in counts
-        ]
+        gains = _insurance_gains(settings)
         plays += _index_at_crossing(
-            settings, counts, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
+            settings, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
         )
 
     for upcard in UPCARDS:
-        hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE_CARD[upcard])
-        for row, openings in sorted(_openings_by_row(hands).items()):
-            by_count = [_gains_at(settings, hands.upcard, row, openings, at) for at in counts]
-            cell = chart[row, upcard]
+        for row in sorted(_openings(rules, upcard)):
+            by_bit = _gains_by_count(settings, row, upcard)
             is_pair = row >= charts.pair(ACE)
-            follows_total = is_pair and cell == chart[charts.unsplit(openings[0][0]), upcard]
-            for bit in by_count[0]:
+            total_row = charts.unsplit(row - charts.pair(0)) if is_pair else row
+            follows_total = is_pair and chart[row, upcard] == chart[total_row, upcard]
+            for bit, gains in by_bit.items():
                 bolder = _action_of(bit)
                 # A pair has its own index to split, and to surrender unless the chart plays it
                 # as its total. Its other indices are those of its total.
                 own_surrender = bolder == Action.SURRENDER and not follows_total
                 if not is_pair or bolder == Action.SPLIT or own_surrender:
-                    gains = [at[bit] for at in by_count]
-                    milder = functools.partial(_best_milder, bit, counts, by_count)
+                    milder = functools.partial(_best_milder, bit, counts, by_bit)
                     plays += _index_at_crossing(
-                        settings, counts, gains, HAND_NAMES[row], upcard, bolder, milder
+                        settings, gains, HAND_NAMES[row], upcard, bolder, milder
                     )
     return tuple(plays)
+
+
+def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Floats) -> Floats:
+    """What an index's bolder play gains over a milder `Action`, in bets, at these whole counts.
+
+    The gain is 0 if either play is one that the solver does not weigh for that hand.
+    """
+    settings = _as_it_counts(settings)
+    hand, upcard, bit = choice_of(play)
+    known_at = _grid_for(settings).counts
+    if hand == "insurance":
+        gains = _insurance_gains(settings)
+    else:
+        by_bit = _gains_by_count(settings, charts.HANDS[hand], upcard)
+        # Each action's value, less standing's, is its gain plus the best of the milder values.
+        values = {STAND: np.zeros(len(known_at))}
+        for other in sorted(by_bit):
+            values[other] = by_bit[other] + np.max([*values.values()], axis=0)
+        if bit == SURRENDER_EARLY and bit in by_bit:
+            gains = by_bit[bit]
+        elif {bit, 1 << milder} <= values.keys():
+            gains = values[bit] - values[1 << milder]
+        else:
+            return np.zeros(len(counts))
+    middles = [count + _middle_of_range(settings, count) for count in counts.tolist()]
+    return np.asarray(np.interp(middles, known_at, gains))
+
+
+def _as_it_counts(settings: Settings) -> Settings:
+    """Only the settings that bear on an index, so that the caches are shared."""
+    return Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
+
+
+def _insurance_gains(settings: Settings) -> Floats:
+    grid, solver = _grid_for(settings), UpcardSolver(settings.rules, ACE)
+    solved = [solver.insurance_value(typical_shoe(settings, [ACE], at)) for at in grid.solved]
+    return np.asarray(grid.mixtures @ solved)
+
+
+def _gains_by_count(settings: Settings, row: int, upcard: int) -> dict[int, Floats]:
+    """For each bit of one cell, its gain at each count of the grid."""
+    grid = _grid_for(settings)
+    solved = _solved_gains(settings, settings.count_system, row, upcard, grid.solved)
+    return {bit: grid.mixtures @ [gains[bit] for gains in solved] for bit in solved[0]}
+
+
+@functools.lru_cache(maxsize=2048)
+def _solved_gains(
+    settings: Settings, system: CountSystem, row: int, upcard: int, counts: tuple[float, ...]
+) -> list[Gains]:
+    solver = UpcardSolver(settings.rules, upcard)
+    openings = _openings(settings.rules, upcard).get(row, [])
+    return [_gains_at(settings, solver, row, openings, count) for count in counts]
+
+
+@functools.lru_cache(maxsize=32)
+def _openings(rules: Rules, upcard: int) -> dict[int, list[tuple[int, int, float]]]:
+    hands = AllHands(UpcardSolver(rules, upcard), rules.full_shoe - ONE_CARD[upcard])
+    return _openings_by_row(hands)
 
 
 def _action_of(bit: int) -> Action:
@@ -247,22 +325,21 @@ def _gains_at(
     return gains
 
 
-def _best_milder(bit: int, counts: Floats, by_count: list[Gains], count: float) -> Action:
+def _best_milder(bit: int, counts: Floats, by_bit: dict[int, Floats], count: float) -> Action:
     """The best play at this count, if the bit's action is not taken."""
     if bit == SURRENDER_EARLY:
         return Action.DECLINE
     gaining = (
         other
-        for other in by_count[0]
-        if other < bit and np.interp(count, counts, [at[other] for at in by_count]) > 0
+        for other, gains in by_bit.items()
+        if other < bit and np.interp(count, counts, gains) > 0
     )
     return _action_of(max(gaining, default=STAND))
 
 
 def _index_at_crossing(
     settings: Settings,
-    counts: Floats,
-    gains: list[float],
+    gains: Floats,
     hand: str,
     upcard: int,
     bolder: Action,
@@ -270,13 +347,15 @@ def _index_at_crossing(
 ) -> list[IndexPlay]:
     """The index at which the bolder play's gain changes sign, as a list of one or of none.
 
-    `gains` has an entry for each of `counts`. Of several changes, the one nearest to a neutral
-    shoe is taken. `milder_at` gives the best other play at a count.
+    `gains` has an entry for each count of the grid. Of several changes, the one nearest to a
+    neutral shoe is taken. `milder_at` gives the best other play at a count.
     """
-    changes = np.flatnonzero(np.diff(np.array(gains) > 0))
+    _, counts, mixtures = _grid_for(settings)
+    tilts = mixtures @ SOLVED_TRUE_COUNTS
+    changes = np.flatnonzero(np.diff(gains > 0))
     if not len(changes) or np.isnan(gains).any():
         return []
-    at = min(changes, key=lambda at: abs(SOLVED_TRUE_COUNTS[at] + SOLVED_TRUE_COUNTS[at + 1]))
+    at = min(changes, key=lambda at: abs(tilts[at] + tilts[at + 1]))
     # The straight line between the gains on either side is zero at the crossing.
     step = counts[at + 1] - counts[at]
     crossing = counts[at] + step * gains[at] / (gains[at] - gains[at + 1])

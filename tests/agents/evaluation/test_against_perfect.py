@@ -1,7 +1,10 @@
 import pytest
 
-from blackjack_agents import ceiling, regret
+from benchmarks.plans import TWO_DECKS
+from blackjack_agents import ceiling, compare, load, regret
 from blackjack_env import Action
+from blackjack_env.game.chart import HANDS
+from blackjack_env.kernel.codes import LOWEST_COUNT
 
 
 def test_regret_finds_the_dealer_s_mistakes():
@@ -25,3 +28,35 @@ def test_regret_is_in_units_at_the_agent_s_bets():
     lost = regret("dealer", 200, bets=[5])
     assert lost.total.value == pytest.approx(5 * lost.flat.value)
     assert lost.flat.value > 0
+
+
+def test_a_chart_is_blamed_only_for_what_its_hand_shows():
+    lost = regret("basic", 3000, decks=1, max_hands=1)
+    assert lost.judged_by == "hand"
+    assert lost.avoidable.value + lost.needs_exact_cards.value == pytest.approx(lost.total.value)
+    assert abs(lost.avoidable.value) < 0.1 * lost.total.value
+    assert regret("dqn-composition", 200).needs_exact_cards.value == 0
+
+
+@pytest.mark.long
+def test_no_sure_mistake_lowers_the_win_when_it_is_put_right():
+    hilo = load("hilo", **TWO_DECKS)
+    sure = [one for one in regret(hilo, 10_000).mistakes if one.is_sure]
+    assert len(sure) > 5
+    assert all(one.counts[0] > 8 for one in sure if (one.hand, one.upcard) == ("hard 16", "7"))
+
+    def adopting(mistakes):
+        counter = hilo.with_bets(hilo.settings.bets, hilo.ramp)
+        for one in mistakes:
+            counts = slice(one.counts[0] - LOWEST_COUNT, one.counts[1] + 1 - LOWEST_COUNT)
+            rows = slice(None) if one.hand == "insurance" else HANDS[one.hand]
+            cells = counter.charts[counts, rows, 1 if one.upcard == "A" else int(one.upcard)]
+            cells &= 0xFF ^ 1 << Action[one.played.upper()] | 1
+            cells |= 1 << Action[one.best.upper()] if one.best != "decline" else 0
+        return counter
+
+    listed = sure[:10]
+    comparison = compare([hilo, adopting(listed), *(adopting([one]) for one in listed)], 2_000_000)
+    together, *each = (one.win_rate for one in comparison.differences)
+    assert together.interval[0] > 0
+    assert all(one.value > -3 * one.se for one in each)

@@ -23,7 +23,7 @@ def test_evaluate_json(run):
     )
     assert result["score"]["se"] > 0
     assert result["money"]["win_per_hour"]["value"] == pytest.approx(
-        2500 * result["win_rate"]["value"]
+        25 * 209 * result["win_rate"]["value"]
     )
     assert (
         0 < result["money"]["trip_risk_of_ruin"]["value"] < result["money"]["risk_of_ruin"]["value"]
@@ -135,6 +135,7 @@ def test_ctrl_c_leaves_the_table(run, monkeypatch):
     assert "leaves with 1,000" in run("play")
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_train_then_report(run, tmp_path):
     trained = run(
         "train --recipe quick --steps 9000 --set player.tables=128 --set bettor.tables=128 "
@@ -175,6 +176,7 @@ def test_the_table_of_hands_is_shown_beside_both_counters(run):
     assert printed["settings"]["reward"] == "payout"
 
 
+@pytest.mark.usefixtures("rough_counters")
 def test_the_share_of_perfect(run):
     printed = run("evaluate hilo --rounds 20k --mistakes 1000 --decks 1 --max-hands 1 --json")
     assert 0.2 < printed["share_of_perfect"]["value"] < 1
@@ -184,8 +186,8 @@ def test_the_share_of_perfect(run):
 def test_an_evaluation_opens_with_the_table_and_ends_with_its_meaning(run):
     first, *_, last = run("evaluate hilo --rules downtown --rounds 200k --unit 25").splitlines()
     assert first == "2 decks, H17, DAS, 65% dealt, bets 25 to 300"
-    hourly = 25 * 100 * evaluate("hilo", 200_000, rules="downtown").win_rate.value
-    assert last.startswith(f"hilo beats the house: it wins about {hourly:.2g} an hour")
+    hourly = 25 * 209 * evaluate("hilo", 200_000, rules="downtown").win_rate.value
+    assert last.startswith(f"hilo beats the house: it wins about {round(hourly, -1):.0f} an hour")
     assert "basic loses to the house: about 0." in run("evaluate basic --rounds 50k")
 
 
@@ -193,21 +195,22 @@ def test_a_grid_is_its_games_measured_one_by_one(run):
     grid = "grid basic --over decks=1,6 --over hit-soft-17=no,yes --figure edge --rounds 20k"
     games = run(f"{grid} --json")["games"]
     alone = run("evaluate basic --decks 1 --h17 --rounds 20k --json")
-    assert games[1] == {"decks": 1, "hit_soft_17": True, "figure": alone["edge"]}
+    assert games[1].items() >= {"decks": 1, "hit_soft_17": True, "figure": alone["edge"]}.items()
     assert f"{100 * alone['edge']['value']:+.3f}" in run(grid).splitlines()[5]
 
 
 def test_practice_prices_each_departure_and_sums_up(run):
     printed = run(
-        "play --coach hilo --quiz --cards", "T 9 6 8 T 7 T T", typed="12\ns\n0\n1\ns\n5\n"
+        "play --coach hilo --quiz --cards", "T 9 6 8 T 7 T T", typed="12\ns\n0\n0\n1\ns\n5\n-1\n"
     )
     for part in (
         "hilo would bet 1. With these cards left, yours cost 0.036",
         "hilo would surrender. With these cards left, yours cost 0.510",
         "Right.",
         "No, it is -3.",
-        "matched hilo on 1 of 2 plays; the rest cost 0.510",
-        "had the count right 1 of 2 times",
+        "matched hilo on 1 of 2 plays; the rest cost 0.510 in all",
+        "had the running count right 1 of 2 times",
+        "had the true count right 2 of 2 times",
     ):
         assert part in printed
     assert "Hint" not in printed

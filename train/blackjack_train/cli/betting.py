@@ -1,59 +1,125 @@
-"""The flags about money, and about how to bet it."""
+"""The flags about money, about how to bet it, and about the person who does."""
 
+import copy
 import dataclasses
 from argparse import ArgumentParser, Namespace
+from typing import Any, NamedTuple
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.betting.with_ramp import with_ramp
+from blackjack_agents.betting.best_indices import Worths, best_indices, with_only
+from blackjack_agents.betting.with_ramp import BEST, with_ramp
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
-from blackjack_agents.players.ramp_bettor import Wonging, at_bets
+from blackjack_agents.players.person import HumanFactors, Person, without_errors
+from blackjack_agents.players.ramp_bettor import at_bets, wonging_of
+from blackjack_env.support import checks
 from blackjack_train.cli import flags
 
-_RAMP = ("max_risk", "kelly", "min_bet", "max_bet", "chip", "enter", "leave")
+_RAMP = ("max_risk", "kelly", "min_bet", "max_bet", "chip", "most_hands", "enter", "leave")
+_HUMAN = tuple(field.name for field in dataclasses.fields(HumanFactors))
 
 
-def add_flags(parser: ArgumentParser) -> None:
+class Asked(NamedTuple):
+    agent: Agent
+    worths: Worths | None
+    """Those of its indices, if they were chosen."""
+
+
+def add_flags(parser: ArgumentParser, of_a_person: bool = True) -> None:
     add = parser.add_argument_group("in money").add_argument
     add("--unit", type=flags.real, help="the money in a bet of 1")
-    add("--rounds-per-hour", type=flags.real, help="those only watched included (default: 100)")
+    meaning = "those only watched included (default: by the number of hands on the table)"
+    add("--rounds-per-hour", type=flags.real, help=meaning)
     add("--bankroll", type=flags.real, help="in money; gives the risk of ruin")
     add("--trip-hours", type=flags.real, help="for the risk on one trip (default: 20)")
     add("--risk", type=flags.share, help="the risk to size a bankroll for (default: 5%%)")
 
-    add = parser.add_argument_group("a ramp, in place of the agent's own bets").add_argument
+    add = parser.add_argument_group("a plan, in place of the agent's own bets").add_argument
     add("--best-ramp", action="store_true", help="the one with the best SCORE for --bets")
     add("--max-risk", type=flags.share, help="the one that wins most at this risk to --bankroll")
-    add("--kelly", type=flags.share, help="the one that bets this share of Kelly's for --bankroll")
+    add("--kelly", type=flags.share, help="or at the risk of this share of Kelly's bets")
     add("--min-bet", "--table-min", type=flags.real, help="in money (default: the smallest bet)")
     add("--max-bet", "--table-max", type=flags.real, help="(default: as far up as --bets spread)")
     add("--chip", type=flags.real, help="bets are multiples of this (default: of --min-bet)")
-    add("--enter", type=flags.whole, metavar="COUNT", help="watch until the count reaches this")
+    add("--most-hands", type=flags.whole, metavar="N", help="spread to so many where that is best")
+    meaning = "watch until the count reaches this, or choose when to come and go"
+    add("--enter", type=_entry, metavar="COUNT|best", help=meaning)
     add("--leave", type=flags.whole, metavar="COUNT", help="and again once it is under this")
+    add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
+    if not of_a_person:
+        return
+
+    add = parser.add_argument_group("a person, in place of a machine").add_argument
+    add("--miscount", type=flags.share, help="the share of cards missed or counted twice")
+    add("--misjudge", type=flags.share, help="of rounds with the tray judged half a deck out")
+    add("--misplay", type=flags.share, help="of close plays that are slipped on")
+    for flag in ("--no-rise-after-loss", "--no-fall-after-win"):
+        add(flag, action="store_true", default=None, help="for cover")
+    add("--max-jump", type=flags.whole, metavar="TIMES", help="the most that a bet is multiplied")
+
+
+def _entry(text: str) -> Any:
+    return BEST if checks.normalized_name(text) == BEST else flags.whole(text)
+
+
+def _given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
 def stakes_of(options: Namespace) -> Stakes | None:
-    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Stakes)}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = _given(options, tuple(field.name for field in dataclasses.fields(Stakes)))
+    if "trip_hours" in given and "bankroll" not in given:
+        raise ValueError("--trip-hours is for the risk to a --bankroll; give that too")
     return Stakes(**given) if given else None
 
 
-def asks_for_a_ramp(options: Namespace) -> bool:
-    return options.best_ramp or any(getattr(options, name) is not None for name in _RAMP)
+def changes_the_agent(options: Namespace) -> bool:
+    return bool(options.best_ramp or _given(options, (*_RAMP, *_HUMAN, "indices")))
 
 
-def as_asked(agents: list[Agent], options: Namespace) -> list[Agent]:
-    """The agents with the ramps that the flags ask for, at a table that takes all their bets."""
-    if not asks_for_a_ramp(options):
-        return agents
-    asked = {name: value for name in _RAMP if (value := getattr(options, name)) is not None}
-    stakes = stakes_of(options) or Stakes()
-    agents = [with_ramp(one, bankroll=stakes.bankroll, unit=stakes.unit, **asked) for one in agents]
-    bets = tuple(sorted({bet for agent in agents for bet in agent.settings.bets}))
-    return [at_bets(agent, bets) for agent in agents]
+def as_asked(agents: list[Agent], options: Namespace) -> list[Asked]:
+    """The agents as the flags would have them, at a table that takes all their bets."""
+    found = [_as_asked(agent, options) for agent in agents]
+    bets = tuple(sorted({bet for one in found for bet in one.agent.settings.bets}))
+    return [one._replace(agent=_at_bets(one.agent, bets)) for one in found]
 
 
-def wonging_in_words(options: Namespace) -> str | None:
-    leave = options.enter if options.leave is None else options.leave
-    if leave is None:
+def _as_asked(agent: Agent, options: Namespace) -> Asked:
+    factors = HumanFactors(**human) if (human := _given(options, _HUMAN)) else None
+    stakes, plan = stakes_of(options) or Stakes(), _given(options, _RAMP)
+
+    def planned(player: Agent) -> Agent:
+        if not (plan or options.best_ramp):
+            return player
+        money = {name: getattr(stakes, name) for name in ("bankroll", "unit", "rounds_per_hour")}
+        return with_ramp(player, **money, **plan)
+
+    worths = None
+    if options.indices is not None:  # which are chosen for the plan's bets, and then planned for
+        worths = best_indices(planned(agent), options.indices).worths
+        agent = with_only(agent, worths)
+    return Asked(planned(Person(agent, factors) if factors else agent), worths)
+
+
+def _at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
+    if isinstance(agent, Person):
+        return Person(_at_bets(agent.agent, bets), agent.factors)
+    return agent if agent.settings.bets == bets or agent.ramp is None else at_bets(agent, bets)
+
+
+def one_at_a_time(agent: Agent) -> list[Agent]:
+    """A person's machine, and then each of their errors and kinds of cover alone, named for it."""
+    if not isinstance(agent, Person):
+        return []
+    found = [agent.agent]
+    for description, factors in agent.factors.each_alone().items():
+        renamed = copy.copy(agent.agent)
+        renamed.name = description
+        found.append(Person(renamed, factors))
+    return found
+
+
+def wonging_in_words(agent: Agent) -> str | None:
+    wonging = wonging_of(without_errors(agent))
+    if not wonging.comes_and_goes:
         return None
-    return f"It plays {Wonging(options.enter, leave)}. Rounds watched are counted."
+    return f"{agent.name} plays {wonging}. Rounds watched are counted."

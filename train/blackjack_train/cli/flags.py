@@ -13,7 +13,8 @@ from blackjack_env.game.settings import CHOICES, COUNTING
 from blackjack_env.support import checks, parsing
 
 AGENT_HELP = (
-    "random, dealer, soft-hard, basic, hilo, counter, counter-zen and so on, optimal, invented, "
+    "random, dealer, soft-hard, basic, hilo, counter, counter-zen, counter-hi-opt-ii-aces and "
+    "so on, optimal, invented, "
     "dqn-cards, dqn-count, dqn-composition, dqn-shaped, "
     "ppo-basic, ppo-count, ppo-composition, ppo-memory; "
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"

@@ -1,24 +1,31 @@
 """Practice: a person plays at the keyboard, and a coach hints, corrects and quizzes."""
 
 import contextlib
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from blackjack_agents.agent import Agent
+from blackjack_agents.agent import Agent, most_hands
 from blackjack_agents.evaluation.ceiling import exact_worth
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES
 from blackjack_agents.players.optimal import solve_each
 from blackjack_env.game.descriptions import plural
 from blackjack_env.internals.codes import FIRST_BET, Action
-from blackjack_env.internals.policies import DeclaredPolicy, Prediction, State
+from blackjack_env.internals.policies import (
+    ChoosesHands,
+    DeclaredPolicy,
+    Prediction,
+    State,
+    chosen_hands,
+)
 from blackjack_env.observation.sight import Sight
 from blackjack_env.render.text import encodable
 from blackjack_env.support import parsing
-from blackjack_env.support.array_types import Flags, Masks
+from blackjack_env.support.array_types import Flags, Integers, Masks
 from blackjack_env.table.table import Table
-from blackjack_train.cli import terminal
+from blackjack_train.cli import coach, terminal
 
 _KEYS = {
     Action.HIT: ("h", "(h)it"),
@@ -48,16 +55,25 @@ class Scorecard:
         return f"{self.right} of {plural(self.asked, noun)}"
 
 
-class Keyboard(DeclaredPolicy):
+class Keyboard(DeclaredPolicy, ChoosesHands):
     """An agent that asks a person. Any adviser corrects them, and with `hints` speaks first."""
 
     table: Table
 
     def __init__(self, name: str, adviser: Agent | None, hints: bool, show_count: bool) -> None:
         self.name, self.adviser, self.hints, self.show_count = name, adviser, hints, show_count
-        self.bets, self.plays, self.counts = Scorecard(), Scorecard(), Scorecard()
+        self.bets, self.plays = Scorecard(), Scorecard()
+        self.counts: defaultdict[str, Scorecard] = defaultdict(Scorecard)
         self._teacher = adviser.name if adviser else ""
-        self._bet = 0.0
+        self._bet, self._hands = 0.0, 1
+
+    @property
+    def most_hands(self) -> int:
+        """A person may spread as far as their adviser does."""
+        return most_hands(self.adviser) if self.adviser else self.table.settings.hands
+
+    def hands_for(self, sight: Sight, state: State) -> Integers:
+        return np.array([self._hands])
 
     @property
     def env_keywords(self) -> dict[str, Any]:
@@ -68,27 +84,40 @@ class Keyboard(DeclaredPolicy):
         question, answers = (
             self._about_bets(legal) if legal[0] >= FIRST_BET else self._about_plays(legal)
         )
-        hint = None
+        hint, advised_hands = None, self.table.settings.hands
         if self.adviser:
             advice, state = self.adviser.act(sight, masks, state, starts)
             hint = int(advice[0]) if advice[0] in legal else None
+            if (chosen := chosen_hands(self.adviser, sight, state)) is not None:
+                advised_hands = int(chosen[0])
             if self.hints:
-                terminal.say(f"Hint from {self.adviser.name}: {self._name_of(hint)}", "italic")
-        while (answer := self._ask(question)) not in answers:
-            terminal.say(f"{answer!r} is not one of the choices.")
-        action = answers[answer]
+                said = self._name_of(hint, advised_hands)
+                terminal.say(f"Hint from {self.adviser.name}: {said}", "italic")
+        action = self._choice(question, answers)
         if action >= FIRST_BET:
-            self._bet = self.table.settings.bets[action - FIRST_BET]
-        if hint is not None and len(legal) > 1:
-            self._review(sight, action, hint)
+            self._bet, self._hands = (
+                self.table.settings.bets[action - FIRST_BET],
+                self.table.settings.hands,
+            )
+            if self._bet and self.most_hands > self._hands:
+                spreads = {str(hands): hands for hands in range(1, self.most_hands + 1)}
+                question = f"on how many hands, 1 to {self.most_hands} (Enter is 1)"
+                self._hands = self._choice(question, spreads | {"": 1})
+        if self.adviser and hint is not None and len(legal) > 1:
+            if action >= FIRST_BET:
+                self._review_bet(self.adviser, hint, advised_hands)
+            else:
+                self._review_play(self.adviser, sight, action, hint)
         return np.array([action]), state
 
     def quiz(self) -> None:
-        while (guess := parsing.decimal(answer := self._ask("what is the running count"))) is None:
-            terminal.say(f"{answer!r} is not a number.")
-        count = self.table.running_count
-        self.counts.note(right := abs(guess - count) < 0.01)
-        terminal.say("Right." if right else f"No, it is {count:+g}.", "italic")
+        for question in coach.questions(
+            self.table, self.adviser.side_count if self.adviser else None
+        ):
+            while (guess := parsing.decimal(answer := self._ask(question.wording))) is None:
+                terminal.say(f"{answer!r} is not a number.")
+            self.counts[question.subject].note(right := question.accepts(guess))
+            terminal.say("Right." if right else f"No, it is {question.answer}.", "italic")
 
     def summary(self) -> list[str]:
         lines = []
@@ -96,11 +125,16 @@ class Keyboard(DeclaredPolicy):
             if scorecard.asked:
                 line = f"matched {self._teacher} on {scorecard.out_of(noun)}"
                 if scorecard.right < scorecard.asked:
-                    line += f"; the rest {_cost_in_words(scorecard.cost)}"
+                    line += f"; the rest {_cost_in_words(scorecard.cost)} in all"
                 lines.append(line)
-        if self.counts.asked:
-            lines.append(f"had the count right {self.counts.out_of('time')}")
+        for subject, scorecard in self.counts.items():
+            lines.append(f"had the {subject} right {scorecard.out_of('time')}")
         return [f"{self.name} {line}" for line in lines]
+
+    def _choice(self, question: str, answers: dict[str, int]) -> int:
+        while (answer := self._ask(question)) not in answers:
+            terminal.say(f"{answer!r} is not one of the choices.")
+        return answers[answer]
 
     def _ask(self, question: str) -> str:
         answer = input(f"{self.name}: {question}, or (q)uit? ")
@@ -126,36 +160,43 @@ class Keyboard(DeclaredPolicy):
             answers["no"] = Action.DECLINE
         return ", ".join(word for _, word in keys.values()), answers
 
-    def _name_of(self, action: int | None) -> str:
+    def _name_of(self, action: int | None, hands: int = 1) -> str:
         if action is None:
             return "none"
         if action < FIRST_BET:
             return Action(action).name.lower()
-        return f"{self.table.settings.bets[action - FIRST_BET]:g}"
+        bet = self.table.settings.bets[action - FIRST_BET]
+        is_spread = bet and hands > self.table.settings.hands
+        return f"{bet:g} on each of {hands} hands" if is_spread else f"{bet:g}"
 
-    def _review(self, sight: Sight, action: int, hint: int) -> None:
-        """Score the person's choice, and say what it cost if it was not the adviser's.
-
-        The cost is exact for the unseen cards, so it is negative where the adviser was wrong.
-        """
-        scorecard = self.bets if action >= FIRST_BET else self.plays
-        if action == hint:
-            scorecard.note(True)
+    def _review_bet(self, adviser: Agent, hint: int, hands: int) -> None:
+        advised = self.table.settings.bets[hint - FIRST_BET]
+        if self._bet == advised and (self._hands == hands or not advised):
+            self.bets.note(True)
             return
-        rules, unseen = self.table.rules, np.array(self.table.unseen, float)
-        if action >= FIRST_BET:
-            more = self._bet - self.table.settings.bets[hint - FIRST_BET]
-            cost = -more * self.table.settings.hands * exact_worth(rules, unseen)
-            would = f"bet {self._name_of(hint)}"
-        else:
-            [values] = solve_each(rules, sight, sight.legal, unseen[None])
-            more, would = 0, self._name_of(hint)
-            cost = self._bet * (values[Action(hint)] - values[Action(action)])
-        scorecard.note(False, cost)
-        riskier = ", at more risk" if more > 0 and cost < 0 else ""
-        yours = f"With these cards left, yours {_cost_in_words(cost)}{riskier}."
-        terminal.say(f"{self._teacher} would {would}. {yours}", "italic")
+        more = self._bet * self._hands - advised * hands
+        cost = -more * exact_worth(self.table.rules, np.array(self.table.unseen, float)) + 0.0
+        self.bets.note(False, cost)
+        is_riskier = (more > 0 and cost < 0) or (more == 0 and self._hands < hands)
+        reason = coach.reason_for_a_bet(adviser, self.table)
+        self._correct(f"bet {self._name_of(hint, hands)}", cost, reason, is_riskier)
+
+    def _review_play(self, adviser: Agent, sight: Sight, action: int, hint: int) -> None:
+        if action == hint:
+            self.plays.note(True)
+            return
+        unseen = np.array([self.table.unseen], float)
+        [values] = solve_each(self.table.rules, sight, sight.legal, unseen)
+        self.plays.note(False, cost := self._bet * (values[Action(hint)] - values[Action(action)]))
+        reason = coach.reason_for_a_play(adviser, self.table, sight, {action, hint})
+        self._correct(self._name_of(hint), cost, reason)
+
+    def _correct(self, would: str, cost: float, reason: str, is_riskier: bool = False) -> None:
+        """The cost is exact for the unseen cards, so it is negative where the adviser was wrong."""
+        riskier = ", at more risk" if is_riskier else ""
+        yours = f"With these cards left, yours {_cost_in_words(cost)} on average{riskier}."
+        terminal.say(f"{self._teacher} would {would}. {yours} {reason}".strip(), "italic")
 
 
 def _cost_in_words(cost: float) -> str:
-    return f"{'cost' if cost >= 0 else 'gained'} {abs(cost):,.3f} on average"
+    return f"{'cost' if cost >= 0 else 'gained'} {abs(cost):,.3f}"

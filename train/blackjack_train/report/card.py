@@ -7,15 +7,19 @@ import io
 import textwrap
 from collections import defaultdict
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from blackjack_agents.evaluation.charting import hands_met
-from blackjack_agents.indices import IndexPlay
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
+from blackjack_agents.evaluation.results import Result
+from blackjack_agents.indices import IndexPlay, allowed_bits, choice_of
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
 from blackjack_agents.ramp import Ramp, RampStep
+from blackjack_agents.side_count import SideCount, side_tags
 from blackjack_env.events import money
 from blackjack_env.game.chart import (
     HANDS,
@@ -28,8 +32,9 @@ from blackjack_env.game.chart import (
 )
 from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.internals import codes
-from blackjack_env.internals.codes import LOWEST_COUNT, Action
+from blackjack_env.internals.codes import DECK, FULL_SHARES, LOWEST_COUNT, Action
 from blackjack_train.report.plots import own_style
+from blackjack_train.report.verdicts import plan_in_words
 from blackjack_train.safe_text import printable
 
 PAGE = 8.2, 10.9
@@ -39,6 +44,7 @@ LAST_LINE = PAGE[1] - 0.25
 """A card that would end lower than this is squeezed, lettering and all."""
 WIDTH = PAGE[0] - 2 * MARGIN
 COLUMN = WIDTH / 11
+LONGEST_STRIP = 14
 FILLS = {
     codes.SURRENDER | codes.SURRENDER_EARLY: ("#2b1640", "white"),
     codes.SPLIT: ("#1e7a46", "white"),
@@ -50,31 +56,43 @@ FILLS = {
 _HEADING = "#eeeeee", "black"
 _LETTERS = dict(zip(Action, "SHDPRIN", strict=True))
 _ROUNDINGS = {"round": "round to the nearest", "truncate": "drop the fraction"}
+_LEGEND = {
+    codes.HIT: "H hit",
+    codes.STAND: "S stand",
+    codes.DOUBLE: "D double",
+    codes.SPLIT: "P split",
+    codes.SURRENDER: "R surrender (decide first)",
+    codes.SURRENDER_EARLY: "E early surrender",
+}
 _KEY = (
-    "H hit, S stand, D double, P split, R surrender, E early surrender; a second letter is for "
-    "when the first is not allowed.",
     "Small print changes the play: ≥+2 S is to stand from a count of +2 up, and <0 H to hit "
-    "under 0. Decide on surrender first.",
+    "under 0.",
     "A pair that the chart does not split follows the small print of its total too.",
 )
 _CHARLIE_KEY = "With {} or {} cards, hit where their chart says H. Elsewhere, go by the main chart."
 
 
 @own_style
-def card(counter: ChartAgent, kind: str, unit: float = 1, wonging: Wonging = ALWAYS) -> bytes:
-    """The card as a file of this `kind`: pdf, png or svg.
+def card(
+    counter: ChartAgent, result: Result, kind: str, stakes: Stakes, wonging: Wonging = ALWAYS
+) -> bytes:
+    """The card as a file of this `kind`: pdf, png or svg. `result` is the counter's own.
 
     Throughout this module, `x` and `y` are in inches from the page's top left corner.
     """
+    counter = counter.as_allowed()
     figure = Figure(PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]))
     page.set_axis_off()
-    _write(page, MARGIN, 0.45, printable(counter.name)[-50:], 15, weight="bold")
-    y = _lines(page, 0.62, textwrap.wrap(table_in_words(counter.settings, unit), 115), 8)
+    game = table_in_words(counter.settings, stakes.unit)
+    y = _lines(page, 0.35, textwrap.wrap(game, 80), 11, weight="bold")
+    plan = textwrap.wrap(f"{printable(counter.name)[-50:]}. {plan_in_words(result, stakes)}", 100)
+    warning = {} if result.win_rate.interval[0] > 0 else {"weight": "bold", "color": "#b00020"}
+    y = _lines(page, y + GAP, plan, 9, **warning)
     y = _strip(page, y + GAP, "card", "tag", _tags(counter))
-    y = _strip(page, y + 2 * GAP, "count", "bet", _bets(counter, unit))
+    y = _strip(page, y + 2 * GAP, "count", "bet", _bets(counter, stakes.unit))
     y = _chart(page, y + 2 * GAP, counter)
-    key = list(_KEY)
+    key = [_legend(counter), *_KEY]
     if charlie := counter.settings.rules.charlie:
         y = _charlie_charts(page, y + 2 * GAP, counter)
         key.append(_CHARLIE_KEY.format(charlie - 2, charlie - 1))
@@ -87,6 +105,13 @@ def card(counter: ChartAgent, kind: str, unit: float = 1, wonging: Wonging = ALW
         text.set_fontsize(float(text.get_fontsize()) * squeeze)
     figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
+
+
+def _legend(counter: ChartAgent) -> str:
+    """It names only the plays that the table allows."""
+    allowed = np.bitwise_or.reduce(allowed_bits(counter.settings.rules), axis=None)
+    letters = ", ".join(words for bit, words in _LEGEND.items() if allowed & bit)
+    return f"{letters}; a second letter is for when the first is not allowed."
 
 
 def _tags(counter: ChartAgent) -> dict[str, str]:
@@ -117,13 +142,27 @@ def _instructions(counter: ChartAgent, wonging: Wonging) -> list[str]:
         sentences.append(f"Divide the running count by the decks unseen, and {rounding}.")
     else:
         sentences.append("Use the running count as it is.")
-    insurance = [_departure(play, False) for play in counter.indices if play.hand == "insurance"]
-    sentences.append(f"Insure at {insurance[0].split()[0]}." if insurance else "Never insure.")
+    if side := counter.side_count:
+        per_deck = round(DECK * FULL_SHARES @ side_tags(side.values))
+        sentences.append(
+            f"Count the {side} apart: their surplus is those unseen, less {per_deck} for each deck "
+            f"unseen. For a bet, first add {_signed(side.bet)} times that to the running count."
+        )
+        if side.plays:
+            sentences.append("For an index, use the number in brackets, if it has one.")
+    insurance = [play for play in counter.indices if play.hand == "insurance"]
+    if insurance:
+        count, _, *weight = _departure(insurance[0], False, side).split()
+        sentences.append(f"Insure at {' '.join([count, *weight])}.")
+    elif settings.rules.insurance:
+        sentences.append("Never insure.")
     lines = textwrap.wrap(" ".join(sentences), 105)
     return [*lines, f"Play {wonging}."] if wonging.comes_and_goes else lines
 
 
 def _amount(step: RampStep, unit: float) -> str:
+    if not step.bet:
+        return "watch"
     return (f"{step.hands} x " if step.hands else "") + money(step.bet * unit)
 
 
@@ -158,11 +197,16 @@ def _cell(
         _write(page, x + width / 2, y + ROW / 2, text, size, ha="center", color=fill[1])
         return
     _write(page, x + 0.04, y + ROW / 2, text, size, color=fill[1], weight="bold")
-    small = min(6.5, 12 / max(len(notes), 1))
+    small = min(6.5, 12 / max(len(notes), 1), 60 / max(map(len, notes), default=1))
     _write(page, x + width - 0.03, y + ROW / 2, "\n".join(notes), small, ha="right", color=fill[1])
 
 
 def _strip(page: Axes, y: float, above: str, below: str, pairs: dict[str, str]) -> float:
+    """Two rows, of headings and values. If there are many, they go on in two more."""
+    if len(pairs) > LONGEST_STRIP:
+        items, half = list(pairs.items()), (len(pairs) + 1) // 2
+        y = _strip(page, y, above, below, dict(items[:half]))
+        return _strip(page, y + GAP, above, below, dict(items[half:]))
     width = (WIDTH - COLUMN) / max(len(pairs), 10)
     _cell(page, MARGIN, y, COLUMN, above, _HEADING)
     _cell(page, MARGIN, y + ROW, COLUMN, below, _HEADING)
@@ -177,9 +221,9 @@ def _chart(page: Axes, y: float, counter: ChartAgent) -> float:
     for play in counter.indices:
         if play.hand != "insurance":
             row = HANDS[play.hand]
-            bit = codes.SURRENDER_EARLY if play.is_offer else 1 << play.bolder
+            *_, bit = choice_of(play)
             shows_bolder = bool(counter.chart[row, play.upcard] & bit)
-            notes[row, play.upcard].append(_departure(play, shows_bolder))
+            notes[row, play.upcard].append(_departure(play, shows_bolder, counter.side_count))
     rows = {hand: row for hand, row in hands_met(counter.settings.rules).items() if hand in HANDS}
     return _grid(page, MARGIN, y, WIDTH, "dealer", rows, counter.chart, notes)
 
@@ -226,7 +270,7 @@ def _grid(
     return y + ROW
 
 
-def _departure(play: IndexPlay, usual: bool) -> str:
+def _departure(play: IndexPlay, usual: bool, side: SideCount | None) -> str:
     """A cell's note of when to depart from the chart, and for which play, such as "≥+4 S".
 
     `usual` is whether the chart already shows the bolder of the index's two plays.
@@ -234,4 +278,6 @@ def _departure(play: IndexPlay, usual: bool) -> str:
     upwards = (play.at_or_above == play.bolder) != usual
     action = play.at_or_above if upwards else play.below
     letter = {Action.SURRENDER: "E", Action.DECLINE: "no E"}.get(action) if play.is_offer else None
-    return f"{'≥' if upwards else '<'}{_signed(play.count)} {letter or _LETTERS[action]}"
+    note = f"{'≥' if upwards else '<'}{_signed(play.count)} {letter or _LETTERS[action]}"
+    weight = side.weight_for(play) if side else 0
+    return f"{note} [{_signed(weight)}]" if weight else note

@@ -3,12 +3,18 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, evaluate
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
+from blackjack_agents.evaluation.results import Result
 from blackjack_agents.formats.strategy_files.export import FILES, counter_files
+from blackjack_agents.indices import call_for_the_same_plays
 from blackjack_agents.players.chart_agent import ChartAgent
-from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, from_counter
+from blackjack_env.game.descriptions import rules_in_words
 from blackjack_env.support.files import check_writable, write_atomically
 
 CARD = "card.pdf"
+CARD_ROUNDS = DEFAULT_ROUNDS
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
@@ -21,16 +27,28 @@ def check_folder(folder: Path, overwrite: bool) -> None:
         check_writable(path)
 
 
+def measured_for_a_card(counter: ChartAgent, wonging: Wonging) -> Result:
+    """What `evaluate` gives by default. It refuses a counter whose plays are for other rules."""
+    rules = counter.settings.rules
+    if counter.made_for and not call_for_the_same_plays(counter.made_for, rules):
+        raise ValueError(
+            f"{counter.name}'s plays are for {rules_in_words(counter.made_for)}, so they cannot go "
+            "on a card for this table; chart `counter` with its --count, or invent one here"
+        )
+    return evaluate(from_counter(counter, wonging), CARD_ROUNDS)
+
+
 def write_counter(
     counter: ChartAgent,
+    result: Result,
     folder: Path,
     remarks: Iterable[str] = (),
-    unit: float = 1,
+    stakes: Stakes | None = None,
     wonging: Wonging = ALWAYS,
 ) -> None:
     """Write the counter's card and files, replacing any that exist. Call `check_folder` first."""
     from blackjack_train.report.card import card
 
-    write_atomically(folder / CARD, card(counter, "pdf", unit, wonging))
-    for name, text in counter_files(counter, remarks, wonging).items():
+    write_atomically(folder / CARD, card(counter, result, "pdf", stakes or Stakes(), wonging))
+    for name, text in counter_files(counter.as_allowed(), remarks, wonging).items():
         write_atomically(folder / name, text)

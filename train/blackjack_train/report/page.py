@@ -1,6 +1,6 @@
 """One self-contained HTML page about some agents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import regret
-from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.results import Comparison, Result, merit
 from blackjack_agents.players.baselines import basic
+from blackjack_agents.players.person import without_errors
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
@@ -20,7 +21,7 @@ from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support.array_types import Floats
 from blackjack_train.report import plots, result_tables
 from blackjack_train.report.colours import colour_of, legend
-from blackjack_train.report.verdicts import verdict
+from blackjack_train.report.verdicts import plan_in_words, verdict
 from blackjack_train.safe_text import printable
 from blackjack_train.training.run import Run
 
@@ -34,17 +35,19 @@ def page(
     agents: Sequence[Agent],
     comparison: Comparison,
     stakes: Stakes,
+    more_tables: Mapping[str, result_tables.Rows],
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> str:
-    results = list(comparison)
-    ranked = sorted(results, key=lambda result: -np.nan_to_num(result.score.value))
+    """`more_tables` follow the money, each under its caption."""
+    results, unit = list(comparison), stakes.unit
+    ranked = sorted(results, key=merit, reverse=True)
     trips = [stakes.unit * _trips(agent, results[0]) for agent in agents]
     ends = np.percentile(np.array(trips)[..., -1], (3, 97), axis=1)
     limits = min(ends.min(), -stakes.unit) * 1.15, max(ends.max(), stakes.unit) * 1.15
     closer = []
     for place, agent in enumerate(agents):
         closer.append(
-            _closer_look(agent, place, results[0])
+            _closer_look(agent, place, results[0], unit)
             | {"fan": plots.data_url(plots.fan(trips[place], place, limits))}
         )
         progress(place + 1, len(agents))
@@ -54,15 +57,17 @@ def page(
         loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text
     ).get_template("page.html")
     return template.render(
-        verdict=verdict(comparison),
+        verdict=verdict(comparison, unit),
+        plans=[_plan(result, stakes) for result in ranked],
+        more_tables=more_tables,
         first=results[0],
-        table=table_in_words(results[0].settings),
+        table=table_in_words(results[0].settings, unit),
         scores=plots.data_url(plots.scores(results)),
         edges=plots.data_url(plots.by_count(results, bets=False)),
-        bets=plots.data_url(plots.by_count(results, bets=True)),
-        leaderboard=result_tables.leaderboard(ranked),
-        details=result_tables.details(ranked),
-        differences=result_tables.differences(comparison),
+        bets=plots.data_url(plots.by_count(results, bets=True, unit=unit)),
+        leaderboard=result_tables.leaderboard(ranked, unit),
+        details=result_tables.details(ranked, unit),
+        differences=result_tables.differences(comparison, unit),
         stakes=stakes,
         money=result_tables.in_money(ranked, stakes),
         trips=trips[0].shape,
@@ -70,6 +75,15 @@ def page(
         upcards=[value_name(upcard) for upcard in UPCARDS],
         legend=legend(charting.hands_met(results[0].settings.rules)),
     )
+
+
+def _plan(result: Result, stakes: Stakes) -> tuple[str, str]:
+    """An agent's name; and its bets, win, swing and risk."""
+    words = plan_in_words(result, stakes)
+    if result.ramp is not None:
+        ramp = result_tables.ramp_in_words(result.ramp, result.settings.bets[0], stakes.unit)
+        words += f" It bets {ramp}."
+    return result.agent, words
 
 
 def _as_text(value: object) -> object:
@@ -84,21 +98,22 @@ def _trips(agent: Agent, measured: Result) -> Floats:
     return np.asarray((log["bet"] * log["result"]).reshape(TRIPS, length).cumsum(axis=1))
 
 
-def _closer_look(agent: Agent, place: int, measured: Result) -> dict[str, Any]:
+def _closer_look(agent: Agent, place: int, measured: Result, unit: float) -> dict[str, Any]:
+    lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
+    agent = without_errors(agent)
     counts = [charting.neutral_count(agent)]
     high = round(equivalent_counts(agent.settings, np.array([HIGH_COUNT]))[0])
     if agent.without_tally().settings.shows_count and charting.share_shown_at(agent, high) == 1:
         counts.append(high)
     usual = charting.chart_at(basic(agent.settings), 0)
     met = charting.hands_met(agent.settings.rules)
-    lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
     folder = Path(agent.name).parent if agent.name.endswith("agent.npz") else Path(agent.name)
     curve = Run.open(folder).read_curve() if (folder / "run.json").is_file() else []
     return {
         "name": agent.name,
         "charts": {count: _panels(charting.chart_at(agent, count), usual, met) for count in counts},
-        "regret": result_tables.regret_in_words(lost),
-        "mistakes": result_tables.mistakes(lost),
+        "regret": result_tables.regret_in_words(lost, unit),
+        "mistakes": result_tables.mistakes(lost, unit),
         "curves": [
             plots.data_url(plots.learning_curve(curve, name, place))
             for name in ("edge", "score")

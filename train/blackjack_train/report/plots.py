@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from blackjack_agents.evaluation.results import Result
+from blackjack_agents.evaluation.results import Result, merit
 from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
 from blackjack_env.support.array_types import Floats
@@ -78,7 +78,7 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
     """A bar for each agent's SCORE, best at the top. `ceiling` is marked by a dashed line."""
     margins, per_bar = 1, 0.42  # in inches
     figure, axes = _axes("SCORE, with its 95% interval", "", margins + per_bar * len(results))
-    ranked = sorted(enumerate(results), key=lambda item: np.nan_to_num(item[1].score.value))
+    ranked = sorted(enumerate(results), key=lambda item: merit(item[1]))
     values = np.nan_to_num([result.score.value for _, result in ranked])
     errors = np.nan_to_num([_margin_of_error(result.score) for _, result in ranked])
     colours = [colour(place) for place, _ in ranked]
@@ -97,19 +97,19 @@ def scores(results: Sequence[Result], ceiling: Estimate | None = None) -> Figure
         axes.set_xlim(left, best * 1.2)
     if ceiling:
         axes.axvline(ceiling.value, color=GREY, linestyle="--", ymax=0.55)
-        label = f"perfect:\n{ceiling.value:.1f}"
-        axes.annotate(label, (ceiling.value, 0), (5, 0), color=GREY, **_OFFSET_IN_POINTS)
+        words = f"perfect:\n{ceiling.value:.1f}"
+        axes.annotate(words, (ceiling.value, 0), (5, 0), color=GREY, **_OFFSET_IN_POINTS)
     return figure
 
 
 @own_style
-def by_count(results: Sequence[Result], bets: bool) -> Figure:
+def by_count(results: Sequence[Result], bets: bool, unit: float = 1) -> Figure:
     """A line for each agent by count: its average bet if `bets`, else its edge and 95% interval."""
     figure, axes = _axes("count at the bet", "average bet" if bets else "edge at a bet of 1, %")
     lines = []
     for place, result in enumerate(results):
         rows = [row for row in result.by_count if row.frequency.value >= RARE_COUNT]
-        values = [row.average_bet if bets else 100 * row.edge.value for row in rows]
+        values = [unit * row.average_bet if bets else 100 * row.edge.value for row in rows]
         errors = None if bets else [100 * _margin_of_error(row.edge) for row in rows]
         style: dict[str, Any] = {"color": colour(place), "marker": "o", "markersize": 3}
         lines.append(axes.errorbar([row.count for row in rows], values, errors, **style))

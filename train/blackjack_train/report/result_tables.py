@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from blackjack_agents.betting.best_indices import Worths
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
-from blackjack_agents.evaluation.regret import Regret
-from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.regret import Mistake, Regret
+from blackjack_agents.evaluation.results import Comparison, Result, merit
 from blackjack_agents.evaluation.trips import TripResult
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.ramp import Ramp, RampStep
+from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_env.events import money
 from blackjack_env.internals.codes import LOWEST_COUNT
@@ -19,6 +21,7 @@ from blackjack_train.safe_text import describe_observation
 
 RARE_COUNT = 0.001
 """Counts that come up less often than this are left out."""
+MISTAKES_SHOWN = 10
 
 
 class Rows(NamedTuple):
@@ -41,14 +44,15 @@ def with_illegal_if_any(table: Rows) -> Rows:
     return Rows(table.headings[:-1], [row[:-1] for row in table.rows], table.words)
 
 
-def leaderboard(results: list[Result]) -> Rows:
+def leaderboard(results: list[Result], unit: float = 1) -> Rows:
+    """Here and below, amounts are in money, at so much a `unit`."""
     records = (
         {
             "agent": result.agent,
-            "sees": describe_observation(result.settings),
+            "sees": describe_observation(result.settings, result.side_count),
             "SCORE": f"{result.score:.1f}",
             "edge, %": f"{result.edge * 100:+.3f}",
-            "win per 100": f"{result.win_rate * 100:+.3f}",
+            "win per 100": _per_100(result.win_rate, unit, result),
             "illegal actions": f"{result.illegal_actions:,}",
         }
         for result in results
@@ -56,12 +60,21 @@ def leaderboard(results: list[Result]) -> Rows:
     return with_illegal_if_any(rows_of(records, words=2))
 
 
-def details(results: list[Result]) -> Rows:
+def _per_100(amount: Estimate, unit: float, at: Result) -> str:
+    """An amount a round, over 100 rounds. Bets of real money need fewer decimals than units do."""
+    decimals = 3 if at.settings.smallest_bet * unit < 5 else 2
+    return f"{amount * (100 * unit):+,.{decimals}f}"
+
+
+def details(results: list[Result], unit: float = 1) -> Rows:
+    """The average bet is on all hands together, over the rounds that were bet on."""
+    some_watch = any(result.share_played.value < 1 for result in results)
     return rows_of(
         {
             "agent": result.agent,
-            "SD": f"{result.sd_estimate:.3f}",
-            "average bet": f"{result.average_bet:.2f}",
+            "SD": f"{result.sd_estimate * unit:,.3f}",
+            "average bet": f"{unit * result.average_bet / (result.share_played.value or 1):,.2f}",
+            **({"rounds played, %": f"{result.share_played * 100:.1f}"} if some_watch else {}),
             "N0": f"{result.n0:,.0f}",
         }
         for result in results
@@ -82,16 +95,32 @@ def trips(result: TripResult, unit: float) -> Rows:
     return Rows(["", result.agent], [list(row) for row in figures.items()])
 
 
-def differences(comparison: Comparison) -> Rows:
+def differences(comparison: Comparison, unit: float = 1) -> Rows:
+    """Between two losers a gap in SCORE is left out, as the one with wider swings would gain."""
+    base = comparison[comparison.baseline]
+    others = (result for result in comparison if result is not base)
     return rows_of(
         {
             f"against {one.baseline}": one.agent,
             "SCORE ratio": f"{one.score_ratio:.3f}",
-            "SCORE": f"{one.score:+.1f}",
+            "SCORE": f"{one.score:+.1f}" if merit(base)[0] or merit(other)[0] else "n/a",
             "edge, points": f"{one.edge * 100:+.3f}",
-            "win per 100": f"{one.win_rate * 100:+.3f}",
+            "win per 100": _per_100(one.win_rate, unit, base),
         }
-        for one in comparison.differences
+        for one, other in zip(comparison.differences, others, strict=True)
+    )
+
+
+def human_costs(costs: Comparison, stakes: Stakes) -> Rows:
+    """The first result is a machine's, and each other is named after what a person does."""
+    machine = costs[0]
+    return rows_of(
+        {
+            f"{machine.agent}, with": one.agent,
+            "win per 100": _per_100(one.win_rate, stakes.unit, machine),
+            "SCORE ratio": f"{one.score_ratio:.3f}",
+        }
+        for one in (costs.difference(at) for at in range(1, len(costs)))
     )
 
 
@@ -99,13 +128,14 @@ def in_money(results: list[Result], stakes: Stakes) -> Rows:
     return rows_of([{"agent": result.agent, **stakes.in_words(result)} for result in results])
 
 
-def by_count(result: Result) -> Rows:
+def by_count(result: Result, unit: float = 1) -> Rows:
+    bet = "average bet" + ", with 0 if it watches" * (result.share_played.value < 1)
     records = (
         {
             "count": f"{row.count:+}",
             "frequency, %": f"{row.frequency * 100:.2f}",
             "edge, %": f"{row.edge * 100:+.2f}",
-            "average bet": f"{row.average_bet:.1f}",
+            bet: f"{row.average_bet * unit:,.1f}",
         }
         for row in result.by_count
         if row.frequency.value >= RARE_COUNT
@@ -113,24 +143,39 @@ def by_count(result: Result) -> Rows:
     return rows_of(records, words=0)
 
 
-def mistakes(regret: Regret) -> Rows:
+def mistakes(regret: Regret, unit: float = 1) -> Rows:
+    """The ten costliest of those that are sure."""
+
+    def when(mistake: Mistake) -> str:
+        if regret.judged_by == "count":
+            return "at counts of {:+} to {:+}".format(*mistake.counts)
+        return "always" if regret.judged_by == "hand" else "with some cards left"
+
     records = (
         {
             "hand": one.hand,
             "upcard": one.upcard,
             "played": one.played,
-            "best": one.best,
+            "better": one.best,
+            "when": when(one),
             "times": one.times,
-            "mean count": f"{one.mean_count:+.1f}",
-            "cost per 100": f"{one.cost * 100:.4f}",
+            "cost per 100": f"{one.cost * (100 * unit):.4f}",
         }
-        for one in regret.mistakes[:10]
+        for one in [one for one in regret.mistakes if one.is_sure][:MISTAKES_SHOWN]
     )
-    return rows_of(records, words=4)
+    return rows_of(records, words=5)
 
 
-def indices(plays: list[IndexPlay]) -> Rows:
-    return rows_of([index_record(play) for play in plays], words=5)
+def indices(plays: Iterable[IndexPlay], side: SideCount | None = None) -> Rows:
+    return rows_of([index_record(play, side) for play in plays], words=5)
+
+
+def index_worths(worths: Worths, side: SideCount | None, unit: float = 1) -> Rows:
+    records = (
+        index_record(play, side) | {"worth per 100": f"{worth * (100 * unit):.4f}"}
+        for play, worth in worths.items()
+    )
+    return rows_of(records, words=5)
 
 
 def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
@@ -144,10 +189,20 @@ def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
     return ", ".join([first, *rises]) if rises else f"{first} at every count"
 
 
-def regret_in_words(regret: Regret) -> str:
-    return (
-        f"Against exact play, {regret.agent} loses {regret.total * 100:.3f} per 100 rounds, "
+def regret_in_words(regret: Regret, unit: float = 1) -> str:
+    total, avoidable, rest = (
+        f"{cost * (100 * unit):.3f}"
+        for cost in (regret.total, regret.avoidable, regret.needs_exact_cards)
+    )
+    sentence = (
+        f"Against exact play, {regret.agent} loses {total} per 100 rounds, "
         f"or {regret.flat * 100:.3f} points of flat-bet edge ({regret.rounds:,} rounds solved)."
+    )
+    if regret.judged_by == "cards":
+        return sentence
+    return (
+        f"{sentence} Better play by its {regret.judged_by} would save {avoidable} of that. "
+        f"Only exact knowledge of the unseen cards would save the other {rest}."
     )
 
 

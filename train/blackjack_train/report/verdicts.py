@@ -2,30 +2,55 @@
 
 import math
 
-import numpy as np
-
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
-from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
+from blackjack_agents.evaluation.results import Comparison, Result, merit, too_few_in_words
 from blackjack_env.game.descriptions import plural
 
 
-def verdict(comparison: Comparison) -> str:
-    """Who is best, and whether the 95% intervals bear it out."""
+def verdict(comparison: Comparison, unit: float = 1) -> str:
+    """Who is best, and whether the 95% intervals bear it out. Losers are ranked by their loss."""
     if comparison[0].rounds_for_intervals:
         return f"{plural(comparison[0].rounds, 'round')} played. {too_few_in_words(comparison[0])}"
-    order = sorted(
-        range(len(comparison)), key=lambda at: -np.nan_to_num(comparison[at].score.value)
-    )
+    order = sorted(range(len(comparison)), key=lambda at: merit(comparison[at]), reverse=True)
     best = comparison[order[0]]
-    sentence = f"{best.agent} {standing(best)}, with a SCORE of {best.score:.1f}"
+    wins, _ = merit(best)
+    figure = (
+        f"a SCORE of {best.score:.1f}"
+        if wins
+        else f"{best.win_rate * (100 * unit):+,.2f} in 100 rounds"
+    )
+    sentence = f"{best.agent} {standing(best)}, with {figure}"
     if len(order) == 1:
         return sentence + "."
     lead = comparison.difference(order[0], order[1])
-    if not lead.score.interval[0] > 0:
+    if not (lead.score if wins else lead.win_rate).interval[0] > 0:
         return f"{sentence}, and is too close to {lead.baseline} to call."
+    if not wins:
+        return f"{sentence}, but {lead.baseline} loses more."
     if lead.score_ratio.interval[0] > 1:
         return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}."
     return f"{sentence}, ahead of {lead.baseline}, the next best."
+
+
+def plan_in_words(result: Result, stakes: Stakes) -> str:
+    """The win, the swing and the risk, as a card or a report gives them."""
+    figures = stakes.figures(result)
+    win, pace = figures["win_per_hour"], stakes.pace(result)
+    swing = _roughly(figures["sd_per_hour"].value)
+    hourly = f"an hour, at {pace:.0f} rounds, with a swing (SD) of {swing}"
+    if win.value <= 0:
+        loses = (
+            "THIS PLAN LOSES" if win.interval[1] < 0 else "THIS PLAN IS NOT SEEN TO WIN: it loses"
+        )
+        return f"{loses} {win * -1:,.2f} {hourly}. In the end it loses any bankroll."
+    wins = "It wins" if win.interval[0] > 0 else "THIS PLAN IS NOT SURE TO WIN: it makes"
+    if stakes.bankroll:
+        ruin = figures["risk_of_ruin"] * 100
+        risk = f"The risk of ever losing {stakes.bankroll:,.0f} is {ruin:.2f} %"
+    else:
+        needed = figures["bankroll_for_risk"]
+        risk = f"A {100 * stakes.risk:g}% risk of ruin takes a bankroll of {needed:,.0f}"
+    return f"{wins} {win:,.2f} {hourly}. {risk}."
 
 
 def standing(result: Result) -> str:
@@ -43,8 +68,8 @@ def meaning_of(result: Result, stakes: Stakes | None) -> str:
     low, high = result.win_rate.interval
     if not (low > 0 or high < 0):
         return f"{result.agent} cannot be told from breaking even in {result.rounds:,} rounds."
-    unit, rounds = (stakes.unit, stakes.rounds_per_hour) if stakes else (1, 100)
-    period = "an hour" if stakes else "units in 100 rounds"
+    unit, rounds = (stakes.unit, stakes.pace(result)) if stakes else (1, 100)
+    period = f"an hour, at {rounds:.0f} rounds" if stakes else "units in 100 rounds"
     # Over n rounds the expected win grows as n, and its standard deviation as sqrt(n).
     gain = abs(result.win_rate.value) * unit * rounds
     swing = result.sd * unit * rounds**0.5

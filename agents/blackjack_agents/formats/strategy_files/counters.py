@@ -1,5 +1,6 @@
 """Counter files: TOML that ties a chart to a count, its indices and a ramp."""
 
+import dataclasses
 import re
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files.charts import read_chart
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import read_indices
-from blackjack_agents.indices import ALL_COUNTS, IndexPlay
+from blackjack_agents.indices import ALL_COUNTS, IndexPlay, choice_of
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.counter import Counter
 from blackjack_agents.players.counts_from_cards import CountsFromCards
-from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, ramped
+from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, from_counter
 from blackjack_agents.ramp import Ramp, RampStep
+from blackjack_agents.side_count import HEAVIEST_WEIGHT, PLURALS, SideCount
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.descriptions import rules_in_words, unusual_rules
@@ -21,13 +23,23 @@ from blackjack_env.game.settings import COUNTING, Settings, same_spread
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, notice, read_toml
 
+VERSION = 2
+"""Of a counter's files. Version 1 has no side count, and a file that names none may be either."""
 GENERATED, NONE = "generated", "none"
 _COUNTS = int(ALL_COUNTS[0]), int(ALL_COUNTS[-1])
 _NUMBERS = {"one": 1, "two": 2, "three": 3}
 _SEVERAL = rf"([1-7]|{'|'.join(_NUMBERS)}) ?(?:x|\xd7|(?:hand|spot)s? of) ?(.+)"
 """A bet on several hands, such as "2 x 6" or "two hands of 6"."""
+_SIDE_VALUES = {"a": 1, "11": 1, "t": 10} | {
+    name: value
+    for value, plural in enumerate(PLURALS, start=1)
+    for name in (plural, re.sub("(?<=x)es$|s$", "", plural), str(value), f"{value}s")
+}
 _TABLE = ("rules", "bets", "hands")
-_KEYS = ("chart", "indices", "ramp", "enter", "leave", *_TABLE, "observation", *COUNTING)
+_KEYS = (
+    *("version", "chart", "indices", "side_count", "ramp", "enter", "leave"),
+    *(*_TABLE, "observation", *COUNTING),
+)
 
 
 def table_of_counter(path: Path) -> Settings | None:
@@ -42,12 +54,15 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
     """The agent in a counter file. By default it plays basic strategy, with the best ramp."""
     fields = read_toml(path)
     with errors_prefixed(path):
+        if checks.whole_number("version", fields.get("version", VERSION), 1) > VERSION:
+            raise ValueError("this counter is from a later release; upgrade blackjack-env")
         checks.known_names("counter setting", fields, _KEYS)
         settings = settings.changed(**{key: fields[key] for key in COUNTING if key in fields})
         files = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
         ramp = _checked_ramp(fields["ramp"]) if "ramp" in fields else None
+        side = _checked_side_count(fields["side_count"]) if "side_count" in fields else None
         wonging = _checked_wonging(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
@@ -64,9 +79,10 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         chart = read_chart(files["chart"], read_sheets(files["chart"]), rules)
     elif source != GENERATED and (unusual := unusual_rules(rules)):
         notice(f"{path} names no chart, and the printed one does not cover {' or '.join(unusual)}")
-    indices: list[IndexPlay] = []
+    indices: dict[IndexPlay, int] = {}
     if source == GENERATED:
-        indices = index_plays(rules, count=settings.count, true_count=settings.true_count)
+        plays = index_plays(rules, count=settings.count, true_count=settings.true_count)
+        indices = dict.fromkeys(plays, 0)
     elif "indices" not in files:
         notice(
             f"{path} has no indices, so its play ignores the count and it never insures; add "
@@ -74,16 +90,36 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         )
     elif source != NONE:
         indices = read_indices(files["indices"], chart, settings)
+    if weights := {choice_of(play): weight for play, weight in indices.items() if weight}:
+        if side is None:
+            raise ValueError(f"{path} needs a [side_count], as its indices have weights for one")
+        side = dataclasses.replace(side, plays=weights)
     own = table_of_counter(path)
+    made_for = own.rules if own and "rules" in fields and "chart" in files else None
     if own and "rules" in fields and own.rules != rules:
         notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")
     if own and ramp is not None and "bets" in fields and own.bets != settings.bets:
         ramp = _carried_over(ramp, own, settings)
     kind = Counter if ramp is None else ChartAgent
-    counter = kind(name, settings, chart, indices, ramp)
+    counter = kind(name, settings, chart, indices, ramp, side, made_for)
     if wonging.comes_and_goes:
-        return ramped(counter, counter.ramp or {}, settings.bets, wonging)
+        return from_counter(counter, wonging)
     return CountsFromCards(counter) if sees == "cards" else counter
+
+
+def _checked_side_count(table: Any) -> SideCount:
+    if not isinstance(table, dict) or table.keys() != {"cards", "bet"}:
+        raise ValueError('side_count must be a table of two lines, such as cards = "A" and bet = 2')
+    given = table["cards"] if isinstance(table["cards"], list) else [table["cards"]]
+    words = re.findall(r"\w+", parsing.plain(" ".join(map(str, given))))
+    unknown = [word for word in words if word not in (*_SIDE_VALUES, "and")]
+    if unknown or not (values := {_SIDE_VALUES[word] for word in words if word != "and"}):
+        raise ValueError(
+            'a side count\'s cards must be such as "A", "aces" or "7 8"; got '
+            + checks.shown(table["cards"])
+        )
+    bet = checks.whole_number("a side count's bet", table["bet"], -HEAVIEST_WEIGHT, HEAVIEST_WEIGHT)
+    return SideCount(tuple(sorted(values)), bet)
 
 
 def _checked_wonging(fields: dict[str, Any], settings: Settings) -> Wonging:

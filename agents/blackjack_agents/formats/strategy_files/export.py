@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterable
 
 from blackjack_agents.formats.strategy_files.charts import chart_csv
+from blackjack_agents.formats.strategy_files.counters import VERSION
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
 from blackjack_agents.ramp import Ramp, RampStep
+from blackjack_agents.side_count import SideCount
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.internals.codes import LOWEST_COUNT
@@ -21,14 +23,14 @@ _POINT_NOUGHT = r"\.0(?!\d)"
 """The end of a whole number that is written as a real, such as 2.0."""
 
 
-def index_record(play: IndexPlay) -> dict[str, object]:
+def index_record(play: IndexPlay, side: SideCount | None = None) -> dict[str, object]:
     return {
         "hand": play.hand,
         "upcard": value_name(play.upcard),
         "index": play.count,
         "at_or_above": play.at_or_above.name.lower(),
         "below": play.below.name.lower(),
-    }
+    } | ({"side": side.weight_for(play)} if side else {})
 
 
 def counter_files(
@@ -36,12 +38,14 @@ def counter_files(
 ) -> dict[str, str]:
     """By name. The counter's own file comes last, so that it is never there without the others."""
     settings, files = counter.settings, {CHART: chart_csv(counter.chart)}
+    side = counter.side_count
     if counter.indices:
-        records = [index_record(play) for play in counter.indices]
+        records = [index_record(play, side) for play in counter.indices]
         rows = [records[0], *(record.values() for record in records)]
         csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
         files[INDICES] = text.getvalue()
-    fields = {name: getattr(settings, name) for name in (*COUNTING, "bets", "hands")}
+    fields: dict[str, object] = {"version": VERSION}
+    fields |= {name: getattr(settings, name) for name in (*COUNTING, "bets", "hands")}
     fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}
     if wonging.comes_and_goes:
         fields |= {name: at for name, at in wonging._asdict().items() if at is not None}
@@ -49,12 +53,19 @@ def counter_files(
     lines = [
         *(f"# {remark}" for remark in remarks),
         *_assignments(fields.items()),
+        *(_side_count_lines(side) if side else ()),
         "\n[ramp]  # count = bet, from that count up; below the first, the smallest of bets",
         *_assignments((count, _step(step)) for count, step in ramp.steps.items()),
         "\n[rules]",
         *_assignments(dataclasses.asdict(settings.rules).items()),
     ]
     return files | {COUNTER: "\n".join(lines) + "\n"}
+
+
+def _side_count_lines(side: SideCount) -> list[str]:
+    heading = "\n[side_count]  # each surplus card unseen adds so much to the count for a bet"
+    cards = " ".join(map(value_name, side.values))
+    return [heading, *_assignments({"cards": cards, "bet": side.bet}.items())]
 
 
 def _step(step: RampStep) -> object:

@@ -15,7 +15,8 @@ from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.row_lists import Line, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell
-from blackjack_agents.indices import ALL_COUNTS, IndexPlay
+from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
+from blackjack_agents.side_count import HEAVIEST_WEIGHT
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, Action
@@ -30,12 +31,14 @@ COLUMNS = {
     "at or above": ("above",),
     "below": ("otherwise",),
     "action": (*words.ACTION, "deviation"),
+    "side": ("side count", "side weight"),
 }
 _NEEDS = "rows under hand, upcard, index, and either play or at_or_above and below"
 
 
-def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay]:
-    plays: dict[object, IndexPlay] = {}
+def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
+    """Each index, and the weight that it gives a side count."""
+    plays: dict[Choice, tuple[IndexPlay, int]] = {}
     sheets = [(sheet, headed(sheet, COLUMNS, {"hand", "index"})) for sheet in read_sheets(path)]
     if not any(table and table.body for _, table in sheets):
         raise ValueError(f"{path} needs {_NEEDS}")
@@ -49,10 +52,19 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> list[IndexPlay
         _check_unit(table.header[table.columns["index"]], settings)
         for line, section in table.lines():
             for play in _index_plays(line, section, chart, settings):
-                key = play.hand, play.upcard, play.bolder, play.is_offer
-                if plays.setdefault(key, play) != play:
+                weighted = play, _weight(line.get("side"))
+                if plays.setdefault(choice_of(play), weighted) != weighted:
                     raise line["index"].error("clashes with an earlier index for the same play")
-    return list(plays.values())
+    return dict(plays.values())
+
+
+def _weight(cell: Cell | None) -> int:
+    if cell is None or cell.text in ("", "-"):
+        return 0
+    number = parsing.decimal(cell.text)
+    if number is None or not abs(number) <= HEAVIEST_WEIGHT or number != int(number):
+        raise cell.error(f"is not a whole weight from -{HEAVIEST_WEIGHT} to {HEAVIEST_WEIGHT}")
+    return int(number)
 
 
 def _index_plays(

@@ -90,7 +90,7 @@ class NetworkAgent(TrainedAgent):
         return actions, _Remembered(tracker, hidden, cell)
 
     def seated(self, settings: Settings) -> Self:
-        own = self._trained_at
+        own = self.trained_at
         if self._joint and not same_spread(settings, own):
             raise ValueError(f"{self.name} has one output for each of bets={own.bets}; use those")
         agent = super().seated(settings)
@@ -98,7 +98,7 @@ class NetworkAgent(TrainedAgent):
         return agent
 
     def _suits_the_bets(self, settings: Settings) -> bool:
-        return self.bettor is None or same_spread(settings, self._trained_at)
+        return self.bettor is None or same_spread(settings, self.trained_at)
 
     def _inputs(self, sight: Sight) -> Singles:
         """The rows without a trip's bankroll, which is their last column."""
@@ -107,7 +107,7 @@ class NetworkAgent(TrainedAgent):
     @property
     def _unit(self) -> float:
         """The money, at this table, in a bet of 1 in training."""
-        return self.settings.smallest_bet / self._trained_at.smallest_bet
+        return self.settings.smallest_bet / self.trained_at.smallest_bet
 
 
 def input_width(settings: Settings) -> int:

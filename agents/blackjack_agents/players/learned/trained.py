@@ -20,7 +20,8 @@ class TrainedAgent(Agent):
         super().__init__(name, settings)
         self.training = dict(training or {})
         """How it was made: seed, recipe and settings."""
-        self._trained_at = settings
+        self.trained_at = settings
+        """The table that it learned at, wherever it is seated now."""
 
     def fits(self, observation: str) -> bool:
         """Only the kind of observation that it was trained on does."""
@@ -28,7 +29,7 @@ class TrainedAgent(Agent):
 
     def seated(self, settings: Settings) -> Self:
         """A copy at that table. It warns of rules or a spread that it was not trained at."""
-        own = self._trained_at
+        own = self.trained_at
         suits = settings.rules == own.rules and self._suits_the_bets(settings)
         moved = (settings.rules, settings.bets) != (self.settings.rules, self.settings.bets)
         if moved and not suits:

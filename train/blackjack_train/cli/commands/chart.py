@@ -8,6 +8,8 @@ from rich.text import Text
 
 from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
+from blackjack_agents.evaluation.results import Result
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
@@ -19,9 +21,11 @@ from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import betting, flags, terminal
+from blackjack_train.cli.commands.evaluate import worths_to_json
 from blackjack_train.report import result_tables
 from blackjack_train.report.colours import colour_of, legend
-from blackjack_train.report.counter_folder import check_folder, write_counter
+from blackjack_train.report.counter_folder import check_folder, measured_for_a_card, write_counter
+from blackjack_train.report.verdicts import plan_in_words
 
 RAMP_ROUNDS = 200_000
 _ENDINGS = {"out": (".png", ".csv"), "card": (".pdf", ".png", ".svg")}
@@ -36,7 +40,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--card", metavar="FILE", help="write a counter's card to print: .pdf, .png or .svg")
     add("--export", metavar="DIR", help="write a counter's files, to edit and read back")
     flags.add_flag(parser, "--overwrite", "replace the files of --out, --card or --export")
-    betting.add_flags(parser)
+    betting.add_flags(parser, of_a_person=False)
     flags.add_load_options(parser)
     flags.add_json(parser)
     flags.add_table(parser, [name for name in flags.EVALUATION_SETTINGS if name != "illegal"])
@@ -50,8 +54,10 @@ def run(options: Namespace) -> None:
     if options.export:
         check_folder(Path(options.export), options.overwrite)
     agent = load(options.agent, trust=options.trust, **options.table | flags.load_options(options))
-    [agent] = betting.as_asked([agent], options)
-    counter, wonging = as_counter(agent)
+    stakes = betting.stakes_of(options)
+    [(planned, worths)] = betting.as_asked([agent], options)
+    agent, unit = planned, stakes.unit if stakes else 1
+    counter, wonging = as_counter(planned)
     if counter:
         agent = counter
     elif options.card or options.export:
@@ -59,6 +65,11 @@ def run(options: Namespace) -> None:
             f"{agent.name} is more than a chart, indices and a ramp, so it has no card or files; "
             "see --out, and blackjack-rl invent"
         )
+    result = None
+    if counter and (options.card or options.export):
+        result = measured_for_a_card(counter, wonging)
+    elif stakes:
+        result = evaluate(planned)
     count = charting.neutral_count(agent)
     if options.at_count is not None:
         count = checks.whole_number("--at-count", options.at_count, -60, 60)
@@ -80,26 +91,41 @@ def run(options: Namespace) -> None:
         for row in evaluate(agent, rounds).by_count
         if row.frequency.value >= result_tables.RARE_COUNT
     ]
-    bets = {row.count: round(row.average_bet, 1) for row in seen}
+    bets = {row.count: round(unit * row.average_bet, 1) for row in seen}
     title, flips = f"{agent.name} at a count of {count:+}", charting.flips(agent)
 
     try:
         if options.out:
             _save_chart(Path(options.out), title, chart, met, bets)
-        if counter:
-            _save_counter(counter, wonging, options)
+        if counter and result:
+            _save_counter(counter, result, wonging, options)
     finally:  # the chart is shown even if it cannot be saved
         if options.json:
-            described = {"agent": agent.name, "count": count, "settings": agent.settings.keywords()}
+            described: dict[str, object] = {
+                "agent": agent.name,
+                "count": count,
+                "settings": agent.settings.keywords(),
+            }
             flipped = [index_record(play) for play in flips]
-            terminal.show_json(
-                described | {"chart": as_codes(chart), "bets": bets, "flips": flipped}
-            )
+            described |= {"chart": as_codes(chart), "bets": bets, "flips": flipped}
+            if worths is not None:
+                described["indices"] = worths_to_json(worths, agent.side_count)
+            if stakes and result:
+                described["money"] = {"rounds_per_hour": stakes.pace(result)} | stakes.figures(
+                    result
+                )
+            terminal.show_json(described)
         else:
-            terminal.say(table_in_words(agent.settings), "dim")
+            terminal.say(table_in_words(agent.settings, unit), "dim")
             terminal.say(title, "bold")
             _show_chart(chart, met)
-            _show_changes(bets, flips)
+            _show_changes(bets, [] if worths else flips)
+            if worths:
+                terminal.show_table(*result_tables.index_worths(worths, agent.side_count, unit))
+            if side := agent.side_count:
+                terminal.say(f"Its side count of {side} moves some of these; --card shows how.")
+            if result:
+                terminal.say(plan_in_words(result, stakes or Stakes()), "bold")
 
 
 def _save_chart(
@@ -113,16 +139,17 @@ def _save_chart(
     write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
 
 
-def _save_counter(counter: ChartAgent, wonging: Wonging, options: Namespace) -> None:
+def _save_counter(
+    counter: ChartAgent, result: Result, wonging: Wonging, options: Namespace
+) -> None:
+    stakes = betting.stakes_of(options) or Stakes()
     if options.card:
         from blackjack_train.report.card import card
 
-        write_atomically(
-            Path(options.card),
-            card(counter, options.card[-3:].lower(), options.unit or 1, wonging),
-        )
+        kind = options.card[-3:].lower()
+        write_atomically(Path(options.card), card(counter, result, kind, stakes, wonging))
     if options.export:
-        write_counter(counter, Path(options.export), unit=options.unit or 1, wonging=wonging)
+        write_counter(counter, result, Path(options.export), (), stakes, wonging)
 
 
 def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:

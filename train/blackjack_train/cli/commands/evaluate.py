@@ -1,14 +1,21 @@
 """`blackjack-rl evaluate` and `compare`."""
 
+import dataclasses
+import itertools
 from argparse import ArgumentParser, Namespace
+from typing import NamedTuple
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.betting.best_indices import Worths
 from blackjack_agents.evaluation.charting import insures_at
 from blackjack_agents.evaluation.compare import compare, evaluate, is_a_trip
+from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.loading import seat_together
+from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.game.descriptions import table_in_words
@@ -25,6 +32,30 @@ _NOT_FOR_TRIPS = (
     *("by_count", "mistakes", "csv", "precision", "scheduler"),
     *("rounds_per_hour", "trip_hours", "risk"),
 )
+
+
+class Measured(NamedTuple):
+    """Each list has an entry for each agent."""
+
+    agents: list[Agent]
+    comparison: Comparison
+    worths: list[Worths | None]
+    human_costs: list[Comparison]
+    """Its machine's result and then a person's, for each of their ways; empty for a machine."""
+
+    def more_tables(self, stakes: Stakes) -> dict[str, result_tables.Rows]:
+        """By their captions."""
+        tables = {}
+        for agent, worths, costs in zip(self.agents, self.worths, self.human_costs, strict=True):
+            if worths:
+                caption = (
+                    f"{agent.name}'s indices, and what each adds after a charge for its swings"
+                )
+                tables[caption] = result_tables.index_worths(worths, agent.side_count, stakes.unit)
+            if len(costs) > 1:
+                caption = f"What a person's ways cost {agent.name}, against a machine"
+                tables[caption] = result_tables.human_costs(costs, stakes)
+        return tables
 
 
 def add_flags(parser: ArgumentParser, agents: int | str = 1) -> None:
@@ -66,7 +97,8 @@ def run(options: Namespace) -> None:
     if options.mistakes is not None:
         checks.whole_number("--mistakes", options.mistakes, 1, MOST_ROUNDS)
     csv = options.csv and terminal.output_path(options.csv, options.overwrite)
-    agents, comparison = measure(options, questioned=bool(options.mistakes))
+    measured = measure(options, questioned=bool(options.mistakes))
+    agents = measured.agents
     regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
     solved = min(options.mistakes or 0, MOST_DECISIONS)
     shares = []
@@ -75,9 +107,9 @@ def run(options: Namespace) -> None:
             shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
     try:
         if csv:
-            write_atomically(csv, _csv(comparison))
+            write_atomically(csv, _csv(measured.comparison, stakes_of(options)))
     finally:  # the results are shown even if they cannot be saved
-        (_show_json if options.json else _show_text)(options, comparison, regrets, shares)
+        (_show_json if options.json else _show_text)(options, measured, regrets, shares)
 
 
 def _run_trips(options: Namespace) -> None:
@@ -92,8 +124,8 @@ def _run_trips(options: Namespace) -> None:
     unit = options.unit or 1
     [agent], keywords = options.agents, options.table | flags.load_options(options)
     keywords.pop("episode", None)
-    if betting.asks_for_a_ramp(options):
-        [agent] = betting.as_asked(seat_together([agent], options.trust, keywords), options)
+    if betting.changes_the_agent(options):
+        [(agent, _)] = betting.as_asked(seat_together([agent], options.trust, keywords), options)
         keywords = {"illegal": agent.settings.illegal}
     with progress_bar("playing") as progress:
         result = evaluate(
@@ -124,42 +156,57 @@ def _run_trips(options: Namespace) -> None:
 
 
 def _show_json(
-    options: Namespace, comparison: Comparison, regrets: list[Regret], shares: list[Estimate]
+    options: Namespace, measured: Measured, regrets: list[Regret], shares: list[Estimate]
 ) -> None:
-    everything, stakes = comparison.to_json(), stakes_of(options)
-    for place, result in enumerate(everything["results"]):
+    comparison, stakes = measured.comparison, stakes_of(options)
+    everything = comparison.to_json()
+    for place, (found, result) in enumerate(zip(everything["results"], comparison, strict=True)):
         if stakes:
-            result["money"] = vars(stakes) | stakes.figures(comparison[place])
+            pace = {"rounds_per_hour": stakes.pace(result)}
+            found["money"] = vars(stakes) | pace | stakes.figures(result)
+        if (worths := measured.worths[place]) is not None:
+            found["indices"] = worths_to_json(worths, result.side_count)
+        if costs := measured.human_costs[place]:
+            found["human_costs"] = [costs.difference(at) for at in range(1, len(costs))]
         if regrets:
-            result["regret"] = vars(regrets[place])
-            result["share_of_perfect"] = shares[place]
+            found["regret"] = vars(regrets[place])
+            found["share_of_perfect"] = shares[place]
     terminal.show_json(everything["results"][0] if options.command == "evaluate" else everything)
 
 
+def worths_to_json(worths: Worths, side: SideCount | None) -> list[dict[str, object]]:
+    return [index_record(play, side) | {"worth": worth} for play, worth in worths.items()]
+
+
 def _show_text(
-    options: Namespace, comparison: Comparison, regrets: list[Regret], shares: list[Estimate]
+    options: Namespace, measured: Measured, regrets: list[Regret], shares: list[Estimate]
 ) -> None:
-    stakes = stakes_of(options)
-    show(comparison, stakes.unit if stakes else 1)
-    if stakes:
-        terminal.say(f"{stakes}:")
-        terminal.show_table(*result_tables.in_money(list(comparison), stakes))
-    if wonging := betting.wonging_in_words(options):
+    comparison, stakes = measured.comparison, stakes_of(options)
+    unit = stakes.unit if stakes else 1
+    show(comparison, unit)
+    for wonging in filter(None, map(betting.wonging_in_words, measured.agents)):
         terminal.say(wonging)
+    tables = measured.more_tables(stakes or Stakes())
+    if stakes:
+        tables[str(stakes)] = result_tables.in_money(list(comparison), stakes)
     for result in comparison if options.by_count else ():
-        terminal.say(f"{result.agent}, by the count at the bet:")
-        terminal.show_table(*result_tables.by_count(result))
+        tables[f"{result.agent}, by the count at the bet"] = result_tables.by_count(result, unit)
+    for caption, table in tables.items():
+        terminal.say(f"{caption}:")
+        terminal.show_table(*table)
     for one, share in zip(regrets, shares, strict=True):
-        terminal.say(result_tables.regret_in_words(one))
+        terminal.say(result_tables.regret_in_words(one, unit))
         terminal.say(result_tables.share_in_words(share))
-        if one.mistakes:
-            terminal.show_table(*result_tables.mistakes(one))
+        if (mistakes := result_tables.mistakes(one, unit)).rows:
+            terminal.say("The costliest mistakes that it could avoid, of those beyond doubt:")
+            terminal.show_table(*mistakes)
+    is_alone = len(comparison) == 1
     terminal.say(
-        verdict(comparison) if len(comparison) > 1 else meaning_of(comparison[0], stakes), "bold"
+        meaning_of(comparison[0], stakes) if is_alone else verdict(comparison, unit), "bold"
     )
 
 
-def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparison]:
+def measure(options: Namespace, questioned: bool) -> Measured:
     """Load the agents that the options name, and compare them.
 
     `questioned` says that they will be charted or checked for mistakes afterwards. An agent that
@@ -170,19 +217,30 @@ def measure(options: Namespace, questioned: bool) -> tuple[list[Agent], Comparis
     )
     for agent in agents if questioned else ():
         insures_at(agent, 0)
-    agents = betting.as_asked(agents, options)
+    asked = betting.as_asked(agents, options)
+    agents = [one.agent for one in asked]
+    variants = [betting.one_at_a_time(agent) for agent in agents]
     with progress_bar("playing") as progress:
-        return agents, compare(
-            agents,
-            options.rounds,
-            options.seed,
-            estimator=options.estimator,
-            precision=options.precision,
-            workers=terminal.cores(options.workers),
-            scheduler=options.scheduler,
-            progress=progress,
-            illegal=agents[0].settings.illegal,
+        results = iter(
+            compare(
+                [*agents, *itertools.chain(*variants)],
+                options.rounds,
+                options.seed,
+                estimator=options.estimator,
+                precision=options.precision,
+                workers=terminal.cores(options.workers),
+                scheduler=options.scheduler,
+                progress=progress,
+                illegal=agents[0].settings.illegal,
+            )
         )
+    comparison = Comparison(tuple(itertools.islice(results, len(agents))))
+    costs = []
+    for result, its_variants in zip(comparison, variants, strict=True):
+        alone = tuple(itertools.islice(results, len(its_variants)))
+        together = [dataclasses.replace(result, agent="all of those")] * (len(alone) > 2)
+        costs.append(Comparison((*alone, *together)))
+    return Measured(agents, comparison, [one.worths for one in asked], costs)
 
 
 def show(comparison: Comparison, unit: float = 1) -> None:
@@ -191,24 +249,36 @@ def show(comparison: Comparison, unit: float = 1) -> None:
     plan = f"{first.rounds:,} rounds from seed {first.seed}, {first.estimator}"
     terminal.say(f"{plan}; ± is one standard error", "dim")
     print()
-    terminal.show_table(*result_tables.leaderboard(list(comparison)))
-    terminal.show_table(*result_tables.details(list(comparison)))
+    terminal.show_table(*result_tables.leaderboard(list(comparison), unit))
+    terminal.show_table(*result_tables.details(list(comparison), unit))
     if comparison.differences:
-        terminal.show_table(*result_tables.differences(comparison))
+        terminal.show_table(*result_tables.differences(comparison, unit))
     for result in comparison:
         if result.ramp is not None:
             ramp = result_tables.ramp_in_words(result.ramp, result.settings.bets[0], unit)
             terminal.say(f"{result.agent} bets {ramp}.")
 
 
-def _csv(comparison: Comparison) -> str:
+def _csv(comparison: Comparison, stakes: Stakes | None) -> str:
+    """Its first figures are in units, and any that follow the `unit` column are in money."""
+
+    def with_errors(figures: dict[str, Estimate]) -> dict[str, object]:
+        columns: dict[str, object] = {}
+        for name, figure in figures.items():
+            columns[name], columns[f"{name}_se"] = figure.value, figure.se
+        return columns
+
     def record(result: Result) -> dict[str, object]:
         plain = ("agent", "rounds", "seed", "estimator", "sd", "average_bet", "illegal_actions")
         row = {name: getattr(result, name) for name in plain}
-        for name in ("score", "edge", "win_rate", "n0"):
-            figure = getattr(result, name)
-            row[name], row[f"{name}_se"] = figure.value, figure.se
-        return row | {"table": describe_table(result.settings)}
+        row |= with_errors(
+            {name: getattr(result, name) for name in ("score", "edge", "win_rate", "n0")}
+        )
+        row["table"] = describe_table(result.settings)
+        if stakes:
+            row |= {"unit": stakes.unit, "rounds_per_hour": stakes.pace(result)}
+            row |= with_errors(stakes.figures(result))
+        return row
 
     records = [record(result) for result in comparison]
     return as_csv([records[0], *(row.values() for row in records)])

@@ -5,13 +5,14 @@ import math
 from argparse import ArgumentParser, Namespace
 from typing import Any, NamedTuple
 
-from blackjack_agents.betting.bankroll_ramps import UnplayableError
+from blackjack_agents.agent import Agent
+from blackjack_agents.betting.with_ramp import UnplayableError
 from blackjack_agents.evaluation.compare import check_plan, evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.loading import load
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env.game.descriptions import table_in_words
+from blackjack_env.game.descriptions import rules_in_words, table_in_words
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.support import checks, parsing
@@ -23,7 +24,7 @@ MOST_GAMES = 200
 FIGURES = {
     "score": ("SCORE", 1, ".1f"),
     "edge": ("Edge, %,", 100, "+.3f"),
-    "win-rate": ("Units won in 100 rounds", 100, "+.2f"),
+    "win-rate": ("The win in 100 rounds", 100, "+.2f"),
     "n0": ("N0", 1, ",.0f"),
     "win-per-hour": ("Money won in an hour", 1, "+,.2f"),
     "risk-of-ruin": ("Risk of ruin, %,", 100, ".1f"),
@@ -38,7 +39,11 @@ Axis = tuple[str, dict[str, Any]]
 
 class _Cell(NamedTuple):
     figure: Estimate
+    table: str
+    """The game in words."""
     illegal_actions: int = 0
+    rounds_per_hour: float | None = None
+    """Given only if the figure depends on it."""
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -69,13 +74,15 @@ def run(options: Namespace) -> None:
     combinations = itertools.product(*(values.values() for _, values in axes))
     games = [dict(zip(names, combination, strict=True)) for combination in combinations]
     checks.whole_number("the number of games", len(games), 1, MOST_GAMES)
-    for game in games:  # refuse a bad setting before any game is played
+    for game in games:  # refuse a bad setting before any agent is made
         Settings().changed(**options.table | game)
+    keywords = options.table | flags.load_options(options)
+    agents = [load(options.agent, trust=options.trust, **keywords | game) for game in games]
 
     cells: list[_Cell] = []
     with progress_bar("playing") as progress:
-        for game in games:
-            cells.append(_measure(options, game, figure.replace("-", "_")))
+        for agent in agents:
+            cells.append(_measure(options, agent, figure.replace("-", "_")))
             progress(len(cells), len(games))
     if options.json:
         found = [game | cell._asdict() for game, cell in zip(games, cells, strict=True)]
@@ -99,20 +106,24 @@ def _axis(text: str) -> Axis:
     }
 
 
-def _measure(options: Namespace, game: dict[str, Any], figure: str) -> _Cell:
+def _measure(options: Namespace, agent: Agent, figure: str) -> _Cell:
     """The agent's figure at one game of the grid, or NaN if it cannot bet there as asked."""
-    keywords = options.table | game | flags.load_options(options)
-    agent = load(options.agent, trust=options.trust, **keywords)
+    stakes = betting.stakes_of(options) or Stakes()
     try:
-        [agent] = betting.as_asked([agent], options)
+        [(agent, _)] = betting.as_asked([agent], options)
     except UnplayableError as error:
-        notice(f"{table_in_words(agent.settings)}: {error}")
-        return _Cell(Estimate(math.nan, math.nan))
+        notice(f"{rules_in_words(agent.settings.rules)}: {error}")
+        return _Cell(Estimate(math.nan, math.nan), rules_in_words(agent.settings.rules))
     plan = {"estimator": options.estimator, "workers": terminal.cores(options.workers)}
     rounds = options.rounds or min(DEFAULT_ROUNDS, agent.affordable_rounds)
     result = evaluate(agent, rounds, options.seed, scheduler=options.scheduler, **plan)
-    in_money = (betting.stakes_of(options) or Stakes()).figures(result)
-    return _Cell(in_money.get(figure) or getattr(result, figure), result.illegal_actions)
+    in_money = stakes.figures(result) | {"win_rate": result.win_rate * stakes.unit}
+    return _Cell(
+        in_money.get(figure) or getattr(result, figure),
+        table_in_words(result.settings, stakes.unit),
+        result.illegal_actions,
+        stakes.pace(result) if figure == "win_per_hour" else None,
+    )
 
 
 def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[_Cell]) -> None:
@@ -124,12 +135,16 @@ def _show(options: Namespace, axes: list[Axis], figure: str, cells: list[_Cell])
     else:
         columns = [figure]
     title, scale, style = FIGURES[figure]
+    phrases = [cell.table.split(", ") for cell in cells]
+    shared = [phrase for phrase in phrases[0] if all(phrase in others for others in phrases)]
+    terminal.say(f"In every game: {', '.join(shared) or 'no rule'}", "dim")
     terminal.say(f"{title} for {options.agent}; ± is one standard error", "bold")
-    terminal.say(f"Except as shown: {table_in_words(Settings().changed(**options.table))}", "dim")
     print()
     texts = (
-        format(value * scale, style) + f" ({illegal:,} illegal)" * (illegal > 0)
-        for value, illegal in cells
+        format(cell.figure * scale, style)
+        + (f" at {cell.rounds_per_hour:.0f} rounds" if cell.rounds_per_hour else "")
+        + (f" ({cell.illegal_actions:,} illegal)" if cell.illegal_actions else "")
+        for cell in cells
     )
     lines = [[row, *itertools.islice(texts, len(columns))] for row in rows]
     terminal.show_table([row_setting, *columns], lines)

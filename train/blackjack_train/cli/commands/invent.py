@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from blackjack_agents.betting.best_indices import index_worths
 from blackjack_agents.evaluation.compare import check_plan, compare
 from blackjack_agents.evaluation.results import Comparison
 from blackjack_agents.formats.strategy_files.export import index_record
@@ -12,15 +13,16 @@ from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.commands.evaluate import show
 from blackjack_train.inventing import HIGHEST_LEVEL, Invented, invention, write_invented
+from blackjack_train.report import result_tables
 from blackjack_train.report.counter_folder import CARD, check_folder
 from blackjack_train.report.verdicts import verdict
 
 RIVALS = {
-    1: ("hi-lo", "ko", "hi-opt-i", "red-7"),
-    2: ("zen", "hi-opt-ii", "omega-ii"),
-    3: ("zen", "wong-halves"),
+    1: ("hi-lo", "ko", "hi-opt-i-aces", "red-7"),
+    2: ("zen", "hi-opt-ii-aces", "omega-ii-aces"),
+    3: ("zen", "hi-opt-ii-aces", "wong-halves"),
 }
-"""The published systems by level. Halves, doubled, is the highest, but Zen scores as well."""
+"""The published systems by level, as they are played. Those of level 2 score as well as any."""
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -31,6 +33,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--from", dest="source", metavar="AGENT", help=meaning)
     add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
     add("--groups", type=flags.whole, metavar="N", help="round the indices to so many counts")
+    flags.add_flag(parser, "--side-count", "search for a side count too")
     add("--steps", type=flags.whole, help="to train for (default: 60M)")
     flags.add_flag(parser, "--overwrite", "replace the counter in --out")
     flags.add_seed(parser)
@@ -44,7 +47,7 @@ def run(options: Namespace) -> None:
     check_plan(options.rounds, options.estimator, workers)
     check_folder(out, options.overwrite)
     with progress_bar("training") as progress:
-        easier = options.indices, options.groups
+        easier = options.indices, options.groups, options.side_count
         invented = invention(
             options.level,
             options.source,
@@ -55,9 +58,12 @@ def run(options: Namespace) -> None:
             options.table,
         )
     write_invented(invented, out)
-    tags = invented.counter.settings.count_system.tags
+    tags, side = invented.counter.settings.count_system.tags, invented.counter.side_count
+    worths = {} if options.indices is None else index_worths(invented.counter, may_move=False)
     if not options.json:
         _show_count(invented, out)
+        if worths:
+            terminal.show_table(*result_tables.index_worths(worths, side))
 
     rivals = [f"counter-{count}" for count in RIVALS[min(options.level, max(RIVALS))]]
     with progress_bar("comparing") as progress:
@@ -67,7 +73,10 @@ def run(options: Namespace) -> None:
     last = len(comparison) - 1
     costs = [comparison.difference(at + 1, at) for at in range(len(rivals), last)]
     if options.json:
-        indices = [index_record(play) for play in invented.counter.indices]
+        indices = [
+            index_record(play, side) | ({"worth": worths[play]} if play in worths else {})
+            for play in invented.counter.indices
+        ]
         count = {
             "tags": tags,
             "learned_from": invented.learned_from,
@@ -94,6 +103,11 @@ def _show_count(invented: Invented, out: Path) -> None:
     terminal.show_table(
         [*map(value_name, range(1, 11))], [[f"{tag:+g}" if tag else "0" for tag in tags]], words=0
     )
+    if side := counter.side_count:
+        terminal.say(
+            f"It counts the {side} on the side, with a weight of {side.bet:+} for its bets, and "
+            f"one for {len(side.plays)} of its indices."
+        )
     indices = "1 index" if len(counter.indices) == 1 else f"{len(counter.indices)} indices"
     terminal.say(f"It has {indices}. The counter is {out / 'counter.toml'}; print {out / CARD}.")
     print(flush=True)

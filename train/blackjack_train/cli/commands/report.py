@@ -5,6 +5,7 @@ from pathlib import Path
 
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.betting import stakes_of
@@ -26,10 +27,12 @@ def run(options: Namespace) -> None:
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--out must name an .html file; got {options.out!r}")
     terminal.output_path(options.out, options.overwrite)
-    agents, comparison = measure(options, questioned=True)
-    terminal.say(verdict(comparison))
+    measured = measure(options, questioned=True)
+    agents, comparison, *_ = measured
+    terminal.say(table_in_words(comparison[0].settings, stakes.unit), "bold")
+    terminal.say(verdict(comparison, stakes.unit))
     with progress_bar("looking closer") as progress:
-        html = page(agents, comparison, stakes, progress)
+        html = page(agents, comparison, stakes, measured.more_tables(stakes), progress)
     try:
         write_atomically(out, html)
     except OSError:

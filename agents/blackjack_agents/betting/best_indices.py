@@ -1,0 +1,168 @@
+"""The few indices that are worth learning, and what each is worth.
+
+The counter plays some shoes. Wherever an index makes it depart from its chart, that gains
+
+    bet * (the solver's gain at that count) - price * bet**2 * (the rise in the mean squared result)
+
+The price of variance is win / (2 * variance), at which a change that gains 0 leaves SCORE as it is.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, by_cell_and_bit
+from blackjack_agents.loading import load
+from blackjack_agents.players import ramp_fitting
+from blackjack_agents.players.chart_agent import ChartAgent, chart_rows, count_indexes
+from blackjack_agents.players.ramp_bettor import as_counter, from_counter
+from blackjack_agents.side_count import adjusted_tags
+from blackjack_agents.simulation.blocks import play_block
+from blackjack_agents.simulation.estimate import Estimate
+from blackjack_agents.solver.strategy import gains_of_bolder
+from blackjack_env.game.settings import Settings
+from blackjack_env.internals.codes import CELL_BITS, FIRST_BET, LOWEST_COUNT, Action
+from blackjack_env.internals.tables import Tables
+from blackjack_env.support import checks
+from blackjack_env.support.array_types import Flags, Floats, Integers
+
+Worths = dict[IndexPlay, Estimate]
+
+
+class BestIndices(NamedTuple):
+    """A counter with few indices, from `best_indices`."""
+
+    agent: Agent
+    """The counter, with only those."""
+    worths: Worths
+    """What each adds to a round's win, in units, less a charge for its swings. Best first."""
+
+
+def best_indices(agent: Any, most: int, **keywords: Any) -> BestIndices:
+    """A counter with only its `most` valuable indices, at its own bets.
+
+    An index is moved away from a neutral count if the swings would cost more than it wins there.
+
+    Args:
+        agent: any chart with indices, as for `load`, which also takes any other keywords.
+        most: how many to keep. One that is worth nothing is never kept.
+    """
+    most = checks.whole_number("the number of indices", most, 0)
+    player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    found = index_worths(player, may_move=True).items()
+    worths = {play: worth for play, worth in [*found][:most] if worth.value > 0}
+    return BestIndices(with_only(player, worths), worths)
+
+
+def with_only(agent: Agent, indices: Worths) -> Agent:
+    counter, wonging = as_counter(agent)
+    assert counter is not None
+    return from_counter(counter.changed(indices=indices), wonging)
+
+
+def index_worths(agent: Agent, may_move: bool) -> Worths:
+    """Each index that ever applies, best first."""
+    counter, wonging = as_counter(agent)
+    if counter is None:
+        raise ValueError(f"{agent.name} is more than a chart and indices, so it has none to choose")
+    if not counter.indices:
+        return {}
+    departures, rounds = _Departures(counter), ramp_fitting.PREDICT_ROUNDS
+    player = from_counter(counter, wonging)
+    log, _ = play_block(player, rounds, 0, ramp_fitting.FITTING_BLOCKS, "luck-adjusted", departures)
+    win = np.mean(log["bet"] * (log["result"] - log["luck"]))
+    price = max(win, 0) / (2 * np.var(log["bet"] * log["result"]) or 1)
+
+    worths = {}
+    owners, shoes, counts, plays, charted, bets = map(
+        np.concatenate, zip(*departures.found, strict=True)
+    )
+    for number in np.unique(owners):
+        play, own = counter.indices[number - 1], owners == number
+        gains = _gains(counter, play, counts[own], plays[own], charted[own])
+        swings = MEAN_SQUARES[plays[own]] - MEAN_SQUARES[charted[own]]
+        gained = bets[own] * gains - price * bets[own] ** 2 * swings
+        if may_move:
+            play, kept = _best_placed(play, counts[own], gained)
+            gained = gained * kept
+        by_shoe = np.bincount(np.unique(shoes[own], return_inverse=True)[1], gained)
+        # The shoes are independent, and most have no such departure.
+        error = np.sqrt(max(by_shoe @ by_shoe - by_shoe.sum() ** 2 / len(departures.shoes), 0))
+        worths[play] = Estimate(float(by_shoe.sum()), float(error)) * (1 / departures.rounds)
+    return dict(sorted(worths.items(), key=lambda item: -item[1].value))
+
+
+class _Departures:
+    """Watches a counter, and notes each play that an index has made other than the chart's."""
+
+    def __init__(self, counter: ChartAgent) -> None:
+        self._counter, self._without = counter, counter.changed(indices=())
+        numbers = {play: number for number, play in enumerate(counter.indices, start=1)}
+        self._owners = by_cell_and_bit(counter.chart, numbers)
+        side = counter.side_count
+        self._weights = np.array([0, *(side.weight_for(one) if side else 0 for one in numbers)])
+        self.rounds, self.shoes = 0, set[int]()
+        self.found: list[tuple[Any, ...]] = []
+        """Columns of the index's number, the shoe, the count, both plays, and the bet."""
+
+    def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
+        betting = tables.sight.betting[active]
+        self.rounds += int(betting.sum())
+        self.shoes.update(tables.shoe_numbers[active[tables.sight.depth[active] == 0]].tolist())
+        if not len(deciding := active[~betting]):
+            return
+        legal = tables.masks[deciding, :FIRST_BET] > 0
+        charted = self._without.play(tables.sight.only(deciding), legal)
+        differs = charted != actions[deciding]
+        at, charted = deciding[differs], charted[differs]
+        sight, plays = tables.sight.only(at), actions[at]
+
+        is_offer = sight.legal[:, Action.DECLINE]
+        bolder = np.where(is_offer, np.minimum(plays, charted), np.maximum(plays, charted))
+        bits = np.where(is_offer & (bolder == Action.SURRENDER), CELL_BITS - 1, bolder)
+        owners = self._owners[chart_rows(sight), sight.upcard, bits]
+        counts = np.zeros(len(at), np.int64)
+        settings, side = self._counter.settings, self._counter.side_count
+        for weight in np.unique(weights := self._weights[owners]).tolist():
+            rows = np.flatnonzero(weights == weight)
+            counts[rows] = count_indexes(sight.only(rows), settings, side, weight) + LOWEST_COUNT
+        columns = owners, tables.shoe_numbers[at], counts, plays, charted, tables.bets[at]
+        self.found.append(tuple(column[owners > 0] for column in columns))
+
+
+def _gains(
+    counter: ChartAgent, play: IndexPlay, counts: Integers, plays: Integers, charted: Integers
+) -> Floats:
+    """What each of one index's departures gains over the chart's play, in bets."""
+    is_bolder = plays == play.bolder
+    milder, gains = np.where(is_bolder, charted, plays), np.zeros(len(counts))
+    for action in np.unique(milder).tolist():
+        met, places = np.unique(counts[milder == action], return_inverse=True)
+        gains[milder == action] = gains_of_bolder(_as_it_counts(counter, play), play, action, met)[
+            places
+        ]
+    return np.where(is_bolder, gains, -gains)
+
+
+def _as_it_counts(counter: ChartAgent, play: IndexPlay) -> Settings:
+    """The settings, with the tags of the count that this index goes by."""
+    settings, side = counter.settings, counter.side_count
+    if not (side and (weight := side.weight_for(play))):
+        return settings
+    return settings.changed(count=adjusted_tags(settings.count_system.tags, side.values, weight))
+
+
+def _best_placed(play: IndexPlay, counts: Integers, gained: Floats) -> tuple[IndexPlay, Flags]:
+    """The index at its best count, among those that depart less; and the departures that stay."""
+    departs_above = (counts >= play.count).mean() > 0.5
+
+    def staying(index: int) -> Flags:
+        passed_over = (counts >= min(index, play.count)) & (counts < max(index, play.count))
+        return np.asarray(~passed_over)
+
+    step = 1 if departs_above else -1
+    furthest = counts.max() if departs_above else counts.min() + 1
+    indices = [play.count, *range(play.count, furthest + step, step)]
+    best = max(indices, key=lambda index: gained @ staying(index))
+    return play._replace(count=best), staying(best)

@@ -1,0 +1,139 @@
+"""Finding where an agent's play differs from the best for what it sees, and from the exact best."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from blackjack_agents.agent import Agent
+from blackjack_agents.bettor_and_player import members
+from blackjack_agents.indices import choice_of
+from blackjack_agents.players.chart_agent import ChartAgent, chart_rows, count_indexes
+from blackjack_agents.players.counter import counter
+from blackjack_agents.players.optimal import solve_each
+from blackjack_agents.players.person import without_errors
+from blackjack_agents.players.ramp_bettor import as_counter
+from blackjack_agents.solver.strategy import solved_chart
+from blackjack_env.game import chart
+from blackjack_env.game.settings import COUNTING
+from blackjack_env.internals.codes import FIRST_BET, LOWEST_COUNT, Action
+from blackjack_env.internals.tables import Tables
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support.array_types import Integers
+
+
+class Misplay(NamedTuple):
+    """One decision at which the play made, the best for what was seen and the exact best differ."""
+
+    shoe: int
+    hand: str
+    upcard: str
+    played: str
+    best: str
+    """The best play for what the agent saw."""
+    count: int  # type: ignore[assignment]
+    """The count that the agent goes by, or else the floored true count."""
+    bet: float
+    """The bet on this hand."""
+    all_bets: float
+    """The bets on all of the agent's hands."""
+    loss: float
+    """The exact best play's value less the value of the one that was made, in bets."""
+    avoidable: float
+    """The value of `best` less that of the one made. With these very cards, it may be negative."""
+
+
+def best_for_what_it_sees(agent: Agent) -> ChartAgent | None:
+    """The solver's chart, with all the indices for any count that the agent sees.
+
+    It is None for an agent that can know every unseen card, whose best play is the exact one.
+    A side count's own indices are taken as they are.
+    """
+    player = members(without_errors(agent))[-1]
+    own, _ = as_counter(player)
+    settings = (own or player).settings
+    if own and (side := own.side_count):
+        best = counter(settings, side_count=side)
+        plain = (play for play in best.indices if choice_of(play) not in side.plays)
+        return best.changed(indices=[*plain, *filter(side.weight_for, own.indices)])
+    if settings.observation == "count":
+        return counter(settings)
+    if settings.observation == "basic":
+        return ChartAgent("basic", settings, solved_chart(settings.rules))
+    return None
+
+
+class MisplayWatcher:
+    """Watches an agent play, and solves its decisions for the cards then unseen.
+
+    Args:
+        judge: as `best_for_what_it_sees` gives.
+        solves_all: if not, it solves only the decisions at which the judge would play otherwise.
+    """
+
+    def __init__(self, judge: ChartAgent | None, solves_all: bool) -> None:
+        self._judge, self._solves_all = judge, solves_all
+        self.misplays: list[Misplay] = []
+        self.rounds_by_shoe: Counter[int] = Counter()
+
+    def __call__(self, tables: Tables, active: Integers, actions: Integers) -> None:
+        betting = tables.sight.betting[active]
+        self.rounds_by_shoe.update(tables.shoe_numbers[active[betting]].tolist())
+        if not len(which := active[~betting]):
+            return
+        counts = np.floor(tables.outcome.true_count[which]).astype(np.int64)
+        advised = None
+        if judge := self._judge:
+            seen = self._as_the_judge_sees(tables, judge).only(which)
+            advised = judge.play(seen, tables.masks[which, :FIRST_BET] > 0)
+            if judge.settings.shows_count:
+                counts = count_indexes(seen, judge.settings) + LOWEST_COUNT
+            if not self._solves_all:
+                differs = advised != actions[which]
+                which, advised, counts = which[differs], advised[differs], counts[differs]
+
+        sight, legal = tables.sight.only(which), tables.masks[which, :FIRST_BET] > 0
+        solved = solve_each(tables.settings.rules, sight, legal, tables.unseen[which])
+        all_bets = tables.finished_rounds(which)["bet"]  # the log has those of a round in play too
+        names, upcards = _hand_names(sight), sight.upcard.tolist()
+        for place, (index, values) in enumerate(zip(which, solved, strict=True)):
+            played, exact = tables.play_taken(actions[index], index), max(values.values())
+            best = (
+                max(values, key=values.__getitem__) if advised is None else Action(advised[place])
+            )
+            if min(values[played], values[best]) < exact:
+                self.misplays.append(
+                    Misplay(
+                        shoe=int(tables.shoe_numbers[index]),
+                        hand=names[place],
+                        upcard=chart.value_name(upcards[place]),
+                        played=played.name.lower(),
+                        best=best.name.lower(),
+                        count=int(counts[place]),
+                        bet=float(tables.bets[index]),
+                        all_bets=float(all_bets[place]),
+                        loss=exact - values[played],
+                        avoidable=values[best] - values[played],
+                    )
+                )
+
+    @staticmethod
+    def _as_the_judge_sees(tables: Tables, judge: ChartAgent) -> Sight:
+        """The tables are shown as the bettor sees them, which need not be as the player does."""
+        own, shown = judge.settings, tables.settings
+        counts_alike = all(getattr(own, name) == getattr(shown, name) for name in COUNTING)
+        if not own.shows_count or (counts_alike and judge.fits(shown.observation)):
+            return tables.sight
+        needed = {name: getattr(own, name) for name in ("observation", *COUNTING)}
+        settings = shown.changed(**needed)
+        return tables.copy_for(settings, V1.layout(settings)).sight
+
+
+def _hand_names(sight: Sight) -> list[str]:
+    offered = sight.legal[:, Action.INSURE].tolist()
+    rows = chart_rows(sight).tolist()
+    return [
+        "insurance" if offer else chart.HAND_NAMES[row]
+        for offer, row in zip(offered, rows, strict=True)
+    ]

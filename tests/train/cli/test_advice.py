@@ -1,0 +1,173 @@
+"""What the commands tell a counter: hours, money, cards, and the coach's reasons."""
+
+import re
+
+import pytest
+
+from blackjack_env import Rules, Settings
+from blackjack_train.cli import main
+from blackjack_train.cli.parser import parse
+from tests.helpers import ROOT
+
+pytestmark = pytest.mark.usefixtures("rough_counters")
+TWO_DECKS = "--decks 2 --penetration 1.25/2 --h17 --no-surrender --other-players 3"
+TWO_HANDS = 'indices = "none"\nbets = [1, 4]\n[ramp]\n0 = "2 x 4"\n[rules]\ndecks = 2'
+
+
+def refusal(command, capsys):
+    assert main(command.split()) == 2
+    return capsys.readouterr().err
+
+
+def words_on(card):
+    return " ".join(re.findall(r"<!-- (.*?) -->", card.read_text()))
+
+
+def test_a_quarter_of_kelly_prints_no_losing_card(run, capsys, tmp_path):
+    command = "chart hilo --h17 --no-surrender --unit 25 --bankroll 20k --kelly 1/4 --card k.svg"
+    assert "--enter best" in refusal(command, capsys)
+    assert not list(tmp_path.iterdir())
+    run(f"{command} --enter best")
+    assert re.search(
+        r"It wins [\d.]+ ± .* swing .* losing 20,000 is 0.0", words_on(tmp_path / "k.svg")
+    )
+
+
+def test_a_card_names_its_game_first_and_says_if_it_loses(run, tmp_path):
+    run(f"chart hilo {TWO_DECKS} --bets 1,2 --blackjack-pays 6:5 --unit 10 --card k.svg")
+    words = words_on(tmp_path / "k.svg")
+    assert words.startswith("2 decks, H17, blackjack pays 6:5, DAS, 3 other players")
+    assert "THIS PLAN LOSES" in words
+    assert "at 84 rounds" in words
+    assert not re.search(r"\bR[hsp]?\b|surrender", words)
+
+
+def test_a_card_has_a_side_count(run, tmp_path):
+    run("chart counter-hi-opt-ii-aces --card k.svg")
+    assert re.search(r"Count the aces apart.* add \+2 times", words_on(tmp_path / "k.svg"))
+
+
+def test_plays_for_other_rules_go_on_no_card(run, capsys, tmp_path):
+    invent = f"invent --level 1 --from dqn-composition --out mine {TWO_DECKS}"
+    assert "learned its plays at 6 decks, S17" in refusal(invent, capsys)
+    assert "plays are for 6 decks" in refusal(f"chart invented {TWO_DECKS} --card k.png", capsys)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_pace_follows_the_hands_and_is_printed(run, tmp_path):
+    grid = "grid basic --over other_players=0,3,6 --figure win-per-hour --unit 25 --rounds 2k"
+    assert re.findall(r"at (\d+) rounds", run(grid)) == ["209", "84", "52"]
+    assert re.findall(r"at (\d+) rounds", run(f"{grid} --rounds-per-hour 70")) == ["70"] * 3
+
+    (tmp_path / "two.toml").write_text(TWO_HANDS)
+    result = run("evaluate two.toml --unit 25 --rounds 5k --json")
+    often = sum(row["frequency"]["value"] for row in result["by_count"] if row["count"] >= 0)
+    assert result["money"]["rounds_per_hour"] == pytest.approx(418 / (2 + often))
+
+
+def test_flags_on_counting_are_applied_or_refused(run, capsys):
+    run("chart hilo --export mine")
+    rounded = "--deck-resolution 0.5 --true-count truncate --rounds 20k --json"
+    exact = run("evaluate mine --rounds 20k --json")
+    for agent in ("mine", "invented", "dqn-count"):
+        result = run(f"evaluate {agent} {rounded}")
+        assert result["settings"]["true_count"] == "truncate"
+        assert result["edge"] != run(f"evaluate {agent} --rounds 20k --json")["edge"]
+    assert run(f"evaluate mine {rounded}")["ramp"] == exact["ramp"]
+    for command in ("grid hilo --over count=hi-lo,zen", "evaluate dqn-count --count zen"):
+        assert "cannot use 'zen'" in refusal(command, capsys)
+    assert "--bankroll" in refusal("evaluate hilo --trip-hours 5", capsys)
+
+
+def test_a_grid_is_headed_with_what_its_games_share(run, tmp_path):
+    (tmp_path / "two.toml").write_text(TWO_HANDS)
+    heading = run("grid two.toml --over penetration=50%,75% --rounds 1k").splitlines()[0]
+    assert heading == "In every game: 2 decks, S17, DAS, late surrender, bets 1 to 4"
+
+
+def test_of_two_losers_the_one_that_loses_less_is_ahead(run, tmp_path):
+    (tmp_path / "wild.toml").write_text('indices = "none"\n[ramp]\n-64 = 1\n-1 = 2\n3 = 12')
+    command = "compare wild.toml basic --blackjack-pays 1 --penetration 0.5 --rounds 200k"
+    wild, flat = run(f"{command} --json")["results"]
+    assert wild["score"]["value"] > flat["score"]["value"]
+    assert wild["win_rate"]["value"] < flat["win_rate"]["value"]
+    assert re.match(r"basic loses .* but wild.toml loses more", run(command).splitlines()[-1])
+
+
+def test_money_is_money_throughout(run):
+    command = "evaluate hilo --enter 2 --leave 0 --unit 25 --rounds 50k --by-count"
+    result, printed = run(f"{command} --json"), run(command)
+    [at_three] = [row for row in result["by_count"] if row["count"] == 3]
+    played = result["share_played"]["value"]
+    assert 0.15 < played < 0.4
+    for figure in (
+        f"{2500 * result['win_rate']['value']:+,.2f} ±",
+        f"{25 * result['sd']:,.3f} ±",
+        f" {25 * result['average_bet'] / played:,.2f} ",
+        f" {100 * played:.1f} ±",
+        f" {25 * at_three['average_bet']:.1f}\n",
+    ):
+        assert figure in printed
+    assert "unit" not in printed
+
+
+def test_a_report_names_its_game_first(run, tmp_path):
+    assert run(f"report basic {TWO_DECKS} --unit 25 --rounds 20k --misplay 1%").startswith(
+        "2 decks"
+    )
+    page = (tmp_path / "report.html").read_text().partition("<body>")[2]
+    assert re.match(r"\s*<p[^>]*>2 decks, H17", page)
+    for part in ("THIS PLAN LOSES", "Only exact knowledge", "misplaying 1% of close plays"):
+        assert part in page
+
+
+def test_each_of_a_person_s_ways_is_priced(run):
+    result = run("evaluate hilo --miscount 5% --max-jump 2 --indices 4 --rounds 20k --json")
+    assert [one["agent"] for one in result["human_costs"]] == [
+        "miscounting 5% of cards",
+        "no jump past 2 times the last bet",
+        "all of those",
+    ]
+    machine = run("evaluate hilo --indices 4 --rounds 20k --json")
+    lost = result["win_rate"]["value"] - machine["win_rate"]["value"]
+    assert result["human_costs"][-1]["win_rate"]["value"] == pytest.approx(lost)
+    assert len(machine["indices"]) == 4
+
+
+def test_the_coach_deals_and_checks_a_second_hand(run, tmp_path):
+    (tmp_path / "two.toml").write_text(TWO_HANDS)
+    command = "play --coach two.toml --rounds 1 --cards"
+    printed = run(command, "T T 9 T T 8", typed="4\n1\ns\n")
+    assert "would bet 4 on each of 2 hands" in printed
+    assert "that bet is from +0" in printed
+    printed = run(command, "T T 9 T T 8", typed="4\n2\ns\ns\n")
+    assert "Player wins 8" in printed
+    assert "on 1 of 1 bet" in printed
+
+
+def test_the_coach_gives_the_count_and_the_index(run):
+    printed = run("play --coach hilo --rounds 1 --cards", "T 3 2 T", typed="1\ns\n")
+    assert "true count is +0.1, and the index is +2: stand from there up, hit under it" in printed
+    printed = run("play --coach hilo --rounds 1 --cards", "T 7 2 T", typed="1\ns\n")
+    assert "no index changes this choice" in printed
+
+
+def test_the_quiz_asks_for_each_count(run):
+    command = "play --coach counter-hi-opt-ii-aces --quiz --decks 1 --rounds 2 --cards"
+    printed = run(command, "A T T 9", typed="1\n-4\n-4.5\n2\n1\nq\n")
+    for part in (
+        "running count right 1 of 1",
+        "true count right 1 of 1",
+        "side count right 0 of 1",
+    ):
+        assert part in printed
+    assert "how many aces" in printed
+
+
+def test_the_guide_s_flags_are_its_file(tmp_path):
+    guide = (ROOT / "docs" / "guide-game.md").read_text()
+    (path := tmp_path / "game.toml").write_text(re.search(r"```toml\n(.*?)```", guide, re.S)[1])
+    flags = re.search(r"`(--decks[^`]*)` do the same", guide)[1]
+    assert Settings().changed(
+        **parse(["evaluate", "hilo", *flags.split()]).table
+    ).rules == Rules.of(path)
