@@ -1,8 +1,9 @@
 """What an unbalanced running count says about the shoe, at the depths where it comes up.
 
-After s of N cards, the running count is close to Gaussian, as for a sample without replacement:
+Beside a hand and an upcard, let s of the other N cards have been seen. The running count is then
+close to Gaussian, as for a sample without replacement:
 
-    mean = initial count + s * mean tag
+    mean = initial count + the hand's and the upcard's tags + s * mean tag
     variance = variance of a tag * s * (N - s) / (N - 1)
 
 So a count near the initial one is mostly met early, in a neutral shoe, and one near the pivot late.
@@ -11,6 +12,7 @@ So a count near the initial one is mostly met early, in a neutral shoe, and one 
 import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
+from blackjack_agents.simulation.blocks import CARDS_IN_A_HAND
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import DECK, FULL_SHARES
 from blackjack_env.support.array_types import Floats
@@ -18,24 +20,30 @@ from blackjack_env.support.array_types import Floats
 RAREST = 1e-4
 """Running counts that fewer decisions than this share are made at are left out."""
 FEWEST_LEFT = 5
+HAND_AND_UPCARD = 3
+LEAST_VARIANCE = 0.2
+"""Off the top the count is certain. A Gaussian this narrow has nearly all its weight on one."""
 
 
-def mixtures_by_running_count(settings: Settings, tilts: Floats) -> tuple[Floats, Floats]:
+def mixtures_by_running_count(
+    settings: Settings, tilts: Floats, in_hand: float
+) -> tuple[Floats, Floats]:
     """The whole running counts that come up, and for each a weight on every one of `tilts`.
 
     A tilt is how rich a shoe is, as a Hi-Lo true count. For any quantity that is known at `tilts`,
-    the weighted sum is its mean at that running count.
+    the weighted sum is its mean at that running count. `in_hand` is the sum of the tags of a hand
+    and its upcard.
     """
     rules, system = settings.rules, settings.count_system
-    first_deal = 2 * (rules.other_players + 1) + 1
-    last_deal = min(rules.penetration * rules.cards + first_deal, rules.cards - FEWEST_LEFT)
-    seen = np.arange(first_deal, last_deal + 1)
-    left, counts = rules.cards - seen, ALL_COUNTS[:, None]
+    cards, hands = rules.cards - HAND_AND_UPCARD, rules.other_players + 2
+    round_starts = np.arange(0, max(rules.penetration * rules.cards, 1), CARDS_IN_A_HAND * hands)
+    seen = np.minimum(round_starts + CARDS_IN_A_HAND * rules.other_players, cards - FEWEST_LEFT)
+    left, counts = cards - seen, ALL_COUNTS[:, None]
 
     mean_tag = system.imbalance / DECK
     tag_variance = FULL_SHARES @ (np.array(system.tags) - mean_tag) ** 2 or 1
-    means = system.initial_count(rules.decks) + seen * mean_tag
-    variances = tag_variance * seen * left / (rules.cards - 1)
+    means = system.initial_count(rules.decks) + in_hand + seen * mean_tag
+    variances = np.maximum(tag_variance * seen * left / (cards - 1), LEAST_VARIANCE)
     chances = np.exp(-((counts - means) ** 2) / (2 * variances)) / np.sqrt(2 * np.pi * variances)
     common = chances.mean(axis=1) > RAREST
 

@@ -196,17 +196,20 @@ class _CountGrid(NamedTuple):
     """For each of `counts`, the weight of each typical shoe."""
 
 
-@functools.lru_cache(maxsize=32)
-def _count_grid(settings: Settings, system: CountSystem, tilts: tuple[float, ...]) -> _CountGrid:
-    """A true count means the same at every depth, and a running count does not."""
-    solved = equivalent_counts(settings, np.array(tilts))
+def _grid_for(settings: Settings, row: int | None, upcard: int) -> _CountGrid:
+    """A true count means the same at every depth, and a running count does not.
+
+    The row is None for insurance, which is offered on any hand.
+    """
+    system, solved = settings.count_system, equivalent_counts(settings, SOLVED_TRUE_COUNTS)
     if system.balanced:
         return _CountGrid(tuple(solved), solved, np.eye(len(solved)))
-    return _CountGrid(tuple(solved), *mixtures_by_running_count(settings, np.array(tilts)))
-
-
-def _grid_for(settings: Settings) -> _CountGrid:
-    return _count_grid(settings, settings.count_system, tuple(SOLVED_TRUE_COUNTS))
+    tags = (0, *system.tags)
+    in_hand = 2 * system.imbalance / DECK
+    if openings := _openings(settings.rules, upcard).get(row or 0):
+        in_hand = sum(share * (tags[first] + tags[second]) for first, second, share in openings)
+    found = mixtures_by_running_count(settings, SOLVED_TRUE_COUNTS, in_hand + tags[upcard])
+    return _CountGrid(tuple(solved), *found)
 
 
 @functools.lru_cache(maxsize=32)
@@ -216,16 +219,18 @@ def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ..
     `system` is only part of the cache's key, since the tags behind a name can be changed.
     """
     rules = settings.rules
-    chart, counts, plays = solved_chart(rules), _grid_for(settings).counts, []
+    chart, plays = solved_chart(rules), []
     if rules.insurance:
-        gains = _insurance_gains(settings)
+        grid = _grid_for(settings, None, ACE)
+        gains = _insurance_gains(settings, grid)
         plays += _index_at_crossing(
-            settings, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
+            settings, grid, gains, "insurance", ACE, Action.INSURE, lambda _: Action.DECLINE
         )
 
     for upcard in UPCARDS:
         for row in sorted(_openings(rules, upcard)):
-            by_bit = _gains_by_count(settings, row, upcard)
+            grid = _grid_for(settings, row, upcard)
+            by_bit = _gains_by_count(settings, grid, row, upcard)
             is_pair = row >= charts.pair(ACE)
             total_row = charts.unsplit(row - charts.pair(0)) if is_pair else row
             follows_total = is_pair and chart[row, upcard] == chart[total_row, upcard]
@@ -235,9 +240,9 @@ def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ..
                 # as its total. Its other indices are those of its total.
                 own_surrender = bolder == Action.SURRENDER and not follows_total
                 if not is_pair or bolder == Action.SPLIT or own_surrender:
-                    milder = functools.partial(_best_milder, bit, counts, by_bit)
+                    milder = functools.partial(_best_milder, bit, grid.counts, by_bit)
                     plays += _index_at_crossing(
-                        settings, gains, HAND_NAMES[row], upcard, bolder, milder
+                        settings, grid, gains, HAND_NAMES[row], upcard, bolder, milder
                     )
     return tuple(plays)
 
@@ -249,13 +254,13 @@ def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Fl
     """
     settings = _as_it_counts(settings)
     hand, upcard, bit = choice_of(play)
-    known_at = _grid_for(settings).counts
+    grid = _grid_for(settings, charts.HANDS.get(hand), upcard)
     if hand == "insurance":
-        gains = _insurance_gains(settings)
+        gains = _insurance_gains(settings, grid)
     else:
-        by_bit = _gains_by_count(settings, charts.HANDS[hand], upcard)
+        by_bit = _gains_by_count(settings, grid, charts.HANDS[hand], upcard)
         # Each action's value, less standing's, is its gain plus the best of the milder values.
-        values = {STAND: np.zeros(len(known_at))}
+        values = {STAND: np.zeros(len(grid.counts))}
         for other in sorted(by_bit):
             values[other] = by_bit[other] + np.max([*values.values()], axis=0)
         if bit == SURRENDER_EARLY and bit in by_bit:
@@ -265,7 +270,7 @@ def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Fl
         else:
             return np.zeros(len(counts))
     middles = [count + _middle_of_range(settings, count) for count in counts.tolist()]
-    return np.asarray(np.interp(middles, known_at, gains))
+    return np.asarray(np.interp(middles, grid.counts, gains))
 
 
 def _as_it_counts(settings: Settings) -> Settings:
@@ -273,15 +278,16 @@ def _as_it_counts(settings: Settings) -> Settings:
     return Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
 
 
-def _insurance_gains(settings: Settings) -> Floats:
-    grid, solver = _grid_for(settings), UpcardSolver(settings.rules, ACE)
+def _insurance_gains(settings: Settings, grid: _CountGrid) -> Floats:
+    solver = UpcardSolver(settings.rules, ACE)
     solved = [solver.insurance_value(typical_shoe(settings, [ACE], at)) for at in grid.solved]
     return np.asarray(grid.mixtures @ solved)
 
 
-def _gains_by_count(settings: Settings, row: int, upcard: int) -> dict[int, Floats]:
+def _gains_by_count(
+    settings: Settings, grid: _CountGrid, row: int, upcard: int
+) -> dict[int, Floats]:
     """For each bit of one cell, its gain at each count of the grid."""
-    grid = _grid_for(settings)
     solved = _solved_gains(settings, settings.count_system, row, upcard, grid.solved)
     return {bit: grid.mixtures @ [gains[bit] for gains in solved] for bit in solved[0]}
 
@@ -339,6 +345,7 @@ def _best_milder(bit: int, counts: Floats, by_bit: dict[int, Floats], count: flo
 
 def _index_at_crossing(
     settings: Settings,
+    grid: _CountGrid,
     gains: Floats,
     hand: str,
     upcard: int,
@@ -350,7 +357,7 @@ def _index_at_crossing(
     `gains` has an entry for each count of the grid. Of several changes, the one nearest to a
     neutral shoe is taken. `milder_at` gives the best other play at a count.
     """
-    _, counts, mixtures = _grid_for(settings)
+    _, counts, mixtures = grid
     tilts = mixtures @ SOLVED_TRUE_COUNTS
     changes = np.flatnonzero(np.diff(gains > 0))
     if not len(changes) or np.isnan(gains).any():

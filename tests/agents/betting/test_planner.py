@@ -30,7 +30,9 @@ def test_brute_force_does_little_better():
 @pytest.mark.long
 @pytest.mark.parametrize("kelly", [1, 1 / 2, 1 / 4])
 def test_a_share_of_kelly_has_its_risk_of_ruin(kelly):
-    plan = with_ramp("hilo", kelly=kelly, **LIMITS | {"bankroll": 40_000}, **TWO_DECKS)
+    plan = with_ramp(
+        "hilo", kelly=kelly, **LIMITS | {"bankroll": 40_000, "max_bet": 2000}, **TWO_DECKS
+    )
     low, high = evaluate(plan, 2_000_000).risk_of_ruin(40_000).interval
     assert low < math.exp(-2 / kelly)
     assert high > math.exp(-2.3 / kelly)
