@@ -1,5 +1,9 @@
-"""Runs the baselines, and writes docs/leaderboard.md and the rows that `benchmark` shows."""
+"""Runs the baselines, and writes docs/leaderboard.md and the rows that `benchmark` shows.
 
+Name some learners to run only those. The others keep their published rows.
+"""
+
+import sys
 from pathlib import Path
 
 from blackjack_env import TASKS
@@ -15,7 +19,7 @@ LEARNERS = (*BASELINES, "examples.recurrent_q:train")
 PAGE = """# Leaderboard
 
 The baselines of [the benchmark](benchmark.md#baselines), on seeds 0 to 4, from
-`python -m benchmarks.leaderboard` on two cores of an AMD EPYC virtual machine.
+`python -m benchmarks.leaderboard` on two cores of a 2.0 GHz Intel Xeon virtual machine.
 `blackjack-rl benchmark mine:train` puts your row among these.
 
 {tables}
@@ -29,7 +33,11 @@ A band is one standard error across seeds. The dotted lines are the task's floor
 
 
 def publish(folder: Path) -> None:
-    found = standings(read_runs(folder), list(TASKS))
+    runs = read_runs(folder)
+    if (PUBLISHED / "benchmark.csv").exists():
+        fresh = {run.learner for run in runs}
+        runs += [run for run in read_runs() if run.learner not in fresh]
+    found = standings(sorted(runs, key=lambda run: LEARNERS.index(run.learner)), list(TASKS))
     for name in ("benchmark.csv", "curves.csv"):
         write_atomically(PUBLISHED / name, files_of(found)[name])
     write_atomically(DOCS / "leaderboard.md", PAGE.format(tables=leaderboard.markdown(found)))
@@ -39,6 +47,7 @@ def publish(folder: Path) -> None:
 if __name__ == "__main__":
     for summary in OUT.glob("*.*"):  # so that the new ones take their names; the jobs stay
         summary.unlink()
-    if status := main(["benchmark", *LEARNERS, "--seeds", "0-4", "--alone", "--out", str(OUT)]):
+    learners = sys.argv[1:] or LEARNERS
+    if status := main(["benchmark", *learners, "--seeds", "0-4", "--alone", "--out", str(OUT)]):
         raise SystemExit(status)
     publish(OUT)

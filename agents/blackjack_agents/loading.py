@@ -259,12 +259,12 @@ def _counting_as_asked(agent: Agent, settings: Settings, keywords: dict[str, Any
         return Person(_counting_as_asked(agent.agent, settings, keywords), agent.factors)
 
     chart, wonging = as_counter(agent)
-    keeps_a_count = own.shows_count if chart else agent.settings.shows_count
-    can_be_rounded = chart is not None or isinstance(agent, TrainedAgent)
-    if keeps_a_count and ("count" in asked or not can_be_rounded):
-        name = next(iter(asked))
+    sees_only_its_hand = own.observation == "basic"
+    can_be_rounded = chart or (isinstance(agent, TrainedAgent) and own.observation == "count")
+    if not sees_only_its_hand and ("count" in asked or not can_be_rounded):
+        name = "count" if "count" in asked else next(iter(asked))
         raise ValueError(
-            f"{agent.name} goes by {name}={getattr(own, name)!r}, and cannot use {asked[name]!r}; "
+            f"{agent.name} counts in a way of its own, and cannot use {asked[name]!r} as {name}; "
             "leave that out. `counter` takes any count, and counter-zen and the like name theirs"
         )
     if chart:

@@ -50,6 +50,9 @@ def best_indices(agent: Any, most: int, **keywords: Any) -> BestIndices:
     """
     most = checks.whole_number("the number of indices", most, 0)
     player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    counter, _ = as_counter(player)
+    if counter and not counter.indices:
+        raise ValueError(f"{player.name} has no indices to choose from; `counter` has them all")
     found = index_worths(player, may_move=True).items()
     worths = {play: worth for play, worth in [*found][:most] if worth.value > 0}
     return BestIndices(with_only(player, worths), worths)

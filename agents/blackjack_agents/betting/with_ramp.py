@@ -79,7 +79,9 @@ def with_ramp(
     elif (min_bet, max_bet, chip) != (None, None, None):
         raise ValueError("min_bet, max_bet and chip are for max_risk or kelly; otherwise set bets")
     if most_hands is not None:
-        checks.whole_number("most_hands", most_hands, 1, MAX_SEATS - settings.rules.other_players)
+        free_seats = MAX_SEATS - settings.rules.other_players
+        if checks.whole_number("most_hands", most_hands, 1, MAX_SEATS) > free_seats:
+            raise UnplayableError(f"most_hands must be from 1 to {free_seats}, the seats left free")
         if settings.hands > 1:
             raise ValueError("hands fixes what most_hands would choose; leave one of them out")
 
@@ -191,7 +193,7 @@ def _planned_for_a_person(
     """Slips and cover add risk, so the plan is made for ever less money until the real one does."""
     goal = planner.goal
     person = Person(_planned(planner, most_hands, unit), factors)
-    if not isinstance(goal, MostMoney):
+    if not (isinstance(goal, MostMoney) and factors.each_alone()):
         return person
     planned_for, rounds = goal.bankroll, ramp_fitting.PREDICT_ROUNDS
     for _ in range(MOST_REFITS):
@@ -213,5 +215,5 @@ def _planned_for_a_person(
         raise UnplayableError("with these errors and this cover, the plan loses; ease them")
     raise UnplayableError(
         f"with these errors and this cover, no ramp keeps the risk of ruin to {goal.risk_in_words} "
-        f"with this bankroll; one of about {float(f'{needed:.2g}'):,.0f} would"
+        f"with this bankroll; one of about {math.ceil(needed / REFIT_STEP):,} would"
     )

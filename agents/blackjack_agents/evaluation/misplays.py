@@ -1,6 +1,7 @@
 """Finding where an agent's play differs from the best for what it sees, and from the exact best."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,11 @@ def best_for_what_it_sees(agent: Agent) -> ChartAgent | None:
     own, _ = as_counter(player)
     settings = (own or player).settings
     if own and (side := own.side_count):
-        best = counter(settings, side_count=side)
-        plain = (play for play in best.indices if choice_of(play) not in side.plays)
-        return best.changed(indices=[*plain, *filter(side.weight_for, own.indices)])
+        best = counter(settings)
+        weighted = {choice_of(play): play for play in own.indices if side.weight_for(play)}
+        plain = (play for play in best.indices if choice_of(play) not in weighted)
+        side = replace(side, plays={choice: side.plays[choice] for choice in weighted})
+        return ChartAgent("best", settings, best.chart, [*plain, *weighted.values()], None, side)
     if settings.observation == "count":
         return counter(settings)
     if settings.observation == "basic":

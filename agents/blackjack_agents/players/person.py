@@ -196,10 +196,11 @@ class Person(Agent, ChoosesHands, HearsPayouts):
         holds |= self.factors.no_fall_after_win & (payouts > 0) & (wanted < last)
         is_bound = (wanted > 0) & (last > 0)
         if self.factors.max_jump:
-            most = self.factors.max_jump * last / hands + MONEY_TOLERANCE
+            most = self.factors.max_jump * last + MONEY_TOLERANCE
+            hands_within = (most // self.settings.smallest_bet).astype(np.int64)
+            hands = np.where(is_bound, np.minimum(hands, hands_within), hands)
             allowed = np.array(self.settings.bets)
-            within = allowed[np.searchsorted(allowed, most) - 1]
-            holds |= most < self.settings.smallest_bet
+            within = allowed[np.searchsorted(allowed, most / hands) - 1]
             bets = np.where(is_bound, np.minimum(bets, within), bets)
         holds &= is_bound
         return np.where(holds, last_bets, bets), np.where(holds, last_hands, hands)

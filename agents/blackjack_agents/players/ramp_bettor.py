@@ -14,6 +14,7 @@ from blackjack_agents.agent import (
     needs_whole_batches,
     turns_of,
 )
+from blackjack_agents.bettor_and_player import members
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.baselines import basic
 from blackjack_agents.players.chart_agent import ChartAgent, count_indexes
@@ -166,6 +167,7 @@ def from_counter(counter: ChartAgent, wonging: Wonging) -> Agent:
 
 def given_ramp(agent: Agent) -> Ramp:
     """The ramp that it was told to bet by. It is empty if it has none, or fits its own."""
+    agent = members(agent)[0]
     if chart := chart_of(agent):
         return chart.given_ramp
     return Ramp(agent.ramp or {})
@@ -173,6 +175,7 @@ def given_ramp(agent: Agent) -> Ramp:
 
 def wonging_of(agent: Agent) -> Wonging:
     """When it was told to come and go: in so many words, or by a ramp that starts with no bet."""
+    agent = members(agent)[0]
     if isinstance(agent, RampBettor) and agent.wonging.comes_and_goes:
         return agent.wonging
     bets = given_ramp(agent).bets_by_count(agent.settings)

@@ -73,6 +73,7 @@ def test_fitting_keeps_the_user_s_own_hands_and_entry(tmp_path, goal, comes):
         (True, 2),
     }
     assert wonging_of(plan) == (Wonging(2, 0) if comes else Wonging(0, 0))
+    assert with_ramp(as_person(path), **goal).ramp.steps == plan.ramp.steps
     assert not with_ramp(path, most_hands=1, **goal).ramp.names_its_hands
 
 

@@ -21,7 +21,7 @@ def log_of(agent, rounds=20_000):
 
 
 def spreader():
-    settings, ramp = Settings(bets=(1, 8)), {1: RampStep(8, 2)}
+    settings, ramp = Settings(bets=(1, 8)), {1: RampStep(8, 3)}
     return ChartAgent("mine", settings, basic_strategy(settings.rules), ramp=ramp)
 
 

@@ -7,15 +7,13 @@ import pytest
 
 from blackjack_agents import load
 from blackjack_agents.agent import masks_of
-from blackjack_agents.evaluation.regret import _hand_name
-from blackjack_agents.players.chart_agent import count_indexes
+from blackjack_agents.players.chart_agent import chart_rows, count_indexes
 from blackjack_agents.solver.hands import UpcardSolver
 from blackjack_env import PRESETS, Action, Hand, Settings, Sight
 from blackjack_env.engine import luck_tables
 from blackjack_env.engine.tables.batch import STATE_VERSION, Tables
 from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import Outcome
-from blackjack_env.game.chart import HAND_NAMES
 from blackjack_env.kernel import state
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
 from blackjack_env.kernel.compiler import compiler
@@ -68,7 +66,7 @@ def test_the_legal_plays_and_the_row_of_two_cards(rules):
             assert plays == np.flatnonzero(sight.legal[at]).tolist()
             assert against.needed == needed_in_the_kernel(against.value)
             row = row_in_the_kernel(total, soft, pair, sum(1 << play for play in plays))
-            assert HAND_NAMES[row] == _hand_name(sight.only([at]))
+            assert row == chart_rows(sight.only([at]))[0]
             compared += 1
     assert compared > 100
 

@@ -74,7 +74,7 @@ def test_flags_on_counting_are_applied_or_refused(run, capsys):
         assert result["settings"]["true_count"] == "truncate"
         assert result["edge"] != run(f"evaluate {agent} --rounds 20k --json")["edge"]
     assert run(f"evaluate mine {rounded}")["ramp"] == exact["ramp"]
-    for command in ("grid hilo --over count=hi-lo,zen", "evaluate dqn-count --count zen"):
+    for command in ("grid hilo --over count=hi-lo,zen", "evaluate dqn-cards --count zen"):
         assert "cannot use 'zen'" in refusal(command, capsys)
     assert "--bankroll" in refusal("evaluate hilo --trip-hours 5", capsys)
 
@@ -109,6 +109,25 @@ def test_money_is_money_throughout(run):
     ):
         assert figure in printed
     assert "unit" not in printed
+
+
+def test_a_chart_and_a_report_tell_of_the_hands_and_the_entry(run, tmp_path):
+    (tmp_path / "two.toml").write_text(TWO_HANDS)
+    printed = run("chart two.toml --enter 2 --leave 0")
+    assert re.search(r"2 hands of .* plays from a count of \+2 until", printed)
+    run("report two.toml --enter 2 --leave 0 --rounds 2k")
+    assert "plays from a count of +2 until" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("unit", [15, 40])
+def test_an_exported_plan_with_odd_amounts_on_two_hands_reads_back(run, tmp_path, unit):
+    (tmp_path / "two.toml").write_text(TWO_HANDS)
+    plan = f"--unit {unit} --bankroll 90k --max-risk 5% --min-bet 5 --max-bet 245 --chip 5"
+    run(f"chart two.toml {plan} --export mine")
+    kept, planned = (
+        run(f"evaluate {one} --rounds 1k --json") for one in ("mine", f"two.toml {plan}")
+    )
+    assert kept["ramp"] == planned["ramp"]
 
 
 def test_a_report_names_its_game_first(run, tmp_path):

@@ -3,14 +3,15 @@
 import copy
 import dataclasses
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.betting.best_indices import Worths, best_indices, with_only
 from blackjack_agents.betting.with_ramp import BEST, with_ramp
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
-from blackjack_agents.players.person import HumanFactors, Person, without_errors
-from blackjack_agents.players.ramp_bettor import at_bets, wonging_of
+from blackjack_agents.players.person import HumanFactors, Person
+from blackjack_agents.players.ramp_bettor import at_bets
 from blackjack_env.support import checks
 from blackjack_train.cli import flags
 
@@ -72,6 +73,11 @@ def stakes_of(options: Namespace) -> Stakes | None:
     return Stakes(**given) if given else None
 
 
+def refuse_unused(options: Namespace, names: Iterable[str], here: str) -> None:
+    if unused := [name for name in names if getattr(options, name)]:
+        raise ValueError(f"--{unused[0].replace('_', '-')} is not for {here}; leave it out")
+
+
 def changes_the_agent(options: Namespace) -> bool:
     return bool(options.best_ramp or _given(options, (*_RAMP, *_HUMAN, "indices")))
 
@@ -116,10 +122,3 @@ def one_at_a_time(agent: Agent) -> list[Agent]:
         renamed.name = description
         found.append(Person(renamed, factors))
     return found
-
-
-def wonging_in_words(agent: Agent) -> str | None:
-    wonging = wonging_of(without_errors(agent))
-    if not wonging.comes_and_goes:
-        return None
-    return f"{agent.name} plays {wonging}. Rounds watched are counted."

@@ -9,7 +9,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import by_cell_and_bit
 from blackjack_agents.players.chart_agent import chart_rows
-from blackjack_agents.players.ramp_bettor import as_counter
+from blackjack_agents.players.ramp_bettor import as_counter, wonging_of
 from blackjack_agents.side_count import SideCount, side_tags, true_counts
 from blackjack_env.internals.codes import CELL_BITS, DECK, FULL_SHARES, LOWEST_COUNT, Action
 from blackjack_env.observation.sight import Sight
@@ -46,12 +46,16 @@ def _exactly(subject: str, wording: str, number: float, answer: str) -> Question
     return Question(subject, wording, answer, lambda guess: abs(guess - number) < 0.01)
 
 
-def reason_for_a_bet(adviser: Agent, table: Table) -> str:
+def reason_for_a_bet(adviser: Agent, table: Table, advised: float) -> str:
     """The count that the adviser bets by, and the step of its ramp; empty if it keeps no count."""
     if not adviser.without_tally().settings.shows_count:
         return ""
     side = adviser.side_count
     words, count = _count_in_words(table, side, side.bet if side else 0)
+    if (wonging := wonging_of(adviser)).comes_and_goes:
+        words += f"; it plays {wonging}"
+    if not advised:
+        return f"{words}."
     steps = [step for step in adviser.ramp or () if step != LOWEST_COUNT]
     if reached := [step for step in steps if step <= count]:
         return f"{words}, and that bet is from {max(reached):+}."

@@ -178,7 +178,7 @@ class Keyboard(DeclaredPolicy, ChoosesHands):
         cost = -more * exact_worth(self.table.rules, np.array(self.table.unseen, float)) + 0.0
         self.bets.note(False, cost)
         is_riskier = (more > 0 and cost < 0) or (more == 0 and self._hands < hands)
-        reason = coach.reason_for_a_bet(adviser, self.table)
+        reason = coach.reason_for_a_bet(adviser, self.table, advised)
         self._correct(f"bet {self._name_of(hint, hands)}", cost, reason, is_riskier)
 
     def _review_play(self, adviser: Agent, sight: Sight, action: int, hint: int) -> None:

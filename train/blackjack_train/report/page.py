@@ -58,7 +58,7 @@ def page(
     ).get_template("page.html")
     return template.render(
         verdict=verdict(comparison, unit),
-        plans=[_plan(result, stakes) for result in ranked],
+        plans=[_plan(*pair, stakes) for pair in zip(agents, results, strict=True)],
         more_tables=more_tables,
         first=results[0],
         table=table_in_words(results[0].settings, unit),
@@ -77,13 +77,10 @@ def page(
     )
 
 
-def _plan(result: Result, stakes: Stakes) -> tuple[str, str]:
-    """An agent's name; and its bets, win, swing and risk."""
-    words = plan_in_words(result, stakes)
-    if result.ramp is not None:
-        ramp = result_tables.ramp_in_words(result.ramp, result.settings.bets[0], stakes.unit)
-        words += f" It bets {ramp}."
-    return result.agent, words
+def _plan(agent: Agent, result: Result, stakes: Stakes) -> tuple[str, str]:
+    """An agent's name; and its win, swing, risk and bets, and when it plays."""
+    bets = result_tables.bets_in_words(result, stakes.unit), result_tables.wonging_in_words(agent)
+    return agent.name, " ".join(filter(None, (plan_in_words(result, stakes), *bets)))
 
 
 def _as_text(value: object) -> object:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from blackjack_agents.agent import Agent
 from blackjack_agents.betting.best_indices import Worths
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import Mistake, Regret
@@ -11,6 +12,8 @@ from blackjack_agents.evaluation.results import Comparison, Result, merit
 from blackjack_agents.evaluation.trips import TripResult
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.person import without_errors
+from blackjack_agents.players.ramp_bettor import wonging_of
 from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation.estimate import Estimate
@@ -187,6 +190,24 @@ def ramp_in_words(ramp: Ramp, smallest: float, unit: float = 1) -> str:
     first = amount(later.pop(LOWEST_COUNT, RampStep(smallest)))
     rises = [f"{amount(step)} from {count:+}" for count, step in later.items()]
     return ", ".join([first, *rises]) if rises else f"{first} at every count"
+
+
+def bets_in_words(result: Result, unit: float = 1) -> str:
+    """A sentence on an agent's ramp and the count that it goes by, or nothing if it has no ramp."""
+    if result.ramp is None:
+        return ""
+    words = f"{result.agent} bets {ramp_in_words(result.ramp, result.settings.bets[0], unit)}"
+    if (side := result.side_count) and side.bet:
+        words += f", after adding {side.bet:+} times the surplus of {side} to its running count"
+    return f"{words}."
+
+
+def wonging_in_words(agent: Agent) -> str:
+    """A sentence on when it comes and goes, or nothing if it plays every round."""
+    wonging = wonging_of(without_errors(agent))
+    if not wonging.comes_and_goes:
+        return ""
+    return f"{agent.name} plays {wonging}. Rounds watched are counted."
 
 
 def regret_in_words(regret: Regret, unit: float = 1) -> str:

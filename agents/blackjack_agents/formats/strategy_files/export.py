@@ -69,7 +69,9 @@ def _side_count_lines(side: SideCount) -> list[str]:
 
 
 def _step(step: RampStep) -> object:
-    return f"{step.hands} hands of {step.bet:.10g}" if step.hands else step.bet
+    """A fourth decimal is added to three, which could be taken for a mark of thousands."""
+    amount = re.sub(r"(\.\d{3})$", r"\g<1>0", repr(step.bet))
+    return f"{step.hands} hands of {amount}" if step.hands else step.bet
 
 
 def _assignments(items: Iterable[tuple[object, object]]) -> list[str]:

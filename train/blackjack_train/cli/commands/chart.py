@@ -6,13 +6,13 @@ from pathlib import Path
 
 from rich.text import Text
 
+from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.formats.strategy_files.export import index_record
-from blackjack_agents.indices import IndexPlay
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, as_counter
@@ -54,6 +54,8 @@ def run(options: Namespace) -> None:
     if options.export:
         check_folder(Path(options.export), options.overwrite)
     agent = load(options.agent, trust=options.trust, **options.table | flags.load_options(options))
+    betting.refuse_unused(options, ["trip_hours"], "a chart")
+    betting.refuse_unused(options, ["risk"] if options.bankroll else [], "a chart with a bankroll")
     stakes = betting.stakes_of(options)
     [(planned, worths)] = betting.as_asked([agent], options)
     agent, unit = planned, stakes.unit if stakes else 1
@@ -86,11 +88,8 @@ def run(options: Namespace) -> None:
         )
     chart, met = charting.chart_at(agent, count), charting.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
-    seen = [
-        row
-        for row in evaluate(agent, rounds).by_count
-        if row.frequency.value >= result_tables.RARE_COUNT
-    ]
+    brief = evaluate(planned, rounds)
+    seen = [row for row in brief.by_count if row.frequency.value >= result_tables.RARE_COUNT]
     bets = {row.count: round(unit * row.average_bet, 1) for row in seen}
     title, flips = f"{agent.name} at a count of {count:+}", charting.flips(agent)
 
@@ -111,18 +110,20 @@ def run(options: Namespace) -> None:
             if worths is not None:
                 described["indices"] = worths_to_json(worths, agent.side_count)
             if stakes and result:
-                described["money"] = {"rounds_per_hour": stakes.pace(result)} | stakes.figures(
-                    result
-                )
+                pace = {"rounds_per_hour": stakes.pace(result)}
+                described["money"] = pace | stakes.figures(result)
             terminal.show_json(described)
         else:
             terminal.say(table_in_words(agent.settings, unit), "dim")
             terminal.say(title, "bold")
             _show_chart(chart, met)
-            _show_changes(bets, [] if worths else flips)
+            _show_bets(planned, brief, bets, unit)
+            if flips and not worths:
+                terminal.say("Its plays flip at these counts:")
+                terminal.show_table(*result_tables.indices(flips))
             if worths:
                 terminal.show_table(*result_tables.index_worths(worths, agent.side_count, unit))
-            if side := agent.side_count:
+            if (side := agent.side_count) and side.plays:
                 terminal.say(f"Its side count of {side} moves some of these; --card shows how.")
             if result:
                 terminal.say(plan_in_words(result, stakes or Stakes()), "bold")
@@ -152,11 +153,13 @@ def _save_counter(
         write_counter(counter, result, Path(options.export), (), stakes, wonging)
 
 
-def _show_changes(bets: dict[int, float], flips: list[IndexPlay]) -> None:
-    terminal.show_table(["count", "average bet"], _steps(bets), words=0)
-    if flips:
-        terminal.say("Its plays flip at these counts:")
-        terminal.show_table(*result_tables.indices(flips))
+def _show_bets(agent: Agent, result: Result, averages: dict[int, float], unit: float) -> None:
+    if result.ramp is None:
+        terminal.show_table(["count", "average bet"], _steps(averages), words=0)
+        return
+    words = result_tables.bets_in_words(result, unit), result_tables.wonging_in_words(agent)
+    terminal.say(" ".join(words).strip())
+    print()
 
 
 def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.formats.strategy_files.export import index_record
 from blackjack_agents.loading import seat_together
+from blackjack_agents.ramp import Ramp
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
@@ -115,8 +116,7 @@ def run(options: Namespace) -> None:
 def _run_trips(options: Namespace) -> None:
     if options.command != "evaluate":
         raise ValueError("trips are measured for one agent at a time, by evaluate")
-    if unused := [name for name in _NOT_FOR_TRIPS if getattr(options, name)]:
-        raise ValueError(f"--{unused[0].replace('_', '-')} is not for trips; leave it out")
+    betting.refuse_unused(options, _NOT_FOR_TRIPS, "trips")
     if options.bankroll is None:
         raise ValueError("a trip needs --bankroll, the money at its start")
     if not is_a_trip({"episode": "trip"} | options.table):
@@ -153,6 +153,9 @@ def _run_trips(options: Namespace) -> None:
         "dim",
     )
     terminal.show_table(*result_tables.trips(result, unit))
+    if isinstance(agent, Agent) and agent.ramp is not None:
+        ramp = result_tables.ramp_in_words(Ramp(agent.ramp), agent.settings.bets[0], unit)
+        terminal.say(f"{agent.name} bets {ramp}. {result_tables.wonging_in_words(agent)}".strip())
 
 
 def _show_json(
@@ -184,7 +187,7 @@ def _show_text(
     comparison, stakes = measured.comparison, stakes_of(options)
     unit = stakes.unit if stakes else 1
     show(comparison, unit)
-    for wonging in filter(None, map(betting.wonging_in_words, measured.agents)):
+    for wonging in filter(None, map(result_tables.wonging_in_words, measured.agents)):
         terminal.say(wonging)
     tables = measured.more_tables(stakes or Stakes())
     if stakes:
@@ -253,10 +256,8 @@ def show(comparison: Comparison, unit: float = 1) -> None:
     terminal.show_table(*result_tables.details(list(comparison), unit))
     if comparison.differences:
         terminal.show_table(*result_tables.differences(comparison, unit))
-    for result in comparison:
-        if result.ramp is not None:
-            ramp = result_tables.ramp_in_words(result.ramp, result.settings.bets[0], unit)
-            terminal.say(f"{result.agent} bets {ramp}.")
+    for bets in filter(None, (result_tables.bets_in_words(one, unit) for one in comparison)):
+        terminal.say(bets)
 
 
 def _csv(comparison: Comparison, stakes: Stakes | None) -> str:

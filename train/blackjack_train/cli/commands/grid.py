@@ -71,6 +71,8 @@ def run(options: Namespace) -> None:
         raise ValueError("give --over once or twice, for settings that are given nowhere else")
     if figure == "risk-of-ruin" and options.bankroll is None:
         raise ValueError("the risk of ruin needs --bankroll")
+    unused = ["trip_hours"] if figure == "bankroll-for-risk" else ["trip_hours", "risk"]
+    betting.refuse_unused(options, unused, f"a grid of {figure}")
     combinations = itertools.product(*(values.values() for _, values in axes))
     games = [dict(zip(names, combination, strict=True)) for combination in combinations]
     checks.whole_number("the number of games", len(games), 1, MOST_GAMES)
