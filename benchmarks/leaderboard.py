@@ -26,6 +26,7 @@ The baselines of [the benchmark](benchmark.md#baselines), on seeds 0 to 4, from
 ## Learning curves
 
 Each is what training itself won, exploration included, so it lies under the final policy's win.
+`dqn-cards` always trains at the smallest bet.
 A band is one standard error across seeds. The dotted lines are the task's floor and ceiling.
 
 ![Each learner's win in training, at each task](leaderboard.png)

@@ -23,14 +23,14 @@ TWO_DECKS = BUSY | {"decks": 2, "penetration": "1.25/2"}
 SIX_DECKS = BUSY | {"decks": 6, "penetration": "4.5/6"}
 BANKROLL, RISK, CHIP, MOST = 20_000, 0.05, 25, 300
 LIMITS: dict[str, Any] = {"bankroll": BANKROLL, "min_bet": CHIP, "max_bet": MOST, "chip": CHIP}
-SEARCHED: dict[str, tuple[dict[str, Any], bool]] = {
-    "the default": ({}, False),
-    "`downtown`": ({"rules": "downtown"}, False),
-    "six decks, H17, 3 others; it may watch": (SIX_DECKS, True),
+SEARCHED: dict[str, tuple[dict[str, Any], int, bool]] = {
+    "the default, with $40,000": ({}, 40_000, False),
+    "`downtown`, with $20,000": ({"rules": "downtown"}, 20_000, False),
+    "six decks, H17 and three others, with $20,000 and leave to watch": (SIX_DECKS, 20_000, True),
 }
 GROUPS = np.arange(-1, 10)
 """The search gives each of these counts a bet of its own. Those beyond go with the nearest."""
-SPREAD_FROM = (0, 1, 2, 3, 4, 5, math.inf)
+SPREAD_FROM = (-math.inf, 0, 1, 2, 3, 4, 5, math.inf)
 
 
 def measured(hilo: Agent, hands: Integers) -> ByCount:
@@ -48,7 +48,7 @@ def rising(found: ByCount, groups: Integers, amounts: Floats) -> tuple[Floats, F
     return wins[unbeaten], squares[unbeaten]
 
 
-def brute_force(hilo: Agent, may_watch: bool) -> list[tuple[float, float]]:
+def brute_force(hilo: Agent, bankroll: int, may_watch: bool) -> list[tuple[float, float]]:
     """For each count to spread from: the most won in a round at the risk, and the hands in one."""
     amounts, found = np.arange(0, MOST + 1.0, CHIP), []
     for first in SPREAD_FROM:
@@ -56,16 +56,18 @@ def brute_force(hilo: Agent, may_watch: bool) -> list[tuple[float, float]]:
         on_one = rising(figures, GROUPS[first > GROUPS], amounts if may_watch else amounts[1:])
         on_two = rising(figures, GROUPS[first <= GROUPS], amounts[1:])
         wins, squares = (np.add.outer(*pair) for pair in zip(on_one, on_two, strict=True))
-        is_safe = -2 * wins * BANKROLL <= math.log(RISK) * (squares - wins**2)
+        is_safe = -2 * wins * bankroll <= math.log(RISK) * (squares - wins**2)
         found.append((wins[is_safe].max(initial=0), figures.hands_per_round))
     return found
 
 
-def lead_of_brute_force(table: dict[str, Any], may_watch: bool, by_the_hour: bool) -> float:
+def lead_of_brute_force(
+    table: dict[str, Any], bankroll: int, may_watch: bool, by_the_hour: bool
+) -> float:
     """Its win over the planner's, less 1. Both are priced on the shoes that the planner fits on."""
     hilo, pace = load("hilo", **table), None if by_the_hour else 100
     asked: dict[str, Any] = {"enter": "best" if may_watch else None, "rounds_per_hour": pace}
-    plan = with_ramp(hilo, max_risk=RISK, most_hands=2, **LIMITS, **asked)
+    plan = with_ramp(hilo, max_risk=RISK, most_hands=2, **LIMITS | {"bankroll": bankroll}, **asked)
     ramp = given_ramp(plan)
     figures = measured(hilo, ramp.hands_by_count(plan.settings))
     win, _ = figures.win_and_variance(
@@ -75,7 +77,7 @@ def lead_of_brute_force(table: dict[str, Any], may_watch: bool, by_the_hour: boo
     def rate(win: float, hands: float) -> float:
         return win / (hilo.settings.rules.other_players + hands + 1 if by_the_hour else 1)
 
-    best = max(itertools.starmap(rate, brute_force(hilo, may_watch)))
+    best = max(itertools.starmap(rate, brute_force(hilo, bankroll, may_watch)))
     return best / rate(float(win), figures.hands_per_round) - 1
 
 
@@ -90,7 +92,7 @@ def ruin_at(kelly: float, table: dict[str, Any], **asked: Any) -> str:
 def seconds_for(**asked: Any) -> float:
     with tempfile.TemporaryDirectory() as os.environ["BLACKJACK_CACHE_DIR"]:
         started = time.process_time()
-        with_ramp("hilo", max_risk=RISK, **LIMITS, **asked)
+        with_ramp("hilo", max_risk=RISK, **LIMITS | {"bankroll": 2 * BANKROLL}, **asked)
         return time.process_time() - started
 
 

@@ -22,10 +22,10 @@ LARGEST_SCALE = 1e4
 COUNTS_POLISHED = 8
 """At so many of the counts that win most, every mix of a chip more and a chip less is tried."""
 MOST_POLISHES = 30
-MARGIN_FOR_ONE_ROUND = 30
+MARGIN_FOR_ONE_ROUND = 24
 """A plan that rests on n rounds keeps this over sqrt(n) of the bankroll in hand.
 
-That is about two standard errors of the bankroll that it is found to need: 1% at 10 million rounds.
+That is about 1.5 standard errors of the bankroll that it is found to need.
 """
 _LEAST_WIN = 1e-100
 """Keeps a ramp that does not win from causing a division by zero."""
@@ -42,7 +42,7 @@ class Fit(NamedTuple):
 
 
 class Goal(Protocol):
-    def fit(self, found: ByCount, hands: Integers, may_watch: Flags, roughly: bool) -> Fit:
+    def fit(self, found: ByCount, hands: Integers, may_watch: Flags) -> Fit:
         """The best bets on these hands. One may be 0 only at a count where it `may_watch`."""
 
 
@@ -51,7 +51,7 @@ class BestScore:
     bets: tuple[float, ...]
     """Those that the table takes, without 0."""
 
-    def fit(self, found: ByCount, hands: Integers, may_watch: Flags, roughly: bool) -> Fit:
+    def fit(self, found: ByCount, hands: Integers, may_watch: Flags) -> Fit:
         allowed = (0, *self.bets) if may_watch.any() else self.bets
         bets, _ = best_bets(found.chances, found.edges, found.squares, allowed)
         bets = np.where(may_watch, bets, bets.clip(self.bets[0]))
@@ -101,7 +101,7 @@ class MostMoney:
         needed = -self.log_risk * variance / (2 * np.maximum(win, _LEAST_WIN))
         return np.where(win > 0, needed * (1 + MARGIN_FOR_ONE_ROUND / math.sqrt(rounds)), np.inf)
 
-    def fit(self, found: ByCount, hands: Integers, may_watch: Flags, roughly: bool) -> Fit:
+    def fit(self, found: ByCount, hands: Integers, may_watch: Flags) -> Fit:
         """For any limit on variance over win, the best bets are in proportion to Kelly's.
 
         Kelly's bet is `bankroll * edge / (mean squared result)`. The measured fractions are noisy,
@@ -116,7 +116,7 @@ class MostMoney:
         in_chips = np.clip(np.rint(amounts / self.chip) * self.chip, self.min_bet, self.max_bet)
         best = self._best_of(np.where(may_watch & (amounts < self.min_bet / 2), 0, in_chips), found)
 
-        for _ in range(MOST_POLISHES if best.meets_the_goal and not roughly else 0):
+        for _ in range(MOST_POLISHES if best.meets_the_goal else 0):
             better = self._best_of(self._neighbours(best.bets, found, hands, may_watch), found)
             if not better.merit > best.merit:
                 break

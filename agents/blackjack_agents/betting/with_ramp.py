@@ -173,7 +173,7 @@ def _what_would(planner: Planner, goal: MostMoney, plan: Plan | None) -> str:
     """Why there is no plan, and what would give one."""
     if plan is None or plan.found.edges.max() <= 0:
         return "no count wins at this table, so no bankroll is enough"
-    watching = goal.fit(plan.found, plan.hands, np.ones(len(plan.hands), bool), roughly=True)
+    watching = goal.fit(plan.found, plan.hands, np.ones(len(plan.hands), bool))
     helps = watching.meets_the_goal and not planner.chooses_entry
     unless = ", unless it watches the bad counts (--enter best)" if helps else ""
     if math.isfinite(needed := -plan.fit.merit):

@@ -24,7 +24,9 @@ def test_two_hands_win_115_in_100_rounds_at_the_risk_asked_for():
 
 @pytest.mark.long
 def test_brute_force_does_little_better():
-    assert lead_of_brute_force({"rules": "downtown"}, may_watch=True, by_the_hour=True) < 0.02
+    assert (
+        lead_of_brute_force({"rules": "downtown"}, 20_000, may_watch=True, by_the_hour=True) < 0.02
+    )
 
 
 @pytest.mark.long
@@ -49,7 +51,7 @@ def test_no_ramp_in_whole_chips_beats_the_one_that_is_found():
         goal = MostMoney(bankroll, 0.05, None, 25, 200, 25)
         is_safe = (wins > 0) & (2 * wins * bankroll >= -math.log(0.05) * variances)
         allowed = is_safe & (np.diff(ramps) >= 0).all(axis=1) & (may_watch | (ramps[:, 0] > 0))
-        fit = goal.fit(found, np.ones(5, int), np.full(5, may_watch), roughly=False)
+        fit = goal.fit(found, np.ones(5, int), np.full(5, may_watch))
         assert fit.merit == pytest.approx(wins[allowed].max())
 
 

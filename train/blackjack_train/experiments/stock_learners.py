@@ -7,6 +7,7 @@ settings were chosen.
 import copy
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO, RecurrentPPO
@@ -14,7 +15,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
-from blackjack_env.internals.codes import Job
+from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import ENV_IDS, PredictAdapter
 from blackjack_env.internals.tables import action_list
 from blackjack_env.tasks.task import Task
@@ -132,7 +133,11 @@ class _Adapted(VecEnvWrapper):
 
 
 class StockPolicy:
-    """A trained network, which answers in the task's own actions."""
+    """A trained network, which answers in the task's own actions.
+
+    To one that has no masks, a play in place of a bet is just another way to bet the least. So it
+    is passed on as that bet, or the policy could be refused for never making a legal one.
+    """
 
     def __init__(self, network: Any, actions: Any) -> None:
         self._network, self._actions = PredictAdapter(network), actions
@@ -140,4 +145,6 @@ class StockPolicy:
     def predict(self, observations: Any, state: Any, episode_start: Any, action_masks: Any) -> Any:
         masks = action_masks[:, -len(self._actions) :]
         choices, state = self._network.ask(observations, state, episode_start, True, masks)
+        if masks.shape[1] == action_masks.shape[1] > FIRST_BET:
+            choices = np.where(masks[:, FIRST_BET], np.maximum(choices, FIRST_BET), choices)
         return self._actions[choices], state
