@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from blackjack_agents import load, regret
 from blackjack_agents.evaluation import compare
-from blackjack_agents.invention import decision_values
+from blackjack_agents.invention import decision_values, side_search
 from blackjack_train import inventing, make_vec_env
 from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
@@ -53,6 +53,7 @@ def _cut_short(tmp_path, monkeypatch, rough_counters):
     monkeypatch.setattr(api, "load_recipe", lambda recipe: load_recipe(recipe).lasting(2000))
     monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
     monkeypatch.setattr(decision_values, "SAMPLED_SHOES", 400)
+    monkeypatch.setattr(side_search, "SIDE_COUNTS", ((1,),))
     monkeypatch.setattr(regret, "__defaults__", (200, 0))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
@@ -79,8 +81,21 @@ def bound(function: Any, *arguments: Any) -> Callable[[], None]:
     """An entry with its arguments. numba then works out their types once, and not at each call."""
     if not numba.config.DISABLE_JIT:
         with _collector_paused():  # the first call loads the rest of numba
-            function = function.compile(tuple(map(numba.typeof, arguments)))
+            function = function.compile(tuple(map(_type_of, arguments)))
     return functools.partial(function, *arguments)
+
+
+_ARRAY_TYPES: dict[object, Any] = {}
+
+
+def _type_of(argument: Any) -> Any:
+    """`numba.typeof`, which takes many milliseconds over an array of large records."""
+    if not isinstance(argument, np.ndarray):
+        return numba.typeof(argument)
+    kind = argument.dtype, argument.ndim, argument.flags.num
+    if kind not in _ARRAY_TYPES:
+        _ARRAY_TYPES[kind] = numba.typeof(argument)
+    return _ARRAY_TYPES[kind]
 
 
 class _WithoutOverlap(Compiler):  # type: ignore[misc]

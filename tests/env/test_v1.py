@@ -195,7 +195,7 @@ def test_no_seed_deals_an_evaluation_s_shoes():
 
 
 @pytest.mark.usefixtures("rough_counters")
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "best-for-goal"])  # not in -v0
 def test_every_agent_acts_alike_on_either_version(name):
     agent, cards = load(name), list(Shoe(seed=1))[:150]
     envs = [gym.make(one, **agent.env_keywords | {"episode": "shoe"}) for one in (FULL, FULL_V1)]

@@ -76,7 +76,7 @@ def test_a_stopped_dqn_keeps_its_weights(tmp_path):
 
 def test_a_masked_dqn_zip_plays_as_it_did_and_trains_on():
     path = V1 / "masked_dqn.zip"
-    assert win_rate(path, trust=True) == pytest.approx(RECORDED["masked_dqn"])
+    assert win_rate(path, trust=True, rules="default") == pytest.approx(RECORDED["masked_dqn"])
     model = MaskedDQN.load(path, make_vec_env("CountingBlackjackPlay-v0", 16))
     assert win_rate(model) == pytest.approx(RECORDED["masked_dqn"])
     assert model.learn(640, reset_num_timesteps=False).num_timesteps == 4096 + 640

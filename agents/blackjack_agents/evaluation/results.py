@@ -254,7 +254,9 @@ class Result:
         return sums[shoe_sums.PER_SHOE * self._place :][: shoe_sums.PER_SHOE]
 
     def _estimate(self, formula: Formula) -> Estimate:
-        return self._jointly(lambda sums: formula(self._own(sums)))
+        own = slice(shoe_sums.PER_SHOE * self._place, shoe_sums.PER_SHOE * (self._place + 1))
+        products = self._sums.products[own, own].copy()
+        return from_sums(formula, self._sums.sums[own].copy(), products, self._sums.shoes)
 
     def _jointly(self, formula: Formula) -> Estimate:
         return from_sums(formula, self._sums.sums, self._sums.products, self._sums.shoes)

@@ -23,6 +23,8 @@ MISJUDGED_CARDS = DECK // 2
 FEWEST_JUDGED = DECK // 4
 """Nobody takes the shoe to hold fewer cards than this, unless it does."""
 HIGHEST_JUMP = 1000
+USUAL_ROUNDS = 2_000_000
+"""A person is played step by step, and so by default on fewer rounds than a machine."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Person(Agent, ChoosesHands, HearsPayouts):
         self.agent, self.factors = agent, factors
         self.ramp, self.side_count = agent.ramp, agent.side_count
         self.affordable_rounds, self.provenance = agent.affordable_rounds, agent.provenance
+        if factors.each_alone():
+            self.affordable_rounds = min(agent.affordable_rounds, USUAL_ROUNDS)
         self._random = np.random.default_rng()
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:

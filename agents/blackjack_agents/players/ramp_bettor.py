@@ -42,6 +42,8 @@ class Wonging(NamedTuple):
         return self != Wonging()
 
     def __str__(self) -> str:
+        if self.enter == self.leave:
+            return f"only at counts of {self.enter:+} and up"
         comes = "each shuffle" if self.enter is None else f"a count of {self.enter:+}"
         return f"from {comes} until the count is under {self.leave:+}"
 

@@ -57,11 +57,12 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
     scratch = np.zeros((COUNTS, PER_COUNT))
     for index, (log, _) in enumerate(logs):
         _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
-    rows = np.hstack(list(per_shoe))  # a row for each shoe, with the agents side by side
+    # Each two agents' products are taken alone, so that no rounding depends on their places.
+    products = [[one.T @ other for other in per_shoe] for one in per_shoe]
     return ShoeSums(
         shoes=shoes,
-        sums=np.ones(shoes) @ rows,
-        products=rows.T @ rows,
+        sums=np.concatenate([np.ones(shoes) @ one for one in per_shoe]),
+        products=np.block(products),
         count_sums=count_sums,
         count_products=count_products,
         choices=np.array([choices.sum(axis=0) for _, choices in logs]),

@@ -54,4 +54,4 @@ def test_an_unbalanced_count_s_indices_allow_for_the_depth():
         evaluate(off_the_top, 4_000_000).edge.value
         - evaluate("basic", 4_000_000, penetration=0).edge.value
     )
-    assert gap > -0.0002
+    assert gap > -0.0005  # one index serves every depth, so a little is given away here

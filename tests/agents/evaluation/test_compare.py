@@ -199,7 +199,10 @@ def test_a_predict_gets_only_the_keywords_that_it_takes():
 
 
 def test_illegal_actions_are_counted_or_raised():
-    assert evaluate(lambda observation, mask: Action.SPLIT, 1000).illegal_actions > 1800
+    always_splits = evaluate(lambda observation, mask: 7 if mask[7] else Action.SPLIT, 1000)
+    assert always_splits.illegal_actions > 800
+    with pytest.raises(ValueError, match="bets were illegal"):
+        evaluate(lambda observation, mask: Action.SPLIT, 1000)
     with pytest.raises(ValueError, match="illegal action"):
         evaluate(lambda observation, mask: Action.SPLIT, 10, illegal="raise")
     with pytest.raises(ValueError, match="from 0 to 14; got 99"):

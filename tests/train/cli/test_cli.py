@@ -48,7 +48,7 @@ def test_evaluate_in_words(run):
         "SCORE",
         "win an hour",
         "frequency",
-        "cost per 100",
+        "Better play by its count would save",
         "120 from +3",
         "of perfect play and bets",
     ):

@@ -331,7 +331,8 @@ def test_every_baseline_and_the_example_run_every_task_that_suits_them(tmp_path)
     for run in (run for standing in found.standings for run in standing.runs):
         # With so little training, a learner that has no masks may not yet know what is legal.
         is_untrained = run.learner in ("PPO", "DQN") and "were illegal" in run.note
-        assert is_untrained or run.status == published[run.learner, run.task], run
+        suits = (published[key],) if (key := run[:2]) in published else ("ranked", "skipped")
+        assert is_untrained or run.status in suits, run
 
 
 @pytest.mark.long
@@ -352,12 +353,12 @@ def test_the_leaderboard_is_the_read_runs_and_a_user_s_row_joins_it(tmp_path, ca
 
     command = f"benchmark {__name__}:briefly --tasks bet-v1 --seeds 0 --out {tmp_path}"
     assert main([*command.split(), "--rounds", "500"]) == 0
-    assert "MaskablePPO" not in capsys.readouterr().out
+    assert "Q-table" not in capsys.readouterr().out
     assert "This is a trial" in (tmp_path / "leaderboard.md").read_text()
     assert main(command.split()) == 0
     for text in (capsys.readouterr().out, (tmp_path / "leaderboard-2.md").read_text()):
         assert "briefly" in text
-        assert "MaskablePPO" in text
+        assert "Q-table" in text
 
 
 def briefly(task, seed):

@@ -146,10 +146,17 @@ def _instructions(counter: ChartAgent, wonging: Wonging) -> list[str]:
         per_deck = round(DECK * FULL_SHARES @ side_tags(side.values))
         sentences.append(
             f"Count the {side} apart: their surplus is those unseen, less {per_deck} for each deck "
-            f"unseen. For a bet, first add {_signed(side.bet)} times that to the running count."
+            "unseen."
         )
+        if side.bet:
+            sentences.append(
+                f"For a bet, first add {_signed(side.bet)} times that to the running count."
+            )
         if side.plays:
-            sentences.append("For an index, use the number in brackets, if it has one.")
+            sentences.append(
+                "For an index with a number in brackets, first add so many times the surplus to "
+                "the running count."
+            )
     insurance = [play for play in counter.indices if play.hand == "insurance"]
     if insurance:
         count, _, *weight = _departure(insurance[0], False, side).split()
@@ -197,7 +204,8 @@ def _cell(
         _write(page, x + width / 2, y + ROW / 2, text, size, ha="center", color=fill[1])
         return
     _write(page, x + 0.04, y + ROW / 2, text, size, color=fill[1], weight="bold")
-    small = min(6.5, 12 / max(len(notes), 1), 60 / max(map(len, notes), default=1))
+    room = 66 - 9 * len(text)  # in points of type, summed over a note's letters
+    small = min(6.5, 12 / max(len(notes), 1), room / max(map(len, notes), default=1))
     _write(page, x + width - 0.03, y + ROW / 2, "\n".join(notes), small, ha="right", color=fill[1])
 
 

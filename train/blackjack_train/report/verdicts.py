@@ -28,7 +28,7 @@ def verdict(comparison: Comparison, unit: float = 1) -> str:
     if not wins:
         return f"{sentence}, but {lead.baseline} loses more."
     if lead.score_ratio.interval[0] > 1:
-        return f"{sentence}, which is {lead.score_ratio:.2f} times that of {lead.baseline}."
+        return f"{sentence}, which is {lead.score_ratio:.3f} times that of {lead.baseline}."
     return f"{sentence}, ahead of {lead.baseline}, the next best."
 
 
