@@ -477,7 +477,7 @@ def test_a_normaliser_that_clips_at_one_is_missed_with_or_without_wrap(wrap, tmp
 
 def test_a_wrapper_straight_round_the_class_is_found():
     env = DummyVecEnv([lambda: Swapped(BlackjackPlayEnvV1())])
-    model = scrambled(PPO("MlpPolicy", env, **SHORT))
+    model = scrambled(PPO("MlpPolicy", env, **SHORT).learn(64))
     assert payouts(model) == pytest.approx(plain_loop(model))
 
 

@@ -176,7 +176,8 @@ def read_runs(folder: Path = PUBLISHED) -> list[TaskRun]:
         result = {"status": row.pop("status"), "note": row.pop("note")}
         result |= {name: ast.literal_eval(cell) for name, cell in row.items() if cell}
         with_curve = result | {"curve": curves[learner, task, seed]}
-        runs.append(TaskRun.of(learner, TASKS[task], int(seed), with_curve))
+        run = TaskRun.of(learner, TASKS[task], int(seed), with_curve)
+        runs.append(run._replace(steps=int(row["steps"])))
     return runs
 
 
