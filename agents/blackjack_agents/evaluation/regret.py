@@ -154,7 +154,9 @@ class _Costs:
         by_shoe = np.bincount(places, [cost(one) for one in some], len(self._places))
         rows = np.column_stack([by_shoe, self._rounds_by_shoe]).astype(float)
         estimate = from_sums(lambda at: at[0] / at[1], rows.sum(axis=0), rows.T @ rows, len(rows))
-        is_rare = by_shoe.any() and too_sparse(np.abs(by_shoe).sum(), np.sum(by_shoe**2), **fewest)
+        is_rare = by_shoe.any() and too_sparse(
+            np.abs(by_shoe).sum(), float(by_shoe @ by_shoe), **fewest
+        )
         return rough_if(bool(is_rare), estimate)
 
     def mistakes(self, is_exact: bool) -> list[Mistake]:
