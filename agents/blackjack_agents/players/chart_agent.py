@@ -93,7 +93,7 @@ class ChartAgent(Agent, ChoosesHands):
         super().__init__(name, settings.changed(observation=observation))
         self.charts = charts_by_count(chart, self.indices)
         weights = {play: side_count.weight_for(play) for play in self.indices} if side_count else {}
-        self._weights = by_cell_and_bit(chart, weights)
+        self._weights = by_cell_and_bit(chart, weights).astype(np.int8)
         self._plays_only = self._strategy_with(0, 0)
         if ramp is not None:
             self.ramp = Ramp(ramp)
