@@ -99,6 +99,11 @@ def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keyword
     return seat_together([name_or_path], trust, {"rules": rules, **keywords})[0]
 
 
+def as_agent(source: Any, keywords: dict[str, Any]) -> Agent:
+    """`load`, except that an agent with no keywords to apply is left just as it is."""
+    return source if isinstance(source, Agent) and not keywords else load(source, **keywords)
+
+
 def seat_together(
     sources: Sequence[Any],
     trust: bool,

@@ -13,7 +13,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, by_cell_and_bit
-from blackjack_agents.loading import load
+from blackjack_agents.loading import as_agent
 from blackjack_agents.players import ramp_fitting
 from blackjack_agents.players.chart_agent import ChartAgent, chart_rows, count_indexes
 from blackjack_agents.players.ramp_bettor import as_counter, from_counter
@@ -49,7 +49,7 @@ def best_indices(agent: Any, most: int, **keywords: Any) -> BestIndices:
         most: how many to keep. One that is worth nothing is never kept.
     """
     most = checks.whole_number("the number of indices", most, 0)
-    player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    player = as_agent(agent, keywords)
     counter, _ = as_counter(player)
     if counter and not counter.indices:
         raise ValueError(f"{player.name} has no indices to choose from; `counter` has them all")

@@ -10,7 +10,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.betting.goals import BestScore, Goal, MostMoney
 from blackjack_agents.betting.planner import Plan, Planner
 from blackjack_agents.indices import ALL_COUNTS
-from blackjack_agents.loading import load
+from blackjack_agents.loading import as_agent
 from blackjack_agents.players import ramp_fitting
 from blackjack_agents.players.person import HumanFactors, Person
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, given_ramp, ramped, wonging_of
@@ -66,7 +66,7 @@ def with_ramp(
     Returns:
         An agent whose `ramp` is the bet on each hand, in units, from each count up.
     """
-    given = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    given = as_agent(agent, keywords)
     player = given.at_its_own_bets if isinstance(given, Person) else given
     settings = player.settings
     goal: Goal = BestScore(tuple(filter(None, settings.bets)))
@@ -119,7 +119,7 @@ def as_person(
     """
     errors = miscount, misjudge, misplay
     factors = HumanFactors(*errors, no_rise_after_loss, no_fall_after_win, max_jump)
-    player = agent if isinstance(agent, Agent) and not keywords else load(agent, **keywords)
+    player = as_agent(agent, keywords)
     return Person(player, factors)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.evaluation.misplays import Misplay, MisplayWatcher, best_for_what_it_sees
+from blackjack_agents.evaluation.optimality import WATCHING_COST
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.counts_from_cards import chart_of
@@ -20,8 +21,6 @@ from blackjack_env.support import checks
 MOST_ROUNDS = 10**8
 MOST_MORE_ROUNDS = 25
 """Avoidable mistakes are rare, so they are looked for in up to so many times the rounds."""
-WATCHING_COST = 5
-"""A slow agent plays this many times fewer rounds than usual, since watching slows it further."""
 FEWEST_SHOES = 30
 """A mistake gets an interval if it rests on so many."""
 SURE_ERRORS = 3
