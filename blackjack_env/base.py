@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.engine.actions import checked_actions, checked_bets
+from blackjack_env.engine.actions import bet_actions, checked_actions, checked_bets
 from blackjack_env.engine.info import info_of
 from blackjack_env.engine.space_tags import SpaceTag, id_of
 from blackjack_env.engine.step_meter import EnvDescription
@@ -20,14 +20,14 @@ from blackjack_env.engine.tables.mixed import MixedTables
 from blackjack_env.game.descriptions import counts_in_words, plural
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import Job
+from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import decode
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
 from blackjack_env.support import checks
-from blackjack_env.support.array_types import Flags
+from blackjack_env.support.array_types import Flags, Integers
 
 RESEEDS_BEFORE_WARNING = 5
 
@@ -53,13 +53,16 @@ class BaseEnv:
         sampled = checks.flag("sample_rules", keywords.pop("sample_rules", False))
         self.tables = self._new_tables(size, _listed_settings(keywords), sampled)
         self.tables.env = EnvDescription(
-            id_of(self.job, self.version), self.tables.all_settings, self.player is not None
+            self._id(), self.tables.all_settings, self.player is not None
         )
         self._seeded = False
         self.seeded_with = -1
         """The last seed, or -1 if it was a list. The evaluator reads it to avoid those shoes."""
         self._short_lived_seeds = 0
         """How many seeds in a row were replaced after one round."""
+
+    def _id(self) -> str:
+        return id_of(self.job, self.version)
 
     def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
         settings, *others = listed
@@ -120,9 +123,8 @@ class BaseEnv:
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """The observation space and the action space of one table."""
         observations = self.layout.space()
-        env_id = id_of(self.job, self.version)
         keywords = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
-        SpaceTag(env_id, keywords, self.player is not None).put_on(observations)
+        SpaceTag(self._id(), keywords, self.player is not None).put_on(observations)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -131,6 +133,12 @@ class BaseEnv:
         if self.job == Job.BET:
             return checked_bets(actions, len(self.tables), self.bets)
         return checked_actions(actions, len(self.tables), self.tables.choices)
+
+    def own_actions(self, codes: Integers) -> NDArray[Any]:
+        """From the full game's actions, one for each table, to this environment's."""
+        if self.job == Job.BET:
+            return bet_actions(np.take(self.bets, codes - FIRST_BET), self.bets)
+        return codes
 
     def _seed(
         self,

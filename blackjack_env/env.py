@@ -54,10 +54,14 @@ class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         self._open(1, render_mode, keywords)
         self.observation_space, self.action_space = self._spaces()
-        self._discrete_choices = 0 if self.job == Job.BET else self.tables.choices
+        self._discrete_choices = self._plain_choices()
         self._playing = False
         # Python finds an instance's attribute faster than a class's static method.
         self._step_info, self._reset_info = self.step_info, self.reset_info
+
+    def _plain_choices(self) -> int:
+        """The whole numbers below this are actions that need no further check."""
+        return int(getattr(self.action_space, "n", 0))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

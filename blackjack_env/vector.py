@@ -1,7 +1,7 @@
 """The native vector environments: any number of tables in one call to the kernel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
-from blackjack_env.support.array_types import Flags, Integers, Observations
+from blackjack_env.support.array_types import Flags, Integers, Masks, Observations
 from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.v0 import AsV0, trim_vector_reset_info, trim_vector_step_info
 
@@ -73,7 +73,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         if self.render_mode == "human":
             self.render()
         info = self._info(self._everywhere if which is None else which)
-        return self.tables.observations.copy(), info
+        return self._observations(), info
 
     def step(
         self, actions: Any
@@ -90,7 +90,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         if self.render_mode == "human":
             self.render()
         info = self._info(self._everywhere) | final
-        return self.tables.observations.copy(), rewards, terminated, truncated, info
+        return self._observations(), rewards, terminated, truncated, info
 
     def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
         stack = Stack.from_options(options, self.rules)
@@ -117,11 +117,20 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
             self._steps[slice(None) if which is None else which] = 0
 
     def action_masks(self) -> Flags:
-        return np.asarray(self.tables.masks > 0)
+        return np.asarray(self._masks() > 0)
 
     def render(self) -> tuple[Frame, ...] | None:  # type: ignore[override]
         frames = tuple(self._render(index) for index in range(self.num_envs))
         return frames if self.render_mode in ("ansi", "rgb_array") else None
+
+    def _observations(self) -> Any:
+        return self.tables.observations.copy()
+
+    def _each_observation(self, which: Flags) -> Iterable[Any]:
+        return self.tables.observations[which]
+
+    def _masks(self) -> Masks:
+        return self.tables.masks
 
     def _reset_in_step(self, ended: Flags) -> dict[str, Any]:
         """Reset the ended episodes, and return their `final_obs` and `final_info`."""
@@ -131,7 +140,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         for key in ROUND_KEYS:
             final_info[key][~ended] = 0
         final_obs = np.full(self.num_envs, None, object)
-        final_obs[ended] = np.fromiter(self.tables.observations[ended], object, int(ended.sum()))
+        final_obs[ended] = np.fromiter(self._each_observation(ended), object, int(ended.sum()))
         self.reset_tables(ended)
         return {
             "final_obs": final_obs,
@@ -143,7 +152,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
     def _info(self, present: Flags) -> dict[str, Any]:
         """The batched info. By Gymnasium's convention, `_key` flags the tables that have `key`."""
         info = {}
-        for key, column in info_of(self.tables.masks, self.tables.outcome).items():
+        for key, column in info_of(self._masks(), self.tables.outcome).items():
             info[key], info[_PRESENCE_KEYS[key]] = column.copy(), present.copy()
         return info
 

@@ -18,6 +18,9 @@ from .evaluation.results import Result as Result
 from .evaluation.task_scores import score_on_task as score_on_task
 from .evaluation.trips import TripResult as TripResult
 from .indices import IndexPlay as IndexPlay
+from .language.dataset import dataset as dataset
+from .language.grading import Grade as Grade
+from .language.grading import grade as grade
 from .loading import load as load
 from .players.learned.trained import TrainedAgent as TrainedAgent
 from .simulation.estimate import Estimate as Estimate

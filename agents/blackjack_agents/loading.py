@@ -15,6 +15,7 @@ from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.policy import (
     ExternalPolicy,
     LoadOptions,
+    external,
     import_attribute,
     instance_of,
 )
@@ -90,7 +91,8 @@ def load(name_or_path: Any, rules: Any = None, *, trust: bool = False, **keyword
         player: an agent to play the cards, in place of this one.
         wrap: for someone else's policy, a function that wraps one environment as in training.
         normalizer: its `VecNormalize`, or that one's file; False says that it had none.
-        env_id: the environment that it trained in, where that cannot be told.
+        env_id: the environment that it trained in, where that cannot be told. With
+            "Blackjack-v1", it may also be a dict, an array or an `.npy` of actions or values.
         deterministic: False draws its actions at random, as in training.
 
     >>> load("hilo", rules="european").env_keywords["observation"]
@@ -127,7 +129,9 @@ def seat_together(
     sources = [_spelt(source) for source in sources]
     found = [_find(source, asked, load_options, trust) for source in sources]
     has_external = any(isinstance(one, ExternalPolicy) for one in found)
-    if load_options.is_needed and not has_external and player is None:
+    of_tuples = load_options.table_of_tuples(asked)
+    is_a_model = any(hasattr(source, "get_vec_normalize_env") for source in sources)
+    if load_options.is_needed and not (has_external or of_tuples or is_a_model or player):
         raise ValueError(
             "wrap, normalizer and env_id are for a model or a function; leave them out"
         )
@@ -135,7 +139,7 @@ def seat_together(
         one.settings if one else _table_in(source)
         for source, one in zip(sources, found, strict=True)
     )
-    own = next(filter(None, tables), Settings())
+    own = next(filter(None, tables), of_tuples or Settings())
     settings = moved_to(own, Settings()).changed(**keywords)
 
     def seat(source: Any, one: Agent | ExternalPolicy | None) -> Agent:
@@ -192,14 +196,12 @@ def _find(
     elif re.fullmatch(r"\w[\w.]*:[\w.]+", name := str(source)) and not Path(source).exists():
         source = import_attribute(name)
     else:
-        return _find_file(Path(source), name, load_options, trust)
+        return _find_file(Path(source), name, settings, load_options, trust)
     if isinstance(source, type):
         source = instance_of(source, settings)
-    return (
-        source
-        if isinstance(source, Agent)
-        else ExternalPolicy.of(name, source, load_options, trust)
-    )
+    if isinstance(source, Agent):
+        return source
+    return external(name, source, load_options, trust, settings)
 
 
 def _shipped(name: str) -> Agent:
@@ -207,15 +209,15 @@ def _shipped(name: str) -> Agent:
 
 
 def _find_file(
-    path: Path, name: str, load_options: LoadOptions, trust: bool
+    path: Path, name: str, settings: Settings, load_options: LoadOptions, trust: bool
 ) -> Agent | ExternalPolicy | None:
     if (path / "agent.npz").exists():
         return read_agent(path / "agent.npz", name)
     if (path / "run.json").exists():
         raise ValueError(f"the run in {path} has not finished; go on with train --resume {path}")
     path = zoo_model(path) or path
-    if path.suffix.lower() == ".zip":
-        return ExternalPolicy.of(name, path, load_options, trust)
+    if path.suffix.lower() in (".zip", ".npy"):
+        return external(name, path, load_options, trust, settings)
     return read_agent(path, name) if path.suffix.lower() == ".npz" else None
 
 

@@ -97,6 +97,12 @@ def saw_plain_observations(model: object, layout: Layout) -> bool | None:
     return rows.shape[1:] == (layout.width,) and could_be_given(rows, layout)
 
 
+def saw_whole_numbers(model: object) -> bool:
+    """Whether the last batch that the model saw has only whole numbers, as no normalised one has."""
+    rows = getattr(model, "_last_obs", None)
+    return isinstance(rows, np.ndarray) and np.array_equal(rows, np.rint(rows))
+
+
 def without_training_state(model: Any) -> Any:
     """A copy of a model without its environment and buffers, so that it can go to a worker."""
     if not hasattr(model, "get_vec_normalize_env"):

@@ -13,7 +13,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from blackjack_env.support import parsing
 
@@ -144,19 +144,35 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"cannot write {path} ({error.strerror}); choose another place") from None
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Write a file so that a crash at any moment leaves either the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path = Path(os.path.realpath(path))  # replace a symbolic link's target, and not the link
+@contextlib.contextmanager
+def atomic_file(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """A file to write, such that a crash at any moment leaves either the old one or the new.
+
+    Without `overwrite`, a file that has appeared meanwhile stays, and ours gets another name.
+    """
+    target = Path(os.path.realpath(path))  # replace a symbolic link's target, and not the link
     # The name is cut short so that the additions cannot take it over the file system's limit.
-    partial = path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
+    partial = target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
+        if target.exists() and not overwrite:
+            spare = target.with_stem(f"{target.stem[:50]}-{uuid.uuid4().hex[:8]}")
+            partial.replace(spare)
+            raise ValueError(f"{path} was made meanwhile, and is kept; ours is {spare}")
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_atomically(path: Path, content: bytes | str, overwrite: bool = True) -> None:
+    with atomic_file(path, overwrite) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

@@ -22,6 +22,7 @@ class Purpose:
     TASK_SCORE = (7,)
     DECISION_FREQUENCIES = (0, 8)
     SAMPLED_SHOES = (0, 9)
+    DATASET = (10,)
 
 
 def derive_seed(seed: int, purpose: tuple[int, ...], index: int | None = None) -> int:

@@ -15,7 +15,7 @@ from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job, Phase
 from blackjack_env.internals.policies import as_seen_by, layout_for
-from blackjack_env.internals.tables import bet_actions, note_uncounted
+from blackjack_env.internals.tables import note_uncounted
 from blackjack_env.observation.sight import write
 from blackjack_env.support.array_types import Integers
 
@@ -50,7 +50,7 @@ def advice(env: Any, agent: Any, **keywords: Any) -> Any:
     actions = np.concatenate([_advice(base, agent, keywords) for base in bases])
     if many:
         return actions
-    return actions[0] if actions.ndim > 1 else int(actions[0])
+    return actions[0] if actions.ndim > 1 else actions.item()
 
 
 def _bases(env: Any) -> tuple[list[BaseEnv], bool]:
@@ -98,9 +98,7 @@ def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
             agent = _seated(source, settings, **keywords)
         asked = np.flatnonzero(has_a_choice & (tables.game_of_table == place))
         actions[asked] = _choices_of(agent.without_tally(), base, settings, asked)
-    if base.job != Job.BET:
-        return actions
-    return bet_actions(np.take(base.bets, actions - FIRST_BET), base.bets)
+    return base.own_actions(actions)
 
 
 def _choices_of(agent: Agent, base: BaseEnv, game: Settings, asked: Integers) -> Integers:

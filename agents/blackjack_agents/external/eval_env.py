@@ -105,7 +105,10 @@ def _id_and_observation(
     layout = None if wrap else layout_of_space(policy.observation_space)
     if layout is None:
         mend = _PASS_ENVIRONMENT if wrap else f"{_PASS_WRAP}, and {_PASS_ENVIRONMENT}"
-        raise ValueError(f"its observations do not say where it was trained; {mend}")
+        raise ValueError(
+            f"its observations do not say where it was trained; {mend}. If that was Gymnasium's "
+            "game, pass only env_id='Blackjack-v1'"
+        )
     kind = settings.observation if kind_is_told else layout.contents.kind
     return training.env_id or id_of(job, layout.version), kind
 

@@ -9,17 +9,21 @@ from pathlib import Path
 from typing import Any, cast
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.external import sb3_zip
+from blackjack_agents.external import sb3_zip, toy_text
 from blackjack_agents.external.agent import ExternalAgent
 from blackjack_agents.external.eval_env import eval_env_for
-from blackjack_agents.external.toy_text import TOY_TEXT_ID, toy_text_agent
+from blackjack_agents.external.prompted import InWords, with_a_mask
+from blackjack_agents.external.q_tables import read_array
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Wrap
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.policies import ENV_IDS, checked_id, id_of, stated_version
+from blackjack_env.internals.policies import ENV_IDS, id_of, stated_version
 from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed
+from blackjack_env.text.env import TEXT_ID
+
+_IF_OF_TUPLES = "If it is for Gymnasium's game, pass env_id='Blackjack-v1' (--env-id)"
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,20 @@ class LoadOptions:
             raise ValueError(
                 f"wrap must be a function of one environment; got {load_options.wrap!r}"
             )
+        if load_options.env_id is not None:
+            env_id = str(load_options.env_id).removeprefix("blackjack_env:")
+            known = (*ENV_IDS, *toy_text.TUPLE_IDS, TEXT_ID)
+            load_options = replace(load_options, env_id=checks.one_of("env_id", env_id, known))
         return load_options
 
     @property
     def is_needed(self) -> bool:
         return bool(self.wrap or self.normalizer or self.env_id)
+
+    def table_of_tuples(self, asked: Settings) -> Settings | None:
+        """The default table of `env_id`, if its observations are tuples."""
+        is_of_tuples = self.env_id in toy_text.TUPLE_IDS
+        return toy_text.table_of(str(self.env_id), asked) if is_of_tuples else None
 
 
 @dataclass(frozen=True)
@@ -59,29 +72,25 @@ class ExternalPolicy:
     load_options: LoadOptions
 
     @classmethod
-    def of(cls, name: str, policy: Any, load_options: LoadOptions, trust: bool) -> "ExternalPolicy":
-        """`policy` may be the path of a stable-baselines3 zip."""
-        path = policy if isinstance(policy, Path) else None
-        normalizer = load_options.normalizer
-        if path:
-            policy = sb3_zip.read_model(path, trust)
-            normalizer = sb3_zip.normalizer_of(path, policy) if normalizer is None else normalizer
+    def of(
+        cls, name: str, policy: Any, load_options: LoadOptions, path: Path | None
+    ) -> "ExternalPolicy":
+        """`path` is the stable-baselines3 zip that it came from, if any."""
         name = policy.name if isinstance(getattr(policy, "name", None), str) else name
         if not (hasattr(policy, "predict") or callable(policy)):
             raise ValueError(
-                f"{name} is no agent: it must have predict, or be a function(observation, mask)"
+                f"{name} is no agent: it must have predict, or be a function(observation, mask). "
+                f"{_IF_OF_TUPLES}"
             )
         with errors_prefixed(name):
             training = TrainingInfo.of(policy, copy_wrappers=not load_options.wrap)
-        if isinstance(normalizer, str | os.PathLike):
-            normalizer = sb3_zip.read_normalizer(Path(normalizer), trust)
-        if normalizer is not None:
-            training = training.normalized_by(normalizer)
+        if load_options.normalizer is not None:
+            training = training.normalized_by(load_options.normalizer)
         if path:
             training = replace(training, lost=sb3_zip.zoo_wrapper(path))
             training = policy.notes.added_to(training) if policy.notes else training
-        if load_options.env_id not in (None, TOY_TEXT_ID):
-            training = replace(training, env_id=checked_id(load_options.env_id))
+        if load_options.env_id:
+            training = replace(training, env_id=load_options.env_id)
         return cls(name, policy, training, load_options)
 
     @property
@@ -110,10 +119,6 @@ class ExternalPolicy:
                 )
             return cast(Agent, own_agent(self.name))
         with errors_prefixed(self.name):
-            if self.load_options.env_id == TOY_TEXT_ID:
-                if self.load_options.wrap or self.load_options.normalizer:
-                    raise ValueError(f"{TOY_TEXT_ID} takes no wrap or normalizer; leave them out")
-                return toy_text_agent(self.name, self.policy, settings)
             spec = eval_env_for(
                 self.policy, self.training, settings, keywords, self.load_options.wrap
             )
@@ -121,6 +126,33 @@ class ExternalPolicy:
         if spec.version.first_shoe == EVALUATION_FIRST_SHOE:  # it has met the evaluator's shoes
             agent.provenance = agent.provenance._replace(seeds=self.training.seeds)
         return agent
+
+
+def external(
+    name: str, policy: Any, load_options: LoadOptions, trust: bool, asked: Settings
+) -> ExternalPolicy | Agent:
+    """Someone's policy, or the path of its zip or `.npy`. One of tuples is an agent at once."""
+    path, normalizer = policy if isinstance(policy, Path) else None, load_options.normalizer
+    if path and path.suffix.lower() == ".npy":
+        if load_options.env_id not in toy_text.TUPLE_IDS:
+            raise ValueError(f"{path} is a NumPy array. {_IF_OF_TUPLES}")
+        policy = read_array(path)
+    elif path:
+        policy = sb3_zip.read_model(path, trust)
+        normalizer = sb3_zip.normalizer_of(path, policy) if normalizer is None else normalizer
+    if isinstance(normalizer, str | os.PathLike):
+        normalizer = sb3_zip.read_normalizer(Path(normalizer), trust)
+
+    with errors_prefixed(name):
+        if table := toy_text.live_table_of(policy) or load_options.table_of_tuples(asked):
+            how = load_options.wrap, normalizer, load_options.deterministic
+            return toy_text.tuple_agent(name, policy, table, *how)
+        if load_options.env_id == TEXT_ID:
+            if load_options.wrap or normalizer:
+                raise ValueError(f"{TEXT_ID} takes no wrap or normalizer; leave them out")
+            policy = with_a_mask(policy)
+            load_options = LoadOptions(InWords, None, "CountingBlackjack-v1", deterministic=False)
+    return ExternalPolicy.of(name, policy, replace(load_options, normalizer=normalizer), path)
 
 
 def import_attribute(spec: str) -> Any:

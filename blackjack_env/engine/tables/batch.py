@@ -14,6 +14,7 @@ from blackjack_env.engine.policy import CompiledLoop
 from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.engine.step_meter import EnvDescription, meter_in_use, note_uncounted
 from blackjack_env.engine.tables import card_order
+from blackjack_env.engine.tables.face_up import FaceUp
 from blackjack_env.engine.tables.views import Outcome, TableView, view_of
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import bulk, single_moves, state, step
@@ -120,7 +121,8 @@ class Tables:
         return len(self._records)
 
     def __getstate__(self) -> dict[str, Any]:
-        unpicklable = "_lock", "_run_kernel", "step_only_table"
+        # The last four hold views of the records, and are made again when they are next needed.
+        unpicklable = "_lock", "_run_kernel", "step_only_table", "face_up", "first_hands"
         return {name: value for name, value in vars(self).items() if name not in unpicklable}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
@@ -359,6 +361,16 @@ class Tables:
     def bets(self) -> NDArray[np.float64]:
         """The agent's bet at each table, in the round under way."""
         return self._records["seats"]["bet"][:, self._games[0].agent]
+
+    @functools.cached_property
+    def first_hands(self) -> tuple[Integers, Integers, Integers]:
+        """By table: the agent's first hand's total, its total with aces as one, and the upcard."""
+        hands = self._records["seats"]["hands"][:, self._games[0].agent, 0]
+        return hands["total"], hands["hard"], self._records["upcard"]
+
+    @functools.cached_property
+    def face_up(self) -> FaceUp:
+        return FaceUp(self._records)
 
     @property
     def shoe_numbers(self) -> Integers:

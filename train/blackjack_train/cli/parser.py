@@ -22,6 +22,7 @@ COMMANDS = {
     "report": "write a self-contained HTML report on some agents",
     "sweep": "train and measure over seeds, recipes and tables",
     "benchmark": "train learners on the standard tasks, and score them",
+    "dataset": "write questions with exact answers, for language models to learn from",
 }
 
 

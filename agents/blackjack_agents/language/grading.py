@@ -1,0 +1,233 @@
+"""Grading a language model by the exact regret of its answers to a fixed set of questions."""
+
+import functools
+import gzip
+import json
+import math
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from blackjack_agents.agent import Agent, masks_of
+from blackjack_agents.language.env import regret_of
+from blackjack_agents.language.kept_answers import KeptAnswers
+from blackjack_agents.language.questions import PARTS, Question, checked_parts, with_composition
+from blackjack_agents.loading import load
+from blackjack_agents.simulation.estimate import (
+    Estimate,
+    mean_of_independent,
+    rough_if,
+    too_sparse,
+)
+from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.observation.released import V1
+from blackjack_env.observation.sight import Sight
+from blackjack_env.support import checks
+from blackjack_env.support.array_types import Floats
+from blackjack_env.support.files import notice
+from blackjack_env.text.answers import move_in
+from blackjack_env.text.prompts import move_names
+
+QUESTIONS_FILE = Path(__file__).with_name("questions.jsonl.gz")
+"""`python -m benchmarks.questions` drew these. They never change, or grades would not compare."""
+
+IN_A_PART = 250
+
+FEWEST_LOSSES = 10
+"""A regret gets an interval if it rests on so many answers."""
+
+
+class Drawn(NamedTuple):
+    """A question of the grade."""
+
+    question: Question
+    weight: float
+    """The mean of weight * regret over a part's questions is the regret in a round of real play."""
+
+
+@functools.cache
+def fixed_questions() -> dict[str, list[Drawn]]:
+    """By part. They were drawn independently, so the first few of a part are a fair sample too."""
+    by_part: dict[str, list[Drawn]] = {part: [] for part in PARTS}
+    for line in gzip.decompress(QUESTIONS_FILE.read_bytes()).splitlines():
+        fields = json.loads(line)
+        weight = fields.pop("weight")
+        by_part[fields["part"]].append(Drawn(Question(**fields), weight))
+    return by_part
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What a model's answers cost against the exact best, from `grade`. Lower is better.
+
+    Costs are in units a round, where the smallest bet is 1. It prints as a table.
+    """
+
+    name: str
+    """The model's."""
+    illegal: dict[str, int]
+    """By part, how many answers named no move, or two, or one that was not legal."""
+    _costs: dict[str, Floats] = field(repr=False)
+
+    @property
+    def parts(self) -> dict[str, Estimate]:
+        """Each part's regret. One whose answers were all illegal has none, and gets NaN."""
+        return {part: _mean_of(costs) for part, costs in self._costs.items()}
+
+    @property
+    def regret(self) -> Estimate:
+        """The mean of the parts'."""
+        return mean_of_independent(list(self.parts.values()))
+
+    def lead_over(self, other: "Grade") -> Estimate:
+        """How much less regret it has than another. The shared questions narrow the error."""
+        if self._sizes != other._sizes:
+            raise ValueError("grade the two on the same parts, with as many questions")
+        leads = [other._costs[part] - costs for part, costs in self._costs.items()]
+        return mean_of_independent([_mean_of(lead, fewest=0) for lead in leads])
+
+    @property
+    def _sizes(self) -> dict[str, int]:
+        return {part: len(costs) for part, costs in self._costs.items()}
+
+    def __str__(self) -> str:
+        basic = grade("basic", parts=list(self._sizes), questions=sum(self._sizes.values()))
+        rows = [("part", "questions", "illegal", "regret", "basic's")]
+        for part, size in self._sizes.items():
+            regrets = (f"{one.parts[part] * 100:.3f}" for one in (self, basic))
+            rows.append((part, str(size), str(self.illegal[part]), *regrets))  # type: ignore[arg-type]
+        rows.append(("mean", "", "", f"{self.regret * 100:.3f}", f"{basic.regret * 100:.3f}"))
+        title = (
+            f"Regret of {self.name!r} in a round, as % of the smallest bet, ± one standard error"
+        )
+        return "\n".join([title, *("{:<13}{:>10}{:>9}{:>18}{:>18}".format(*row) for row in rows)])
+
+
+def _mean_of(costs: Floats, fewest: int = FEWEST_LOSSES) -> Estimate:
+    estimate = Estimate(float(costs.mean()), float(costs.std(ddof=1)) / math.sqrt(len(costs)))
+    is_rare = costs.any() and too_sparse(np.abs(costs).sum(), float(costs @ costs), fewest)
+    return rough_if(bool(is_rare), estimate)
+
+
+def grade(
+    model: Callable[[Any], Any] | Agent | str,
+    answers: str | os.PathLike[str] | Literal[False] | None = None,
+    *,
+    batch: int | None = None,
+    name: str | None = None,
+    parts: Sequence[str] | None = None,
+    questions: int | None = None,
+) -> Grade:
+    """Ask a model a fixed set of questions, and find what its answers would cost in real play.
+
+    Args:
+        model: a function from a prompt to an answer. Or an agent or its name, to compare with.
+        answers: the file in which a function's answers are kept as they come. Those that are
+            there already are not asked for again. False keeps none.
+        batch: if the function takes a list of prompts and gives a list, the most to give it.
+        name: what the grade and the file call the model. By default it is the function's.
+        parts: some of "play", "counted-play", "bets" and "house-rules". By default, all.
+        questions: how many in all, shared evenly among the parts. By default, 250 for each.
+
+    >>> grade(lambda prompt: "Stand.", answers=False, parts=["play"]).parts["play"].value > 0.1
+    True
+    """
+    chosen = checked_parts(parts)
+    most = IN_A_PART * len(chosen)
+    in_all = most if questions is None else questions
+    each = checks.whole_number("questions", in_all, 2 * len(chosen), most) // len(chosen)
+    asked = {part: fixed_questions()[part][:each] for part in chosen}
+    all_asked = [drawn.question for part in asked.values() for drawn in part]
+    if isinstance(model, str | Agent):
+        name = name or (model if isinstance(model, str) else model.name)
+        by_prompt = _answers_of_an_agent(model, all_asked)
+    elif callable(model):
+        name = name or getattr(model, "__name__", type(model).__name__)
+        by_prompt = _answers_of_a_function(model, all_asked, batch, answers, str(name))
+    else:
+        raise ValueError(f"model must be a function of a prompt; got {checks.shown(model)}")
+    marked = {part: _marked(drawn, by_prompt) for part, drawn in asked.items()}
+    illegal = {part: number for part, (_, number) in marked.items()}
+    return Grade(str(name), illegal, {part: costs for part, (costs, _) in marked.items()})
+
+
+def _marked(asked: list[Drawn], by_prompt: dict[str, str]) -> tuple[Floats, int]:
+    """Each answer's weighted regret, and how many were illegal. Those get the table's fallback."""
+    costs, illegal = [], 0
+    for question, weight in asked:
+        legal = tuple(question.values)
+        move = move_in(by_prompt[question.prompt], legal)
+        illegal += move not in legal
+        costs.append(weight * regret_of(move, legal, question.values))
+    return np.array(costs) * (math.nan if illegal == len(asked) else 1), illegal
+
+
+def _answers_of_a_function(
+    model: Callable[[Any], Any],
+    questions: list[Question],
+    batch: int | None,
+    path: str | os.PathLike[str] | Literal[False] | None,
+    name: str,
+) -> dict[str, str]:
+    size = 1 if batch is None else checks.whole_number("batch", batch, 1)
+    if path is not False and not isinstance(path, str | os.PathLike):
+        raise ValueError(
+            "name a file to keep the model's answers in, as in answers='mine.jsonl', so that a "
+            "stopped run can go on; or pass answers=False"
+        )
+    kept = KeptAnswers(None if path is False else Path(path), name)
+    prompts = list(dict.fromkeys(question.prompt for question in questions))
+    to_ask = [prompt for prompt in prompts if prompt not in kept.by_prompt]
+    if len(to_ask) < len(prompts):
+        notice(f"{len(prompts) - len(to_ask)} answers are taken from {path}, and not asked again")
+    with progress_bar("asking") as progress:
+        for start in range(0, len(to_ask), size):
+            some = to_ask[start : start + size]
+            kept.add(zip(some, _ask(model, some, takes_lists=batch is not None), strict=True))
+            progress(start + len(some), len(to_ask))
+    return kept.by_prompt
+
+
+def _ask(model: Callable[[Any], Any], prompts: list[str], takes_lists: bool) -> list[str]:
+    given = model(list(prompts)) if takes_lists else model(prompts[0])
+    answers = given if takes_lists else [given]
+    fits = isinstance(answers, list | tuple | np.ndarray) and len(answers) == len(prompts)
+    if fits and all(isinstance(answer, str) for answer in answers):
+        return list(answers)
+    wanted = "an answer as text; if it takes a list of prompts, pass batch="
+    if takes_lists:
+        wanted = f"a list of {len(prompts)} answers as text, since batch= is given"
+    raise ValueError(f"the model gave {checks.shown(given)}, and must give {wanted}")
+
+
+def _answers_of_an_agent(source: Agent | str, questions: list[Question]) -> dict[str, str]:
+    """It sees the observation that the prompt amounts to, and answers in words."""
+    by_table: dict[Settings, list[Question]] = {}
+    for question in questions:
+        settings = with_composition(Settings().changed(**question.rules))
+        by_table.setdefault(settings, []).append(question)
+    by_prompt = {}
+    for settings, asked in by_table.items():
+        with warnings.catch_warnings(action="ignore"):  # that its chart is not for these rules
+            agent = load(source, settings.rules).without_tally()
+        counts_alike = all(
+            getattr(agent.settings, name) == getattr(settings, name) for name in COUNTING
+        )
+        if agent.has_memory or not counts_alike or not agent.fits("composition"):
+            raise ValueError(
+                f"{agent.name} needs more than the hand, the Hi-Lo count and the unseen cards; "
+                "measure it with regret"
+            )
+        rows = np.array([question.observation for question in asked], np.float32)
+        sight = Sight(rows, V1.layout(settings))
+        starts = np.zeros(len(rows), bool)
+        actions, _ = agent.seeded(0).act(sight, masks_of(sight, settings), None, starts)
+        moves = np.take(move_names(settings.bets), actions).tolist()
+        by_prompt |= {question.prompt: move for question, move in zip(asked, moves, strict=True)}
+    return by_prompt

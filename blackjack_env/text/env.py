@@ -1,0 +1,90 @@
+"""The full game, with prompts for observations and answers for actions."""
+
+import string
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from blackjack_env.env import BlackjackEnvV1
+from blackjack_env.kernel.codes import FIRST_BET, Action
+from blackjack_env.support import checks
+from blackjack_env.support.array_types import Integers
+from blackjack_env.text.answers import move_in
+from blackjack_env.text.prompts import Prompter
+
+TEXT_ID = "CountingBlackjackText-v1"
+
+LONGEST_PROMPT = 16_384
+"""Over twice what eight decks, seven full seats and the longest list of bets could come to."""
+
+LONGEST_SAMPLE = 4096
+"""The longest answer that the action space draws. `step` reads any text, however long."""
+
+_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
+
+
+def action_for(move: str | None, legal: tuple[str, ...], moves: tuple[str, ...]) -> int:
+    """The full game's action for a move. For one that is not legal, an action that is not."""
+    if move in legal:
+        return moves.index(move)
+    a_bet_is_next = legal[0].startswith("bet")
+    return Action.STAND.value if a_bet_is_next else FIRST_BET
+
+
+class TextEnv(BlackjackEnvV1):
+    """`CountingBlackjackText-v1`, but for the regret in its `info`, which needs the solver."""
+
+    def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
+        super().__init__(render_mode=render_mode, **keywords)
+        self._prompter = Prompter(self.tables)
+        self._legal: tuple[str, ...] = ()
+
+    def _id(self) -> str:
+        return TEXT_ID
+
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        answers = spaces.Text(LONGEST_SAMPLE, min_length=0, charset=_CHARACTERS)
+        return spaces.Text(LONGEST_PROMPT, charset=_CHARACTERS), answers
+
+    def _plain_choices(self) -> int:
+        return self.tables.choices
+
+    def own_actions(self, codes: Integers) -> NDArray[Any]:
+        return np.take(self._prompter.moves, codes)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        _, info = super().reset(seed=seed, options=options)
+        if seed is not None or options:
+            self._prompter.forget()
+        return self._observed(info, None), info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            raise ResetNeeded("no episode is under way: call reset() before step()")
+        move = move_in(action, self._legal)
+        if move not in self._legal and self.settings.illegal == "raise":
+            raise ValueError(
+                f"illegal action {checks.shown(action)}; name one of {', '.join(self._legal)}"
+            )
+        code = action_for(move, self._legal, self._prompter.moves)
+        _, reward, terminated, truncated, info = super().step(code)
+        return self._observed(info, move), reward, terminated, truncated, info
+
+    def _observed(self, info: dict[str, Any], move: str | None) -> str:
+        """The prompt that goes with this `info`, to which it adds the moves in words."""
+        info["legal_moves"] = self._legal = self._prompter.legal_moves()
+        info["move"] = move
+        return self._prompter.prompt()
+
+
+def move_taken(move: str | None, legal: tuple[str, ...]) -> str:
+    """The move if it is legal, and otherwise the fallback that the table makes in its place."""
+    if move is not None and move in legal:
+        return move
+    harmless = [one for one in ("decline", "stand") if one in legal]
+    return (harmless or [bet for bet in legal if bet != "bet 0"])[0]

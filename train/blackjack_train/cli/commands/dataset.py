@@ -1,0 +1,38 @@
+"""`blackjack-rl dataset`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+from blackjack_agents.language.dataset import dataset
+from blackjack_agents.language.questions import PARTS
+from blackjack_agents.simulation.progress import progress_bar
+from blackjack_env.game.descriptions import plural
+from blackjack_env.support.files import atomic_file
+from blackjack_train.cli import flags, terminal
+
+DEFAULT_QUESTIONS = 10_000
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", metavar="FILE", required=True, help="for JSON Lines, as in questions.jsonl")
+    add("--questions", type=flags.whole, default=DEFAULT_QUESTIONS, help="(default: 10k)")
+    add("--parts", **flags.several(f"{', '.join(PARTS)} (default: all, with few bets)"))
+    flags.add_flag(parser, "--overwrite", "replace --out")
+    flags.add_seed(parser)
+    flags.add_table(parser, ("bets", "observation", "count"))
+
+
+def run(options: Namespace) -> None:
+    out = terminal.output_path(options.out, options.overwrite)
+    parts = flags.names(options.parts, *PARTS)
+    questions = dataset(options.questions, options.seed, parts, **options.table)
+    written: Counter[str] = Counter()
+    with atomic_file(out, options.overwrite) as file, progress_bar("solving") as progress:
+        for number, question in enumerate(questions, start=1):
+            file.write(f"{json.dumps(vars(question), separators=(',', ':'))}\n".encode())
+            written[question.part] += 1
+            progress(number, options.questions)
+    by_part = ", ".join(f"{number:,} of {part}" for part, number in written.items())
+    terminal.say(f"{out} has {plural(options.questions, 'question')}: {by_part}.")
