@@ -1,5 +1,6 @@
 """Reading users' files within a size limit, and writing files whole or not at all."""
 
+import codecs
 import contextlib
 import io
 import json
@@ -78,15 +79,14 @@ def errors_replaced(message: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """Text in any usual encoding, with every kind of line end turned into a newline."""
+    """Unicode or Windows text, with every kind of line end turned into a newline."""
     from bs4 import UnicodeDammit
 
-    # Unicode comes first. A statistical guess takes "≥3" in UTF-8 for Windows-1252.
-    data = read_bytes(path)
-    read = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
-    if read.unicode_markup is None or read.contains_replacement_characters:
-        raise ValueError(f"{path} is not text that can be read; save it as UTF-8")
-    return read.unicode_markup.replace("\r\n", "\n").replace("\r", "\n")
+    if not (data := read_bytes(path)).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16):
+        return ""
+    # The last of these reads any bytes, so the result never depends on a statistical guess.
+    read = UnicodeDammit(data, [json.detect_encoding(data), "cp1252", "mac_roman"])
+    return (read.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -30,6 +30,12 @@ _PLAIN_CHARACTERS = str.maketrans(
     }
 )
 
+_NOT_RAISED = "[^\xb2\xb3\xb9\u2070-\u209f\u2460-\u24ff]+"
+"""Raised, lowered and circled digits are left alone, or a footnote's mark would join its number."""
+
+_MIXED_FRACTION = r"(?<=\d)(?=[\xbc-\xbe\u2150-\u215e])"
+"""The place between a whole number and a fraction's sign. With no space there, 1½ would be 11/2."""
+
 _CURRENCY_SIGN = r"^[$€£¥] ?| ?[$€£¥]$"
 _POINT_OR_THOUSANDS = r"[1-9]\d{0,2}\.\d{3}"
 """A number such as 1.500, which is 1500 in some countries and 1.5 in others."""
@@ -41,7 +47,10 @@ _RANGE_MARK = r" *(?:(?<=[\dkm.]) ?-|to|\.\.|:) *"
 
 def plain(text: str) -> str:
     """The text in lower case, with single spaces, and ASCII for typographic dashes and signs."""
-    normalized = unicodedata.normalize("NFKC", text).lower()
+    spaced = re.sub(_MIXED_FRACTION, " ", text)
+    normalized = re.sub(
+        _NOT_RAISED, lambda run: unicodedata.normalize("NFKC", run[0]), spaced
+    ).lower()
     return " ".join(normalized.translate(_PLAIN_CHARACTERS).split())
 
 

@@ -90,7 +90,6 @@ def test_lists_of_indices():
     ("name", "message"),
     [
         ("14_json_a.json", "is JSON.*CSV, TSV, Markdown or .xlsx"),
-        ("17_wrong_cause_a.csv", "columns 'score', 'dealer score', 'is soft', 'value' are unknown"),
         ("17_wrong_cause_b.csv", "lacks only a header row"),
         ("18_other_sheets_b.xlsx", "'Without'.*clashes.*'With surrender'"),
     ],
@@ -98,6 +97,15 @@ def test_lists_of_indices():
 def test_a_refusal_names_the_true_cause(name, message):
     with pytest.raises(ValueError, match=message):
         load(FILES / name)
+
+
+def test_columns_under_unusual_headings():
+    chart = plays(FILES / "17_wrong_cause_a.csv")
+    with (FILES / "17_wrong_cause_a.csv").open() as file:
+        for total, upcard, soft, decision, _ in list(csv.reader(file))[1:]:
+            hand = f"{'soft' if soft == 'True' else 'hard'} {total}"
+            code = chart[hand]["A" if upcard in ("1", "11") else upcard]
+            assert code[0] == ("R" if decision == "surrender" else decision[0].upper())
 
 
 def test_another_sheet_is_named():
@@ -232,8 +240,6 @@ def test_indices_that_need_a_word(tmp_path):
         assert found[2] == index
     with pytest.raises(ValueError, match="high counts or low"):
         indices(tmp_path, "hand,dealer,tc,play\n13,2,-1,hit")
-    with pytest.raises(ValueError, match="column 'decks' is unknown"):
-        indices(tmp_path, "hand,dealer,tc,play,decks\n16,10,0,stand,2")
 
 
 @pytest.mark.usefixtures("rough_counters")
@@ -343,8 +349,8 @@ def test_a_row_with_nothing_to_read_is_empty(blank, tmp_path):
 
 
 def test_long_headings_are_cut_short_in_a_refusal(tmp_path):
-    with pytest.raises(ValueError, match="are unknown") as refusal:
-        load(written(tmp_path, f"total,{'x' * 500},{'y' * 500},action\nany,1,2,stand\n"))
+    with pytest.raises(ValueError, match="is an unknown condition") as refusal:
+        load(written(tmp_path, f"total,{'x' * 500},{'y' * 500},action\nany,yes,no,stand\n"))
     assert "x" * 41 not in str(refusal.value)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from blackjack_agents import compare, load
 from blackjack_agents.evaluation.charting import chart_at
-from blackjack_agents.formats.strategy_files.charts import chart_csv
+from blackjack_agents.formats.strategy_files.export import chart_csv
 from blackjack_env.game.chart import as_codes
 from tests.helpers import REFERENCE, ROOT, Dealt
 
@@ -169,7 +169,7 @@ def test_a_decision_table_takes_the_first_row_that_matches_and_is_allowed(tmp_pa
     [
         ("total,action\n17+,stand\n12-16,hit", "gap.*hard 4 against 2"),
         ("total,action\nlots,stand", "row 2, cell 1: 'lots'"),
-        ("total,sfot,action\nany,no,stand", "'sfot' is unknown.*'soft'"),
+        ("total,sfot,action\nany,no,stand", "'sfot' is an unknown condition.*'soft'"),
         ("total,action\nany,fold", "row 2, cell 2: 'fold' is not an action"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Strategies as people save them: charts, decision tables, and counters that add a count to one.
+"""Strategies as people save them: charts, decision tables, index lists, and counters.
 
 Whatever a file holds is used, or named in a notice, or refused.
 """
@@ -6,31 +6,35 @@ Whatever a file holds is used, or named in a notice, or refused.
 from pathlib import Path
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.formats.strategy_files.charts import read_chart
-from blackjack_agents.formats.strategy_files.counters import read_counter
+from blackjack_agents.formats.strategy_files.charts import entries_in, read_chart
+from blackjack_agents.formats.strategy_files.columns import listing_of
+from blackjack_agents.formats.strategy_files.counters import counter_of, read_counter
 from blackjack_agents.formats.strategy_files.decision_tables import (
     is_decision_table,
     read_decision_table,
 )
 from blackjack_agents.formats.strategy_files.files import read_sheets
+from blackjack_agents.formats.strategy_files.index_lists import is_index_list
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.support.files import notice
 
 
 def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
-    """A counter is told by its `.toml` ending, and a decision table from a chart by its header."""
+    """A counter is told by its `.toml` ending, and the others by what their sheets hold."""
     if path.suffix.lower() == ".toml":
         return read_counter(path, name, settings)
     sheets = read_sheets(path)
-    tables = [sheet for sheet in sheets if is_decision_table(sheet)]
-    if not tables or path.is_dir():
-        return ChartAgent(name, settings, read_chart(path, sheets, settings.rules))
-    if len(tables) > 1:
-        raise ValueError(
-            f"{tables[0].source} and {tables[1].source} are both decision tables; keep one"
-        )
-    for sheet in sheets:
-        if sheet is not tables[0]:
-            notice(f"{sheet.source} is not used, since {tables[0].source} is a decision table")
-    return read_decision_table(tables[0], name, settings)
+    listings = [] if path.is_dir() else list(filter(None, map(listing_of, sheets)))
+    if tables := [one for one in listings if is_decision_table(one)]:
+        if len(tables) > 1:
+            both = " and ".join(table.sheet.source for table in tables[:2])
+            raise ValueError(f"{both} are both decision tables; keep one")
+        for sheet in (sheet for sheet in sheets if sheet is not tables[0].sheet):
+            notice(
+                f"{sheet.source} is not used, since {tables[0].sheet.source} is a decision table"
+            )
+        return read_decision_table(tables[0], name, settings)
+    if any(map(is_index_list, listings)) and not any(map(entries_in, sheets)):
+        return counter_of({"indices": path.name}, path, name, settings)
+    return ChartAgent(name, settings, read_chart(path, sheets, settings.rules))

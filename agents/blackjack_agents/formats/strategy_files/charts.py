@@ -1,11 +1,11 @@
-"""Reading and writing strategy charts."""
+"""Puts a chart together from its cells, whether they are in grids or one to a row."""
 
-import csv
-import io
 import itertools
 from pathlib import Path
 
-from blackjack_agents.formats.strategy_files.grids import Entry, entries_in, lacks_only_a_header
+from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.columns import CHART_ROLES, Line, hands_of, listing_of
+from blackjack_agents.formats.strategy_files.grids import Entry, grid_entries, lacks_only_a_header
 from blackjack_agents.formats.strategy_files.sheets import QUOTED_CELL_LENGTH, Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import (
     AS_ITS_TOTAL,
@@ -14,9 +14,9 @@ from blackjack_agents.formats.strategy_files.vocabulary import (
     usual_fallback,
 )
 from blackjack_env.game import chart as charts
-from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, code_of, pair, unsplit, value_name
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, pair, unsplit, value_name
 from blackjack_env.game.rules import Rules
-from blackjack_env.internals.codes import ACE, HIT, SPLIT, STAND, TEN
+from blackjack_env.internals.codes import ACE, HIT, SPLIT, STAND, TEN, Action
 from blackjack_env.support.files import notice
 
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)
@@ -34,6 +34,36 @@ A list runs from the chart's edge inwards, and is filled in only up to the first
 """
 
 
+def entries_in(sheet: Sheet) -> list[Entry]:
+    """Every cell of a chart that the sheet holds."""
+    listing = listing_of(sheet)
+    if not listing or not {"hand", "upcard", "action"} <= listing.roles:
+        return grid_entries(sheet)
+    if not listing.roles <= CHART_ROLES:
+        return []
+    listing.name_what_is_unused()
+    entries = [
+        Entry(hands_of(line, kind), upcard, line["action"])
+        for line, kind in listing.lines
+        if not _cannot_be_dealt(line)
+        for upcard in words.upcards_in(line["upcard"])
+    ]
+    if entries and listing.roles & {"soft", "kind", "pair", "pair of"} == {"soft"}:
+        # It knows a hand only by its total and its softness, and so never splits.
+        no = entries[0].code._replace(text="no")
+        has_pairs = any(entry.rows[0] >= pair(ACE) for entry in entries)
+        entries += [Entry(list(map(pair, UPCARDS)), up, no) for up in UPCARDS if not has_pairs]
+    return entries
+
+
+def _cannot_be_dealt(line: Line) -> bool:
+    """A table that was saved from an array has a row for every index, such as a total of 0."""
+    if "soft" not in line or not line["hand"].text.isdecimal():
+        return False
+    lowest = 12 if line["soft"].text in words.YES else 4
+    return not lowest <= int(line["hand"].text) <= 21 or line["upcard"].text == "0"
+
+
 def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
     """The one chart that the sheets make up between them. Gaps and clashes are refused."""
     by_sheet = [(sheet, entries_in(sheet)) for sheet in sheets]
@@ -45,18 +75,25 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
             )
         if entries:
             notice(f"{sheet.source} holds no chart, and is not used")
+    formulas = (
+        cell for sheet in sheets for row in sheet.rows for cell in row if cell.text.startswith("=")
+    )
+    if not entries and (formula := next(formulas, None)):
+        raise formula.error("is not a play")
     if not entries and sum(len(sheet.rows) for sheet in sheets) == 1:
         raise ValueError(f"{path} has only one row; a strategy needs a header, and rows under it")
     if not entries:
         raise ValueError(
-            f"{path} has no labels: a chart needs a header row of upcards (2 to 10 and A), and a "
-            "hand such as 16, A7 or 88 at the start of each row"
+            f"{path} has no labels, or no plays: a chart needs a header row of upcards (2 to 10 "
+            "and A), and rows of a hand such as 16, A7 or 88 and its plays, such as H and S"
         )
 
     plays = _plays([entry for entry in entries if not entry.on_top], rules)
     chart, surrenders = charts.empty_chart(), charts.empty_chart()
-    for entry in entries:
-        surrenders[entry.rows, entry.upcard] |= entry.on_top
+    for rows, upcard, code, on_top in entries:
+        surrenders[rows, upcard] |= on_top
+        if code.text == "1" and charts.hard(20) in rows and _hits_20(plays):
+            raise code.error("hits hard 20, so 1 may not mean a hit here; write H and S")
     for row, upcard in itertools.product(HAND_NAMES, UPCARDS):  # totals come before pairs
         if (row, upcard) not in plays:
             raise ValueError(f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}")
@@ -69,6 +106,14 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         elif open_ended:
             bits = usual_fallback(bits, total)
         chart[row, upcard] = bits | surrenders[row, upcard]
+    for rows, upcard, code, on_top in entries:
+        fallback = (words.plays_in(code.text) or [])[1:] if on_top else []
+        if fallback in ([Action.HIT], [Action.STAND]) and any(
+            bool(chart[row, upcard] & HIT) != fallback[0] for row in rows
+        ):
+            raise code.error(
+                f"falls back otherwise than the chart, at {_cell_name(rows[0], upcard)}"
+            )
     for row, upcard in itertools.product(charts.NEAR_CHARLIE_HANDS.values(), UPCARDS):
         chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
     return chart
@@ -91,22 +136,20 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
                     f"are for {_cell_name(row, upcard)}, and there may be only one chart"
                 )
     given = {row for row, _ in plays}
-    never_split = [(AS_ITS_TOTAL, [pair(value)]) for value in UPCARDS if rules.max_hands == 1]
-    for play, rows in (*_IMPLIED_ROWS, *never_split):
+    implied = list(_IMPLIED_ROWS)
+    only_hits_and_stands = set(plays.values()) <= {_HITS, _STANDS, AS_ITS_TOTAL}
+    if rules.max_hands == 1 or (only_hits_and_stands and max(given, default=0) < pair(ACE)):
+        implied += [(AS_ITS_TOTAL, [pair(value)]) for value in UPCARDS]
+    if only_hits_and_stands:
+        implied.append((_HITS, [charts.hard(total) for total in range(4, 12)]))
+    for play, rows in implied:
         left_out = itertools.takewhile(lambda row: row not in given, rows)
         plays |= dict.fromkeys(itertools.product(left_out, UPCARDS), play)
     return plays
 
 
-def chart_csv(chart: Chart) -> str:
-    """The chart as CSV text, with a row for each hand and a column for each upcard."""
-    text = io.StringIO()
-    rows = [
-        [name, *(code_of(chart[row, up]) for up in UPCARDS)]
-        for name, row in charts.hands_of(chart).items()
-    ]
-    csv.writer(text, lineterminator="\n").writerows([["hand", *map(value_name, UPCARDS)], *rows])
-    return text.getvalue()
+def _hits_20(plays: dict[tuple[int, int], Play]) -> bool:
+    return sum(plays.get((charts.hard(20), up)) == _HITS for up in UPCARDS) > len(UPCARDS) / 2
 
 
 def _cell_name(row: int, upcard: int) -> str:

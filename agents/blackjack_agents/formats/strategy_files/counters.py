@@ -44,15 +44,21 @@ _KEYS = (
 
 def table_of_counter(path: Path) -> Settings | None:
     """The table that a counter file was made for, or None if the file names none."""
-    fields = read_toml(path)
+    return _table_of(read_toml(path), path)
+
+
+def _table_of(fields: dict[str, Any], path: Path) -> Settings | None:
     table = {key: fields[key] for key in _TABLE if key in fields}
     with errors_prefixed(path):
         return Settings().changed(**table) if table else None
 
 
 def read_counter(path: Path, name: str, settings: Settings) -> Agent:
-    """The agent in a counter file. By default it plays basic strategy, with the best ramp."""
-    fields = read_toml(path)
+    return counter_of(read_toml(path), path, name, settings)
+
+
+def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings) -> Agent:
+    """The agent with a counter file's fields. By default it plays basic, with the best ramp."""
     with errors_prefixed(path):
         if checks.whole_number("version", fields.get("version", VERSION), 1) > VERSION:
             raise ValueError("this counter is from a later release; upgrade blackjack-env")
@@ -94,7 +100,7 @@ def read_counter(path: Path, name: str, settings: Settings) -> Agent:
         if side is None:
             raise ValueError(f"{path} needs a [side_count], as its indices have weights for one")
         side = dataclasses.replace(side, plays=weights)
-    own = table_of_counter(path)
+    own = _table_of(fields, path)
     made_for = own.rules if own and "rules" in fields and "chart" in files else None
     if own and "rules" in fields and own.rules != rules:
         notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")

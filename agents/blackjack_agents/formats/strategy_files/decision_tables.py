@@ -1,34 +1,34 @@
 """Decision tables: ordered conditions, where the first row that matches wins."""
 
+import itertools
 import math
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.row_lists import Line, headed
-from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
-from blackjack_agents.formats.strategy_files.vocabulary import action_in, card_value, number_range
-from blackjack_env.game.chart import UPCARDS, value_name
+from blackjack_agents.formats.strategy_files.columns import CHART_ROLES, Line, Listing, hands_of
+from blackjack_agents.formats.strategy_files.index_lists import is_index_list
+from blackjack_agents.formats.strategy_files.sheets import Cell, texts
+from blackjack_env.game.chart import UPCARDS, pair, soft, unsplit, value_name
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.observation.sight import Column, Sight
+from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.support.files import notice
 
 FLAGS = ("blackjack", "soft", "pair")
 COUNTS = ("true count", "running count")
-COLUMNS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys((*FLAGS, "cards", *COUNTS), ()),
-    "total": ("player total", "hand total"),
-    "upcard": words.UPCARD,
-    "action": words.ACTION,
+_FEATURES = {"hand": "total", "index": "true count"} | {
+    role: role for role in (*FLAGS, "cards", *COUNTS, "upcard")
 }
+"""By a column's role, the feature that it sets a condition on."""
+
 MOST_CARDS, MOST_COUNT = 21, 1000
 _ALWAYS = -math.inf, math.inf
-_ANY = ("any", "*", "-", "")
 _TRUTHS = dict.fromkeys(words.YES, 1) | dict.fromkeys(words.NO, 0)
 
 
@@ -73,59 +73,80 @@ class DecisionTable(Agent):
         return actions
 
 
-def is_decision_table(sheet: Sheet) -> bool:
-    """Whether a sheet has an action column, and does not list hands as a chart does."""
-    table = headed(sheet, COLUMNS, {"action"})
-    if not table or not table.body or "kind" in table.columns:
+def is_decision_table(listing: Listing) -> bool:
+    """Whether its rows are conditions, and neither index plays nor the cells of a chart."""
+    if is_index_list(listing) or not listing.roles <= {*CHART_ROLES, *_FEATURES}:
         return False
-    if any(cell.text in ("hand", *words.HAND) for cell in table.unknown):
-        return False
-    if set(table.columns) != {"total", "upcard", "action"}:
-        return True
-    totals = (
-        row[table.columns["total"]].text for row in table.body if row[table.columns["action"]].text
-    )
-    return all(total in _ANY or number_range(total) for total in totals)
+    if not {"hand", "upcard"} <= listing.roles <= CHART_ROLES:
+        return "action" in listing.roles
+    lines = [line for line, _ in listing.lines]
+    if any(kind or _is_a_label(line["hand"]) for line, kind in listing.lines):
+        return any(line["hand"].text in ("any", "*") for line in lines)
+    # Bare totals are a chart's only if each has a flag for softness, and each hand has one row.
+    roles = listing.roles - {"action", "value"}
+    hands = {tuple(line[role].text for role in roles) for line in lines}
+    are_single = all(text.isalnum() and text not in words.ANY for hand in hands for text in hand)
+    return not ("soft" in roles and are_single and len(hands) == len(lines))
 
 
-def read_decision_table(sheet: Sheet, name: str, settings: Settings) -> Agent:
-    table = headed(sheet, COLUMNS, {"action"})
-    assert table is not None
-    table.refuse_unknown("a decision table", COLUMNS)
-    cases: list[Case] = []
-    for line, _ in table.lines():
-        case = _case(line)
-        if not case.fits_a_hand or (
-            case.action <= Action.SPLIT and Case({}, Action.STAND) in cases
+def _is_a_label(hand: Cell) -> bool:
+    return words.is_a_hand(hand) and not words.number_range(hand.text)
+
+
+def read_decision_table(listing: Listing, name: str, settings: Settings) -> Agent:
+    for heading, *cells in listing.unknown:  # to leave a condition out would change the table
+        if any(
+            re.fullmatch(r"any|\*|yes|no|true|false|[<>].*|\d+[-+].*", one) for one in texts(cells)
         ):
-            notice(f"{sheet.source}, row {line['action'].row} can never apply")
-        cases.append(case)
-    _refuse_gaps(cases, sheet.source)
+            raise heading.error(
+                f"is an unknown condition{checks.hint(heading.text, _FEATURES.values())}; a "
+                f"decision table has any of {', '.join(dict.fromkeys(_FEATURES.values()))}"
+            )
+    listing.name_what_is_unused()
+    cases: list[Case] = []
+    for line, kind in listing.lines:
+        choices = itertools.product(_conditions(line, kind), words.actions_in(line["action"]))
+        own = list(itertools.starmap(Case, choices))
+        is_too_late = own[0].action <= Action.SPLIT and Case({}, Action.STAND) in cases
+        if is_too_late or not own[0].fits_a_hand:
+            notice(f"{listing.sheet.source}, row {line['action'].row} can never apply")
+        cases += own
+    _refuse_gaps(cases, listing.sheet.source)
     return DecisionTable(name, settings, cases)
 
 
-def _case(line: Line) -> Case:
-    action = action_in(line["action"])
-    columns = [column for column in COLUMNS if column in line and column != "action"]
-    conditions = {
-        column: _ends(column, line[column]) for column in columns if line[column].text not in _ANY
-    }
-    return Case(conditions, action)
+def _conditions(line: Line, kind: str | None) -> list[dict[str, tuple[float, float]]]:
+    """One set, or one for each hand if the line has a label such as "soft 18" or "8,8"."""
+    cells = {role: cell for role, cell in line.items() if cell.text not in words.ANY}
+    by_hand: list[dict[str, Any]] = (
+        [{}] if not kind else [{"pair" if kind == "pair" else "soft": (kind != "hard",) * 2}]
+    )
+    if "pair of" in cells or ("hand" in cells and (kind or _is_a_label(cells["hand"]))):
+        by_hand = [_conditions_of_a_row(row) for row in hands_of(line, kind)]
+        cells.pop("hand", None)
+    features = {_FEATURES[role]: cell for role, cell in cells.items() if role in _FEATURES}
+    shared = {feature: _ends(feature, cell) for feature, cell in features.items()}
+    return [hand | shared for hand in by_hand]
 
 
-def _ends(column: str, cell: Cell) -> tuple[float, float]:
-    if column in FLAGS:
+def _conditions_of_a_row(row: int) -> dict[str, Any]:
+    is_pair = row >= pair(ACE)
+    total_row = unsplit(row - pair(0)) if is_pair else row
+    is_soft = total_row >= soft(12)
+    fixed = {"total": total_row - soft(0) * is_soft, "soft": is_soft} | (
+        {"pair": 1} if is_pair else {}
+    )
+    return {feature: (value, value) for feature, value in fixed.items()}
+
+
+def _ends(feature: str, cell: Cell) -> tuple[float, float]:
+    if feature in FLAGS:
         if cell.text not in _TRUTHS:
-            raise cell.error(f"does not fit {column}; use yes, no or any")
+            raise cell.error(f"does not fit {feature}; use yes, no or any")
         return _TRUTHS[cell.text], _TRUTHS[cell.text]
-    text = cell.text
-    if column == "upcard":
-        values = [card_value(part.strip()) for part in re.split("-|to", text)]
-        if all(values):
-            text = "-".join(str(11 if value == ACE else value) for value in values)
-    ends = number_range(text)
+    ends = (words.upcard_range if feature == "upcard" else words.number_range)(cell.text)
     if ends is None or ends[0] > ends[1]:
-        raise cell.error(f"does not fit {column}; use such as 12, 12-16, 17+, <9 or any")
+        raise cell.error(f"does not fit {feature}; use such as 12, 12-16, 17+, <9 or any")
     return ends
 
 
@@ -143,14 +164,14 @@ def _refuse_gaps(cases: list[Case], source: str) -> None:
     final = [case for case in cases if case.action <= Action.HIT]
     final = matching(matching(final, "blackjack", 0), "pair", 0)
     lowest = {"cards": 2, **dict.fromkeys(COUNTS, -MOST_COUNT)}
-    for soft, totals in ((0, range(4, 21)), (1, range(12, 21))):
+    for is_soft, totals in ((0, range(4, 21)), (1, range(12, 21))):
         for total in totals:
-            for_hand = matching(matching(final, "soft", soft), "total", total)
+            for_hand = matching(matching(final, "soft", is_soft), "total", total)
             for upcard in UPCARDS:
                 left = matching(for_hand, "upcard", 11 if upcard == ACE else upcard)
                 if not all(cover(left, column, low) for column, low in lowest.items()):
                     raise ValueError(
                         f"{source} has a gap: no row always hits or stands on "
-                        f"{'soft' if soft else 'hard'} {total} against {value_name(upcard)}; "
+                        f"{'soft' if is_soft else 'hard'} {total} against {value_name(upcard)}; "
                         "end with a row of 'any'"
                     )

@@ -7,20 +7,33 @@ import json
 import re
 from collections.abc import Iterable
 
-from blackjack_agents.formats.strategy_files.charts import chart_csv
 from blackjack_agents.formats.strategy_files.counters import VERSION
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging
 from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.side_count import SideCount
-from blackjack_env.game.chart import value_name
+from blackjack_env.game.chart import UPCARDS, Chart, code_of, hands_of, value_name
 from blackjack_env.game.settings import COUNTING
 from blackjack_env.internals.codes import LOWEST_COUNT
 
 COUNTER, CHART, INDICES = FILES = "counter.toml", "chart.csv", "indices.csv"
 _POINT_NOUGHT = r"\.0(?!\d)"
 """The end of a whole number that is written as a real, such as 2.0."""
+
+
+def chart_csv(chart: Chart) -> str:
+    """The chart as CSV text, with a row for each hand and a column for each upcard."""
+    rows = [
+        [name, *(code_of(chart[row, up]) for up in UPCARDS)]
+        for name, row in hands_of(chart).items()
+    ]
+    return _as_csv([["hand", *map(value_name, UPCARDS)], *rows])
+
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def index_record(play: IndexPlay, side: SideCount | None = None) -> dict[str, object]:
@@ -41,9 +54,7 @@ def counter_files(
     side = counter.side_count
     if counter.indices:
         records = [index_record(play, side) for play in counter.indices]
-        rows = [records[0], *(record.values() for record in records)]
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
-        files[INDICES] = text.getvalue()
+        files[INDICES] = _as_csv([records[0], *(record.values() for record in records)])
     fields: dict[str, object] = {"version": VERSION}
     fields |= {name: getattr(settings, name) for name in (*COUNTING, "bets", "hands")}
     fields |= {"chart": CHART, "indices": INDICES if counter.indices else "none"}

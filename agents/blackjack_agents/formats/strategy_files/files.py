@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.formats.strategy_files.sheets import MOST_COLUMNS, MOST_ROWS, Sheet, new_sheet
-from blackjack_agents.formats.strategy_files.vocabulary import section_of
+from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, section_of
 from blackjack_env.support.files import (
     MEGABYTE,
     as_archive,
@@ -99,10 +99,7 @@ def _folder(path: Path) -> list[Sheet]:
 
 
 def _delimited(path: Path) -> Table:
-    """A text file's cells, split on the separator that gives the most of them.
-
-    If that splits no more than half of the rows, the file is split on spaces instead.
-    """
+    """A text file's cells, split on the separator that leaves the most plays and cards alone."""
     text = read_text(path)
     if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<(?:[!?]|html|table))', text):
         raise _other_format(path, "JSON" if found[1] else "HTML or XML")
@@ -113,9 +110,14 @@ def _delimited(path: Path) -> Table:
         ]
     except csv.Error as error:
         raise ValueError(f"{path} is not a table that can be read: {error}") from None
-    rows = max(splits, key=lambda split: sum(map(len, split)))
-    by_spaces = [line.split() for line in text.split("\n")]
-    return rows if 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows)) else by_spaces
+    # Spaces also cut labels such as "hard 16" and any prose into words, so they must do far better.
+    by_marks, by_spaces = max(splits, key=_short_cells), [line.split() for line in text.split("\n")]
+    return by_spaces if _short_cells(by_spaces) > 3 * _short_cells(by_marks) else by_marks
+
+
+def _short_cells(table: Table) -> int:
+    cells = (cell.strip(" *").lower() for row in table if len(row) > 1 for cell in row)
+    return sum(cell in ACTION_NAMES or (len(cell) <= 2 and cell.isalnum()) for cell in cells)
 
 
 def _workbook(path: Path) -> list[Sheet]:
@@ -141,7 +143,11 @@ def _workbook(path: Path) -> list[Sheet]:
             notice(f"{source} is hidden, and is not used")
             continue
         with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
-            table, room = _cells(page, formula_page, members, room)
+            xml = members[page._worksheet_path]
+            table, room = _cells(page, formula_page, xml, room)
+            hides_some = _blank_what_is_hidden(table, xml)
+        if hides_some:
+            notice(f"{source} has hidden rows or columns, which are not used")
         if room < 0:
             raise ValueError(
                 f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
@@ -150,7 +156,7 @@ def _workbook(path: Path) -> list[Sheet]:
     return sheets
 
 
-def _cells(page: Any, formula_page: Any, members: dict[str, bytes], room: int) -> tuple[Table, int]:
+def _cells(page: Any, formula_page: Any, xml: bytes, room: int) -> tuple[Table, int]:
     """A page's cells as a person sees them, and how many more cells may still be read.
 
     `formula_page` is the same page with formulas in place of results. `room` is how many cells may
@@ -165,7 +171,7 @@ def _cells(page: Any, formula_page: Any, members: dict[str, bytes], room: int) -
 
     page.reset_dimensions()  # files often state their dimensions wrongly
     formula_page.reset_dimensions()
-    xml, table = members[page._worksheet_path], Table()
+    table = Table()
     for row, written in zip(page.rows, formula_page.rows, strict=True):
         if (room := room - max(len(row), 1)) < 0:
             return table, -1
@@ -184,3 +190,14 @@ def _cells(page: Any, formula_page: Any, members: dict[str, bytes], room: int) -
             row.extend([None] * (right - len(row)))
             row[left - 1 : right] = [value] * (right - left + 1)
     return table, room
+
+
+def _blank_what_is_hidden(table: Table, xml: bytes) -> bool:
+    """Empty the hidden rows and columns, and say whether any of them held anything."""
+    filled = sum(cell is not None for row in table for cell in row)
+    for tag in re.findall(rb'<(?:row|col) [^<>]*hidden="(?:1|true)"[^<>]*>', xml):
+        at = {name: int(number) for name, number in re.findall(rb'\b(r|min|max)="(\d+)"', tag)}
+        for row in table[at[b"r"] - 1 : at[b"r"]] if b"r" in at else table:
+            span = slice(at.get(b"min", 1) - 1, at.get(b"max"))
+            row[span] = [None] * len(row[span])
+    return filled > sum(cell is not None for row in table for cell in row)

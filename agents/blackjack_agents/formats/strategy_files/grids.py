@@ -1,7 +1,4 @@
-"""Finds a chart's cells in a sheet.
-
-The sheet may hold grids, with the upcards along the top or down the side, or one cell to a row.
-"""
+"""Finds a chart's cells in a sheet's grids, with the upcards along the top or down the side."""
 
 import itertools
 import re
@@ -10,18 +7,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.row_lists import NOTES, headed
+from blackjack_agents.formats.strategy_files.columns import NOTES
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import card_value, section_of
 from blackjack_env.game.chart import UPCARDS, pair
 from blackjack_env.internals.codes import ACE, SURRENDER, SURRENDER_EARLY, TEN, Action
 from blackjack_env.support.files import notice
 
-COLUMNS = {"hand": words.HAND, "upcard": words.UPCARD, "action": words.ACTION}
 _ENOUGH_PLAYS = 3
 """A row with this many cells that look like plays is a hand's row, whatever its label."""
 _ENOUGH_FIGURES = 6
 """A row with this many numbers under the upcards is taken for statistics, and not for a hand."""
+_FIGURE = r"[-+]?[\d.,]+(e[-+]?\d+)? ?%?|=.+"
+
 _ENOUGH_HANDS = 6
 """A sheet with this many rows of plays, but no upcards, is a chart that lacks its header."""
 _ENOUGH_UPCARDS = 8
@@ -40,11 +38,7 @@ class Entry(NamedTuple):
     """For a cell in a list of surrenders, the bit that it adds to the play given elsewhere."""
 
 
-def entries_in(sheet: Sheet) -> list[Entry]:
-    """Every cell of a chart that the sheet holds, in whichever layout."""
-    long_form = _long_form(sheet)
-    if long_form is not None:
-        return long_form
+def grid_entries(sheet: Sheet) -> list[Entry]:
     rows = sheet.rows
     if not any(map(_header, rows)):  # so perhaps the upcards run down the side
         rows = [
@@ -62,19 +56,6 @@ def lacks_only_a_header(sheet: Sheet) -> bool:
     rows = (texts(row) for row in sheet.rows)
     labelled = (row for row in rows if len(row) > len(UPCARDS) and not words.is_play(row[0]))
     return sum(all(map(words.is_play, row[1:])) for row in labelled) >= _ENOUGH_HANDS
-
-
-def _long_form(sheet: Sheet) -> list[Entry] | None:
-    """The entries of a sheet with columns for hand, upcard and action; None for other sheets."""
-    if not (table := headed(sheet, COLUMNS, set(COLUMNS))):
-        return None
-    if any(re.search("count|index|^tc$", cell.text) for cell in table.unknown):
-        return []  # it is a list of indices, and not a chart
-    table.name_unknown()
-    return [
-        Entry(words.hands_in(line["hand"], kind), words.upcard_in(line["upcard"]), line["action"])
-        for line, kind in table.lines()
-    ]
 
 
 @dataclass
@@ -117,7 +98,7 @@ class _Block:
         """The columns that say to surrender, or None if any column gives another play."""
         marks = [at for at in self.upcards if row[at].text not in _UNMARKED]
         only = all(
-            row[at].text in yes or words.ACTION_NAMES.get(row[at].text) == Action.SURRENDER
+            row[at].text in yes or Action.SURRENDER in (words.plays_in(row[at].text) or ())
             for at in marks
         )
         return marks if only else None
@@ -137,6 +118,11 @@ class _Grid:
         """The headings read since the last hand. If no hand follows, they were footnotes."""
 
     def read(self, rows: list[Row]) -> list[_Block]:
+        # Plays are numbered only in a grid that holds nothing else, and so no values.
+        wide = (texts(row) for row in rows if len(texts(row)) > len(UPCARDS) and not _header(row))
+        is_numbered = all(
+            re.fullmatch(r"\d", text) for row in wide for text in row[-len(UPCARDS) :]
+        )
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
             if upcards := _header(row):
                 self.header = row
@@ -145,10 +131,10 @@ class _Grid:
             upcards = self.blocks[-1].upcards
             margin = [cell for cell in row[: min(upcards, default=1)] if cell.text] or row[:1]
             cells = texts(row[at] for at in upcards)
+            figures = sum(bool(re.fullmatch(_FIGURE, text)) for text in cells if not is_numbered)
             plays = sum(words.is_play(text) or (text.isalpha() and len(text) < 3) for text in cells)
-            figures = sum(bool(re.fullmatch(r"[-+]?[\d.,]+(e-?\d+)? ?%?", text)) for text in cells)
-            labelled = figures < _ENOUGH_FIGURES and upcards and words.hand_rows(margin[-1], None)
-            if plays >= _ENOUGH_PLAYS or labelled:
+            is_labelled = upcards and words.is_a_hand(margin[-1])
+            if figures < _ENOUGH_FIGURES and (plays >= _ENOUGH_PLAYS or is_labelled):
                 self._begin(margin[:-1], upcards)
                 self._add_hand(margin[-1], row, upcards)
             elif texts(row):
@@ -188,7 +174,7 @@ class _Grid:
             above = self.header[at].text
             if row[at].text in words.ACTION_NAMES and not above and at - 1 in upcards:
                 raise row[at].error("has no upcard above it")
-            if row[at].text not in ("", label.text) and above not in NOTES:
+            if row[at].text not in ("", label.text) and not re.fullmatch(NOTES, above):
                 self.unused_columns.setdefault(at, row[at])
 
 

@@ -7,13 +7,20 @@ Throughout, `rising` says where the play that is named applies: True for the ind
 "3+"; False for below it, as in "<0"; and None for a bare number, which is taken as rising.
 """
 
+import itertools
 import math
 import re
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.columns import (
+    DIRECTIONS,
+    Line,
+    Listing,
+    hands_of,
+    listing_of,
+)
 from blackjack_agents.formats.strategy_files.files import read_sheets
-from blackjack_agents.formats.strategy_files.row_lists import Line, headed
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
 from blackjack_agents.side_count import HEAVIEST_WEIGHT
@@ -23,38 +30,57 @@ from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 
-COLUMNS = {
-    "kind": ("type", "hand type"),
-    "hand": words.HAND,
-    "upcard": words.UPCARD,
-    "index": ("count", "true count", "tc", "running count", "rc"),
-    "at or above": ("above",),
-    "below": ("otherwise",),
-    "action": (*words.ACTION, "deviation"),
-    "side": ("side count", "side weight"),
-}
-_NEEDS = "rows under hand, upcard, index, and either play or at_or_above and below"
+MOST_INDICES = 500
+"""A longer list with one play to a row says what to do at every count, as a decision table does."""
+
+_COUNTS = ("index", "true count", "running count")
+
+_WHICH_SIDE = "could be for high counts or low; write the index as in '<0' or '>=3'"
+_NEEDS = "rows with a hand, an upcard, an index, and a play or the plays at_or_above and below"
+
+
+def is_index_list(listing: Listing) -> bool:
+    """It has a count, and unlike a decision table it says nothing of most hands."""
+    roles = listing.roles
+    if "hand" not in roles or not roles & {*_COUNTS} or roles & {"cards", "blackjack"}:
+        return False
+    lines = [line for line, _ in listing.lines]
+    is_open = any(cell.text in words.ANY for line in lines for cell in (line["hand"], _index(line)))
+    names_sides = bool(roles & {"at or above", "below", "basic"})
+    return names_sides or (not is_open and len(lines) <= MOST_INDICES and "upcard" in roles)
+
+
+def _index(line: Line) -> Cell:
+    """The cell of its count, with any direction that another cell gives."""
+    index = next(line[role] for role in _COUNTS if role in line)
+    if "direction" not in line or not line["direction"].text:
+        return index
+    if line["direction"].text not in DIRECTIONS:
+        raise line["direction"].error("is no direction; use >= or <")
+    return index._replace(text=DIRECTIONS[line["direction"].text] + index.text)
 
 
 def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
     """Each index, and the weight that it gives a side count."""
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
-    sheets = [(sheet, headed(sheet, COLUMNS, {"hand", "index"})) for sheet in read_sheets(path)]
-    if not any(table and table.body for _, table in sheets):
-        raise ValueError(f"{path} needs {_NEEDS}")
-    for sheet, table in sheets:
-        if table is None:
+    for sheet in read_sheets(path):
+        listing = listing_of(sheet)
+        if not listing or "hand" not in listing.roles or not listing.roles & {*_COUNTS}:
             notice(f"{sheet.source} holds no indices, and is not used")
             continue
-        table.refuse_unknown("a list of indices", COLUMNS)
-        if len(table.columns.keys() & {"at or above", "action"}) != 1:
+        if len(listing.roles & {"at or above", "action"}) != 1:
             raise ValueError(f"{sheet.source} needs {_NEEDS}")
-        _check_unit(table.header[table.columns["index"]], settings)
-        for line, section in table.lines():
-            for play in _index_plays(line, section, chart, settings):
+        listing.name_what_is_unused()
+        _check_unit(
+            next(listing.headings[role] for role in _COUNTS if role in listing.roles), settings
+        )
+        for line, kind in listing.lines:
+            for play in _index_plays(line, kind, chart, settings):
                 weighted = play, _weight(line.get("side"))
                 if plays.setdefault(choice_of(play), weighted) != weighted:
-                    raise line["index"].error("clashes with an earlier index for the same play")
+                    raise _index(line).error("clashes with an earlier index for the same play")
+    if not plays:
+        raise ValueError(f"{path} needs {_NEEDS}")
     return dict(plays.values())
 
 
@@ -67,47 +93,51 @@ def _weight(cell: Cell | None) -> int:
     return int(number)
 
 
-def _index_plays(
-    line: Line, section: str | None, chart: Chart, settings: Settings
-) -> list[IndexPlay]:
-    """The index plays in one row of the list: one for each hand that its label covers."""
-    hand, upcard = line["hand"], line.get("upcard")
-    kind = line["kind"].text if "kind" in line else ""
-    named = line.get("action") or line["at or above"]
-    count, rising = _threshold(line["index"], settings)
-    if "insur" in hand.text + kind or words.ACTION_NAMES.get(named.text) == Action.INSURE:
-        return [_insurance(named, line.get("below"), count, rising)]
-    if upcard is None:  # as in "16 v 10"
-        if len(parts := re.split(r" ?(?:vs?\.?|against) ?(?=\w+$)", hand.text)) != 2:
-            raise hand.error("needs an upcard; write '16 v 10', or add a column")
-        hand, upcard = (hand._replace(text=part) for part in parts)
-    plays, value, action = [], words.upcard_in(upcard), words.action_in(named)
-    for row in words.hands_in(hand, section):
+def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings) -> list[IndexPlay]:
+    """The index plays in one row of the list: one for each hand and upcard that it covers."""
+    hand, named = line["hand"], line.get("action") or line["at or above"]
+    unnamed = line.get("below") or line.get("basic")
+    count, rising = _threshold(_index(line), settings)
+    if (
+        any("insur" in line[role].text for role in ("hand", "kind") if role in line)
+        or words.ACTION_NAMES.get(named.text) == Action.INSURE
+    ):
+        return [_insurance(named, unnamed, count, rising)]
+    if "upcard" not in line:
+        raise hand.error("needs an upcard; write '16 v 10', or add a column")
+    if rising is False and "at or above" in line:
+        raise _index(line).error("points down, but its column is at_or_above; give the count")
+    plays, action = [], words.action_in(named)
+    for row, upcard in itertools.product(hands_of(line, kind), words.upcards_in(line["upcard"])):
         if row not in HAND_NAMES:
             raise hand.error("cannot have an index of its own")
-        if "below" in line:
-            other = words.action_in(line["below"])
+        if unnamed:
+            other = words.action_in(unnamed)
         else:
-            other = _other_play(named, action, int(chart[row, value]), rising)
+            other = _other_play(named, action, int(chart[row, upcard]), rising)
         both = {action, other}
         offer = max(both) > Action.SURRENDER  # one of the two is to insure or to decline
         if action == other or (offer and both != {Action.SURRENDER, Action.DECLINE}):
-            raise line.get("below", named).error(
+            raise (unnamed or named).error(
                 "cannot be the other side of this index; give two different plays"
             )
         if Action.SPLIT in both and row < pair(ACE):
             raise hand.error("is not a pair, so it cannot split")
-        if rising is False and "action" not in line:
-            raise line["index"].error("points down, but its column is at_or_above; give the count")
+        # Basic strategy is for a count of 0, so a departure from it lies on the index's far side.
+        if rising is None and "basic" in line and settings.count_system.balanced:
+            rising = count > 0 or (count == 0 and action != Action.HIT)
+        elif rising is None and "basic" in line and action == Action.HIT:
+            raise named.error(_WHICH_SIDE)
         sides = (other, action) if rising is False else (action, other)
-        plays.append(IndexPlay(HAND_NAMES[row], value, count, *sides))
+        plays.append(IndexPlay(HAND_NAMES[row], upcard, count, *sides))
     return plays
 
 
 def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None) -> IndexPlay:
     def action(cell: Cell) -> Action:
-        if cell.text in (*words.YES_WORDS, "take", *words.NO_WORDS):
-            return Action.DECLINE if cell.text in words.NO else Action.INSURE
+        if cell.text in (*words.YES_WORDS, *words.NO_WORDS) or re.search(r"take|insur", cell.text):
+            declines = re.match(r"(n|no|don't|do not|decline)\b", cell.text)
+            return Action.DECLINE if declines else Action.INSURE
         return words.action_in(cell)
 
     first = action(named)
@@ -129,7 +159,7 @@ def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> 
     bolder = [one for one in listed if one > action]
     milder = [one for one in listed if one < action]
     if rising is None and (action == Action.HIT or max(bolder, default=0) > Action.HIT):
-        raise cell.error("could be for high counts or low; write the index as in '<0' or '>=3'")
+        raise cell.error(_WHICH_SIDE)
     return max(bolder or milder, default=Action.HIT if action == Action.STAND else Action.STAND)
 
 

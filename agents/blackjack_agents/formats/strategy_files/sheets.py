@@ -15,6 +15,13 @@ _LONGEST_TEXT = 500
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
 _DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]\d+[-/.]\d{{4}}"
+_DAMAGE = {
+    _DATE: "is a date, as a spreadsheet makes of 10-11; write '10 to 11', which is safe",
+    "=.*[a-z].*": "is a formula with no result; open the file in a spreadsheet, and save it",
+    r"[\xb2\xb3?] ?[-+]?\d+|.*\d ?[\xe2\xf0\xf1].*": (
+        "has lost a sign to the file's encoding; save it as CSV UTF-8, or write >=, <= and -"
+    ),
+}
 
 
 class Cell(NamedTuple):
@@ -31,11 +38,9 @@ class Cell(NamedTuple):
         return f"row {self.row}, cell {self.column}"
 
     def error(self, problem: str) -> ValueError:
-        """An error that names this cell. If it is a date or a formula, that is the problem."""
-        if re.fullmatch(_DATE, self.text):
-            problem = "is a date, as a spreadsheet makes of 10-11; write '10 to 11', which is safe"
-        elif re.fullmatch(r"=.*[a-z].*", self.text):
-            problem = "is a formula with no result; open the file in a spreadsheet, and save it"
+        """An error that names this cell. If saving has damaged it, that is the problem."""
+        damage = (cause for form, cause in _DAMAGE.items() if re.fullmatch(form, self.text))
+        problem = next(damage, problem)
         return ValueError(
             f"{self.source}, {self.place}: {self.raw.strip()[:QUOTED_CELL_LENGTH]!r} {problem}"
         )

@@ -25,13 +25,14 @@ _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
 _ABOUT_RULES = r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
 """Phrases in a title that hold "hard", "soft" or "split", but name no kind of hand."""
 
-HAND = ("player", "player hand", "your hand", "player total", "total")
-UPCARD = ("dealer", "dealer upcard", "dealer card", "dealer's card", "up card", "up", "vs")
-ACTION = ("play", "move", "decision")
-"""HAND, UPCARD and ACTION are the other headings that columns of those names may have."""
 YES_WORDS, NO_WORDS = ("yes", "y"), ("no", "n")
 """How a chart's cell says yes or no. The conditions in a decision table take all of YES and NO."""
 YES, NO = (*YES_WORDS, "true", "1"), (*NO_WORDS, "false", "0")
+ANY = ("any", "*", "-", "", "na", "n/a", "nan")
+"""A cell that sets no condition."""
+
+DIGITS = {"0": Action.STAND, "1": Action.HIT}
+"""Gymnasium's numbers for the two plays."""
 
 _ACTIONS = {
     Action.STAND: ("s", "st", "stand", "stay", "stick"),
@@ -46,9 +47,15 @@ ACTION_NAMES = {name: action for action, names in _ACTIONS.items() for name in n
 
 
 def action_in(cell: Cell) -> Action:
-    if cell.text not in ACTION_NAMES:
-        raise cell.error(f"is not an action; use {', '.join(one.name.lower() for one in Action)}")
-    return ACTION_NAMES[cell.text]
+    """The action that a cell names first, in a word or in a chart's code."""
+    return actions_in(cell)[0]
+
+
+def actions_in(cell: Cell) -> list[Action]:
+    """An action, and then any fallbacks."""
+    if actions := [ACTION_NAMES[cell.text]] if cell.text in ACTION_NAMES else plays_in(cell.text):
+        return actions
+    raise cell.error(f"is not an action; use {', '.join(one.name.lower() for one in Action)}")
 
 
 def card_value(text: str) -> int | None:
@@ -80,10 +87,22 @@ def number_range(text: str) -> tuple[float, float] | None:
     return None
 
 
-def upcard_in(cell: Cell) -> int:
-    if (upcard := card_value(cell.text)) is None:
+def upcard_range(text: str) -> tuple[float, float] | None:
+    """The inclusive ends of such as "6", "2-6", "7 to A" and "9+", where an ace is 11."""
+    values = [
+        card_value(part)
+        for part in ([text] if card_value(text) else re.split(" ?(?:-|to) ?", text))
+    ]
+    if all(values):
+        text = "-".join(str(11 if value == ACE else value) for value in values)
+    return (2, 11) if text == "any" else number_range(text)
+
+
+def upcards_in(cell: Cell) -> list[int]:
+    low, high = upcard_range(cell.text) or (0, 0)
+    if not (upcards := [value for at, value in enumerate(chart.UPCARDS, 2) if low <= at <= high]):
         raise cell.error("is not an upcard; use 2 to 10 or A")
-    return upcard
+    return upcards
 
 
 def section_of(text: str) -> str | None:
@@ -100,10 +119,22 @@ def hands_in(cell: Cell, section: str | None) -> list[int]:
     return rows
 
 
+def is_a_hand(cell: Cell) -> bool:
+    """Whether a cell is written as a hand is, even if as one that no chart has."""
+    try:
+        return bool(hand_rows(cell, None))
+    except ValueError:
+        return True
+
+
 def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
     """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
     if cell.text in chart.NEAR_CHARLIE_HANDS:
         return [chart.NEAR_CHARLIE_HANDS[cell.text]]
+    if (both := re.fullmatch(r"(\d\d?) ?(?:/|or) ?(\d\d)", cell.text)) and int(both[2]) == int(
+        both[1]
+    ) + 10:
+        return _one_label(cell, both[2], "soft")  # a soft hand, by both of its totals
     if rows := _one_label(cell, cell.text, section):
         return rows
     for separator in (" to ", " - ", ", ", "; ", " and ", " or ", "&", "/", ",", "-"):
@@ -125,6 +156,7 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
 
 def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     """The rows for a single label such as "soft 18", "8s" or "13-16", or None if it is not one."""
+    text = re.sub(r"^(hard|soft|pairs?)[-:] ?", r"\1 ", text)
     text = re.sub(r"\bsoft (?=a)", "", text)
     if found := re.fullmatch(r"(hard|soft|pairs? of|pairs?|[hsp](?=[ \d])|p(?=[at])) ?(.+)", text):
         kind, text = {"h": "hard", "s": "soft", "p": "pair"}[found[1][0]], found[2]
@@ -153,7 +185,7 @@ def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     """The rows for a label in cards, such as "A7", "8,8" or "A2-A5", or None if it is not one."""
     if span := re.fullmatch(
-        rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?a[,| -]?{_CARD})", text
+        rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?(?:a[,| -]?)?{_CARD})", text
     ):
         lowest, highest = _VALUES[span[1]], TEN if span[2] else _VALUES[span[3]]
         return [chart.soft(11 + value) for value in range(lowest, highest + 1)]
@@ -177,6 +209,8 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 def plays_in(text: str) -> list[Action] | None:
     """A play and then its fallbacks, from text such as "Dh", "Usp" or "double, else stand"."""
     text = re.sub(r" if (allowed|possible)", "", text)
+    if text in DIGITS:
+        return [DIGITS[text]]
     if text in ACTION_NAMES:
         readings = [[text]]
     elif len(names := re.split(r" ?(?:/|[,;]? (?:else|or|otherwise) ) ?", text)) > 1:
@@ -223,6 +257,8 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
     if not (actions := plays_in(text)):
         raise cell.error("is not a play; use H, S, Dh, Ds, P, Ph, Rh, Rs or Rp")
+    if text in DIGITS and row >= chart.pair(ACE):
+        raise cell.error("could say whether to hit a pair or to split it; write H, S or P")
     if Action.SPLIT in actions and row < chart.pair(ACE):
         raise cell.error(f"splits {chart.HAND_NAMES[row]}, which is not a pair")
     bits = STAND | SURRENDER_EARLY * early | sum(1 << action for action in actions)
@@ -233,7 +269,9 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
 
 def check_key(cell: Cell) -> None:
     """A chart's own key, such as "S = Split", must not give a code another meaning."""
-    for code, word in re.findall(r"(?:^|[,;:.] ?)([a-z/]{1,4}) ?(?:=|:| - ) ?([a-z]+)", cell.text):
+    for code, word in re.findall(
+        r"(?:^|[,;:.] ?)([a-z/]{1,4}|[01]) ?(?:=|:| - ) ?([a-z]+)", cell.text
+    ):
         read, meant = plays_in(code), ACTION_NAMES.get(word)
         if read and meant is not None and meant not in read:
             raise cell.error(

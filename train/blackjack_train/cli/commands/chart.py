@@ -11,8 +11,7 @@ from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.results import Result
-from blackjack_agents.formats.strategy_files.charts import chart_csv
-from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.formats.strategy_files.export import chart_csv, index_record
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, as_counter
