@@ -72,11 +72,12 @@ class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
             self.tables.arrange(stack)
-        observation, mask, outcome = self.tables.step_only_table(RESET)
+        take, observation, mask = self.tables.only_table
+        outcome = take(RESET) or self.tables.step_in_turn(RESET)
         self._playing = True
         if self.render_mode == "human":
             self.render()
-        return observation, self._reset_info(mask, outcome)
+        return observation.copy(), self._reset_info(mask.copy(), outcome)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -87,13 +88,15 @@ class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
             in_range = False
         if not in_range:  # the full check is slow, so a plain whole number skips it
             action = self.checked_actions(np.ravel(action))[0]
-        observation, mask, outcome = self.tables.step_only_table(action)
+        take, observation, mask = self.tables.only_table
+        outcome = take(action) or self.tables.step_in_turn(action)
         reward, terminated, truncated = outcome[0], outcome[1], outcome[2]
         if terminated or truncated:
             self._playing = False
         if self.render_mode == "human":
             self.render()
-        return observation, reward, terminated, truncated, self._step_info(mask, outcome)
+        info = self._step_info(mask.copy(), outcome)
+        return observation.copy(), reward, terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, as `MaskablePPO` asks for them."""

@@ -98,7 +98,7 @@ def saw_plain_observations(model: object, layout: Layout) -> bool | None:
 
 
 def saw_whole_numbers(model: object) -> bool:
-    """Whether the last batch that the model saw has only whole numbers, as no normalised one has."""
+    """Whether the last batch that the model saw is of whole numbers, as no normalised one is."""
     rows = getattr(model, "_last_obs", None)
     return isinstance(rows, np.ndarray) and np.array_equal(rows, np.rint(rows))
 

@@ -67,9 +67,8 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
         if numba.config.DISABLE_JIT:
             return function
         function.__qualname__ += "_" + _digest_of(function)
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-            function
-        )
+        usual = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        compiled = numba.njit(**usual | options)(function)
         with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
             compiled.enable_caching()
         return cast(Function, compiled)
@@ -77,11 +76,14 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def bound(function: Any, *arguments: Any) -> Callable[[], None]:
-    """An entry with its arguments. numba then works out their types once, and not at each call."""
+def bound(function: Any, *arguments: Any, and_later: tuple[Any, ...] = ()) -> Callable[..., Any]:
+    """An entry with its arguments. numba then works out their types once, and not at each call.
+
+    `and_later` has an example of each further argument, which every call must then give.
+    """
     if not numba.config.DISABLE_JIT:
         with _collector_paused():  # the first call loads the rest of numba
-            function = function.compile(tuple(map(_type_of, arguments)))
+            function = function.compile(tuple(map(_type_of, (*arguments, *and_later))))
     return functools.partial(function, *arguments)
 
 
@@ -111,6 +113,8 @@ entry = compiler(_nrt=False)
 """For functions that Python calls."""
 unshared_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap)
 """For an entry whose arguments share no memory, so that a write to one cannot change another."""
+uninterrupted_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap, nogil=False)
+"""The same, for one that keeps the GIL, so that no other thread's Python runs meanwhile."""
 fastmath_entry = compiler(_nrt=False, forceinline=True, fastmath=True)
 """For an entry whose sums may be taken in any order. Compiled callers have it inlined."""
 

@@ -12,7 +12,13 @@ from blackjack_env.kernel.codes import (
     Job,
     Phase,
 )
-from blackjack_env.kernel.compiler import always_inline, inline, jit, unshared_entry
+from blackjack_env.kernel.compiler import (
+    always_inline,
+    inline,
+    jit,
+    uninterrupted_entry,
+    unshared_entry,
+)
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
 from blackjack_env.kernel.observe import legal_actions, observe
@@ -46,16 +52,58 @@ def step(
     """Take one action at each table. One whose episode has ended starts the next instead."""
     game = games[0]
     for index in range(len(tables)):
-        table, action, result = tables[index], actions[index], results[index]
+        table, action = tables[index], actions[index]
         if action == SKIP:
             continue
         if index + _FETCH_DISTANCE < len(tables):
             _fetch_ahead(tables[index + 1], tables[index + _FETCH_DISTANCE], game)
-        if action != OBSERVE:
-            _advance(table, game, action, result)
-        result.running_count = table.shoe.running_count
-        result.true_count = count = true_count(table.shoe, game)
-        observe(table, game, spot_in_view(table, game), count, observations[index], masks[index])
+        _step_table(table, game, action, observations[index], masks[index], results[index])
+
+
+@uninterrupted_entry
+def step_only_table(
+    tables: Sequence[Table],
+    games: Sequence[Game],
+    observation: Observations,
+    mask: Masks,
+    results: Sequence[StepResult],
+    lock_depth: Integers,
+    action: int,
+) -> tuple[float, bool, bool, bool, bool, float, float, float] | None:
+    """`step` for one table, which gives its result's fields as plain values.
+
+    It needs no lock, since it keeps the GIL. If another thread has the lock, it gives None.
+    """
+    if lock_depth[0]:
+        return None
+    result = results[0]
+    _step_table(tables[0], games[0], action, observation, mask, result)
+    return (
+        float(result.reward),
+        bool(result.terminated),
+        bool(result.truncated),
+        bool(result.illegal),
+        bool(result.round_over),
+        float(result.payout),
+        float(result.running_count),
+        float(result.true_count),
+    )
+
+
+@always_inline
+def _step_table(
+    table: Table,
+    game: Game,
+    action: int,
+    observation: Observations,
+    mask: Masks,
+    result: StepResult,
+) -> None:
+    if action != OBSERVE:
+        _advance(table, game, action, result)
+    result.running_count = table.shoe.running_count
+    result.true_count = count = true_count(table.shoe, game)
+    observe(table, game, spot_in_view(table, game), count, observation, mask)
 
 
 @inline

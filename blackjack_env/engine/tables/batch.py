@@ -1,10 +1,8 @@
 """A batch of tables that share one game, and are stepped in one call to the kernel."""
 
 import functools
-import struct
-import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +13,7 @@ from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.engine.step_meter import EnvDescription, meter_in_use, note_uncounted
 from blackjack_env.engine.tables import card_order
 from blackjack_env.engine.tables.face_up import FaceUp
+from blackjack_env.engine.tables.lock import Lock, locked
 from blackjack_env.engine.tables.views import Outcome, TableView, view_of
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import bulk, single_moves, state, step
@@ -44,33 +43,19 @@ from blackjack_env.support.array_types import (
 )
 from blackjack_env.support.seeds import Purpose, derive_seed
 
-Method = TypeVar("Method", bound=Callable[..., Any])
-
 STATE_VERSION = 1
 """The version of what `Tables.saved` gives. Raise it when a table's record changes."""
 
 SHOES_APART = 2**32
 """A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
 
-_PLAIN_RESULT = struct.Struct("".join(dtype_of(StepResult)[name].char for name in Outcome._fields))
-"""Reads a `StepResult` as plain Python values, much faster than NumPy can."""
-_Stepped = tuple[Observations, Masks, tuple[Any, ...]]
-"""Copies of one table's observation and mask, and its `Outcome` as plain values."""
+
+PlainOutcome = tuple[Any, ...]
+"""One table's `Outcome`, as plain Python values."""
 
 
 def _outcome_of(results: Records[StepResult]) -> Outcome:
     return Outcome(*(results[name] for name in Outcome._fields))
-
-
-def locked(method: Method) -> Method:
-    """Makes threads take turns at a method, since the kernel frees the GIL and checks nothing."""
-
-    @functools.wraps(method)
-    def in_turn(tables: "Tables", /, *arguments: Any, **keywords: Any) -> Any:
-        with tables._lock:
-            return method(tables, *arguments, **keywords)
-
-    return cast(Method, in_turn)
 
 
 class Tables:
@@ -88,6 +73,8 @@ class Tables:
 
     env: EnvDescription | None = None
     """The environment whose tables these are, if any."""
+    _has_a_plain_step = True
+    """Whether the kernel's own step is all that `_bind_kernel` does."""
 
     def __init__(
         self,
@@ -104,9 +91,7 @@ class Tables:
         self._records: Records[state.Table] = (
             tables._records if isinstance(tables, Tables) else allocate(state.Table, tables)
         )
-        self._lock: threading.RLock = (
-            tables._lock if isinstance(tables, Tables) else threading.RLock()
-        )
+        self._lock: Lock = tables._lock if isinstance(tables, Tables) else Lock()
         self._games = new_game(settings, job, self.layout, strategy)
         self._games[0].viewer = viewer
         self.game_of_table = np.zeros(len(self), np.int64)
@@ -121,12 +106,12 @@ class Tables:
         return len(self._records)
 
     def __getstate__(self) -> dict[str, Any]:
-        # The last four hold views of the records, and are made again when they are next needed.
-        unpicklable = "_lock", "_run_kernel", "step_only_table", "face_up", "first_hands"
+        # These hold views of the records, and are made again when they are next needed.
+        unpicklable = "_run_kernel", "only_table", "face_up", "first_hands"
         return {name: value for name, value in vars(self).items() if name not in unpicklable}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
-        vars(self).update(pickled, _lock=threading.RLock())
+        vars(self).update(pickled)
         for name, record in (("_records", state.Table), ("_games", Game), ("_results", StepResult)):
             setattr(self, name, as_records(record, pickled[name]))
         self.outcome = _outcome_of(self._results)
@@ -229,28 +214,23 @@ class Tables:
         self._run_kernel()
 
     @functools.cached_property
-    def step_only_table(self) -> Callable[[int], _Stepped]:
-        """A function that takes a checked action, or RESET, at the only table.
+    def only_table(self) -> tuple[Callable[[int], PlainOutcome | None], Observations, Masks]:
+        """The fastest way to step a batch of one, and the observation and mask that it refills.
 
-        The kernel is a tenth of such a step and Python the rest, so nothing is looked up twice.
+        The function takes a checked action, or RESET. If it gives None, call `step_in_turn`.
         """
-        actions, run, result = self._actions, self._run_kernel, self._results.view(np.uint8).data
-        acquire, release, unpack = self._lock.acquire, self._lock.release, _PLAIN_RESULT.unpack
-        slot, observation, mask = actions.data, self.observations[0], self.masks[0]
-        refuse = self.settings.illegal == "raise" and self.refuse_illegal
+        observation, mask = self.observations[0], self.masks[0]
+        is_watched = self.settings.illegal == "raise" or meter_in_use()
+        if is_watched or not self._has_a_plain_step:
+            return self.step_in_turn, observation, mask
+        arrays = self._records, self._games, observation, mask, self._results, self._lock.depth
+        return bound(step.step_only_table, *arrays, and_later=(RESET,)), observation, mask
 
-        def step_once(action: int) -> _Stepped:
-            acquire()
-            try:
-                slot[0] = action
-                if refuse:
-                    refuse(actions)
-                run()
-                return observation.copy(), mask.copy(), unpack(result)
-            finally:
-                release()
-
-        return step_once
+    def step_in_turn(self, action: int) -> PlainOutcome:
+        """`step` for a batch of one."""
+        with self._lock:
+            self.step(np.array([action], np.int64))
+            return tuple(self._results.item(0))
 
     @locked
     def spread_bets(self, which: Integers, hands: Integers) -> None:

@@ -18,6 +18,8 @@ from blackjack_env.support.seeds import Purpose, derive_seed
 class DelegatedTables(Tables):
     """Takes the bets, and has `player` play the cards from a view of the same tables."""
 
+    _has_a_plain_step = False
+
     def __init__(self, settings: Settings, size: int, player: Policy, version: Version) -> None:
         super().__init__(settings, size, Job.BET, layout=version.layout(settings))
         # A player is shown only its own decisions, which is too little to keep a tally from.
