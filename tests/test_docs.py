@@ -26,6 +26,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 SHORT = {
     **dict.fromkeys(["evaluate", "compare", "report", "grid", "invent"], "--rounds 5k"),
+    "dataset": "--questions 3",
     "sweep": "--rounds 500 --workers 1",
     "benchmark": "--steps 100 --rounds 500 --workers 1",
 }
@@ -37,12 +38,17 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def shown_outputs(page):
+    """By example, the block of text straight after it."""
+    return dict(re.findall(r"```python\n([^`]*)```\n\n```text\n([^`]*)```", page.read_text()))
+
+
 def cells():
     notebook = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())
     return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def _cut_short(tmp_path, monkeypatch, rough_counters):
     set_up = BaseAlgorithm._setup_learn
 
@@ -71,16 +77,29 @@ def make_the_reader_s_files(page, folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("_cut_short")
 def test_the_python_runs(page, tmp_path):
     make_the_reader_s_files(page, tmp_path)
     in_notebook = [source for kind, source in cells() if kind == "code"]
     names = {"__name__": "__main__"}
     for block in in_notebook if page == TUTORIAL else blocks(page, "python"):
+        exec(re.sub(r"(?m)^EPISODES = .*", "EPISODES = 500", block), names)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("page", filter(shown_outputs, PAGES), ids=lambda page: page.name)
+def test_at_full_size_it_prints_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    make_the_reader_s_files(page, tmp_path)
+    names, shown = {"__name__": "__main__"}, shown_outputs(page)
+    for block in blocks(page, "python"):
         exec(block, names)
+        printed = capsys.readouterr().out
+        assert shown.get(block, printed) == printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-@pytest.mark.usefixtures("jobs_in_threads")
+@pytest.mark.usefixtures("_cut_short", "jobs_in_threads")
 def test_the_commands_run(page, tmp_path, monkeypatch):
     make_the_reader_s_files(page, tmp_path)
     monkeypatch.setattr(inventing, "_train", lambda *arguments: load("dqn-shaped", **arguments[-1]))

@@ -4,6 +4,7 @@ The move is looked for in a tag, then after a label, then in a sentence that dec
 the whole answer. The first of these that names any move must name just one.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -12,6 +13,8 @@ from blackjack_env.text.prompts import amount_in_words
 
 START_READ, END_READ = 2000, 6000
 """Of a longer answer than these together, only so many characters at each end are read."""
+LONGEST_REMEMBERED = 100
+"""Short answers come again and again, so what each means is kept."""
 
 _PLAYS = {
     "stand": r"stand|stay|stick",
@@ -74,18 +77,22 @@ def _any_of(patterns: dict[str, str]) -> re.Pattern[str]:
 _PLAY, _OFFER = _any_of(_PLAYS), _any_of(_OFFERS)
 
 
-def move_in(answer: object, legal: Sequence[str]) -> str | None:
+def move_in(answer: object, legal: tuple[str, ...]) -> str | None:
     """The one move that an answer names, or None. That move may be illegal.
 
     `legal` is the moves on offer, which say whether a bet, a play or an offer is being answered.
 
-    >>> move_in("I could hit, but 16 is likely to bust. Stand.", ["stand", "hit"])
+    >>> move_in("I could hit, but 16 is likely to bust. Stand.", ("stand", "hit"))
     'stand'
-    >>> move_in("<answer>Bet $4</answer>", ["bet 1", "bet 4"]), move_in("hit or stand", ["hit"])
+    >>> move_in("<answer>Bet $4</answer>", ("bet 1", "bet 4")), move_in("hit or stand", ("hit",))
     ('bet 4', None)
     """
     if not isinstance(answer, str):
         raise ValueError(f"an answer must be text, such as 'stand'; got {checks.shown(answer)}")
+    return (_remembered if len(answer) <= LONGEST_REMEMBERED else _read)(answer, legal)
+
+
+def _read(answer: str, legal: tuple[str, ...]) -> str | None:
     if answer in legal:
         return answer
     text, reader = _plain(answer), _Reader(legal)
@@ -95,6 +102,9 @@ def move_in(answer: object, legal: Sequence[str]) -> str | None:
         moves = moves or reader.in_prose(_sentences(labelled)[:1])
     moves = moves or reader.in_prose(_sentences(text))
     return moves.pop() if len(moves) == 1 else None
+
+
+_remembered = functools.lru_cache(maxsize=4096)(_read)
 
 
 def _plain(answer: str) -> str:

@@ -13,6 +13,7 @@ from blackjack_agents import load
 
 RECORDS = Path(__file__).with_name("rollouts.json")
 IDS = [f"CountingBlackjack{job}-v{version}" for version in (0, 1) for job in ("", "Play", "Bet")]
+TUPLE, TEXT = "CountingBlackjackTuple-v1", "CountingBlackjackText-v1"
 KINDS = ("basic", "count", "composition", "cards")
 REWARDS = ("payout", "luck-adjusted")
 EPISODES = {
@@ -142,12 +143,35 @@ def rollouts(env_id):
     return found
 
 
-@pytest.mark.parametrize("env_id", IDS)
+def spoken_or_in_tuples(env_id):
+    """The ids that translate -v1's observations and actions."""
+    tables = [{"observation": kind} for kind in KINDS] + CHANGES + SINCE_V1 + [EPISODES["trip"]]
+    if env_id == TUPLE:
+        tables = [{}, {"observation": "basic"}, {"count": "ko"}, {"sab": False}]
+        tables += [{"natural": True, "sab": False}, {"decks": 1, "reward": "luck-adjusted"}]
+    found = {}
+    for keywords in tables:
+        env, seen, draw = gym.make(env_id, **keywords), Recorder(), uniform_draws()
+        observation, info = env.reset(seed=7)
+        for _ in range(300):
+            action = choose(info["action_mask"][None], env_id, draw)
+            stepped = env.step(env.unwrapped.own_actions(action).item())
+            seen.add((observation, str(sorted(info)), stepped[:-1]))
+            observation, info = env.reset() if any(stepped[2:4]) else (stepped[0], stepped[-1])
+        found[str(keywords)] = str(seen)
+    return found
+
+
+def all_of(env_id):
+    return rollouts(env_id) if env_id in IDS else spoken_or_in_tuples(env_id)
+
+
+@pytest.mark.parametrize("env_id", [*IDS, TUPLE, TEXT])
 def test_rollouts_are_as_released(env_id):
-    assert rollouts(env_id) == json.loads(RECORDS.read_text())[env_id]
+    assert all_of(env_id) == json.loads(RECORDS.read_text())[env_id]
 
 
 if __name__ == "__main__":
     before = json.loads(RECORDS.read_text()) if RECORDS.exists() else {}
-    now = {env_id: rollouts(env_id) for env_id in IDS}
+    now = {env_id: all_of(env_id) for env_id in (*IDS, TUPLE, TEXT)}
     RECORDS.write_text(json.dumps(now | before, indent=1) + "\n")

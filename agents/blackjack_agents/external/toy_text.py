@@ -60,7 +60,7 @@ def table_of(env_id: str, asked: Settings) -> Settings:
 
 
 def live_table_of(model: Any) -> Settings | None:
-    """The table of a stable-baselines3 model that still has its environment, if that is of tuples."""
+    """The table of a stable-baselines3 model whose live environment is of tuples."""
     venv = model.get_env() if hasattr(model, "get_vec_normalize_env") else None
     spec = venv.get_attr("spec", [0])[0] if venv and venv.has_attr("spec") else None
     if spec is None or spec.id not in TUPLE_IDS:

@@ -78,19 +78,19 @@ class Grade:
     @property
     def parts(self) -> dict[str, Estimate]:
         """Each part's regret. One whose answers were all illegal has none, and gets NaN."""
-        return {part: _mean_of(costs) for part, costs in self._costs.items()}
+        return {part: _mean_of([costs]) for part, costs in self._costs.items()}
 
     @property
     def regret(self) -> Estimate:
         """The mean of the parts'."""
-        return mean_of_independent(list(self.parts.values()))
+        return _mean_of(list(self._costs.values()))
 
     def lead_over(self, other: "Grade") -> Estimate:
         """How much less regret it has than another. The shared questions narrow the error."""
         if self._sizes != other._sizes:
             raise ValueError("grade the two on the same parts, with as many questions")
         leads = [other._costs[part] - costs for part, costs in self._costs.items()]
-        return mean_of_independent([_mean_of(lead, fewest=0) for lead in leads])
+        return _mean_of(leads)
 
     @property
     def _sizes(self) -> dict[str, int]:
@@ -98,10 +98,10 @@ class Grade:
 
     def __str__(self) -> str:
         basic = grade("basic", parts=list(self._sizes), questions=sum(self._sizes.values()))
-        rows = [("part", "questions", "illegal", "regret", "basic's")]
+        rows: list[tuple[str, ...]] = [("part", "questions", "illegal", "regret", "basic's")]
         for part, size in self._sizes.items():
             regrets = (f"{one.parts[part] * 100:.3f}" for one in (self, basic))
-            rows.append((part, str(size), str(self.illegal[part]), *regrets))  # type: ignore[arg-type]
+            rows.append((part, str(size), str(self.illegal[part]), *regrets))
         rows.append(("mean", "", "", f"{self.regret * 100:.3f}", f"{basic.regret * 100:.3f}"))
         title = (
             f"Regret of {self.name!r} in a round, as % of the smallest bet, ± one standard error"
@@ -109,10 +109,15 @@ class Grade:
         return "\n".join([title, *("{:<13}{:>10}{:>9}{:>18}{:>18}".format(*row) for row in rows)])
 
 
-def _mean_of(costs: Floats, fewest: int = FEWEST_LOSSES) -> Estimate:
-    estimate = Estimate(float(costs.mean()), float(costs.std(ddof=1)) / math.sqrt(len(costs)))
-    is_rare = costs.any() and too_sparse(np.abs(costs).sum(), float(costs @ costs), fewest)
-    return rough_if(bool(is_rare), estimate)
+def _mean_of(parts: list[Floats]) -> Estimate:
+    """The mean of the parts' mean costs."""
+    means = [
+        Estimate(float(costs.mean()), float(costs.std(ddof=1)) / math.sqrt(len(costs)))
+        for costs in parts
+    ]
+    sizes = np.abs(np.concatenate(parts))
+    is_rare = sizes.any() and too_sparse(sizes.sum(), float(sizes @ sizes), FEWEST_LOSSES)
+    return rough_if(bool(is_rare), mean_of_independent(means))
 
 
 def grade(

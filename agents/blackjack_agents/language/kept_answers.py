@@ -78,5 +78,5 @@ class KeptAnswers:
 
 
 def _line(fields: dict[str, object]) -> str:
-    """JSON spells out control characters, so an answer cannot break its line or steer a terminal."""
+    """JSON spells out control characters, so no answer can break a line or steer a terminal."""
     return json.dumps(fields).replace("\x7f", "\\u007f") + "\n"
