@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from blackjack_env.engine.actions import bet_actions, checked_actions, checked_bets
 from blackjack_env.engine.info import info_of
 from blackjack_env.engine.space_tags import SpaceTag, id_of
+from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.engine.step_meter import EnvDescription
 from blackjack_env.engine.tables.batch import Tables
 from blackjack_env.engine.tables.delegated import DelegatedTables
 from blackjack_env.engine.tables.mixed import MixedTables
-from blackjack_env.game.descriptions import counts_in_words, plural
+from blackjack_env.game.descriptions import counts_in_words, other_player_names, plural
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job
@@ -140,6 +141,13 @@ class BaseEnv:
             return bet_actions(np.take(self.bets, codes - FIRST_BET), self.bets)
         return codes
 
+    def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
+        """The cards that the options of a `reset` put on top of the shoe."""
+        stack = Stack.from_options(options, self.rules)
+        if stack and len({one.rules.decks for one in self.tables.all_settings}) > 1:
+            raise ValueError("cards can be stacked only if every table has as many decks")
+        return stack
+
     def _seed(
         self,
         seed: int | Sequence[int] | None,
@@ -172,8 +180,7 @@ class BaseEnv:
             return None
         self._require_reset()
         rules = self.tables.settings_at(index).rules
-        names = [f"Seat {at + 1}" for at in range(rules.other_players)]
-        names += ["You"] * self.settings.hands
+        names = other_player_names(rules) + ["You"] * self.settings.hands
         last = self.tables.outcome
         count = self._counts_in_words(last.running_count[index], last.true_count[index])
         scene = scene_of(self.tables.view(index), rules, names, count)

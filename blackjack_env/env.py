@@ -9,7 +9,6 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from blackjack_env.base import BaseEnv
-from blackjack_env.engine.stacked_shoes import Stack
 from blackjack_env.kernel.codes import RESET, Job
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
@@ -66,14 +65,15 @@ class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        stack = Stack.from_options(options, self.rules) if options else None
+        stack = self.stack_for(options) if options else None
         if seed is not None or not self._seeded:
-            super().reset(seed=None if seed is None else checks.whole_number("seed", seed, 0))
+            seed = None if seed is None else checks.whole_number("seed", seed, 0)
+            super().reset(seed=seed)
             self._seed(seed, self.np_random, stacked=stack is not None)
         if stack:
             self.tables.arrange(stack)
         take, observation, mask = self.tables.only_table
-        outcome = take(RESET) or self.tables.step_in_turn(RESET)
+        outcome = take(RESET) or self.tables.step_with_lock(RESET)
         self._playing = True
         if self.render_mode == "human":
             self.render()
@@ -89,7 +89,7 @@ class BlackjackEnvV1(BaseEnv, gym.Env[Observations, Any]):
         if not in_range:  # the full check is slow, so a plain whole number skips it
             action = self.checked_actions(np.ravel(action))[0]
         take, observation, mask = self.tables.only_table
-        outcome = take(action) or self.tables.step_in_turn(action)
+        outcome = take(action) or self.tables.step_with_lock(action)
         reward, terminated, truncated = outcome[0], outcome[1], outcome[2]
         if terminated or truncated:
             self._playing = False

@@ -223,14 +223,14 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             elif name in self._views:
                 self.agent_selection = name
                 break
+            elif name in self._seated_agents:
+                self._act(self._seated_agents[name].choose(place))
             else:
-                self._act(
-                    self._seated_agents[name].choose(place) if name in self._seated_agents else None
-                )
+                self._act(None)
         running, true = self._table.counts()
         for name in self.agents:
             self.infos[name] = self.infos[name] | {"running_count": running, "true_count": true}
-            # A seat's info has a payout only while the seat is up, so that it is never read twice.
+            # A payout is in a seat's info once: on its next turn, or when its episode ends.
             is_up = name == self.agent_selection or name in self._finished
             if is_up and name in self._payouts_untold:
                 self.infos[name] |= {"payout": self._payouts_untold.pop(name), "round_over": True}

@@ -66,11 +66,12 @@ def _nearest_rules(natural: bool, sab: bool) -> Rules:
         return rules
     if natural:
         return Rules.of(rules, blackjack_pays=1.5)
-    # Gymnasium now takes a natural for a plain 21. This rule does so with seven in eight of them.
+    # Gymnasium then takes a natural for a plain 21. This rule does so for seven naturals in eight.
     return Rules.of(rules, natural="black-jack")
 
 
 def tuple_space(settings: Settings) -> spaces.Tuple:
+    """`Blackjack-v1`'s total, upcard and usable ace, and then any count."""
     parts = [spaces.Discrete(32), spaces.Discrete(11), spaces.Discrete(2)]
     if settings.shows_count:
         parts.append(spaces.Discrete(2 * MOST_COUNT + 1, start=-MOST_COUNT))

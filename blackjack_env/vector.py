@@ -45,7 +45,8 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
     ) -> None:
         self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_TABLES)
         if not isinstance(autoreset_mode, AutoresetMode):
-            checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+            modes = [mode.value for mode in AutoresetMode]
+            autoreset_mode = checks.one_of("autoreset_mode", autoreset_mode, modes)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {
             "render_modes": RENDER_MODES,
@@ -91,14 +92,6 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
             self.render()
         info = self._info(self._everywhere) | final
         return self._observations(), rewards, terminated, truncated, info
-
-    def stack_for(self, options: dict[str, Any] | None) -> Stack | None:
-        stack = Stack.from_options(options, self.rules)
-        if stack and self.is_mixed:
-            decks = {self.tables.settings_at(at).rules.decks for at in range(self.num_envs)}
-            if len(decks) > 1:
-                raise ValueError("cards can be stacked only if every table has as many decks")
-        return stack
 
     def step_tables(self, actions: Integers) -> None:
         """Like `step`, but takes checked actions and leaves the results in `self.tables`."""

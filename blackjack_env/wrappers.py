@@ -93,7 +93,8 @@ class StateNumber:
         count = np.floor(sight.count(self._balanced)).astype(int) if limit else 0
         is_offer = legal[:, Action.DECLINE]
         offer = np.where(legal[:, Action.SURRENDER], _Choice.EARLY_SURRENDER, _Choice.INSURANCE)
-        play = _Choice.LATER_PLAY + (sight.cards == 2) + legal[:, Action.SPLIT]
+        play = np.where(sight.cards == 2, _Choice.TWO_CARD_PLAY, _Choice.LATER_PLAY)
+        play[legal[:, Action.SPLIT]] = _Choice.SPLIT
         choice = np.where(sight.betting, _Choice.BET, np.where(is_offer, offer, play))
         state = count + limit, choice, sight.soft, sight.total, sight.upcard
         numbers = np.ravel_multi_index(state, self.shape, mode="clip")

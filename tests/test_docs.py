@@ -56,7 +56,7 @@ def _cut_short(tmp_path, monkeypatch, rough_counters):
         return set_up(model, min(steps, 100), *rest, **more)
 
     monkeypatch.setattr(BaseAlgorithm, "_setup_learn", briefly)
-    monkeypatch.setattr(api, "load_recipe", lambda recipe: load_recipe(recipe).lasting(2000))
+    monkeypatch.setattr(api, "load_recipe", lambda recipe: load_recipe(recipe).scaled_to(2000))
     monkeypatch.setattr(compare, "DEFAULT_ROUNDS", 20_000)
     monkeypatch.setattr(decision_values, "SAMPLED_SHOES", 400)
     monkeypatch.setattr(side_search, "SIDE_COUNTS", ((1,),))

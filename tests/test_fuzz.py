@@ -19,11 +19,14 @@ import warnings
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
 from blackjack_agents import load
+from blackjack_agents.language.kept_answers import KeptAnswers
 from blackjack_env import Hand, Rules, Settings
+from blackjack_env.text.answers import move_in
 from blackjack_train.cli import flags
 from blackjack_train.cli.commands.train import _changes
 from blackjack_train.training.api import plan
@@ -32,29 +35,8 @@ from tests.helpers import ROOT
 CHARTS = ROOT / "tests" / "charts"
 REAL = CHARTS / "real_world"
 ODD = [
-    *(
-        "",
-        " ",
-        "\n",
-        "\0",
-        '"',
-        "'",
-        ",",
-        "|",
-        "/",
-        "-",
-        "+",
-        "=",
-        "#",
-        "[",
-        "]",
-        "{",
-        "%",
-        "$",
-        ".",
-        ":",
-    ),
-    *(
+    *" \n\0\"',|/-+=#[]{%$.:",
+    *[
         "0",
         "-1",
         "11",
@@ -62,15 +44,11 @@ ODD = [
         "1e999",
         "nan",
         "inf",
-        "9" * 400,
-        "9" * 5000,
         "1/0",
         "²",
         "٣",
         "½",
         "1_0",
-    ),
-    *(
         "soft",
         "pair",
         "insurance",
@@ -80,23 +58,23 @@ ODD = [
         "any",
         "<",
         ">=",
+    ],
+    *[
         "to",
         "true",
         "[]",
         "{}",
         "[[1]]",
-    ),
-    *(
         "2026-01-01",
         "\x1b[2J",
         "\ud7ff",
         "é",
-        "a" * 3000,
-        "[" * 2000,
-        "1,2," * 300,
-        "A-" * 200,
         "**",
-    ),
+        "<think>",
+        "bet",
+        "not",
+    ],
+    *("", "9" * 400, "9" * 5000, "a" * 3000, "[" * 2000, "1,2," * 300, "A-" * 200),
 ]
 
 
@@ -167,6 +145,26 @@ def typed(text, dice):
     Settings().changed(**{name: flags.setting(text)})
 
 
+def answer(text, dice):
+    legal = dice.choice([("stand", "hit"), ("insure", "decline"), ("bet 0", "bet 1", "bet 12")])
+    if move_in(mutated(text, dice), legal) is None:
+        move_in(None, legal)  # to count it among the refusals
+
+
+def array(content, dice):
+    Path("q.npy").write_bytes(mutated(content, dice).encode("latin-1", "replace"))
+    load("q.npy", env_id="Blackjack-v1")
+
+
+def as_npy(values):
+    np.save(file := io.BytesIO(), values)
+    return file.getvalue().decode("latin-1")
+
+
+ANSWERS = """{"format": "blackjack-env answers", "version": 1, "model": "mine"}
+{"prompt": "Your hand: 10 6", "answer": "Stand."}
+"""
+SIDE_COUNT = 'indices = "none"\n[side_count]\ncards = "A"\nbet = 2\n[ramp]\n1 = "2 x 4"'
 COUNTER = 'count = [-1, 1, 1, 1, 1, 1, 0, 0, 0, -1]\nindices = "none"\n[ramp]\n1 = 2\n"3+" = "$8"'
 RULES = (
     'decks = 8\nhit_soft_17 = true\npenetration = "4.5/6"\nblackjack_pays = 1.2\nsurrender = "none"'
@@ -176,7 +174,13 @@ READERS = {
     "decision tables": (in_a_file("table.csv", load), texts("decision*.csv")),
     "indices": (in_a_file("list.csv", with_indices), texts("*ind*.csv")),
     "workbooks": (workbook, [as_workbook(text) for text in texts("control.csv", "decision*.csv")]),
-    "counters": (in_a_file("counter.toml", load), [COUNTER]),
+    "counters": (in_a_file("counter.toml", load), [COUNTER, SIDE_COUNT]),
+    "arrays": (array, [as_npy(np.zeros((32, 11, 2), np.int8)), as_npy(np.ones((22, 11, 2, 2)))]),
+    "answers": (
+        answer,
+        ["If I hit, no. So I will stand", "<answer> bet 12 </answer>", "No insurance"],
+    ),
+    "kept answers": (in_a_file("a.jsonl", lambda name: KeptAnswers(Path(name), "mine")), [ANSWERS]),
     "rules": (in_a_file("rules.toml", Rules.of), [RULES]),
     "recipes": (
         in_a_file("recipe.toml", lambda name: plan(name, "run", 0, 5000, {"risk_aversion": 0})),

@@ -14,6 +14,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=60_000_000)
 parser.add_argument("--out", type=Path, default="table.zip")
 options = parser.parse_args()
+options.out = options.out.with_suffix(options.out.suffix or ".zip")  # as `save` would
 if options.out.exists():
     parser.error(f"{options.out} exists; choose another --out")
 

@@ -30,8 +30,9 @@ from blackjack_env.support.array_types import Flags, Floats, Integers, Masks, Ob
 
 Amounts = NDArray[np.floating[Any]]
 Block = tuple[Records[RoundLog], Integers]
-"""A log of rounds, and for each a row of the three counts below. A kernel's agent has no rows."""
-PLAYS, ILLEGAL_PLAYS, ILLEGAL_BETS = range(3)
+"""A log of rounds, and each round's row of the counts below. The kernel gives no such rows."""
+CHOICE_COUNTS = 3
+PLAYS, ILLEGAL_PLAYS, ILLEGAL_BETS = range(CHOICE_COUNTS)
 
 
 class Provenance(NamedTuple):
@@ -167,6 +168,7 @@ class Agent(DeclaredPolicy):
         return agent
 
     def without_tally(self) -> "Agent":
+        """The agent that chooses, without any wrapper that counts the cards for it."""
         return self
 
     def _sight_of(self, rows: Observations) -> Sight:

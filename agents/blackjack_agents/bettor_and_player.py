@@ -1,7 +1,7 @@
 """One agent's bets with another's play."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from blackjack_agents.agent import (
     needs_whole_batches,
     turns_of,
 )
-from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.settings import Settings, counts_alike
 from blackjack_env.internals.codes import Job
 from blackjack_env.internals.policies import ChoosesHands, Prediction, State, chosen_hands
 from blackjack_env.observation.sight import Sight
@@ -23,7 +23,10 @@ from blackjack_env.support.array_types import Flags, Integers
 
 
 class Team(Agent, ChoosesHands, MayHoldAPolicy):
-    """Both see every step, so that both can remember. The evaluator gives each its own view."""
+    """One agent bets, and another plays the cards.
+
+    Both are shown every step, so either can keep a memory. The evaluator gives each its own view.
+    """
 
     def __init__(self, bettor: Agent, player: Agent) -> None:
         super().__init__(bettor.name, bettor.settings)
@@ -36,6 +39,16 @@ class Team(Agent, ChoosesHands, MayHoldAPolicy):
         self.provenance = bettor.provenance._replace(seeds=seeds)
         if self.provenance.job == Job.PLAY:
             raise ValueError(f"{bettor.name} was trained only to play the cards; leave player out")
+
+    def fits(self, observation: str) -> bool:
+        return all(member.fits(observation) for member in members(self))
+
+    @property
+    def env_keywords(self) -> dict[str, Any]:
+        keywords = super().env_keywords
+        if self.fits(self.player.settings.observation):  # the player may need to see more
+            keywords["observation"] = self.player.settings.observation
+        return keywords
 
     @property
     def most_hands(self) -> int:
@@ -62,7 +75,7 @@ class Team(Agent, ChoosesHands, MayHoldAPolicy):
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         own, its = self.settings, self.player.settings
-        if its.shows_count and any(getattr(own, name) != getattr(its, name) for name in COUNTING):
+        if its.shows_count and not counts_alike(own, its):
             raise ValueError(
                 f"{self.name} and its player count differently; they can only be evaluated"
             )

@@ -27,7 +27,7 @@ from blackjack_agents.players import baselines, counter, max_bettor
 from blackjack_agents.players.goal_seeker import GoalSeeker
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
-from blackjack_agents.players.person import Person
+from blackjack_agents.players.person import Person, at_its_own_bets
 from blackjack_agents.players.ramp_bettor import as_counter, from_counter
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import unusual_rules
@@ -68,10 +68,8 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
         for count in counter.LEAVE_ACES_OUT
     },
     "optimal": _optimal,
-    "bold-basic-count": functools.partial(max_bettor.bold_basic, "bold-basic-count", "count"),
-    "bold-basic-composition": functools.partial(
-        max_bettor.bold_basic, "bold-basic-composition", "composition"
-    ),
+    "bold-basic-count": functools.partial(max_bettor.bold_basic, "count"),
+    "bold-basic-composition": functools.partial(max_bettor.bold_basic, "composition"),
     "bold-basic-cards": _without_memory,
     "best-for-goal": GoalSeeker,
 }
@@ -131,12 +129,13 @@ def seat_together(
     has_external = any(isinstance(one, ExternalPolicy) for one in found)
     of_tuples = load_options.table_of_tuples(asked)
     is_a_model = any(hasattr(source, "get_vec_normalize_env") for source in sources)
-    if load_options.is_needed and not (has_external or of_tuples or is_a_model or player):
+    takes_options = has_external or of_tuples or is_a_model or player is not None
+    if load_options.is_needed and not takes_options:
         raise ValueError(
             "wrap, normalizer and env_id are for a model or a function; leave them out"
         )
     tables = (
-        one.settings if one else _table_in(source)
+        _table_of(one) if one else _table_in(source)
         for source, one in zip(sources, found, strict=True)
     )
     own = next(filter(None, tables), of_tuples or Settings())
@@ -145,9 +144,10 @@ def seat_together(
     def seat(source: Any, one: Agent | ExternalPolicy | None) -> Agent:
         if isinstance(one, ExternalPolicy):
             one = one.assuming(assumed.env_id, assumed.keywords) if assumed else one
-            agent, partner = one.agent(settings, keywords), player or one.training.player
+            agent = one.agent(settings, keywords)
+            partner = one.training.player if player is None else player
         else:
-            agent, partner = one or _make(source, settings), player or None
+            agent, partner = one or _make(source, settings), player
         if partner is True:
             raise ValueError(
                 f"{agent.name} was trained with a player of its own; pass it as player="
@@ -228,6 +228,10 @@ def _path_of(source: Any) -> Path:
     return path / "counter.toml" if is_export else path
 
 
+def _table_of(found: Agent | ExternalPolicy) -> Settings | None:
+    return (at_its_own_bets(found) if isinstance(found, Agent) else found).settings
+
+
 def _table_in(source: Any) -> Settings | None:
     """The table that a counter's file names, if the source is one and does."""
     if source in BUILT_IN or (path := _path_of(source)).suffix.lower() != ".toml":
@@ -263,7 +267,7 @@ def _counting_as_asked(agent: Agent, settings: Settings, keywords: dict[str, Any
     if not asked:
         return agent
     if isinstance(agent, Person):
-        return Person(_counting_as_asked(agent.agent, settings, keywords), agent.factors)
+        return Person(_counting_as_asked(agent.at_its_own_bets, settings, keywords), agent.factors)
 
     chart, wonging = as_counter(agent)
     sees_only_its_hand = own.observation == "basic"

@@ -102,7 +102,7 @@ def _write_layout(game: Game, layout: Layout) -> None:
 
 def _write_rules(game: Game, rules: Rules) -> None:
     game.decks = rules.decks
-    game.cut = round(rules.penetration * rules.cards)
+    game.cut = rules.cut_card
     game.burn_cards = rules.burn_cards
     game.hit_soft_17 = rules.hit_soft_17
     game.blackjack_pays = rules.blackjack_pays

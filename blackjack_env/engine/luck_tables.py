@@ -22,6 +22,7 @@ from blackjack_env.kernel.codes import (
     FULL_SHARES,
     INSURANCE,
     NO_CHARLIE,
+    SURRENDER_RESULT,
     TEN,
 )
 from blackjack_env.kernel.record_types import allocate
@@ -34,7 +35,6 @@ _EACH_CARD = slice(ACE, TEN + 1)
 _TOTALS = 22
 """The length of an array that is indexed by a player's total, 0 to 21."""
 _LOSS = -1.0
-_SURRENDER_RESULT = -0.5
 
 
 @functools.lru_cache(maxsize=16)
@@ -191,12 +191,12 @@ class _HandsAgainstUpcard:
                 in_play = max(in_play, 2 * self.values.split[upcard, first])
             if rules.surrender != "none":
                 # Late surrender loses half the bet, and the other half too against a blackjack.
-                late_surrender = _SURRENDER_RESULT + _SURRENDER_RESULT * self.blackjack_risk
+                late_surrender = SURRENDER_RESULT + SURRENDER_RESULT * self.blackjack_risk
                 in_play = max(in_play, late_surrender)
             # The bet is lost before play begins if the peek finds a blackjack.
             lost_at_peek = self.blackjack_chance - self.blackjack_risk
             as_dealt = (1 - lost_at_peek) * in_play - lost_at_peek
             if rules.may_surrender_early(upcard):
-                as_dealt = max(as_dealt, _SURRENDER_RESULT)
+                as_dealt = max(as_dealt, SURRENDER_RESULT)
         self.values.opening[upcard, first, second] = in_play
         self.values.second_card[upcard, first, second] = as_dealt

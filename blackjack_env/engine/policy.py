@@ -67,7 +67,7 @@ class DeclaredPolicy(ABC):
         return self
 
     def without_tally(self) -> "DeclaredPolicy":
-        """If it tallies the cards itself: an agent that chooses the same when shown that tally."""
+        """An agent that chooses the same, but reads the count from its observation."""
         return self
 
 

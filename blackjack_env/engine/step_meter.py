@@ -138,7 +138,7 @@ def over_the_budget(steps: int, budget: int, limit: int) -> str:
 
 
 def meter_in_use() -> StepMeter | None:
-    """The meter that is on in this process. If one is on in a parent's, that is told of this."""
+    """This process's meter, if one is on. A child of a metered process leaves a trace instead."""
     if _meter and _meter._process == os.getpid():
         return _meter
     if trace := os.environ.get(_TRACE_VARIABLE):

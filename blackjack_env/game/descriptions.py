@@ -14,6 +14,10 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def other_player_names(rules: Rules) -> list[str]:
+    return [f"Seat {at + 1}" for at in range(rules.other_players)]
+
+
 def table_in_words(settings: Settings, unit: float = 1) -> str:
     """The rules that a player would ask about, any others that are unusual, and the bets.
 

@@ -111,6 +111,11 @@ class Rules:
         )
 
     @property
+    def cut_card(self) -> int:
+        """The shoe is shuffled after the round in which so many cards have been dealt."""
+        return round(self.penetration * self.cards)
+
+    @property
     def cards(self) -> int:
         """Cards in a full shoe."""
         return DECK * self.decks

@@ -75,7 +75,7 @@ class Settings:
         checked["observe_rules"] = checks.flag("observe_rules", self.observe_rules)
         free_seats = MAX_SEATS - self.rules.other_players
         checked["hands"] = checks.whole_number("hands", self.hands, 1, free_seats)
-        if self.episode == "trip":
+        if checked["episode"] == "trip":
             smallest = next(bet for bet in checked["bets"] if bet) * self.hands
             rounds = DEFAULT_TRIP_ROUNDS if self.max_rounds is None else self.max_rounds
             checked["bankroll"] = checks.number("a trip's bankroll", self.bankroll, smallest, 1e15)
@@ -136,6 +136,11 @@ def with_episode(settings: Settings, episode: str) -> Settings:
     """The settings with episodes of a "round" or a "shoe", and so with no bankroll."""
     reward = "payout" if settings.reward == "goal" else settings.reward
     return settings.changed(episode=episode, reward=reward, **dict.fromkeys(TRIP_LIMITS))
+
+
+def counts_alike(one: Settings, other: Settings) -> bool:
+    """Whether the two keep the same count, and round it in the same way."""
+    return all(getattr(one, name) == getattr(other, name) for name in COUNTING)
 
 
 def same_spread(one: Settings, other: Settings) -> bool:

@@ -3,11 +3,13 @@
 from blackjack_env.engine.kernel_settings import add_side_count, new_counting, new_strategy
 from blackjack_env.kernel.bulk import Arrays, step_and_log
 from blackjack_env.kernel.compiler import (
+    bound,
     compiler,
     entry,
     fastmath_entry,
     inline_fastmath,
     source_digest,
+    unshared_fastmath_entry,
 )
 from blackjack_env.kernel.side_count import adjusted_counts
 from blackjack_env.kernel.state import Strategy
@@ -18,6 +20,7 @@ __all__ = [
     "Strategy",
     "add_side_count",
     "adjusted_counts",
+    "bound",
     "compiler",
     "entry",
     "fastmath_entry",
@@ -27,4 +30,5 @@ __all__ = [
     "new_strategy",
     "source_digest",
     "step_and_log",
+    "unshared_fastmath_entry",
 ]

@@ -132,6 +132,8 @@ COUNTS = 128
 
 BUST_TOTAL = 22
 """An observation shows any bust as this total."""
+SURRENDER_RESULT = -0.5
+"""What a surrendered hand wins, in bets."""
 INSURANCE = 0.5
 """The cost of insurance, in bets. It pays 2 to 1."""
 BLACK_JACKS_AMONG_TENS = 1 / 8

@@ -117,6 +117,8 @@ uninterrupted_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap, nogil
 """The same, for one that keeps the GIL, so that no other thread's Python runs meanwhile."""
 fastmath_entry = compiler(_nrt=False, forceinline=True, fastmath=True)
 """For an entry whose sums may be taken in any order. Compiled callers have it inlined."""
+unshared_fastmath_entry = compiler(_nrt=False, pipeline_class=_WithoutOverlap, fastmath=True)
+"""For an entry whose arguments share no memory, and whose sums may be taken in any order."""
 
 # Only compiled code may call the rest. They have no wrapper for Python, and so compile faster.
 jit = compiler(_nrt=False, no_cpython_wrapper=True, forceinline=False)

@@ -5,7 +5,7 @@ could have come. So luck has mean zero whatever the policy and however poor the 
 Call these before the card is shown.
 """
 
-from blackjack_env.kernel.codes import INSURANCE, TEN, Status
+from blackjack_env.kernel.codes import INSURANCE, SURRENDER_RESULT, TEN, Status
 from blackjack_env.kernel.compiler import inline, inline_fastmath
 from blackjack_env.kernel.hands import completes_blackjack, value_of
 from blackjack_env.kernel.payouts import result_against_blackjack
@@ -87,7 +87,7 @@ def _worth_without_blackjack(table: Table, game: Game, hand: Hand) -> float:
         return game.blackjack_pays
     if hand.status == Status.CHARLIE:
         return 1.0
-    return -1.0 if hand.status == Status.BUST else -0.5
+    return -1.0 if hand.status == Status.BUST else SURRENDER_RESULT
 
 
 @inline

@@ -26,9 +26,15 @@ from blackjack_env.support.array_types import Masks, Observations
 
 
 @inline
+def awaits_a_play(table: Table) -> bool:
+    """Whether cards are out, and a seat has to choose a play or answer an offer."""
+    return Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE
+
+
+@inline
 def legal_actions(table: Table, game: Game) -> int:
-    """A bit for each legal Action. After the last step, an action that would be harmless."""
-    if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE:
+    """A bit for each legal Action. With no play to choose, the play environment has STAND."""
+    if awaits_a_play(table):
         return table.legal
     return STAND if game.job == Job.PLAY else 0
 
@@ -70,7 +76,7 @@ def observe(
         _put(observation, slots.rules, game.rule_values[column], column)
     if slots.bankroll.columns:
         # During a round, the money is divided among the agent's spots.
-        parts = spots(table, game) if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE else 1
+        parts = spots(table, game) if awaits_a_play(table) else 1
         _put_clipped(observation, game, slots.bankroll, seat.money * parts / game.bankroll)
 
 
@@ -160,6 +166,6 @@ def _observe_shoe(shoe: Shoe, game: Game, true_count: float, observation: Observ
     if slots.shown.columns:
         for value in range(1, TEN + 1):
             gone = in_full_shoe(cards, value) - unseen(shoe, value)
-            news = min(gone - shoe.reported[game.viewer, value], game.most_shown)
-            _put_clipped(observation, game, slots.shown, news, value)
-            shoe.reported[game.viewer, value] += int(news)
+            newly_shown = min(gone - shoe.reported[game.viewer, value], game.most_shown)
+            _put_clipped(observation, game, slots.shown, newly_shown, value)
+            shoe.reported[game.viewer, value] += int(newly_shown)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import INSURANCE, MONEY_TOLERANCE, Status
+from blackjack_env.kernel.codes import INSURANCE, MONEY_TOLERANCE, SURRENDER_RESULT, Status
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.hands import is_two_card_21
 from blackjack_env.kernel.state import Game, Hand, Seat
-
-_SURRENDER_RESULT = -0.5
 
 # A bust dealer scores 0 and a bust player -1, so that a bust player loses even to a bust dealer.
 _TOTALS = np.arange(32)
@@ -22,7 +20,7 @@ def result_against_blackjack(game: Game, seat: Seat, index: int) -> float:
     """The result of the seat's hand `index` if the dealer has a blackjack, for each bet staked."""
     hand = seat.hands[index]
     if hand.status == Status.SURRENDERED_EARLY:
-        return _SURRENDER_RESULT
+        return SURRENDER_RESULT
     if seat.hands_held == 1 and is_two_card_21(hand):
         return 0.0
     if game.original_bets:  # the first hand loses one bet, and every other stake comes back
@@ -38,7 +36,7 @@ def _result(game: Game, hand: Hand, dealer: Hand) -> float:
         return 0.0 if pushed else float(_SHOWDOWN[hand.total, dealer.total])
     if hand.status == Status.CHARLIE:
         return 1.0
-    return game.blackjack_pays if hand.status == Status.BLACKJACK else _SURRENDER_RESULT
+    return game.blackjack_pays if hand.status == Status.BLACKJACK else SURRENDER_RESULT
 
 
 @inline

@@ -88,7 +88,7 @@ def _deal(table: Table, game: Game) -> None:
 
     clear(table.dealer)
     upcard = draw(table, game)
-    if is_measured(game, seat):
+    if is_measured(game, table.seats[game.agent]):
         for place in range(game.agent, seats(table, game)):
             hand = table.seats[place].hands[0]
             note_card(table, table.seats[place], hand, values.upcard[hand.hard], upcard)
@@ -131,9 +131,8 @@ def _play(table: Table, game: Game, action: int) -> None:
         doubles = action - Action.HIT  # 0 for a hit, and 1 for a double
         hand.stake += doubles
         seat.staked += doubles
-        short = min(
-            game.charlie - hand.length - 1, CHARLIE_HORIZON
-        )  # of a Charlie, after this card
+        # How many cards short of a Charlie the hand will be after this one.
+        short = min(game.charlie - hand.length - 1, CHARLIE_HORIZON)
         worths = game.values.drawn_card[short, doubles, table.upcard, hand.aces, hand.hard]
         add_card(hand, _turn_up(table, game, seat, hand, worths))
     elif action == Action.SPLIT:
@@ -237,7 +236,9 @@ def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
     can_split = affordable & is_pair(hand) & (seat.hands_held < game.max_hands)
     if seat.hands_held == 1:
         can_surrender = game.surrender & (hand.length == 2)
-        return STAND | HIT | DOUBLE * can_double | SPLIT * can_split | SURRENDER * can_surrender
+        return (
+            STAND | HIT | (DOUBLE * can_double) | (SPLIT * can_split) | (SURRENDER * can_surrender)
+        )
     if value_of(hand.cards[0]) == ACE:  # split aces
-        return STAND | HIT * game.hit_split_aces | SPLIT * (can_split & game.resplit_aces)
-    return STAND | HIT | DOUBLE * (can_double & game.double_after_split) | SPLIT * can_split
+        return STAND | (HIT * game.hit_split_aces) | (SPLIT * (can_split & game.resplit_aces))
+    return STAND | HIT | (DOUBLE * (can_double & game.double_after_split)) | (SPLIT * can_split)

@@ -63,7 +63,7 @@ def adjusted_cell(strategy: Strategy, cell: int, row: int, upcard: int, counts: 
         if weight != 0:
             index = index_of_count(adjusted_count(strategy.counting, weight, counts))
             bit = 1 << place
-            adjusted = adjusted & ~bit | int(strategy.charts[index, row, upcard]) & bit
+            adjusted = (adjusted & ~bit) | (int(strategy.charts[index, row, upcard]) & bit)
     return adjusted
 
 

@@ -21,7 +21,7 @@ from blackjack_env.kernel.compiler import (
 )
 from blackjack_env.kernel.dealer import end_round
 from blackjack_env.kernel.luck import prospect
-from blackjack_env.kernel.observe import legal_actions, observe
+from blackjack_env.kernel.observe import awaits_a_play, legal_actions, observe
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.prefetch import prefetch
 from blackjack_env.kernel.record_types import offset_of
@@ -140,7 +140,7 @@ def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
 
 @inline
 def _begin_episode(table: Table, game: Game) -> None:
-    if Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE:
+    if awaits_a_play(table):
         end_round(table, game)
     table.rounds = 0
     table.seats[game.agent].money = game.bankroll

@@ -16,6 +16,7 @@ from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.observation.features import FEATURES, Contents
+from blackjack_env.support import checks
 from blackjack_env.support.array_types import Singles
 
 
@@ -48,14 +49,14 @@ class Version:
     cards_episode: str
     """The default `episode` for the observation `cards`."""
     first_shoe: int
-    """A seed names an endless row of shoes, and the version's environments start at this one."""
+    """Where in a seed's sequence of shoes the version's environments start."""
 
     def layout(self, settings: Settings, contents: Contents | None = None) -> "Layout":
         """The layout at this table. By default, it has the contents that the settings ask for."""
         return _layout(self, settings, contents or Contents.of(settings), settings.count_system)
 
     def default_episode(self, kind: str | None) -> str:
-        return self.cards_episode if kind == "cards" else "round"
+        return self.cards_episode if checks.normalized_name(kind) == "cards" else "round"
 
 
 @dataclass(frozen=True)

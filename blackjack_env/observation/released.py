@@ -113,7 +113,7 @@ def _no_rule_values(rules: Rules) -> dict[str, tuple[float, ...]]:
 
 
 EVALUATION_FIRST_SHOE = 0
-"""Where an evaluation starts in a seed's row of shoes."""
+"""Where an evaluation starts in a seed's sequence of shoes."""
 
 V0 = Version(0, _v0_slots, _no_rule_values, "round", first_shoe=EVALUATION_FIRST_SHOE)
 # -v1's shoes start beyond any that an evaluation reaches, and before those that fit ramps.

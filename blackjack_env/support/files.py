@@ -16,6 +16,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
+
 from blackjack_env.support import parsing
 
 MEGABYTE = 1_000_000
@@ -64,6 +67,15 @@ def as_archive(members: Mapping[str, bytes]) -> io.BytesIO:
             archive.writestr(name, content)
     packed.seek(0)
     return packed
+
+
+def array_from_bytes(data: bytes) -> NDArray[Any]:
+    """An `.npy` file's array. `np.load` would first allocate whatever shape the header claims."""
+    file = io.BytesIO(data)
+    major_version, _ = np.lib.format.read_magic(file)
+    read_header = getattr(np.lib.format, f"read_array_header_{major_version}_0")
+    shape, by_column, dtype = read_header(file)
+    return np.frombuffer(file.read(), dtype).reshape(shape, order="F" if by_column else "C").copy()
 
 
 @contextlib.contextmanager

@@ -26,7 +26,7 @@ class Purpose:
 
 
 def derive_seed(seed: int, purpose: tuple[int, ...], index: int | None = None) -> int:
-    """64 well-mixed bits. Each `Purpose`, and each index of a block or seat, gives other bits."""
+    """64 well-mixed bits. Different keys `(index, *purpose)` give unrelated bits."""
     key = purpose if index is None else (index, *purpose)
     sequence = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=key)
     return int(sequence.generate_state(1, np.uint64)[0])

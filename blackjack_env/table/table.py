@@ -14,7 +14,7 @@ from blackjack_env.engine.tables.move_by_move import OneTable
 from blackjack_env.engine.tables.views import SeatView, TableView
 from blackjack_env.events import Event
 from blackjack_env.game.cards import Cards
-from blackjack_env.game.descriptions import counts_in_words
+from blackjack_env.game.descriptions import counts_in_words, other_player_names
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import RulesLike
 from blackjack_env.game.settings import Settings
@@ -95,7 +95,7 @@ class Table:
         if self.settings.episode != "round":
             raise ValueError("a Table has no episodes; give each Player money instead")
         self.rules = self.settings.rules
-        others = [Player(f"Seat {at + 1}", math.inf) for at in range(self.rules.other_players)]
+        others = [Player(name, math.inf) for name in other_player_names(self.rules)]
         self.players = _checked_players(others, players, self.settings.hands)
         self.rounds = 0
         """The number of rounds started so far."""
@@ -166,9 +166,8 @@ class Table:
     def _play_round(self) -> Iterator[Event]:
         self._table.abandon_round()  # an agent's error may have left the last round unfinished
         for player in list(self._seated):
-            if player.money + MONEY_TOLERANCE < self.settings.smallest_bet * self._usual_hands(
-                player
-            ):
+            smallest_stake = self.settings.smallest_bet * self._usual_hands(player)
+            if player.money + MONEY_TOLERANCE < smallest_stake:
                 self._seated.remove(player)
                 yield events.Left(player.name)
         if not self._seated:

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from blackjack_env.tasks.task import Landmark, Task
+from blackjack_env.tasks.task import Baseline, Task
 
 _FULL = "CountingBlackjack-v1"
 _PLAY = "CountingBlackjackPlay-v1"
 _BET = "CountingBlackjackBet-v1"
-_BETS = (1, 12)  # to win the most, no bet between them is ever the best
+_BETS = (1, 12)  # the win is linear in the bet, so the best is the smallest or the largest
 _STEPS = 5_000_000
 _SMALL_BUDGET = 1_000_000
 
-_DEALER = Landmark("dealer", -0.05682, 0.00004)
-_BASIC = Landmark("basic", -0.00355, 0.00003)
-_BASIC_ON_TRIPS = Landmark("basic", -0.00357, 0.00003)
+_DEALER = Baseline("dealer", -0.05682, 0.00004)
+_BASIC = Baseline("basic", -0.00355, 0.00003)
+_BASIC_ON_TRIPS = Baseline("basic", -0.00357, 0.00003)
 
 _FIRST_SIX = (
     Task(
@@ -25,9 +25,9 @@ _FIRST_SIX = (
         _PLAY,
         {"observation": "composition", "penetration": 0},
         _STEPS,
-        Landmark("dealer", -0.05678, 0.00003),
-        Landmark("basic", -0.003335, 0.000003),
-        Landmark("optimal", -0.003303, 0),
+        Baseline("dealer", -0.05678, 0.00003),
+        Baseline("basic", -0.003335, 0.000003),
+        Baseline("optimal", -0.003303, 0),
         exact=True,
     ),
     Task(
@@ -38,7 +38,7 @@ _FIRST_SIX = (
         _STEPS,
         _BASIC,
         _BASIC,
-        Landmark("bold-basic-count", 0.0314, 0.0002),
+        Baseline("bold-basic-count", 0.0314, 0.0002),
     ),
     Task(
         "count-v1",
@@ -48,7 +48,7 @@ _FIRST_SIX = (
         _STEPS,
         _DEALER,
         _BASIC,
-        Landmark("bold-count", 0.0390, 0.0002),
+        Baseline("bold-count", 0.0390, 0.0002),
     ),
     Task(
         "composition-v1",
@@ -58,7 +58,7 @@ _FIRST_SIX = (
         _STEPS,
         _DEALER,
         _BASIC,
-        Landmark("bold-composition", 0.0487, 0.0002),
+        Baseline("bold-composition", 0.0487, 0.0002),
     ),
     Task(
         "memory-v1",
@@ -68,8 +68,8 @@ _FIRST_SIX = (
         _STEPS,
         _BASIC,
         _BASIC,
-        Landmark("bold-basic-composition", 0.0333, 0.0002),
-        no_memory=Landmark("bold-basic-cards", -0.00309, 0.00007),
+        Baseline("bold-basic-composition", 0.0333, 0.0002),
+        no_memory=Baseline("bold-basic-cards", -0.00309, 0.00007),
         twin="memory-shown-v1",
     ),
     Task(
@@ -80,12 +80,14 @@ _FIRST_SIX = (
         _STEPS,
         _BASIC_ON_TRIPS,
         _BASIC_ON_TRIPS,
-        Landmark("bold-basic-count", 0.0169, 0.0002),
+        Baseline("bold-basic-count", 0.0169, 0.0002),
     ),
 )
 
 
-def _rung(name: str, decks: int, basic: Landmark, no_memory: Landmark, best: Landmark) -> Task:
+def _memory_task(
+    name: str, decks: int, basic: Baseline, no_memory: Baseline, best: Baseline
+) -> Task:
     """`memory-v1` with fewer decks, so that each card matters more, and there are fewer of them."""
     return Task(
         f"memory-{name}-v1",
@@ -112,23 +114,23 @@ def _twin_of(rung: Task) -> Task:
     )
 
 
-_LOWER_RUNGS = (
-    _rung(
+_EASIER_MEMORY_TASKS = (
+    _memory_task(
         "1deck",
         1,
-        Landmark("basic", 0.00033, 0.00006),
-        Landmark("bold-basic-cards", 0.0477, 0.0006),
-        Landmark("bold-basic-composition", 0.1175, 0.0005),
+        Baseline("basic", 0.00033, 0.00006),
+        Baseline("bold-basic-cards", 0.0477, 0.0006),
+        Baseline("bold-basic-composition", 0.1175, 0.0005),
     ),
-    _rung(
+    _memory_task(
         "2decks",
         2,
-        Landmark("basic", -0.00209, 0.00004),
-        Landmark("bold-basic-cards", 0.0133, 0.0003),
-        Landmark("bold-basic-composition", 0.0767, 0.0003),
+        Baseline("basic", -0.00209, 0.00004),
+        Baseline("bold-basic-cards", 0.0133, 0.0003),
+        Baseline("bold-basic-composition", 0.0767, 0.0003),
     ),
 )
-_TWINS = tuple(_twin_of(task) for task in (*_LOWER_RUNGS, *_FIRST_SIX) if task.twin)
+_TWINS = tuple(_twin_of(task) for task in (*_EASIER_MEMORY_TASKS, *_FIRST_SIX) if task.twin)
 
 _RULE_CHANGES = {
     "decks": 2,
@@ -171,14 +173,14 @@ _TRANSFER = Task(
         "sample_rules": True,
     },
     2 * _SMALL_BUDGET,
-    Landmark("dealer", -0.07619, 0.00003),
-    Landmark("basic", -0.03422, 0.00001),
-    Landmark("optimal", -0.030282, 0),
+    Baseline("dealer", -0.07619, 0.00003),
+    Baseline("basic", -0.03422, 0.00001),
+    Baseline("optimal", -0.030282, 0),
     exact=True,
     _held_out=_HELD_OUT_GAMES,
 )
 
-_BASIC_TO_THE_GOAL = Landmark("basic", 0.445, 0.0014)
+_BASIC_TO_THE_GOAL = Baseline("basic", 0.445, 0.0014)
 
 _SURVIVAL = Task(
     "survival-v1",
@@ -202,11 +204,14 @@ _SURVIVAL = Task(
     _SMALL_BUDGET,
     _BASIC_TO_THE_GOAL,
     _BASIC_TO_THE_GOAL,
-    Landmark("best-for-goal", 0.63739, 0.00002),
+    Baseline("best-for-goal", 0.63739, 0.00002),
     exact=True,
 )
 
 TASKS: Mapping[str, Task] = MappingProxyType(
-    {task.name: task for task in (*_FIRST_SIX, *_LOWER_RUNGS, *_TWINS, _TRANSFER, _SURVIVAL)}
+    {
+        task.name: task
+        for task in (*_FIRST_SIX, *_EASIER_MEMORY_TASKS, *_TWINS, _TRANSFER, _SURVIVAL)
+    }
 )
 """The benchmark's tasks by name. `task.make()` and `task.make_vec(n)` give their environments."""

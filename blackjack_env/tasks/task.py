@@ -1,4 +1,4 @@
-"""A task: an environment, a budget of steps, and the wins that its score runs between."""
+"""A task: an environment, a budget of steps, and the baselines that score 0 and 1."""
 
 import copy
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from blackjack_env.game.settings import Settings
 
 
-class Landmark(NamedTuple):
+class Baseline(NamedTuple):
     """What an agent wins at a task, by `python -m benchmarks.tasks`."""
 
     agent: str
@@ -33,15 +33,15 @@ class Task:
     _keywords: Mapping[str, Any] = field(repr=False)
     steps: int
     """The budget for training. A step is one decision at one table, and resets are free."""
-    lowest: Landmark
+    lowest: Baseline
     """The agent whose win is the floor."""
-    basic: Landmark
+    basic: Baseline
     """Basic strategy with a flat bet, for comparison."""
-    highest: Landmark
+    highest: Baseline
     """The agent whose win is the ceiling."""
     exact: bool = False
     """Whether the ceiling is the true optimum. Otherwise it is the best that is known."""
-    no_memory: Landmark | None = None
+    no_memory: Baseline | None = None
     """On the ladder for memory: the best that is known for a policy that remembers nothing."""
     twin: str | None = None
     """On that ladder: the name of the same task with the composition shown."""

@@ -23,17 +23,18 @@ _PLAYS = {
     "split": r"split",
     "surrender": r"surrender",
 }
-_NOT = r"(?:not|n't|dont|never|no|without)"
+_NOT = r"(?:\b(?:not|cannot|dont|never|no|without)|n't)"
 _INSURE = r"(?:(?:take|buy|accept) (?:the )?)?insurance|insure"
 _OFFERS = {
     "decline": (
-        rf"(?:{_NOT}|decline|refuse|skip) (?:to |the )?(?:{_INSURE}|surrender)"
-        r"|decline|play on|^no$"
+        rf"(?:{_NOT}|decline|refuse|skip) (?:want |need )?(?:to |the )?"
+        rf"(?:{_INSURE}|surrender)|decline|play on|^no(?:,? thanks|,? thank you)?$"
     ),
     "insure": r"(?:take|buy|accept) (?:the )?insurance|insure|^insurance$",
     "surrender": r"surrender",
 }
-_AMOUNT = r"\$?\d{1,12}(?:,\d{3})*(?:\.\d{1,12})?"
+_AMOUNT = r"\$?\d{1,12}(?:,\d{3})*(?:\.\d{1,12})?(?![\dkm]|[.,]\d)"
+"""The look ahead keeps "1k" and "2,5" from being cut short to an amount that they are not."""
 _BET = re.compile(
     rf"\b(?:bet|wager|stake)(?: is| of|:)? (?P<amount>{_AMOUNT})(?P<other> ?(?:or|to|-|/) ?\$?\d)?"
     rf"|^(?P<bare>{_AMOUNT})(?: units?)?$"
@@ -42,12 +43,15 @@ _BET = re.compile(
 )
 
 _NOT_CHOSEN = re.compile(
-    rf"(?:\b(?:if|when|whether|than|instead of|could|might|avoid|dealer|dealer's)|{_NOT})"
+    rf"(?:\b(?:if|when|whether|than|instead of|could|might|avoid)|{_NOT})"
     r"(?: (?:i|you|we|to|a|the|were|must|will|would|should|can|may|has|have|want|need|also))* $"
+    r"|\bdealer(?:'s)?(?: (?:must|will|would|should|can|may|has|were|to|also))* $"
 )
 """The words before a move that is only supposed, or ruled out, or is the dealer's."""
 _RULED_OUT = re.compile(r" (?:is|would be)(?: not|n't| too| a mistake| bad| worse| wrong| illegal)")
-"""The words after one."""
+"""The words after a move that rule it out, as in "hit would be a mistake"."""
+_CONTEXT_CHARACTERS = 60
+"""How far before a move `_NOT_CHOSEN` is looked for."""
 _DECIDES = re.compile(
     r"\b(?:i will|i'll|i would|i'd|i shall|going to|should|choose|recommend|best to|so|therefore"
     r"|thus|but|(?:move|play|action|answer|choice|decision|option) (?:here )?(?:is|would be))\b"
@@ -155,7 +159,7 @@ class _Reader:
             return {"surrender" if "surrender" in self._legal else "insure"}
         moves = set()
         for found in self._pattern.finditer(sentence, start):
-            before = sentence[max(found.start() - 60, 0) : found.start()]
+            before = sentence[max(found.start() - _CONTEXT_CHARACTERS, 0) : found.start()]
             if not (_NOT_CHOSEN.search(before) or _RULED_OUT.match(sentence, found.end())):
                 moves.update(self._bets(found) if self._pattern is _BET else [str(found.lastgroup)])
         return moves
@@ -165,4 +169,7 @@ class _Reader:
             above_zero = [move for move in self._legal if move != "bet 0"]
             return [above_zero[0 if end == "min" else -1]]
         amount = float(re.sub("[$,]", "", found["amount"] or found["bare"] or "0"))
-        return [f"bet {amount_in_words(amount)}", *["another bet"] * bool(found["other"])]
+        bets = [f"bet {amount_in_words(amount)}"]
+        if found["other"]:  # "bet 2 or 4" names two bets
+            bets.append("another bet")
+        return bets

@@ -27,7 +27,7 @@ _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 
 
 def action_for(move: str | None, legal: tuple[str, ...], moves: tuple[str, ...]) -> int:
-    """The full game's action for a move. For one that is not legal, an action that is not."""
+    """The action for a move. An illegal move gives a masked action, so the table falls back."""
     if move in legal:
         return moves.index(move)
     a_bet_is_next = legal[0].startswith("bet")
@@ -35,7 +35,7 @@ def action_for(move: str | None, legal: tuple[str, ...], moves: tuple[str, ...])
 
 
 class TextEnv(BlackjackEnvV1):
-    """`CountingBlackjackText-v1`, but for the regret in its `info`, which needs the solver."""
+    """`CountingBlackjackText-v1` without `info["regret"]`, which needs the solver."""
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         super().__init__(render_mode=render_mode, **keywords)

@@ -42,7 +42,7 @@ def rules_in_sentences(rules: Rules) -> str:
 def _shoe(rules: Rules) -> Iterator[str]:
     when = "before every round"
     if rules.penetration:
-        when = f"after the round in which card {round(rules.penetration * rules.cards)} is dealt"
+        when = f"after the round in which card {rules.cut_card} is dealt"
     yield f"The shoe has {plural(rules.decks, 'deck')}, and is shuffled {when}."
     if rules.burn_cards:
         yield f"The dealer then discards {plural(rules.burn_cards, 'card')} unseen."

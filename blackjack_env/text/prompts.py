@@ -178,6 +178,10 @@ def _listed(hands: list[FaceUpHand]) -> str:
 def _hand_in_words(hand: FaceUpHand) -> str:
     """An ace comes first, and then the highest cards, so that one hand is always written alike."""
     values = sorted(hand.values, key=lambda value: (value != ACE, -value))
-    kind = "bust" if hand.total > 21 else "soft" if hand.is_soft else "hard"
-    notes = [_ENDINGS.get(hand.status, f"{kind} {hand.total}"), *["doubled"] * hand.is_doubled]
+    kind = "soft" if hand.is_soft else "hard"
+    if hand.total > 21:
+        kind = "bust"
+    notes = [_ENDINGS.get(hand.status, f"{kind} {hand.total}")]
+    if hand.is_doubled:
+        notes.append("doubled")
     return f"{' '.join(_NAMES[value] for value in values)} ({', '.join(notes)})"

@@ -1,15 +1,24 @@
 """Several hands, ramps, tasks and house rules, taken together."""
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
-from blackjack_agents import action_values, evaluate, load, regret, score_on_task
+from blackjack_agents import (
+    action_values,
+    as_person,
+    compare,
+    evaluate,
+    load,
+    regret,
+    score_on_task,
+)
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, ramped
 from blackjack_agents.ramp import RampStep
 from blackjack_env import Action, Settings
 from blackjack_env.game.basic_strategy import basic_strategy
-from tests.helpers import PLAY_V1
+from tests.helpers import BET_V1, FULL, FULL_V1, PLAY_V1
 
 
 def with_bets(ramp, **keywords):
@@ -89,3 +98,38 @@ def test_a_printed_chart_that_comes_by_another_way_is_told_of_a_house_rule(tmp_p
     (counter := tmp_path / "counter.toml").write_text('indices = "none"')
     with pytest.warns(UserWarning, match="does not cover 5-card Charlie"):
         load(counter, charlie=5)
+
+
+def test_a_person_with_no_errors_fares_on_a_trip_as_the_machine_does():
+    trip = {"episode": "trip", "bankroll": 30, "max_rounds": 50, "trips": 100}
+    person = evaluate(as_person("bold-basic-count"), **trip)
+    assert np.array_equal(person.outcomes, evaluate("bold-basic-count", **trip).outcomes)
+
+
+def test_a_person_s_steps_between_bets_are_not_open_to_others():
+    person = as_person(with_bets({2: 12}, bets=(1, 12)), max_jump=2)
+    own, other = compare([load(person), "basic"], 1000)
+    assert (own.settings.bets, other.settings.bets) == ((1, 2, 4, 8, 12), (1, 12))
+
+
+def test_a_team_asks_for_what_both_its_members_need():
+    team = load("basic", player="hilo")
+    observation, _ = gym.make(FULL_V1, **team.env_keywords).reset(seed=0)
+    assert team.predict(observation)[0] == len(Action)
+    team = load("bold-basic-count", player="dqn-composition")
+    assert evaluate(ramped(team, {2: 12}, team.settings.bets, Wonging()), 2000).average_bet > 1
+
+
+def test_a_table_that_is_not_reset_keeps_its_own_count_and_not_its_player_s():
+    keywords = {"count": "zen", "episode": "shoe", "autoreset_mode": "SameStep"}
+    env = gym.make_vec(BET_V1, 8, player=load("hilo", decks=1), decks=1, **keywords)
+    env.reset(seed=0)
+    for _ in range(30):
+        observations, *_, info = env.step(np.zeros((8, 1)))
+        assert np.array_equal(info["running_count"], env.decode(observations)["running_count"])
+
+
+def test_a_seed_from_numpy_is_remembered():
+    env = gym.make(FULL).unwrapped
+    env.reset(seed=np.int64(3))
+    assert env.seeded_with == 3

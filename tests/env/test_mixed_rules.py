@@ -66,3 +66,16 @@ def test_refusals():
         gym.make_vec(FULL, 3, rules=GAMES)
     with pytest.raises(ValueError, match="as many decks"):
         gym.make_vec(FULL_V1, 3, rules=GAMES).reset(options={"cards": "T T"})
+
+
+def test_a_bet_is_read_at_the_agent_s_own_seat():
+    env = gym.make_vec(FULL_V1, 2, rules=[{"other_players": 0}, {"other_players": 2}])
+    env.reset(seed=0)
+    env.step(np.full(2, env.single_action_space.n - 1))
+    assert env.tables.bets.tolist() == [12, 12]
+
+
+def test_cards_are_not_stacked_among_shoes_of_several_sizes():
+    env = gym.make(FULL_V1, rules=[{"decks": 1}, {"decks": 6}], sample_rules=True)
+    with pytest.raises(ValueError, match="as many decks"):
+        env.reset(seed=0, options={"cards": "T 9 Q 8"})

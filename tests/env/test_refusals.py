@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from blackjack_env import PRESETS, Rules
-from tests.helpers import BET, FULL
+from tests.helpers import BET, FULL, FULL_V1
 
 
 @pytest.mark.parametrize(
@@ -96,3 +96,9 @@ def test_rules_from_a_file(tmp_path):
 def test_rules_pasted_from_a_web_page(tmp_path):
     (tmp_path / "table.toml").write_text("decks\xa0=\xa02\n", encoding="utf-8")
     assert Rules.of(tmp_path / "table.toml") == Rules(decks=2)
+
+
+def test_a_choice_means_the_same_in_any_case():
+    assert gym.make(FULL_V1, observation="Cards").settings.episode == "shoe"
+    assert gym.make(FULL_V1, episode="Trip", bankroll=100).settings.max_rounds == 1000
+    assert gym.make_vec(FULL_V1, 2, autoreset_mode="samestep").autoreset_mode.value == "SameStep"

@@ -55,3 +55,23 @@ def test_a_refusal_comes_before_the_training():
     with pytest.raises(ValueError, match="trips"):
         model.learn(10**9, BenchmarkCallback())
     assert model.num_timesteps == 0
+
+
+def test_two_callbacks_in_one_folder_each_keep_their_model(tmp_path):
+    first, second = (
+        BenchmarkCallback("basic", rounds=500, best_model_save_path=tmp_path) for _ in range(2)
+    )
+    model = PPO("MlpPolicy", make_vec_env(PLAY_V1, 8), n_steps=8, n_epochs=1, seed=0)
+    model.learn(64, first)
+    kept = (tmp_path / "best_model.zip").read_bytes()
+    with pytest.warns(UserWarning, match="made meanwhile"):
+        model.learn(64, second)
+    assert (tmp_path / "best_model.zip").read_bytes() == kept
+    assert len(list(tmp_path.glob("best_model*.zip"))) == 2
+
+
+def test_a_misspelt_baseline_is_refused_before_any_training():
+    model = PPO("MlpPolicy", make_vec_env(PLAY_V1, 8), n_steps=8)
+    with pytest.raises(ValueError, match="did you mean 'hilo'"):
+        model.learn(6400, BenchmarkCallback("hlio"))
+    assert model.num_timesteps == 0

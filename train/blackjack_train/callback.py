@@ -5,6 +5,7 @@ import copy
 import math
 import os
 import time
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class BenchmarkCallback(BaseCallback):
             `eval_freq` and `rounds` is not given.
         best_model_save_path: a folder for `best_model.zip`, and for its normaliser if it has one.
         overwrite: replace a best model that is already there.
-        keywords: as for `evaluate`, such as `wrap` and `seed`.
+        keywords: `seed`, and any that `load` takes, such as `wrap`.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class BenchmarkCallback(BaseCallback):
         self._time_share = checks.number("time_share", time_share, 0, 1, "(]")
         self._seed, self._keywords = keywords.pop("seed", 0), keywords
         self._path = Path(best_model_save_path, "best_model.zip") if best_model_save_path else None
+        self._may_replace = overwrite
         if self._path and self._path.exists() and not overwrite:
             raise ValueError(f"{self._path} exists; choose another folder, or pass overwrite=True")
         self.results: list[tuple[int, Result]] = []
@@ -83,8 +85,10 @@ class BenchmarkCallback(BaseCallback):
         self._steps: int = self.locals["total_timesteps"] - self._first_step
         self._due = self._first_step + (self._eval_freq or self._steps // POINTS)
         begun = time.monotonic()
-        with contextlib.suppress(AllIllegalError):  # any other refusal comes before the training
-            evaluate(self._agent(), 10, progress=_quiet)
+        agent = self._agent()
+        load(self._baseline, **_table_of(agent))  # any refusal comes before the training
+        with contextlib.suppress(AllIllegalError):
+            evaluate(agent, 10, progress=_quiet)
         self.seconds += time.monotonic() - begun
 
     def _on_step(self) -> bool:
@@ -134,19 +138,13 @@ class BenchmarkCallback(BaseCallback):
         result = evaluate(agent, self._rounds, self._seed, progress=_quiet)
         self._last_cost = time.monotonic() - playing
         if self._baseline_result is None:
-            settings = result.settings
-            bets = (settings.smallest_bet,) if agent.provenance.job == Job.PLAY else settings.bets
-            same_table: dict[str, Any] = {
-                "rules": settings.rules,
-                "bets": bets,
-                "hands": settings.hands,
-            }
-            self._baseline_result = evaluate(
-                self._baseline, self._rounds, result.seed, **same_table
-            )
+            table = _table_of(agent)
+            self._baseline_result = evaluate(self._baseline, self._rounds, result.seed, **table)
         self.results.append((self.model.num_timesteps, result))
         estimate = result.edge if agent.provenance.job == Job.PLAY else result.score
         figure = estimate.interval[0] if estimate.has_interval else estimate.value
+        if math.isnan(figure):  # a model that never bets has no SCORE
+            figure = -math.inf
         if self.best is None or figure > self._best_figure:
             self.best, self._best_figure = result, figure
             self._keep_model()
@@ -154,9 +152,15 @@ class BenchmarkCallback(BaseCallback):
 
     def _keep_model(self) -> None:
         self.best_parameters = copy.deepcopy(self.model.get_parameters())
-        if self._path:
-            for name, content in files_of_model(self.model, self._path.stem).items():
-                write_atomically(self._path.parent / name, content)
+        if self._path is None:
+            return
+        if self._path.exists() and not self._may_replace:
+            spare = self._path.with_stem(f"best_model-{uuid.uuid4().hex[:8]}")
+            notice(f"{self._path} was made meanwhile, and is kept; this run's is {spare}")
+            self._path = spare
+        self._may_replace = True
+        for name, content in files_of_model(self.model, self._path.stem).items():
+            write_atomically(self._path.parent / name, content)
 
     def _log(self, result: Result, baseline: Result) -> None:
         for prefix, one in (("", result), ("baseline_", baseline)):
@@ -169,6 +173,13 @@ class BenchmarkCallback(BaseCallback):
         self.logger.dump(self.model.num_timesteps)
         if self.verbose:
             print(result)
+
+
+def _table_of(agent: Agent) -> dict[str, Any]:
+    """The keywords that seat a baseline beside it. Beside one that only plays, bets are flat."""
+    settings = agent.settings
+    bets = (settings.smallest_bet,) if agent.provenance.job == Job.PLAY else settings.bets
+    return {"rules": settings.rules, "bets": bets, "hands": settings.hands}
 
 
 def _quiet(done: int, total: int) -> None:

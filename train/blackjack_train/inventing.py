@@ -20,14 +20,15 @@ from blackjack_env.support import checks
 from blackjack_train.report.counter_folder import check_folder, measured_for_a_card, write_counter
 from blackjack_train.training.api import train
 
-STEPS = 60_000_000
 HIGHEST_LEVEL = 6
+FEWEST_CARDS_DEALT = 10
+"""A table that deals fewer between shuffles has nothing to count."""
 NAME = "invented"
 
 
 class Invented(NamedTuple):
     counter: ChartAgent
-    fuller: list[ChartAgent]
+    unsimplified: list[ChartAgent]
     """The same count before each step that made it easier to learn."""
     learned_from: str
 
@@ -67,7 +68,7 @@ def invent(
         check_folder(folder, overwrite)
     invented = invention(level, source, indices, groups, side_count, seed, steps, progress, table)
     if folder:
-        write_invented(invented, folder)
+        write_invented(invented, folder, overwrite)
     return invented.counter
 
 
@@ -110,13 +111,14 @@ def invention(
     return Invented(found.counter(NAME, indices, groups), counters, teachers.get(reward, "reward"))
 
 
-def write_invented(invented: Invented, folder: Path) -> None:
+def write_invented(invented: Invented, folder: Path, overwrite: bool) -> None:
     remark = f"Invented by an agent that learned from {invented.learned_from}."
-    write_counter(invented.counter, measured_for_a_card(invented.counter, ALWAYS), folder, [remark])
+    result = measured_for_a_card(invented.counter, ALWAYS)
+    write_counter(invented.counter, result, folder, overwrite, [remark])
 
 
 def _source_at(source: Any, table: dict[str, Any]) -> Agent:
-    """Its values hold at another depth or with other players, but not under other rules."""
+    """The source at this table. Its values hold at any depth, but not under other rules."""
     agent = load(source)
     own = (agent.trained_at if isinstance(agent, TrainedAgent) else agent.settings).rules
     if not call_for_the_same_plays(own, agent.settings.changed(**table).rules):
@@ -128,7 +130,7 @@ def _source_at(source: Any, table: dict[str, Any]) -> Agent:
 
 
 def _check_countable(settings: Settings) -> None:
-    if settings.rules.penetration * settings.rules.cards < settings.rules.burn_cards + 10:
+    if settings.rules.cut_card < settings.rules.burn_cards + FEWEST_CARDS_DEALT:
         raise ValueError(
             "this table shuffles after every round or two, so there is nothing to count"
         )
@@ -137,11 +139,4 @@ def _check_countable(settings: Settings) -> None:
 def _train(seed: int, steps: int | None, progress: Progress | None, table: dict[str, Any]) -> Agent:
     _check_countable(Settings().changed(**table))
     with tempfile.TemporaryDirectory() as scratch:
-        return train(
-            "dqn-cards",
-            scratch,
-            seed,
-            steps=STEPS if steps is None else steps,
-            progress=progress,
-            **table,
-        )
+        return train("dqn-cards", scratch, seed, steps=steps, progress=progress, **table)

@@ -25,7 +25,11 @@ from blackjack_train.training_env import ADVICE, TrainingEnv
 from blackjack_train.update import Transitions, Update
 
 LOG_STEPS = 100_000
-"""For each of `log_interval`, a log waits for this many steps, or for 100 of every table."""
+"""Logs are `log_interval` times this many steps apart, or times 100 of every table if fewer."""
+
+USUAL_EXPLORATION = 0.15
+# The defaults when it learns by gradient descent.
+GRADIENT_RATE, GRADIENT_SLOPE, GRADIENT_EXPLORATION, AVERAGE_FROM = 0.01, 0.15, 0.1, 0.1
 _FOR_LOGS = ("seed", "verbose", "tensorboard_log", "stats_window_size")
 _PASSED_ON = (*_FOR_LOGS, "device", "_init_setup_model")
 """The arguments of `DQN` that are passed on to it. The rest would have no effect."""
@@ -91,7 +95,7 @@ class TableDQN(DQN):
         if policy in ("TablePolicy", TablePolicy):
             checks.known_names("policy_kwargs key", policy_kwargs or {}, _FOR_OPTIMISER)
         sets_up = keywords.pop("_init_setup_model", True)
-        rate = 0.01 if learning_rate is None else learning_rate
+        rate = GRADIENT_RATE if learning_rate is None else learning_rate
         # DQN refuses the betting environment's actions, so it is given the environment afterwards.
         super().__init__(
             cast(Any, policy),
@@ -127,12 +131,13 @@ class TableDQN(DQN):
         if policy in ("TablePolicy", TablePolicy) and suits_the_cards and not asks_for_gradients:
             self.policy_class = LikelihoodRatioPolicy
         by_gradients = issubclass(self.policy_class, TablePolicy)
-        usual_slope, usual_width = (0.15, 0.1) if by_gradients else (USUAL_SLOPE, 0.15)
+        usual_slope = GRADIENT_SLOPE if by_gradients else USUAL_SLOPE
+        usual_width = GRADIENT_EXPLORATION if by_gradients else USUAL_EXPLORATION
         self.exploration = checks.number(
             "exploration", usual_width if exploration is None else exploration, 0, ends="(]"
         )
         self.average_from = checks.number(
-            "average_from", 0.1 if average_from is None else average_from, 0, 1
+            "average_from", AVERAGE_FROM if average_from is None else average_from, 0, 1
         )
         self.policy_kwargs = {
             "slope": checks.number("slope", usual_slope if slope is None else slope, 0, 10),
@@ -285,5 +290,6 @@ class TableDQN(DQN):
         return vars(self) | dict.fromkeys(_OF_THE_ENVIRONMENT)
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
-        by_gradients = isinstance(self.policy, TablePolicy)
-        return ["policy", *["policy.optimizer"] * by_gradients], []
+        if isinstance(self.policy, TablePolicy):
+            return ["policy", "policy.optimizer"], []
+        return ["policy"], []

@@ -76,7 +76,7 @@ class TableNetwork(torch.nn.Module):
         return cast(torch.Tensor, _LookUp.apply(observations, bets, *weights))  # type: ignore[no-untyped-call]
 
     def set_training_mode(self, mode: bool) -> None:
-        """It is the same in both."""
+        """Nothing to do: it has no dropout or batch normalisation."""
 
 
 class _AgentOfNetwork(TableAgent):
@@ -125,7 +125,8 @@ class BaseTablePolicy(DQNPolicy):
 
     def forget_agent(self, *_: object) -> None:
         """Say that the weights have changed."""
-        self._agent = None
+        if self._agent is not None:  # a torch module is slow to set an attribute
+            self._agent = None
 
     def predict(
         self,
@@ -164,7 +165,7 @@ class _Rows(torch.nn.Module):
         return self.values(observations)
 
     def set_training_mode(self, mode: bool) -> None:
-        """It is the same in both."""
+        """Nothing to do: it has no dropout or batch normalisation."""
 
 
 class LikelihoodRatioPolicy(BaseTablePolicy):

@@ -142,13 +142,12 @@ def _gains(
     milder, gains = np.where(is_bolder, charted, plays), np.zeros(len(counts))
     for action in np.unique(milder).tolist():
         met, places = np.unique(counts[milder == action], return_inverse=True)
-        gains[milder == action] = gains_of_bolder(_as_it_counts(counter, play), play, action, met)[
-            places
-        ]
+        at_counts = gains_of_bolder(_with_adjusted_tags(counter, play), play, action, met)
+        gains[milder == action] = at_counts[places]
     return np.where(is_bolder, gains, -gains)
 
 
-def _as_it_counts(counter: ChartAgent, play: IndexPlay) -> Settings:
+def _with_adjusted_tags(counter: ChartAgent, play: IndexPlay) -> Settings:
     """The settings, with the tags of the count that this index goes by."""
     settings, side = counter.settings, counter.side_count
     if not (side and (weight := side.weight_for(play))):

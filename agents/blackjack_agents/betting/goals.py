@@ -23,7 +23,7 @@ COUNTS_POLISHED = 8
 """At so many of the counts that win most, every mix of a chip more and a chip less is tried."""
 MOST_POLISHES = 30
 MARGIN_FOR_ONE_ROUND = 24
-"""A plan that rests on n rounds keeps this over sqrt(n) of the bankroll in hand.
+"""A plan fitted on n rounds leaves MARGIN_FOR_ONE_ROUND / sqrt(n) of the bankroll unused.
 
 That is about 1.5 standard errors of the bankroll that it is found to need.
 """

@@ -1,7 +1,7 @@
 """Chooses a plan's hands and bets together, for a goal.
 
-Bets change no card, so one simulation prices every ramp on the same hands. More hands do: they use
-up the good cards, and they share the dealer's. So the counts at which to spread are screened by a
+The size of a bet changes no card, so one simulation prices every ramp. Extra hands do: they use up
+good cards, and their results are correlated. So the counts at which to spread are screened by a
 rough model of both effects, and the best few are then simulated.
 """
 
@@ -82,8 +82,9 @@ class Planner:
         return Plan(found, hands, fit, (fit.meets_the_goal, fit.merit / time))
 
     def _modelled(self, on_one_hand: ByCount, hands: Integers) -> ByCount:
-        """A round at any count is rarer in proportion as the round before it used more cards.
+        """The figures by count on these hands, estimated from those on one hand.
 
+        A round at any count is rarer in proportion as the round before it used more cards.
         With h hands, the mean square is h * (that of one) + h * (h - 1) * covariance.
         """
         counts, chances, edges, squares, *_ = on_one_hand

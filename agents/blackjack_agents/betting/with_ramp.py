@@ -12,7 +12,7 @@ from blackjack_agents.betting.planner import Plan, Planner
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.loading import as_agent
 from blackjack_agents.players import ramp_fitting
-from blackjack_agents.players.person import HumanFactors, Person
+from blackjack_agents.players.person import HumanFactors, Person, at_its_own_bets
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, given_ramp, ramped, wonging_of
 from blackjack_agents.players.ramp_fitting import as_ramp, fitting_logs
 from blackjack_env.internals.codes import COUNTS, LOWEST_COUNT, MAX_SEATS
@@ -67,7 +67,7 @@ def with_ramp(
         An agent whose `ramp` is the bet on each hand, in units, from each count up.
     """
     given = as_agent(agent, keywords)
-    player = given.at_its_own_bets if isinstance(given, Person) else given
+    player = at_its_own_bets(given)
     settings = player.settings
     goal: Goal = BestScore(tuple(filter(None, settings.bets)))
     if max_risk is not None or kelly is not None:
@@ -139,12 +139,8 @@ def _wonging(player: Agent, enter: int | str | None, leave: int | None) -> Wongi
 
 
 def _planned(planner: Planner, most_hands: int | None, unit: float) -> Agent:
-    player, goal, wonging, settings = (
-        planner.player,
-        planner.goal,
-        planner.wonging,
-        planner.player.settings,
-    )
+    player, goal, wonging = planner.player, planner.goal, planner.wonging
+    settings = player.settings
     own, hands = given_ramp(player), np.ones(COUNTS, np.int64)
     if own.names_its_hands and most_hands is None:
         hands = own.hands_by_count(settings)

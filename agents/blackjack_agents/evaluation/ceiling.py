@@ -30,6 +30,9 @@ _ROUNDS, _FLAT, _WIN, _SQUARE = range(4)
 _ROOT_CHI_SQUARE = 4
 """A column of `_features`."""
 _QUANTILES = 1000
+_FEWEST_STATES = 90
+_LEAST_ODDNESS = 1e-3
+"""Gives even a neutral shoe some chance to be drawn."""
 """So many of the estimated values stand for all, when the price of variance is set."""
 
 
@@ -66,7 +69,7 @@ def ceiling(
     settings = Settings().changed(rules=rules, **keywords)
     if settings.hands > 1:
         raise ValueError("the ceiling is known only for one hand; leave hands out")
-    for_fitting = checks.whole_number("states", states, 90) // 3
+    for_fitting = checks.whole_number("states", states, _FEWEST_STATES) // 3
     blocks = math.ceil(checks.whole_number("rounds", rounds, 1) / BLOCK)
     random = np.random.default_rng(checks.whole_number("seed", seed, 0))
     simulation = _simulate(settings, seed, blocks + 1)
@@ -87,7 +90,7 @@ def ceiling(
     effects = np.array(effects_of_removal(settings.rules))
     features, square = _features(shoes, effects), float(np.mean(log["result"] ** 2))
     # Shoes far from neutral pin the curves down, and carry the large bets, so they are favoured.
-    oddness = features[:, _ROOT_CHI_SQUARE] + 1e-3
+    oddness = features[:, _ROOT_CHI_SQUARE] + _LEAST_ODDNESS
     fitting = random.choice(len(shoes), for_fitting, p=oddness / oddness.sum())
     weights = np.linalg.lstsq(features[fitting], solve(shoes[fitting]))[0]
     guesses = features @ weights

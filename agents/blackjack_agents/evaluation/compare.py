@@ -36,6 +36,10 @@ from blackjack_env.support.files import notice
 DEFAULT_ROUNDS = 10_000_000
 MOST_ROUNDS = 10**13
 ESTIMATORS = ("luck-adjusted", "payout")
+MOST_WORKERS = 1024
+PRECISION_TOLERANCE = 1.001
+_ANY_BET = 1e-9
+"""So small that every bankroll covers it."""
 
 
 @overload
@@ -91,7 +95,7 @@ def _evaluate_on_trips(
             raise ValueError("give either trips or rounds")
     limits = {name: keywords.pop(name, None) for name in ("episode", *TRIP_LIMITS)}
     # The bankroll is checked against the real bets later, when the agent's table is known.
-    trip = trip_keywords(Settings(bets=(1e-9,)).changed(**limits))
+    trip = trip_keywords(Settings(bets=(_ANY_BET,)).changed(**limits))
     [seated] = seat_together([agent], trust, keywords, TrainingInfo(trip))
     seed = unmet_seed(seed, [seated])
     if best_ramp:
@@ -184,7 +188,7 @@ def compare(
                 progress(played, expected)
             if played >= expected:
                 break
-    if precision and (widest > precision * 1.001 or results[0].rounds_for_intervals):
+    if precision and (widest > precision * PRECISION_TOLERANCE or results[0].rounds_for_intervals):
         needed = results[0].rounds_for_intervals or 0
         needed = max(needed, round(played * (widest / precision) ** 2))
         notice(f"a precision of {precision:g} needs about {needed:,} rounds, not {played:,}")
@@ -193,7 +197,7 @@ def compare(
 
 def check_plan(rounds: int | None, estimator: str, workers: int) -> None:
     checks.one_of("estimator", estimator, ESTIMATORS)
-    checks.whole_number("workers", workers, 1, 1024)
+    checks.whole_number("workers", workers, 1, MOST_WORKERS)
     if rounds is not None:
         checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
 

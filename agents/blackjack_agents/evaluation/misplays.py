@@ -16,7 +16,7 @@ from blackjack_agents.players.person import without_errors
 from blackjack_agents.players.ramp_bettor import as_counter
 from blackjack_agents.solver.strategy import solved_chart
 from blackjack_env.game import chart
-from blackjack_env.game.settings import COUNTING
+from blackjack_env.game.settings import COUNTING, counts_alike
 from blackjack_env.internals.codes import FIRST_BET, LOWEST_COUNT, Action
 from blackjack_env.internals.tables import Tables
 from blackjack_env.observation.released import V1
@@ -125,8 +125,7 @@ class MisplayWatcher:
     def _as_the_judge_sees(tables: Tables, judge: ChartAgent) -> Sight:
         """The tables are shown as the bettor sees them, which need not be as the player does."""
         own, shown = judge.settings, tables.settings
-        counts_alike = all(getattr(own, name) == getattr(shown, name) for name in COUNTING)
-        if not own.shows_count or (counts_alike and judge.fits(shown.observation)):
+        if not own.shows_count or (counts_alike(own, shown) and judge.fits(shown.observation)):
             return tables.sight
         needed = {name: getattr(own, name) for name in ("observation", *COUNTING)}
         settings = shown.changed(**needed)

@@ -46,7 +46,7 @@ MOST_DECISIONS = 1_000_000
 WATCHING_COST = 5
 """A slow agent plays this many times fewer rounds than usual, since watching slows it further."""
 DECISIONS_PER_BET = 160
-"""Decisions solved for each bet that is, since a bet takes about a thousand times as long."""
+"""One bet is solved for this many plays, since a bet takes about a thousand times as long."""
 FEWEST_BETS = 20
 LEAST_BET_WEIGHT = 0.15
 """The weight in the sample of a small bet in a poor shoe, beside 1.15 for the largest bet."""

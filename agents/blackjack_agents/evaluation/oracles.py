@@ -54,16 +54,16 @@ def advice(env: Any, agent: Any, **keywords: Any) -> Any:
 
 
 def _bases(env: Any) -> tuple[list[BaseEnv], bool]:
-    """The environments at the heart of any wrappers, and whether `env` is a vector."""
-    heart = getattr(env, "unwrapped", env)
-    parts = getattr(heart, "envs", None)
-    bases = [one.unwrapped for one in parts] if parts else [getattr(heart, "vector", heart)]
+    """The environments inside any wrappers, and whether `env` is a vector."""
+    unwrapped = getattr(env, "unwrapped", env)
+    parts = getattr(unwrapped, "envs", None)
+    bases = [one.unwrapped for one in parts] if parts else [getattr(unwrapped, "vector", unwrapped)]
     if not all(isinstance(base, BaseEnv) for base in bases):
         raise ValueError(f"env must be a blackjack environment in this process; got {env!r}")
     if not all(base.tables.observations.any() for base in bases):
         raise ResetNeeded("call reset() first")
     note_uncounted("it asked action_values or advice")
-    return bases, hasattr(heart, "num_envs")
+    return bases, hasattr(unwrapped, "num_envs")
 
 
 def _values(base: BaseEnv, bets: bool) -> list[Values]:

@@ -93,11 +93,14 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
     solved = _Costs(player, judge, rounds, seed, solves_all=True)
     losses = [one for one in solved.misplays if one.loss]
 
-    # A second look solves only the judge's differences, and at most half as many as the rounds.
+    # Rare mistakes need more rounds. A longer run solves only the plays that the judge disputes,
+    # and is sized to meet about rounds / 2 of those.
     differences = sum(one.played != one.best for one in solved.misplays)
     more = int(rounds * min(solved.rounds / (2 * differences + 1), MOST_MORE_ROUNDS))
     more = min(more, player.affordable_rounds // WATCHING_COST, MOST_ROUNDS)
-    closer = _Costs(player, judge, more, seed, False) if judge and more > 2 * rounds else solved
+    longest_run = solved
+    if judge and more > 2 * rounds:
+        longest_run = _Costs(player, judge, more, seed, solves_all=False)
 
     def costs_by(key: Callable[[Misplay], Key]) -> dict[Key, Estimate]:
         return {name: solved.of(group, _loss) for name, group in _grouped(losses, key).items()}
@@ -107,14 +110,20 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         rounds=solved.rounds,
         total=solved.of(losses, _loss),
         flat=solved.of(losses, lambda one: _loss(one) / (one.all_bets or 1)),
-        judged_by="cards" if not judge else "count" if judge.settings.shows_count else "hand",
+        judged_by=_judged_by(judge),
         avoidable=solved.of(solved.misplays, _avoidable),
         needs_exact_cards=solved.of(solved.misplays, lambda one: _loss(one) - _avoidable(one)),
-        mistakes=closer.mistakes(is_exact=judge is None),
+        mistakes=longest_run.mistakes(is_exact=judge is None),
         by_hand=costs_by(lambda misplay: misplay.hand),
         by_upcard=costs_by(lambda misplay: misplay.upcard),
         by_count=costs_by(lambda misplay: misplay.count),
     )
+
+
+def _judged_by(judge: ChartAgent | None) -> str:
+    if judge is None:
+        return "cards"
+    return "count" if judge.settings.shows_count else "hand"
 
 
 def _loss(misplay: Misplay) -> float:
@@ -164,10 +173,8 @@ class _Costs:
         groups = _grouped(wrong, lambda one: (one.hand, one.upcard, one.played, one.best))
         found = []
         for play, group in groups.items():
-            cost, counts = (
-                self.of(group, _avoidable, fewest=FEWEST_SHOES),
-                [one.count for one in group],
-            )
+            cost = self.of(group, _avoidable, fewest=FEWEST_SHOES)
+            counts = [one.count for one in group]
             is_sure = is_exact or (cost.has_interval and cost.value > SURE_ERRORS * cost.se)
             span = min(counts), max(counts)
             if cost.value > 0:

@@ -1,7 +1,7 @@
 """The figures that an evaluation gives, each with its standard error over shoes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
 
@@ -44,9 +44,13 @@ def _variance(sums: Floats) -> float:
     return np.float64(np.maximum(square - mean**2, 0))
 
 
+SCORE_SCALE = 1e6
+"""SCORE is this over N0."""
+
+
 def score(win_rate: float, variance: float) -> float:
     """SCORE, with the sign of the win."""
-    return 1e6 * win_rate * abs(win_rate) / variance
+    return SCORE_SCALE * win_rate * abs(win_rate) / variance
 
 
 def _score(sums: Floats) -> float:
@@ -97,7 +101,8 @@ class Result:
         if self._sums.shoes >= FEWEST_SAMPLES:
             return None
         per_shoe = max(self.rounds / self._sums.shoes, rounds_in_a_shoe(self.settings))
-        return 1000 * math.ceil(1.05 * FEWEST_SAMPLES * per_shoe / 1000)
+        shoes = 1.05 * FEWEST_SAMPLES  # a few to spare, since shoes vary in length
+        return 1000 * math.ceil(shoes * per_shoe / 1000)
 
     @property
     def illegal_actions(self) -> int:
@@ -116,15 +121,15 @@ class Result:
 
     @property
     def score(self) -> Estimate:
-        """SCORE: `1e6 * (win_rate / sd) ** 2`, with the sign of the win."""
+        """SCORE: `SCORE_SCALE * (win_rate / sd) ** 2`, with the sign of the win."""
         root = self._estimate(lambda sums: _win_rate(sums) / np.sqrt(_variance(sums)))
         return self._estimate(_score).bounded_by(root, lambda end: score(end, 1))
 
     @property
     def n0(self) -> Estimate:
         """Rounds until the expected win equals one standard deviation. Infinite for a loser."""
-        rounds = self._if_winning(lambda sums: 1e6 / _score(sums), math.inf)
-        return rounds.bounded_by(self.score, lambda end: 1e6 / end if end > 0 else math.inf)
+        rounds = self._if_winning(lambda sums: SCORE_SCALE / _score(sums), math.inf)
+        return rounds.bounded_by(self.score, lambda end: SCORE_SCALE / end if end > 0 else math.inf)
 
     @property
     def sd(self) -> float:
@@ -355,9 +360,6 @@ class Comparison(Sequence[Result]):
 
     def __len__(self) -> int:
         return len(self.results)
-
-    def __iter__(self) -> Iterator[Result]:
-        return iter(self.results)
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.results))

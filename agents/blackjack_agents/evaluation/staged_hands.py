@@ -142,7 +142,7 @@ def _depths_and_counts(settings: Settings, unseen: Floats, count: int) -> tuple[
     """
     rules, system = settings.rules, settings.count_system
     shortest_round = FEWEST_IN_A_HAND * (rules.other_players + settings.hands + 1)
-    most_before_a_round = round(rules.penetration * rules.cards) - rules.burn_cards - 1
+    most_before_a_round = rules.cut_card - rules.burn_cards - 1
     taken_earlier = np.array([0, *range(shortest_round, most_before_a_round + 1)])
     left = np.maximum(unseen.sum(axis=1, keepdims=True) - taken_earlier, 1)
 

@@ -6,8 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS, Agent, Block, most_hands
+from blackjack_agents.agent import (
+    CHOICE_COUNTS,
+    ILLEGAL_BETS,
+    ILLEGAL_PLAYS,
+    Agent,
+    Block,
+    most_hands,
+)
 from blackjack_agents.bettor_and_player import members
+from blackjack_agents.players.person import without_errors
 from blackjack_agents.simulation.blocks import refuse_all_illegal
 from blackjack_agents.simulation.estimate import FEWEST_SAMPLES, Z_95, Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
@@ -163,14 +171,14 @@ def play_trips(
         agent: it is changed, so it must be a copy that was seated for this purpose.
         trip: as `trip_keywords` gives.
     """
-    for member in (agent, *members(agent)):
+    for member in (agent, without_errors(agent), *members(agent)):
         for part in {member, member.without_tally()}:
             part.settings = part.settings.changed(**trip)
     settings = agent.settings.changed(reward=estimator, hands=most_hands(agent))
     longest = settings.max_rounds or 1
     parts: list[_Sums] = []
     done = played = 0
-    while done < trips if trips else played < rounds and done < MOST_TRIPS:
+    while done < (trips or MOST_TRIPS) and (trips or played < rounds):
         if trips:
             size = trips - done
         elif done:
@@ -200,7 +208,7 @@ class _Sums:
 
     def __init__(self, trips: int) -> None:
         self.wins, self.luck = np.zeros((2, trips))
-        self.rounds, self.choices = 0, np.zeros(3, np.int64)
+        self.rounds, self.choices = 0, np.zeros(CHOICE_COUNTS, np.int64)
 
     def add(self, block: Block) -> None:
         log, choices = block

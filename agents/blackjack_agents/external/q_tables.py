@@ -1,6 +1,5 @@
 """Dicts and arrays of actions or of their values, as tabular learners keep them."""
 
-import io
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from blackjack_env.internals.codes import Action
 from blackjack_env.support import checks
-from blackjack_env.support.files import errors_replaced, read_bytes
+from blackjack_env.support.files import array_from_bytes, errors_replaced, read_bytes
 from blackjack_env.tuple_env import MOVES, Hand
 
 LOWEST_IN_SUTTON_AND_BARTO = 12
@@ -97,11 +96,7 @@ def _greedy(values: Any, hand: Hand) -> int:
 
 def read_array(path: Path) -> Any:
     """An `.npy` file. It is never unpickled."""
-    stored = io.BytesIO(read_bytes(path))
+    stored = read_bytes(path)
     problem = f"{path} is damaged, or is not an array of numbers {_ARRAY}"
     with errors_replaced(f"{problem}; if it holds a dict, load that and pass it"):
-        version = np.lib.format.read_magic(stored)
-        read_header = getattr(np.lib.format, f"read_array_header_{version[0]}_0")
-        shape, by_columns, dtype = read_header(stored)
-        # Unlike `np.load`, this takes no more memory than the file holds, whatever its header says.
-        return np.frombuffer(stored.read(), dtype).reshape(shape, order="F" if by_columns else "C")
+        return array_from_bytes(stored)

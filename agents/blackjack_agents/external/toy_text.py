@@ -47,7 +47,7 @@ HANDS_WITH_A_CHOICE = [
 ]
 
 TIMES_ASKED = 8
-"""A policy that answers alike so many times, for every hand, is taken to choose by no dice."""
+"""A policy that answers alike so many times, for every hand, is taken to be deterministic."""
 
 Choose = Callable[[list[Hand]], list[Any]]
 """A policy of any kind, as a function from observations to their actions."""

@@ -48,10 +48,8 @@ class TrainingNotes(NamedTuple):
 
 def files_of_model(model: Any, name: str) -> dict[str, bytes]:
     """A live model as `name`.zip, with its notes, and any normaliser in the folder `name`."""
-    training, statistics = (
-        TrainingInfo.of(model, copy_wrappers=False),
-        model.get_vec_normalize_env(),
-    )
+    training = TrainingInfo.of(model, copy_wrappers=False)
+    statistics = model.get_vec_normalize_env()
     notes = TrainingNotes(
         training.env_id,
         training.keywords,

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import gymnasium as gym
 import numpy as np
 
-from blackjack_agents.agent import ILLEGAL_BETS, ILLEGAL_PLAYS, PLAYS, Block
+from blackjack_agents.agent import CHOICE_COUNTS, ILLEGAL_BETS, ILLEGAL_PLAYS, PLAYS, Block
 from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapper_stack import Env
 from blackjack_env.game.settings import TRIP_LIMITS, Settings
@@ -43,7 +43,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         """Whether that shoe or trip is over."""
         self._under_way = False
         """Whether a round has begun and not ended."""
-        self._earned, self._choices = 0.0, np.zeros(3, np.int64)
+        self._earned, self._choices = 0.0, np.zeros(CHOICE_COUNTS, np.int64)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if self._under_way or options:
@@ -79,7 +79,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
                 result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
                 line = self.place, count, hands, bet, result, luck
                 self._lines.append((*line, self._choices))
-            self._earned, self._choices = 0.0, np.zeros(3, np.int64)
+            self._earned, self._choices = 0.0, np.zeros(CHOICE_COUNTS, np.int64)
             self._finished = (terminated or truncated) and (
                 settings.episode == "trip" or tables.needs_shuffle
             )

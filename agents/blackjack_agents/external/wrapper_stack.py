@@ -38,7 +38,9 @@ class CopiedWrappers:
 
         class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             def persistent_id(self, part: object) -> str | None:
-                return "env" if part is base else "tables" if part is base.tables else None
+                if part is base:
+                    return "env"
+                return "tables" if part is base.tables else None
 
             def reducer_override(self, part: object) -> object:
                 if isinstance(part, gym.Wrapper) and type(part).__name__ in UNSEEN_WRAPPERS:

@@ -1,1 +1,1 @@
-"""Agents as files: our own, stable-baselines3's, and the charts that people keep."""
+"""Agents as files: our own saved agents, and the charts and counters that people keep."""

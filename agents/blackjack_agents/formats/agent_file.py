@@ -2,12 +2,10 @@
 
 import io
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackjack_agents.players.learned.hand_table import FeatureEncoder
 from blackjack_agents.players.learned.network_agent import NetworkAgent, input_width
@@ -20,6 +18,7 @@ from blackjack_env.internals.codes import FIRST_BET
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
     MEGABYTE,
+    array_from_bytes,
     errors_prefixed,
     errors_replaced,
     read_archive,
@@ -59,7 +58,10 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
     members = read_archive(path, "a saved agent", SIZE_LIMIT, UNPACKED_LIMIT)
     with errors_prefixed(path):
         with errors_replaced(_NOT_OURS):
-            arrays = {member.removesuffix(".npy"): _array(data) for member, data in members.items()}
+            arrays = {
+                member.removesuffix(".npy"): array_from_bytes(data)
+                for member, data in members.items()
+            }
             about = json.loads(str(arrays.pop("about")))
             if about["format"] != FORMAT or not isinstance(about["version"], int):
                 raise ValueError(_NOT_OURS)
@@ -72,16 +74,6 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
             return _assemble(name, about, arrays)
         except (KeyError, TypeError, IndexError, AttributeError) as error:
             raise ValueError(f"damaged: {error} is missing or wrong") from None
-
-
-def _array(data: bytes) -> NDArray[np.generic]:
-    """One .npy member. NumPy's reader would first allocate whatever shape the header claims."""
-    file = io.BytesIO(data)
-    if np.lib.format.read_magic(file) != (1, 0):
-        raise ValueError("not an array")
-    shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
-    items = np.frombuffer(file.read(), dtype, math.prod(shape))
-    return items.reshape(shape, order="F" if by_column else "C").copy()
 
 
 def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> TrainedAgent:

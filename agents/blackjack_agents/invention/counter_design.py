@@ -129,10 +129,8 @@ class Invention:
             return adjusted_tags(tags, side.values, weight) if side and weight else tags
 
         bet_tags = tags_at(side.bet if side else 0)
-        for_bets, counts = (
-            count_profile(bet_tags, decisions, worth),
-            count_profile(tags, decisions, worth).counts,
-        )
+        for_bets = count_profile(bet_tags, decisions, worth)
+        counts = count_profile(tags, decisions, worth).counts
         bets, price = _bets_and_price(for_bets, decisions)
         by_weight = {}
         for weight in weights:
@@ -143,7 +141,7 @@ class Invention:
                 )
             values = _at_counts(count_profile(tags_at(weight), decisions, worth), counts)
             options = _options(decisions, _risk_adjusted(values, joint, bets, price))
-            chart = _chart(options)
+            chart = _chart(options)  # the same at every weight, since it is for a neutral shoe
             indexable = [option for option in options if _may_have_index(option, chart)]
             by_weight[weight] = _AdjustedCount(indexable, joint)
         return cls(agent, tags, side, counts, for_bets, chart, by_weight)
@@ -179,9 +177,8 @@ class Invention:
                 departs_above = bool(upwards[which, at, place] >= downwards[which, at, place])
                 departing = self._counts >= index if departs_above else self._counts < index
                 gained += adjusted[which].by_count_for_the_bet(departures[which, at] * departing)
-                plays[option.index_play(index, option.milder[place], departs_above)] = weights[
-                    which
-                ]
+                play = option.index_play(index, option.milder[place], departs_above)
+                plays[play] = weights[which]
 
         settings, side = self.agent.settings, self.side_count
         ramp = as_ramp(self._for_bets.counts, self._bets(gained), settings)

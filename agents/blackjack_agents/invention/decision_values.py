@@ -86,10 +86,8 @@ class DecisionValues:
             np.outer(dealt.sum(axis=1), FULL_SHARES) - dealt
         ) / agent.settings.rules.cards
         rows, upcards, legal = np.unravel_index(met, _SHAPE)
-        frequencies, action_weights = (
-            counted.times[met] / counted.rounds,
-            agent.cells[counted.cells[met]],
-        )
+        frequencies = counted.times[met] / counted.rounds
+        action_weights = agent.cells[counted.cells[met]]
         return cls(
             agent, rows, upcards, legal, frequencies, share_shifts, action_weights.astype(float)
         )
@@ -116,10 +114,8 @@ class DecisionValues:
             len(self.action_weights), FIRST_BET, -1
         )
         left = np.full(len(share_shifts), self.cards_left.mean())
-        values += (
-            self.action_weights
-            @ (self.terms(share_shifts, left) - self.terms(0 * share_shifts, left))[:, :, None]
-        )
+        shifted_terms = self.terms(share_shifts, left) - self.terms(0 * share_shifts, left)
+        values += self.action_weights @ shifted_terms[:, :, None]
         values[~self.allowed] = -np.inf
         return np.asarray(values)
 

@@ -59,9 +59,8 @@ class _LinearModel:
     def __init__(self, decisions: DecisionValues, worth: Floats, usual_tags: Tags) -> None:
         settings, left = decisions.agent.settings, decisions.cards_left
         self._bets = settings.bets
-        scales = np.sqrt(
-            covariance_factor(settings.rules.cards, left[DEPTH_STRIDE // 2 :: DEPTH_STRIDE])
-        )
+        at_some_depths = left[DEPTH_STRIDE // 2 :: DEPTH_STRIDE]
+        scales = np.sqrt(covariance_factor(settings.rules.cards, at_some_depths))
         scale, main, side = np.array([*itertools.product(scales, _MAIN_POINTS, _SIDE_POINTS)]).T
         self._points = scale * np.array([main, side])
         self._chances = np.exp(-(main**2 + side**2) / 2)
@@ -77,9 +76,8 @@ class _LinearModel:
         decision, action = np.nonzero(decisions.allowed)
         gains = (values[decision, action] - usual[decision]) * decisions.frequencies[decision, None]
         levels, slopes = _level_and_slopes(gains)
-        spreads = scales.mean() * np.sqrt(
-            ((slopes @ SHARE_COVARIANCE) * slopes).sum(axis=1).clip(0)
-        )
+        variances = ((slopes @ SHARE_COVARIANCE) * slopes).sum(axis=1).clip(0)
+        spreads = scales.mean() * np.sqrt(variances)
         promise = spreads * np.exp(-((levels / (spreads + 1e-30)) ** 2) / 2)
         kept = np.argsort(-promise)[:DEPARTURES]
         self._gains, self._gain_slopes = levels[kept, None], slopes[kept]

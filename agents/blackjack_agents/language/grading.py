@@ -25,7 +25,7 @@ from blackjack_agents.simulation.estimate import (
     too_sparse,
 )
 from blackjack_agents.simulation.progress import progress_bar
-from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.settings import Settings, counts_alike, same_spread
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support import checks
@@ -153,13 +153,21 @@ def grade(
         name = name or (model if isinstance(model, str) else model.name)
         by_prompt = _answers_of_an_agent(model, all_asked)
     elif callable(model):
-        name = name or getattr(model, "__name__", type(model).__name__)
+        name = name or _name_of(model, keeps_answers=bool(answers))
         by_prompt = _answers_of_a_function(model, all_asked, batch, answers, str(name))
     else:
         raise ValueError(f"model must be a function of a prompt; got {checks.shown(model)}")
     marked = {part: _marked(drawn, by_prompt) for part, drawn in asked.items()}
     illegal = {part: number for part, (_, number) in marked.items()}
     return Grade(str(name), illegal, {part: costs for part, (costs, _) in marked.items()})
+
+
+def _name_of(model: Callable[[Any], Any], keeps_answers: bool) -> str:
+    """Only its name tells whether the answers in a file are this model's."""
+    name = getattr(model, "__name__", None)
+    if keeps_answers and name in (None, "<lambda>"):
+        raise ValueError("this model has no name to keep its answers under; pass name=")
+    return name or type(model).__name__
 
 
 def _marked(asked: list[Drawn], by_prompt: dict[str, str]) -> tuple[Floats, int]:
@@ -221,10 +229,10 @@ def _answers_of_an_agent(source: Agent | str, questions: list[Question]) -> dict
     for settings, asked in by_table.items():
         with warnings.catch_warnings(action="ignore"):  # that its chart is not for these rules
             agent = load(source, settings.rules).without_tally()
-        counts_alike = all(
-            getattr(agent.settings, name) == getattr(settings, name) for name in COUNTING
-        )
-        if agent.has_memory or not counts_alike or not agent.fits("composition"):
+        if not same_spread(agent.settings, settings):
+            raise ValueError(f"the grade's bets are {settings.bets}; load {agent.name} with those")
+        sees_enough = counts_alike(agent.settings, settings) and agent.fits("composition")
+        if agent.has_memory or not sees_enough:
             raise ValueError(
                 f"{agent.name} needs more than the hand, the Hi-Lo count and the unseen cards; "
                 "measure it with regret"

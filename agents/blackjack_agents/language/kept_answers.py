@@ -65,7 +65,9 @@ class KeptAnswers:
     def _take(self, line: bytes) -> None:
         if line.strip():
             entry = json.loads(line)
-            self.by_prompt[entry["prompt"]] = "".join([entry["answer"]])  # which must be text
+            if not isinstance(entry["answer"], str):
+                raise TypeError("an answer must be text")
+            self.by_prompt[entry["prompt"]] = entry["answer"]
 
     def _mend_last_line(self, path: Path, stored: bytes, line: bytes) -> None:
         """An editor may have dropped its line end, or a stopped run may have left half of it."""

@@ -87,7 +87,7 @@ class Walk:
             is_a_bet = legal[0].startswith("bet")
             if is_a_bet == asks_for_bets:
                 yield self
-            smallest_bet = legal[legal[0] == "bet 0"]
+            smallest_bet = legal[1] if legal[0] == "bet 0" else legal[0]
             self.prompt, _, over, _, self._info = self.env.step(
                 smallest_bet if is_a_bet else self.basic_play()
             )

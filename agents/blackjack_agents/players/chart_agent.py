@@ -87,9 +87,12 @@ class ChartAgent(Agent, ChoosesHands):
         """The rules that its plays were worked out for, if its file names them."""
         if side_count and not settings.count_system.balanced:
             raise ValueError(f"a side count needs a balanced main count, which {name}'s is not")
-        counts = self.indices or ramp is not None or self.fits_its_ramp
-        # Of `composition`, it reads only its count, the depth and the side cards' share.
-        observation = "composition" if side_count else "count" if counts else "basic"
+        if side_count:  # it reads only the count, the depth and the side cards' share
+            observation = "composition"
+        elif self.indices or ramp is not None or self.fits_its_ramp:
+            observation = "count"
+        else:
+            observation = "basic"
         super().__init__(name, settings.changed(observation=observation))
         self.charts = charts_by_count(chart, self.indices)
         weights = {play: side_count.weight_for(play) for play in self.indices} if side_count else {}

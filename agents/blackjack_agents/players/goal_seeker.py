@@ -130,7 +130,7 @@ def best_plan(settings: Settings, outcomes: list[Outcomes]) -> GoalPlan:
             best = values[money]
             for bet in bets[bets <= money * step + MONEY_TOLERANCE]:
                 states, chances = moves(money, bet)
-                if (value := values[states] @ chances) > best + 1e-12:
+                if (value := values[states] @ chances) > best + 1e-12:  # not by rounding alone
                     best, better[money] = value, bet
         if np.array_equal(better, chosen):
             return GoalPlan(step, values, chosen)

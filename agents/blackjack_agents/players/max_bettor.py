@@ -64,11 +64,11 @@ def without_a_price_of_risk(agent: Agent) -> Agent:
     return bold if table is agent else CountsFromCards(bold)
 
 
-def bold_basic(name: str, observation: str, settings: Settings) -> Agent:
+def bold_basic(observation: str, settings: Settings) -> Agent:
     """Basic strategy, betting by the effects of removal, or by what the count shows of them."""
     settings = settings.changed(observation=observation)
     edge = functools.partial(_linear_edge, settings, *_effects(settings.rules))
-    return MaxBettor(name, settings, basic(settings), edge)
+    return MaxBettor(f"bold-basic-{observation}", settings, basic(settings), edge)
 
 
 class LastRoundBettor:

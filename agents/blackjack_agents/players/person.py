@@ -135,7 +135,9 @@ class Person(Agent, ChoosesHands, HearsPayouts):
         return np.asarray(np.maximum(state.hands, 1), np.int64)
 
     def seated(self, settings: Settings) -> Self:
-        return type(self)(self.agent.seated(settings), self.factors)
+        if settings.bets == self.settings.bets:  # the steps between its bets are added again
+            settings = settings.changed(bets=self.at_its_own_bets.settings.bets)
+        return type(self)(self.at_its_own_bets.seated(settings), self.factors)
 
     def seeded(self, seed: int) -> Self:
         person = copy.copy(self)
@@ -212,6 +214,11 @@ class Person(Agent, ChoosesHands, HearsPayouts):
 
 def without_errors(agent: Agent) -> Agent:
     return agent.agent if isinstance(agent, Person) else agent
+
+
+def at_its_own_bets(agent: Agent) -> Agent:
+    """`without_errors`, and without any bets that a person makes only on the way up to others."""
+    return agent.at_its_own_bets if isinstance(agent, Person) else agent
 
 
 def _likely_misplays(plays: Integers, sight: Sight, legal: Flags) -> Integers:

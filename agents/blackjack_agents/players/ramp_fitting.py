@@ -29,7 +29,7 @@ KERNEL_ROUNDS = 10_000_000
 PREDICT_ROUNDS = 2_000_000
 """The rounds that a ramp is fitted on, for an agent that the kernel plays and for any other."""
 PRICES_OF_VARIANCE = np.geomspace(1e-5, 0.1, 400)
-"""Those that are tried, at a largest bet of 1."""
+"""The prices that are tried in fitting a ramp, for a largest bet of 1."""
 FEWEST_ROUNDS = 200
 """A count seen less often than this is bet like its neighbour."""
 

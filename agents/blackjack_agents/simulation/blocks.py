@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from blackjack_agents.agent import (
+    CHOICE_COUNTS,
     ILLEGAL_BETS,
     ILLEGAL_PLAYS,
     PLAYS,
@@ -87,7 +88,7 @@ def play_block(
     settings = with_episode(agent.settings, "shoe")
     settings = settings.changed(reward=estimator, hands=most_hands(agent))
     first = EVALUATION_FIRST_SHOE + block * SHOES_APART
-    no_choices = np.zeros((0, 3), np.int64)
+    no_choices = np.zeros((0, CHOICE_COUNTS), np.int64)
     if watcher is None and (strategy := agent.strategy) is not None:
         tables = Tables(settings, 1, Job.BET, strategy)
         tables.seed(seed, first)
@@ -103,7 +104,7 @@ def play_block(
     at_once = BLOCK if needs_whole_batches(agent) else TABLES
     if watcher is None and env_loop(agent):
         at_once = math.ceil(ENV_LOOP_ROUNDS / per_shoe)
-    log, choices = allocate(RoundLog, rounds), np.zeros((rounds, 3), np.int64)
+    log, choices = allocate(RoundLog, rounds), np.zeros((rounds, CHOICE_COUNTS), np.int64)
     played = 0
     while played < rounds:
         shoes = first + np.arange(min(at_once, math.ceil((rounds - played) / per_shoe)))

@@ -9,7 +9,7 @@ LOG_SECONDS = 15
 """The shortest time between two lines of progress, where there is no terminal."""
 
 WARM_UP_CALLS = 2
-"""One may come before any work, and the next after work that had to be compiled."""
+"""Speed is measured from this call on, since earlier ones may include compiling."""
 
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
@@ -38,16 +38,16 @@ class _Log:
 
     def __init__(self, doing: str) -> None:
         self.doing, self.calls = doing, 0
-        self.first_call: tuple[float, int] | None = None
+        self.timed_from: tuple[float, int] | None = None
         """The time and the work done once warm. Speed is measured from there."""
         self.last_printed = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
         self.calls += 1
-        if self.first_call is None or self.calls <= WARM_UP_CALLS:
-            self.first_call = now, done
-        started, done_at_start = self.first_call
+        if self.timed_from is None or self.calls <= WARM_UP_CALLS:
+            self.timed_from = now, done
+        started, done_at_start = self.timed_from
         if now - self.last_printed >= LOG_SECONDS and done > done_at_start:
             self.last_printed = now
             seconds_left = (now - started) * (total - done) / (done - done_at_start)

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from blackjack_agents.agent import (
+    CHOICE_COUNTS,
     ILLEGAL_BETS,
     ILLEGAL_PLAYS,
     PLAYS,
@@ -201,7 +202,7 @@ def _play(
     seating: _Seating, episodes: _Episodes, record: Recorder, watcher: Watcher | None
 ) -> None:
     tables, outcome = seating.tables, seating.tables.outcome
-    choices = np.zeros((3, len(tables)), np.int64)  # in each table's round so far
+    choices = np.zeros((CHOICE_COUNTS, len(tables)), np.int64)  # in each table's round so far
     recorded, active = episodes.recorded, episodes.active
     is_a_trip = tables.settings.episode == "trip"
     forgetful = [seat for seat in seating.seats if is_a_trip and not seat.agent.provenance.on_trips]

@@ -109,9 +109,8 @@ def _gain_from_switching(deviation: float, behind: float) -> float:
 @functools.cache
 def _close_calls() -> list[_CloseCall]:
     """Insurance, hitting hard 12 to 16 and doubling 10 and 11, from one deck."""
-    decks = (
-        PUBLISHED_RULES.full_shoe - ONE_CARD
-    )  # a full deck, then one that lacks a card of each value
+    # A full deck, and then one that lacks a card of each value.
+    decks = PUBLISHED_RULES.full_shoe - ONE_CARD
     insurance = np.array(
         [UpcardSolver(PUBLISHED_RULES, ACE).insurance_value(deck) for deck in decks]
     )

@@ -76,7 +76,7 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
     matter.
     """
     settings = Settings().changed(rules=rules, **keywords)
-    relevant = _as_it_counts(settings)
+    relevant = _index_settings(settings)
     return list(_index_plays(relevant, relevant.count_system))
 
 
@@ -205,8 +205,8 @@ def _grid_for(settings: Settings, row: int | None, upcard: int) -> _CountGrid:
     if system.balanced:
         return _CountGrid(tuple(solved), solved, np.eye(len(solved)))
     tags = (0, *system.tags)
-    in_hand = 2 * system.imbalance / DECK
-    if openings := _openings(settings.rules, upcard).get(row or 0):
+    in_hand = 2 * system.imbalance / DECK  # the mean tags of two cards
+    if row is not None and (openings := _openings(settings.rules, upcard).get(row)):
         in_hand = sum(share * (tags[first] + tags[second]) for first, second, share in openings)
     found = mixtures_by_running_count(settings, SOLVED_TRUE_COUNTS, in_hand + tags[upcard])
     return _CountGrid(tuple(solved), *found)
@@ -252,7 +252,7 @@ def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Fl
 
     The gain is 0 if either play is one that the solver does not weigh for that hand.
     """
-    settings = _as_it_counts(settings)
+    settings = _index_settings(settings)
     hand, upcard, bit = choice_of(play)
     grid = _grid_for(settings, charts.HANDS.get(hand), upcard)
     if hand == "insurance":
@@ -273,7 +273,7 @@ def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Fl
     return np.asarray(np.interp(middles, grid.counts, gains))
 
 
-def _as_it_counts(settings: Settings) -> Settings:
+def _index_settings(settings: Settings) -> Settings:
     """Only the settings that bear on an index, so that the caches are shared."""
     return Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
 

@@ -47,7 +47,7 @@ STATE_VERSION = 1
 """The version of what `Tables.saved` gives. Raise it when a table's record changes."""
 
 SHOES_APART = 2**32
-"""A seed names an endless row of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
+"""A seed fixes an infinite sequence of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
 
 
 PlainOutcome = tuple[Any, ...]
@@ -63,8 +63,8 @@ class Tables:
 
     Args:
         settings: the game.
-        tables: how many there are. Or give other `Tables`, and these are the same tables and shoes
-            as one more viewer meets them, who may have another observation, count or job.
+        tables: the number of tables, or another `Tables` whose records to share. A sharer can have
+            its own observation, count and job.
         job: which of the agent's choices come from outside.
         strategy: makes the agent's other choices. By default it is basic.
         viewer: a number that no other viewer of the same tables has.
@@ -163,7 +163,7 @@ class Tables:
 
         Args:
             seed: one for all, which gives each table shoes of its own; or one for each table.
-            first_shoes: where in its seed's row of shoes each table starts.
+            first_shoes: where in its seed's sequence of shoes each table starts.
             offset: is added to each of those.
             which: the tables to clear. By default, all.
         """
@@ -188,7 +188,7 @@ class Tables:
 
     @locked
     def skip_to(self, which: Flags, shoes: Integers) -> None:
-        """Start episodes at the flagged tables, from these places in their seed's row of shoes."""
+        """Start episodes at the flagged tables, from these places in their sequence of shoes."""
         self._records["phase"][which] = Phase.OVER
         self._records["shoe"]["number"][which] = shoes
         self._records["shoe"]["finished"][which] = True
@@ -217,16 +217,17 @@ class Tables:
     def only_table(self) -> tuple[Callable[[int], PlainOutcome | None], Observations, Masks]:
         """The fastest way to step a batch of one, and the observation and mask that it refills.
 
-        The function takes a checked action, or RESET. If it gives None, call `step_in_turn`.
+        The function takes a checked action, or RESET. It returns None if the lock is held; then
+        call `step_with_lock`.
         """
         observation, mask = self.observations[0], self.masks[0]
         is_watched = self.settings.illegal == "raise" or meter_in_use()
         if is_watched or not self._has_a_plain_step:
-            return self.step_in_turn, observation, mask
+            return self.step_with_lock, observation, mask
         arrays = self._records, self._games, observation, mask, self._results, self._lock.depth
         return bound(step.step_only_table, *arrays, and_later=(RESET,)), observation, mask
 
-    def step_in_turn(self, action: int) -> PlainOutcome:
+    def step_with_lock(self, action: int) -> PlainOutcome:
         """`step` for a batch of one."""
         with self._lock:
             self.step(np.array([action], np.int64))
@@ -276,27 +277,32 @@ class Tables:
     @locked
     def copy_for(self, settings: Settings, layout: Layout) -> "Tables":
         """A copy of the tables as they stand, as an agent with these settings would see them."""
-        copy = Tables(settings, len(self), layout=layout)
-        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        copy = self._copy(settings, layout)
         copy.recount()
-        copy.observe_for(copy)
-        if "shown" in layout.slots:  # looking again shows no cards, so copy the last step's
-            write(copy.sight, "shown", self.sight.shown)
+        copy._observe_as_after(self)
         return copy
 
     @locked
     def sight_with_shoes(self, unseen: Floats, running_counts: Floats) -> Sight:
         """The hands in play, as they would be seen if other cards were gone from each shoe."""
-        copy = Tables(self.settings, len(self), layout=self.layout)
-        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        copy = self._copy(self.settings, self.layout)
         shoes = copy._records["shoe"]
         shoes["pool"][:, 1:11], shoes["pool_size"] = unseen, unseen.sum(axis=1)
         shoes["buried"], shoes["buried_size"] = 0, 0
         shoes["running_count"] = running_counts
-        copy.observe_for(copy)
-        if "shown" in self.layout.slots:  # the last step showed the same cards, whatever the shoe
-            write(copy.sight, "shown", self.sight.shown)
+        copy._observe_as_after(self)
         return copy.sight
+
+    def _copy(self, settings: Settings, layout: Layout) -> "Tables":
+        copy = Tables(settings, len(self), layout=layout)
+        copy._records.view(np.uint8)[:] = self._records.view(np.uint8)
+        return copy
+
+    def _observe_as_after(self, original: "Tables") -> None:
+        """Observing again shows no new cards, so those are taken from the original's last step."""
+        self.observe_for(self)
+        if "shown" in self.layout.slots:
+            write(self.sight, "shown", original.sight.shown)
 
     @locked
     def shuffle_unseen(self, random: np.random.Generator) -> None:
@@ -340,7 +346,8 @@ class Tables:
     @property
     def bets(self) -> NDArray[np.float64]:
         """The agent's bet at each table, in the round under way."""
-        return self._records["seats"]["bet"][:, self._games[0].agent]
+        agent_seats = self._games["agent"][self.game_of_table]
+        return self._records["seats"]["bet"][np.arange(len(self)), agent_seats]
 
     @functools.cached_property
     def first_hands(self) -> tuple[Integers, Integers, Integers]:

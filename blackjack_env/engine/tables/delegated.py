@@ -59,9 +59,10 @@ class DelegatedTables(Tables):
             illegal[waiting] |= inner.outcome.illegal[waiting]
 
         whole_round = inner.outcome._replace(reward=reward, illegal=illegal)
+        acted = self._actions != SKIP
         for column, values in zip(self.outcome, whole_round, strict=True):
-            column[:] = values
+            column[acted] = values[acted]
         if recounts:
             self.recount()
-        self._actions[self._actions != SKIP] = OBSERVE
+        self._actions[acted] = OBSERVE
         look()

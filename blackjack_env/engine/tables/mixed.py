@@ -49,7 +49,7 @@ class MixedTables(Tables):
 
     def seed(self, *arguments: Any, **keywords: Any) -> None:
         super().seed(*arguments, **keywords)
-        if self._sampled:  # a stacked shoe is no new draw, so it is played at the first game
+        if self._sampled:  # a stacked shoe skips the draw of a game, and is played under the first
             which = keywords.get("which")
             self.game_of_table[slice(None) if which is None else which] = 0
 
@@ -72,11 +72,12 @@ def _step_each_game(
     masks: Masks,
     results: Sequence[StepResult],
 ) -> None:
-    for index in range(len(tables) if sampled else 0):
-        table, action = tables[index], actions[index]
-        begins_episode = action == RESET or (action >= 0 and table.phase == Phase.OVER)
-        if begins_episode and table.shoe.finished:
-            game_of_table[index] = draw_for_next_shoe(table.shoe, len(games))
+    if sampled:
+        for index in range(len(tables)):
+            table, action = tables[index], actions[index]
+            begins_episode = action == RESET or (action >= 0 and table.phase == Phase.OVER)
+            if begins_episode and table.shoe.finished:
+                game_of_table[index] = draw_for_next_shoe(table.shoe, len(games))
 
     start = 0
     for end in range(1, len(tables) + 1):  # neighbours with the same game are stepped together

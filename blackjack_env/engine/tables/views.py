@@ -1,4 +1,4 @@
-"""What `Tables` tell of themselves, as plain values. None holds a hidden card."""
+"""Snapshots of a table as plain values, without any face-down card."""
 
 from typing import NamedTuple
 

@@ -263,3 +263,32 @@ def test_an_empty_file_is_called_empty(content, name, tmp_path, caplog):
     with pytest.raises(ValueError, match="is empty"):
         load(tmp_path / name)
     assert not caplog.records
+
+
+SAVED = FILES.with_name("by_contents")
+
+
+@pytest.mark.filterwarnings("ignore:.*(is not used|holds no chart)")
+@pytest.mark.parametrize(
+    ("name", "control"),
+    [
+        *((path.name, "control.csv") for path in sorted(SAVED.glob("0[12567]*"))),
+        *((path.name, "control_hit_stand.csv") for path in sorted(SAVED.glob("0[89]*"))),
+    ],
+)
+def test_a_saved_chart_plays_as_its_control(name, control):
+    assert asked(SAVED / name) == asked(SAVED / control)
+
+
+@pytest.mark.parametrize("name", ["03_index_chart_codes.toml", "04_index_versus.toml"])
+def test_a_saved_list_has_the_control_s_indices(name):
+    assert load(SAVED / name).indices == load(SAVED / "control_indices.toml").indices
+
+
+def test_a_saved_array_plays_as_its_control_once_its_game_is_named():
+    path = SAVED / "10_toy_text_table.npy"
+    with pytest.raises(ValueError, match=r"NumPy array.*env_id='Blackjack-v1'"):
+        load(path)
+    agent = load(path, env_id="Blackjack-v1")
+    control = load(SAVED / "control_hit_stand.csv", agent.settings.rules)
+    assert as_codes(chart_at(agent, 0)) == as_codes(chart_at(control, 0))

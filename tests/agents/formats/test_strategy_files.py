@@ -9,7 +9,7 @@ import pytest
 
 from blackjack_agents import compare, load
 from blackjack_agents.evaluation.charting import chart_at
-from blackjack_agents.formats.strategy_files.export import chart_csv
+from blackjack_agents.formats.counter_export import chart_csv
 from blackjack_env.game.chart import as_codes
 from tests.helpers import REFERENCE, ROOT, Dealt
 

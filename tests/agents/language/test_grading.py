@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from blackjack_agents import evaluate, grade, regret
+from blackjack_agents import evaluate, grade, load, regret
 from blackjack_agents.language.grading import QUESTIONS_FILE, fixed_questions
 from blackjack_agents.language.questions import HOUSE_RULES
 from blackjack_env import Rules
@@ -159,3 +159,13 @@ def test_the_evaluator_plays_a_function_of_prompts():
     result = evaluate(reads_the_chart, 3000, env_id="CountingBlackjackText-v1")
     assert result.illegal_actions == 0
     assert abs(result.edge.value + 0.0036) < 4 * result.edge.se < 0.01
+
+
+def test_a_model_with_no_name_cannot_take_another_s_answers(tmp_path):
+    with pytest.raises(ValueError, match="pass name="):
+        grade(lambda prompt: "stand", tmp_path / "answers.jsonl")
+
+
+def test_an_agent_with_other_bets_is_refused():
+    with pytest.raises(ValueError, match="the grade's bets are"):
+        grade(load("basic", bets=(1, 20, 30, 40, 50, 60, 70, 80)), parts=["bets"])

@@ -174,7 +174,7 @@ def test_risk_aversion_is_derived_and_always_positive(tmp_path):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_recipes_are_valid(name):
-    assert load_recipe(name).lasting(1000).steps == pytest.approx(1000, abs=1)
+    assert load_recipe(name).scaled_to(1000).steps == pytest.approx(1000, abs=1)
 
 
 @pytest.mark.parametrize(

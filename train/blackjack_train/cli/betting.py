@@ -22,7 +22,7 @@ _HUMAN = tuple(field.name for field in dataclasses.fields(HumanFactors))
 class Asked(NamedTuple):
     agent: Agent
     worths: Worths | None
-    """Those of its indices, if they were chosen."""
+    """What each index is worth, if --indices chose some."""
 
 
 def add_flags(parser: ArgumentParser, of_a_person: bool = True) -> None:
@@ -100,7 +100,8 @@ def _as_asked(agent: Agent, options: Namespace) -> Asked:
         return with_ramp(player, **money, **plan)
 
     worths = None
-    if options.indices is not None:  # which are chosen for the plan's bets, and then planned for
+    if options.indices is not None:
+        # The indices are chosen under the planned bets, which are then planned again for them.
         worths = best_indices(planned(agent), options.indices).worths
         agent = with_only(agent, worths)
     return Asked(planned(Person(agent, factors) if factors else agent), worths)
@@ -113,7 +114,7 @@ def _at_bets(agent: Agent, bets: tuple[float, ...]) -> Agent:
 
 
 def one_at_a_time(agent: Agent) -> list[Agent]:
-    """A person's machine, and then each of their errors and kinds of cover alone, named for it."""
+    """For a person: the agent with no errors, and then with each error or cover alone."""
     if not isinstance(agent, Person):
         return []
     found = [agent.agent]

@@ -16,7 +16,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FULL_SHARES
 from blackjack_env.support.array_types import Floats
 from blackjack_env.support.seeds import Purpose, derive_seed
-from blackjack_train.report.verdicts import standing
+from blackjack_train.report.verdicts import against_the_house
 from blackjack_train.training.run import Run
 
 NAME = "your agent"
@@ -69,13 +69,15 @@ def summing_up(agent: Agent, comparison: Comparison, reward: str) -> str:
     if ours.rounds_for_intervals:
         return f"{opening} played {plural(ours.rounds, 'round')}. {too_few_in_words(ours)}"
     rivals = " and ".join(_against(comparison, at) for at in range(1, len(comparison)))
-    return f"{opening} {standing(ours)}, with a SCORE of {ours.score:.1f}: {rivals}."
+    return f"{opening} {against_the_house(ours)}, with a SCORE of {ours.score:.1f}: {rivals}."
 
 
 def _against(comparison: Comparison, rival: int) -> str:
     lead, theirs = comparison.difference(0, rival), comparison[rival]
     if min(comparison[0].score.interval[0], theirs.score.interval[0]) > 0:
         return f"{lead.score_ratio:.2f} times {theirs.agent}'s"
+    if max(comparison[0].score.value, theirs.score.value) <= 0:  # SCORE does not rank two losers
+        return f"{lead.win_rate * 100:+.2f} units in 100 rounds against {theirs.agent}"
     return f"{lead.score:+.1f} against {theirs.agent}'s"
 
 

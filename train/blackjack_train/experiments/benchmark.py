@@ -73,9 +73,13 @@ def benchmark(
     # Each learner has workers of its own, so that no job's fingerprint holds another's modules.
     results: dict[Path, Any] = {}
     done = itertools.count(1)
+
+    def count_a_job(*_: int) -> None:
+        if progress:
+            progress(next(done), len(folders) - reused)
+
     for its_jobs in jobs.values():
-        tell = progress and (lambda *_: progress(next(done), len(folders) - reused))
-        results |= run_jobs(its_jobs, workers, scheduler, tell)
+        results |= run_jobs(its_jobs, workers, scheduler, count_a_job)
 
     def result_of(key: tuple[str, str, int]) -> dict[str, Any]:
         result = results.get(folders[key], _LOST) if key in folders else None

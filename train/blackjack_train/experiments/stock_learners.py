@@ -57,15 +57,15 @@ _DQN: dict[str, Any] = {
 
 
 def ppo(task: Task, seed: int) -> Any:
-    return _trained(PPO, task, seed, _PPO) if _suits_no_memory(task) else None
+    return _trained(PPO, task, seed, _PPO) if _is_learnable_without_memory(task) else None
 
 
 def maskable_ppo(task: Task, seed: int) -> Any:
-    return _trained(MaskablePPO, task, seed, _PPO) if _suits_no_memory(task) else None
+    return _trained(MaskablePPO, task, seed, _PPO) if _is_learnable_without_memory(task) else None
 
 
 def dqn(task: Task, seed: int) -> Any:
-    if not _suits_no_memory(task):
+    if not _is_learnable_without_memory(task):
         return None
     # DQN's loss is Huber's, which learns a mean only from errors that are under 1. Where it also
     # bets, most of its rewards are from the smallest bet, and are small enough already.
@@ -83,7 +83,7 @@ for _learner in (ppo, maskable_ppo, dqn, recurrent_ppo):
     _learner.general = True  # type: ignore[attr-defined]
 
 
-def _suits_no_memory(task: Task) -> bool:
+def _is_learnable_without_memory(task: Task) -> bool:
     """With six decks, the best that is known without a memory scores 0.01."""
     return task.name != "memory-v1"
 

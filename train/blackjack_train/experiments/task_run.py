@@ -66,7 +66,7 @@ def run_on_task(
     watch_files()
     is_a_trial = task.steps != TASKS[task.name].steps
     limit = sys.maxsize if is_a_trial else int((1 + OVERRUN) * task.steps)
-    meter = StepMeter(task.steps, limit, functools.partial(_objection, task))
+    meter = StepMeter(task.steps, limit, functools.partial(_rule_broken_by, task))
     files: dict[str, bytes] = {}
     result: dict[str, Any] = {"version": VERSION, "status": Status.SKIPPED, "steps": task.steps}
     with one_training_at_a_time(seed, own_code=False):
@@ -100,7 +100,7 @@ def run_on_task(
 _OWN_ENVIRONMENTS = "this recipe trains in environments of its own, and not in the task's"
 
 
-def _objection(task: Task, env: EnvDescription) -> str | None:
+def _rule_broken_by(task: Task, env: EnvDescription) -> str | None:
     """What sets an environment apart from the task's, if anything does."""
     mend = "make it with task.make() or task.make_vec(n)"
     if env.env_id != task.id:

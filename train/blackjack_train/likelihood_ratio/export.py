@@ -1,7 +1,5 @@
 """From the learner's rows to a `TableAgent`, whose terms are its measures at another scale."""
 
-import math
-
 import numpy as np
 
 from blackjack_agents.players.learned.hand_table import (
@@ -12,6 +10,7 @@ from blackjack_agents.players.learned.hand_table import (
     THINNESS_SCALE,
     TRUE_COUNT_SCALE,
     FeatureEncoder,
+    deck_scale,
 )
 from blackjack_agents.players.learned.table_agent import TableAgent, levels_of
 from blackjack_env.game.settings import Settings
@@ -35,6 +34,7 @@ def as_agent(
     name: str, rows: Records[Row], shoes: Floats, reader: ShoeReader, encoder: FeatureEncoder
 ) -> TableAgent:
     """`shoes` are some that were bet on: a row of thinness and then the measures, for each."""
+    # Rescale the weights, from the learner's measures to the encoder's terms.
     used = slice(MEASURES - reader.measures, MEASURES)
     per_term = 1 / _terms_per_measure(reader, encoder.settings)[used]
     slopes, curves = rows["slopes"][:, used], rows["curves"][:, : reader.measures, used]
@@ -51,11 +51,13 @@ def as_agent(
     if encoder.curved and reader.measures:
         lines = np.hstack([lines, products[:, 0] / PRODUCT_SCALE])
     cells = lines[FIRST_PLAY_ROW:].reshape(encoder.shapes[0])
+    # Shrink each play's slopes towards its cell's mean, which is weighted by visits.
     visits = rows["visits"][FIRST_PLAY_ROW:].reshape(-1, FIRST_BET, 1)
     usual = (visits * cells).sum(1, keepdims=True) / np.maximum(visits.sum(1, keepdims=True), 1)
     trust = visits / (visits + SHRINKING_VISITS)
     cells[..., 2:] = (usual + trust * (cells - usual))[..., 2:]
 
+    # The round's value at each sampled shoe, from which the bets are priced.
     bet, thinness, z = rows[ROUND_ROW], shoes[:, 0], shoes[:, 1:]
     met = bet.level + bet.by_thinness * thinness + z @ bet.slopes
     met += (z[:, ::-1] * (z @ bet.curves.T)).sum(axis=1)
@@ -65,7 +67,7 @@ def as_agent(
 
 def _terms_per_measure(reader: ShoeReader, settings: Settings) -> Floats:
     """Each of the encoder's terms, over the measure that it stands for."""
-    spread = math.sqrt(settings.rules.decks / 6)
+    spread = deck_scale(settings.rules.decks)
     if reader.measures == MEASURES:
         return np.asarray(SURPLUS_SCALE * spread * ROOT_SHARES)
     per_true_count = TRUE_COUNT_SCALE * spread / settings.count_system.level

@@ -23,7 +23,7 @@ FIRST_PLAY_ROW = FIRST_PEEK_ROW + UPCARD_VALUES
 """Then each cell of hand_table.py has a row for each action."""
 
 FORGETTING = 2.0
-"""A rate of FORGETTING / visits weighs each label by its age, since early values were worse.
+"""A rate of FORGETTING / visits weighs the nth label in proportion to n, as early ones are worse.
 
 A level whose labels are all payouts has nothing to forget, and is their plain mean.
 """
@@ -99,7 +99,7 @@ def controlled(row: Row, error: float, score: Floats) -> float:
 
 
 @inline_fastmath
-def teach_control(row: Row, controlled_error: float, score: Floats, cards: float) -> None:
+def update_control(row: Row, controlled_error: float, score: Floats, cards: float) -> None:
     """A step of least squares. Each measure's score has a variance of about one for each card."""
     row.cards += (cards - row.cards) / (row.visits + 1)
     rate = FORGETTING / ((row.visits + CONTROL_VISITS) * max(row.cards, 1.0))
@@ -108,17 +108,17 @@ def teach_control(row: Row, controlled_error: float, score: Floats, cards: float
 
 
 @inline_fastmath
-def teach(row: Row, shape: Shape, shoe: ShoeView, error: float, slope_errors: Floats) -> None:
+def update_row(row: Row, shape: Shape, shoe: ShoeView, error: float, slope_errors: Floats) -> None:
     """Move a row towards one step's labels, given how far its value and its slopes missed them."""
     row.visits += 1
     row.level += (FORGETTING if row.bootstraps else 1) / (row.visits + PRIOR_VISITS) * error
     rate = FORGETTING / (row.visits + shape.thinness_visits)
     row.by_thinness += rate * error * shoe.thinness / max(shoe.thinness**2, 1.0)
-    teach_slopes(row, shape, shoe, slope_errors)
+    update_slopes(row, shape, shoe, slope_errors)
 
 
 @inline_fastmath
-def teach_slopes(row: Row, shape: Shape, shoe: ShoeView, slope_errors: Floats) -> None:
+def update_slopes(row: Row, shape: Shape, shoe: ShoeView, slope_errors: Floats) -> None:
     rate = FORGETTING / (row.visits + shape.slope_visits)
     for measure in range(MEASURES):
         row.slopes[measure] += rate * slope_errors[measure]

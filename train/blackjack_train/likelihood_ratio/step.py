@@ -30,7 +30,11 @@ from blackjack_agents.players.learned.hand_table import (
     write_keys,
 )
 from blackjack_env.internals.codes import DECLINE, FIRST_BET, STAND, Action
-from blackjack_env.internals.compiled import fastmath_entry, inline_fastmath
+from blackjack_env.internals.compiled import (
+    fastmath_entry,
+    inline_fastmath,
+    unshared_fastmath_entry,
+)
 from blackjack_env.observation.tracker import Tally
 from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
 from blackjack_train.likelihood_ratio.measures import (
@@ -50,9 +54,9 @@ from blackjack_train.likelihood_ratio.rows import (
     Shape,
     add_gradient,
     controlled,
-    teach,
-    teach_control,
-    teach_slopes,
+    update_control,
+    update_row,
+    update_slopes,
     value_of,
 )
 
@@ -118,18 +122,18 @@ class Plan(NamedTuple):
     has_other_spots: bool
 
 
-@fastmath_entry
+@unshared_fastmath_entry
 def step_tables(
+    plan: Plan,
+    rows: Sequence[Row],
+    memories: Sequence[Memory],
+    scratches: Sequence[Scratch],
     which: Integers,
     observations: Observations,
     rewards: Floats,
     round_over: Flags,
     draws: Floats,
     width: float,
-    plan: Plan,
-    rows: Sequence[Row],
-    memories: Sequence[Memory],
-    scratches: Sequence[Scratch],
 ) -> None:
     """Step the tables `which`. The next four arguments have an entry for each of those.
 
@@ -142,9 +146,9 @@ def step_tables(
         read_shoe(observation, plan.reader, memory.tally, now.shoe)
         if round_over[at]:
             memory.so_far = 0
-        teaches = _read_decision(observation, plan, memory, now)
+        learns = _read_decision(observation, plan, memory, now)
         memory.action = _best_action(now, plan, rows, scratch.values)
-        if not (teaches or round_over[at]):
+        if not (learns or round_over[at]):
             continue
 
         last = memory.last
@@ -161,7 +165,7 @@ def step_tables(
             elif memory.action == Action.SURRENDER:
                 memory.so_far |= _FIRST_SPOT_DONE
         _copy(now, last)
-        if not teaches:
+        if not learns:
             last.row = NO_ROW
 
 
@@ -234,7 +238,7 @@ def draw_near_ties(legal: int, values: NDArray[Any], best: int, width: float, dr
 def _learn(
     last: Decision, reward: float, over: bool, plan: Plan, rows: Sequence[Row], scratch: Scratch
 ) -> float:
-    """Teach the `last` decision's rows, by the reward and the next decision. Returns the error."""
+    """Update the `last` decision's rows, by the reward and the next decision. Returns the error."""
     now, score, slopes, next_slopes = (
         scratch.now,
         scratch.score,
@@ -265,7 +269,7 @@ def _learn(
         if plan.uses_control:
             error = controlled(rows[last.row], error, score)
             if last.stands_alone:
-                teach_control(rows[last.row], error, score, before - after)
+                update_control(rows[last.row], error, score, before - after)
 
     # If both a play's row and a shared row learned from one error, each would be slow to shed the
     # other's early mistakes. So a hand with more at stake teaches only the rows that plays share.
@@ -273,12 +277,12 @@ def _learn(
         shape = plan.round if last.row == ROUND_ROW else plan.play
         if not over:
             rows[last.row].bootstraps = 1
-        teach(rows[last.row], shape, last.shoe, error, slopes)
+        update_row(rows[last.row], shape, last.shoe, error, slopes)
     for column in range(EXTRA, KEYS):
         if last.key[column] == NO_ROW:
             break
         rows[last.key[column]].bootstraps = 1
-        teach(rows[last.key[column]], plan.shared, last.shoe, error, slopes)
+        update_row(rows[last.key[column]], plan.shared, last.shoe, error, slopes)
     return error
 
 
@@ -302,7 +306,7 @@ def _credit_the_deal(
     if over:
         for measure in range(MEASURES):
             scratch.slopes[measure] = deal.later_errors * deal.score[measure]
-        teach_slopes(rows[ROUND_ROW], plan.round, deal.bet.shoe, scratch.slopes)
+        update_slopes(rows[ROUND_ROW], plan.round, deal.bet.shoe, scratch.slopes)
         deal.score[:] = 0
 
 

@@ -1,9 +1,13 @@
 """The likelihood-ratio update, as `TableDQN` drives it."""
 
+import functools
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from blackjack_agents.players.learned.hand_table import ColumnOffsets
 from blackjack_env.game.settings import Settings
+from blackjack_env.internals.compiled import bound, entry
 from blackjack_env.internals.tables import Records, allocate
 from blackjack_env.observation.layout import Layout
 from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
@@ -23,6 +27,9 @@ WIDE_STEPS = 600_000
 SAMPLING_GAP = 16
 """The shoes that price the bets are those of one table in this many, each in its turn."""
 
+STEPS_LEARNED, SHOES_SAMPLED = 0, 1
+"""The places in `counts`."""
+
 
 class LikelihoodRatioUpdate(Update):
     """Learns into `rows`, and keeps a sample of the shoes that it bets on in `shoes`.
@@ -31,6 +38,7 @@ class LikelihoodRatioUpdate(Update):
     """
 
     allows_for_peek = True
+    """benchmarks/measuring.py turns this off, to measure what the correction is worth."""
 
     def __init__(
         self,
@@ -51,6 +59,15 @@ class LikelihoodRatioUpdate(Update):
         self.memories, self._scratch = allocate(Memory, size), allocate(Scratch)
         self.memories["tally"]["unseen"] = settings.rules.full_shoe
         self._all = np.arange(size)
+        self._sample_shoes = bound(_sample_shoes, self.memories, shoes, counts)
+
+    @functools.cached_property
+    def _step_tables(self) -> Callable[..., None]:
+        """`step_tables`, bound to all that is the same at each step."""
+        seen, reals, flags = np.zeros((1, 1), np.float32), np.zeros(1), np.zeros(1, bool)
+        a_step = self._all, seen, reals, flags, reals, 0.0
+        learner = self.plan, self.rows, self.memories, self._scratch
+        return bound(step_tables, *learner, and_later=a_step)
 
     @property
     def memory(self) -> Observations:
@@ -67,28 +84,31 @@ class LikelihoodRatioUpdate(Update):
         if len(step.ended):
             self._begin(step.ended, step.observations[step.ended])
         self._sample_shoes()
-        self.counts[0] += len(self._all)
+        self.counts[STEPS_LEARNED] += len(self._all)
 
     def _begin(self, which: Integers, observations: Observations) -> None:
         self.memories["last"]["row"][which] = NO_ROW
         self._step(which, observations, np.zeros(len(which)), np.ones(len(which), bool))
 
     def _step(self, which: Integers, seen: Observations, rewards: Floats, over: Flags) -> None:
-        width = self.exploration * (1 + 9 * max(1 - self.counts[0] / WIDE_STEPS, 0))
-        draws = np.random.random(len(which))
-        learner = self.plan, self.rows, self.memories, self._scratch
-        step_tables(which, seen, rewards, over, draws, width, *learner)
+        still_wide = max(1 - int(self.counts[STEPS_LEARNED]) / WIDE_STEPS, 0)
+        width = self.exploration * (1 + 9 * still_wide)
+        seen, draws = np.ascontiguousarray(seen, np.float32), np.random.random(len(which))
+        self._step_tables(which, seen, rewards, over, draws, width)
 
-    def _sample_shoes(self) -> None:
-        """The newest shoes take the places of the oldest."""
-        turn = self.counts[0] // len(self._all) % SAMPLING_GAP
-        last = self.memories["last"][turn::SAMPLING_GAP]
-        shoes = last["shoe"]
-        betting = np.flatnonzero((last["row"] == ROUND_ROW) & shoes["is_known"])
-        places = (self.counts[1] + np.arange(len(betting))) % len(self.shoes)
-        self.shoes[places, 0] = shoes["thinness"][betting]
-        self.shoes[places, 1:] = shoes["measures"][betting]
-        self.counts[1] += len(betting)
+
+@entry
+def _sample_shoes(memories: Sequence[Memory], shoes: Floats, counts: Integers) -> None:
+    """Keep the shoes at some of the tables where a bet is next. The newest replace the oldest."""
+    turn = counts[STEPS_LEARNED] // len(memories) % SAMPLING_GAP
+    for table in range(turn, len(memories), SAMPLING_GAP):
+        last = memories[table].last
+        if last.row == ROUND_ROW and last.shoe.is_known:
+            kept = shoes[counts[SHOES_SAMPLED] % len(shoes)]
+            kept[0] = last.shoe.thinness
+            for measure in range(MEASURES):
+                kept[1 + measure] = last.shoe.measures[measure]
+            counts[SHOES_SAMPLED] += 1
 
 
 def _plan(settings: Settings, layout: Layout, slope: float, curved: bool, peek: bool) -> Plan:

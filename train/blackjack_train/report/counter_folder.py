@@ -1,17 +1,18 @@
 """Writing a counter to a folder: its strategy files, and a strategy card to print."""
 
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.results import Result
-from blackjack_agents.formats.strategy_files.export import FILES, counter_files
+from blackjack_agents.formats.counter_export import FILES, counter_files
 from blackjack_agents.indices import call_for_the_same_plays
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import ALWAYS, Wonging, from_counter
 from blackjack_env.game.descriptions import rules_in_words
-from blackjack_env.support.files import check_writable, write_atomically
+from blackjack_env.support.files import check_writable, notice, write_atomically
 
 CARD = "card.pdf"
 CARD_ROUNDS = DEFAULT_ROUNDS
@@ -42,13 +43,24 @@ def write_counter(
     counter: ChartAgent,
     result: Result,
     folder: Path,
+    overwrite: bool,
     remarks: Iterable[str] = (),
     stakes: Stakes | None = None,
     wonging: Wonging = ALWAYS,
 ) -> None:
-    """Write the counter's card and files, replacing any that exist. Call `check_folder` first."""
+    """Write the counter's card and files. Call `check_folder` before the work that makes them."""
     from blackjack_train.report.card import card
 
-    write_atomically(folder / CARD, card(counter, result, "pdf", stakes or Stakes(), wonging))
-    for name, text in counter_files(counter.as_allowed(), remarks, wonging).items():
-        write_atomically(folder / name, text)
+    files: dict[str, str | bytes] = {
+        CARD: card(counter, result, "pdf", stakes or Stakes(), wonging)
+    }
+    files |= counter_files(counter.as_allowed(), remarks, wonging)
+    if not overwrite and any((folder / name).exists() for name in files):
+        spare = folder / f"counter-{uuid.uuid4().hex[:8]}"
+        notice(f"a counter was put in {folder} meanwhile, and is kept; ours is in {spare}")
+        folder = spare
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    if overwrite:  # an earlier counter may have had files that this one has not
+        for name in set(FILES) - set(files):
+            (folder / name).unlink(missing_ok=True)

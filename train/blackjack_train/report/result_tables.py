@@ -10,7 +10,7 @@ from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.regret import Mistake, Regret
 from blackjack_agents.evaluation.results import Comparison, Result, merit
 from blackjack_agents.evaluation.trips import TripResult
-from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.person import without_errors
 from blackjack_agents.players.ramp_bettor import wonging_of

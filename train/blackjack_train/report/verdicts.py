@@ -19,7 +19,7 @@ def verdict(comparison: Comparison, unit: float = 1) -> str:
         if wins
         else f"{best.win_rate * (100 * unit):+,.2f} in 100 rounds"
     )
-    sentence = f"{best.agent} {standing(best)}, with {figure}"
+    sentence = f"{best.agent} {against_the_house(best)}, with {figure}"
     if len(order) == 1:
         return sentence + "."
     lead = comparison.difference(order[0], order[1])
@@ -53,7 +53,7 @@ def plan_in_words(result: Result, stakes: Stakes) -> str:
     return f"{wins} {win:,.2f} {hourly}. {risk}."
 
 
-def standing(result: Result) -> str:
+def against_the_house(result: Result) -> str:
     """Whether an agent wins, as far as its 95% interval can tell."""
     low, high = result.win_rate.interval
     if low > 0:

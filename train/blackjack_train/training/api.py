@@ -63,14 +63,14 @@ def plan(
     keywords: dict[str, Any],
     changes: dict[str, Any] | None = None,
 ) -> Run:
-    """Check everything before anything is written."""
+    """Check the arguments, and give the run. Without `out`, it gets a new, empty folder."""
     seed = checks.whole_number("seed", seed, 0)
     if recipe is None:
-        recipe = _default_recipe(keywords)
+        recipe = default_recipe(keywords)
     shared = {name: keywords[name] for name in ("observation", "reward") if name in keywords}
     chosen = load_recipe(recipe).changed((changes or {}) | shared)
     if steps is not None:
-        chosen = chosen.lasting(steps)
+        chosen = chosen.scaled_to(steps)
     settings = Settings(observation=chosen.observation, reward=chosen.reward).changed(**keywords)
     if settings.episode != "round":
         raise ValueError("a recipe chooses its own episodes; leave episode out")
@@ -109,11 +109,12 @@ def finish(run: Run, progress: Progress | None, watcher: Watcher | None = None) 
     return agent
 
 
-def _default_recipe(keywords: dict[str, Any]) -> str:
+def default_recipe(keywords: dict[str, Any]) -> str:
     """The recipe that suits the observation and the reward."""
-    if keywords.get("reward", "payout") == "payout":
+    if checks.normalized_name(keywords.get("reward", "payout")) == "payout":
         return DEFAULT_RECIPE
-    return "memory" if keywords.get("observation") == "cards" else "dqn-shaped"
+    sees_cards = checks.normalized_name(keywords.get("observation")) == "cards"
+    return "memory" if sees_cards else "dqn-shaped"
 
 
 def _risk_aversion(settings: Settings) -> float:

@@ -1,5 +1,6 @@
 """What a run needs of the model that it trains in one stage."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -17,7 +18,7 @@ class Learner(ABC):
 
     def curve_marks(self, steps: int) -> list[int]:
         """The steps after which to measure the agent, in a stage of this many."""
-        return [-(-steps * point // CURVE_POINTS) for point in range(1, CURVE_POINTS + 1)]
+        return [math.ceil(steps * point / CURVE_POINTS) for point in range(1, CURVE_POINTS + 1)]
 
     @abstractmethod
     def schedule(self) -> None:

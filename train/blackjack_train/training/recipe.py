@@ -54,7 +54,7 @@ class Recipe(ABC):
     def steps(self) -> int:
         return sum(stage.steps for stage in self.stages.values())
 
-    def lasting(self, steps: int) -> "Recipe":
+    def scaled_to(self, steps: int) -> "Recipe":
         """This recipe with its stages scaled to this many steps in all."""
         scale = checks.whole_number("steps", steps, 1, 10**12) / self.steps
         scaled = {name: max(1, round(stage.steps * scale)) for name, stage in self.stages.items()}

@@ -207,9 +207,9 @@ def _read_run_json(folder: Path) -> dict[str, Any]:
     return about
 
 
-def new_folder(parent: Path = Path("runs")) -> Path:
+def new_folder() -> Path:
     """An empty folder, named for the time, that no other run has."""
-    stamp, attempt = time.strftime("%Y-%m-%d_%H-%M-%S"), 1
+    parent, stamp, attempt = Path("runs"), time.strftime("%Y-%m-%d_%H-%M-%S"), 1
     check_writable(parent / stamp / "run.json")
     parent.mkdir(parents=True, exist_ok=True)
     while True:

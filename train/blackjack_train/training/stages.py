@@ -30,6 +30,7 @@ from blackjack_train.training.networks.learners import (
 from blackjack_train.training.run import CurvePoint, Run, Watcher
 
 CHECKPOINT_SECONDS = 10
+FEWEST_CURVE_ROUNDS, MOST_CURVE_ROUNDS = 2_000, 1_000_000
 
 # Seeds are derived with a purpose, so no evaluation can meet the shoes of training by accident.
 _PURPOSES = {"player": Purpose.PLAYER_STAGE, "bettor": Purpose.BETTOR_STAGE}
@@ -148,7 +149,8 @@ class _StageCallback(BaseCallback):
             self.progress(self._steps_in_all(), self.run.recipe.steps)
 
     def _measure(self) -> None:
-        rounds = min(max(round(self.steps * self.learner.curve_rounds_per_step), 2_000), 1_000_000)
+        rounds = round(self.steps * self.learner.curve_rounds_per_step)
+        rounds = min(max(rounds, FEWEST_CURVE_ROUNDS), MOST_CURVE_ROUNDS)
         agent, seed = self.learner.agent(), derive_seed(self.run.seed, Purpose.LEARNING_CURVE)
         result = evaluate(agent, rounds, seed)
         if self.watcher:

@@ -6,13 +6,10 @@ Whatever a file holds is used, or named in a notice, or refused.
 from pathlib import Path
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.formats.strategy_files import decision_tables
 from blackjack_agents.formats.strategy_files.charts import entries_in, read_chart
 from blackjack_agents.formats.strategy_files.columns import listing_of
 from blackjack_agents.formats.strategy_files.counters import counter_of, read_counter
-from blackjack_agents.formats.strategy_files.decision_tables import (
-    is_decision_table,
-    read_decision_table,
-)
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import is_index_list
 from blackjack_agents.players.chart_agent import ChartAgent
@@ -26,15 +23,14 @@ def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
         return read_counter(path, name, settings)
     sheets = read_sheets(path)
     listings = [] if path.is_dir() else list(filter(None, map(listing_of, sheets)))
-    if tables := [one for one in listings if is_decision_table(one)]:
+    if tables := [one for one in listings if decision_tables.is_decision_table(one)]:
         if len(tables) > 1:
             both = " and ".join(table.sheet.source for table in tables[:2])
             raise ValueError(f"{both} are both decision tables; keep one")
-        for sheet in (sheet for sheet in sheets if sheet is not tables[0].sheet):
-            notice(
-                f"{sheet.source} is not used, since {tables[0].sheet.source} is a decision table"
-            )
-        return read_decision_table(tables[0], name, settings)
+        for sheet in sheets:
+            if sheet is not tables[0].sheet:
+                notice(f"{sheet.source} is not used, since another sheet is a decision table")
+        return decision_tables.read_decision_table(tables[0], name, settings)
     if any(map(is_index_list, listings)) and not any(map(entries_in, sheets)):
         return counter_of({"indices": path.name}, path, name, settings)
     return ChartAgent(name, settings, read_chart(path, sheets, settings.rules))

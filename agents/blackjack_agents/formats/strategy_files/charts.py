@@ -6,19 +6,15 @@ from pathlib import Path
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import CHART_ROLES, Line, hands_of, listing_of
 from blackjack_agents.formats.strategy_files.grids import Entry, grid_entries, lacks_only_a_header
-from blackjack_agents.formats.strategy_files.sheets import QUOTED_CELL_LENGTH, Cell, Sheet
-from blackjack_agents.formats.strategy_files.vocabulary import (
-    AS_ITS_TOTAL,
-    Play,
-    play_of,
-    usual_fallback,
-)
+from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
+from blackjack_agents.formats.strategy_files.vocabulary import AS_ITS_TOTAL, Play
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, pair, unsplit, value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.internals.codes import ACE, HIT, SPLIT, STAND, TEN, Action
 from blackjack_env.support.files import notice
 
+_UPCARDS = "upcards, 2 to 10 and A"
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)
 _IMPLIED_ROWS = (
     (_HITS, [charts.hard(total) for total in range(4, 9)]),
@@ -66,34 +62,9 @@ def _cannot_be_dealt(line: Line) -> bool:
 
 def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
     """The one chart that the sheets make up between them. Gaps and clashes are refused."""
-    by_sheet = [(sheet, entries_in(sheet)) for sheet in sheets]
-    entries = [entry for _, found in by_sheet for entry in found]
-    for sheet in (sheet for sheet, found in by_sheet if not found):
-        if lacks_only_a_header(sheet):
-            raise ValueError(
-                f"{sheet.source} lacks only a header row: add one of upcards, 2 to 10 and A"
-            )
-        if entries:
-            notice(f"{sheet.source} holds no chart, and is not used")
-    formulas = (
-        cell for sheet in sheets for row in sheet.rows for cell in row if cell.text.startswith("=")
-    )
-    if not entries and (formula := next(formulas, None)):
-        raise formula.error("is not a play")
-    if not entries and sum(len(sheet.rows) for sheet in sheets) == 1:
-        raise ValueError(f"{path} has only one row; a strategy needs a header, and rows under it")
-    if not entries:
-        raise ValueError(
-            f"{path} has no labels, or no plays: a chart needs a header row of upcards (2 to 10 "
-            "and A), and rows of a hand such as 16, A7 or 88 and its plays, such as H and S"
-        )
-
+    entries = _all_entries(path, sheets)
     plays = _plays([entry for entry in entries if not entry.on_top], rules)
-    chart, surrenders = charts.empty_chart(), charts.empty_chart()
-    for rows, upcard, code, on_top in entries:
-        surrenders[rows, upcard] |= on_top
-        if code.text == "1" and charts.hard(20) in rows and _hits_20(plays):
-            raise code.error("hits hard 20, so 1 may not mean a hit here; write H and S")
+    chart = charts.empty_chart()
     for row, upcard in itertools.product(HAND_NAMES, UPCARDS):  # totals come before pairs
         if (row, upcard) not in plays:
             raise ValueError(f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}")
@@ -104,19 +75,35 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         elif open_ended and bits & SPLIT:
             bits |= int(chart[total, upcard]) & HIT
         elif open_ended:
-            bits = usual_fallback(bits, total)
-        chart[row, upcard] = bits | surrenders[row, upcard]
-    for rows, upcard, code, on_top in entries:
-        fallback = (words.plays_in(code.text) or [])[1:] if on_top else []
-        if fallback in ([Action.HIT], [Action.STAND]) and any(
-            bool(chart[row, upcard] & HIT) != fallback[0] for row in rows
-        ):
-            raise code.error(
-                f"falls back otherwise than the chart, at {_cell_name(rows[0], upcard)}"
-            )
+            bits = words.usual_fallback(bits, total)
+        chart[row, upcard] = bits
+    for rows, upcard, code, surrender in (entry for entry in entries if entry.on_top):
+        chart[rows, upcard] |= surrender
+        *_, fallback = words.plays_in(code.text) or [Action.SURRENDER]
+        if fallback <= Action.HIT and any((chart[rows, upcard] & HIT > 0) != fallback):
+            place = _cell_name(rows[0], upcard)
+            raise code.error(f"falls back otherwise than the chart, at {place}")
     for row, upcard in itertools.product(charts.NEAR_CHARLIE_HANDS.values(), UPCARDS):
         chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
     return chart
+
+
+def _all_entries(path: Path, sheets: list[Sheet]) -> list[Entry]:
+    by_sheet = [entries_in(sheet) for sheet in sheets]
+    for sheet, found in zip(sheets, by_sheet, strict=True):
+        if not found and lacks_only_a_header(sheet):
+            raise ValueError(f"{sheet.source} lacks only a header row: add one of {_UPCARDS}")
+        if not found and any(by_sheet):
+            notice(f"{sheet.source} holds no chart, and is not used")
+    if any(by_sheet):
+        return list(itertools.chain(*by_sheet))
+    rows = [row for sheet in sheets for row in sheet.rows]
+    if formulas := [cell for cell in itertools.chain(*rows) if cell.text.startswith("=")]:
+        raise formulas[0].error("is not a play")
+    raise ValueError(
+        f"{path} has {'only one row' if len(rows) == 1 else 'no labels, or no plays'}: a chart "
+        f"needs a header row of {_UPCARDS}, and rows of a hand such as 16, A7 or 88 and its plays"
+    )
 
 
 def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
@@ -127,14 +114,16 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
         for row in rows:
             if not code.text:
                 raise code.error(f"is empty: give a play for {_cell_name(row, upcard)}")
-            play, first = play_of(code, row, rules), cells.setdefault((row, upcard), code)
+            play, first = words.play_of(code, row, rules), cells.setdefault((row, upcard), code)
             if plays.setdefault((row, upcard), play) != play:
                 elsewhere = "" if first.source == code.source else f"{first.source}, "
-                quoted = first.raw.strip()[:QUOTED_CELL_LENGTH]
                 raise code.error(
-                    f"clashes with {quoted!r} in {elsewhere}{first.place}: both "
-                    f"are for {_cell_name(row, upcard)}, and there may be only one chart"
+                    f"clashes with {first.quoted} in {elsewhere}{first.place}: both are for "
+                    f"{_cell_name(row, upcard)}, and there may be only one chart"
                 )
+    on_20 = [cells[at] for at in itertools.product([charts.hard(20)], UPCARDS) if at in cells]
+    if len(ones := [cell for cell in on_20 if cell.text == "1"]) > len(UPCARDS) / 2:
+        raise ones[0].error("hits hard 20, so 1 may not mean a hit here; write H and S")
     given = {row for row, _ in plays}
     implied = list(_IMPLIED_ROWS)
     only_hits_and_stands = set(plays.values()) <= {_HITS, _STANDS, AS_ITS_TOTAL}
@@ -146,10 +135,6 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
         left_out = itertools.takewhile(lambda row: row not in given, rows)
         plays |= dict.fromkeys(itertools.product(left_out, UPCARDS), play)
     return plays
-
-
-def _hits_20(plays: dict[tuple[int, int], Play]) -> bool:
-    return sum(plays.get((charts.hard(20), up)) == _HITS for up in UPCARDS) > len(UPCARDS) / 2
 
 
 def _cell_name(row: int, upcard: int) -> str:

@@ -5,18 +5,11 @@ numbers. Any column that is still unknown is named and left out.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.sheets import (
-    QUOTED_CELL_LENGTH,
-    Cell,
-    Row,
-    Sheet,
-    pass_over,
-    texts,
-)
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 
@@ -75,11 +68,10 @@ class _Role(NamedTuple):
     """A cell that hardly any other column would hold, and so makes up for an unknown heading."""
 
 
+_UPCARD_HEADING = "dealer.*|up.*|vs|showing"
 _ROLES = {
     "side": _Role(_is_a_count, "side"),
-    "upcard": _Role(
-        lambda cell: words.upcard_range(cell.text), "dealer.*|up.*|vs|showing", "[2at]"
-    ),
+    "upcard": _Role(lambda cell: words.upcard_range(cell.text), _UPCARD_HEADING, "[2at]"),
     "blackjack": _Role(_is_a_flag, "blackjack|natural"),
     "soft": _Role(_is_a_flag, "soft|ace|usable|useable"),
     "pair": _Role(_is_a_flag, "pair"),
@@ -122,8 +114,8 @@ class Listing(NamedTuple):
         for row in self.unused_rows:
             pass_over(row)
         for heading, *_ in self.unknown:
-            name = heading.raw.strip()[:QUOTED_CELL_LENGTH] or f"cell {heading.column}"
-            notice(f"{heading.source}: the column {name!r} is not used")
+            name = heading.quoted if heading.text else heading.column
+            notice(f"{heading.source}: the column {name} is not used")
 
 
 def listing_of(sheet: Sheet) -> Listing | None:
@@ -158,8 +150,8 @@ def _parts(rows: list[Row]) -> tuple[Row, list[Row], list[Row]]:
         return sum(any(_names(role, text) for role in _ROLES.values()) for text in short)
 
     wide = [row for row in rows if len(texts(row)) > 1] or rows
-    header = max(wide[:50], key=lambda row: known_headings(row) - any(map(words.is_a_hand, row)))
-    if known_headings(header) < 2 and any(map(words.is_a_hand, header)):
+    header = max(wide[:50], key=lambda row: known_headings(row) - any(map(_is_a_hand, row)))
+    if known_headings(header) < 2 and any(map(_is_a_hand, header)):
         return [cell._replace(raw="", text="") for cell in header], [], rows
     at = rows.index(header)
     return header, rows[:at], [row for row in rows[at + 1 :] if texts(row) != texts(header)]
@@ -170,11 +162,9 @@ def _apart(column: Row) -> list[Row]:
     for pattern, headings in _JOINED.items():
         found = [re.fullmatch(pattern, cell.text) for cell in column[1:]]
         if 2 * sum(map(bool, found)) >= len(found) and any(found):
-            whole = [(cell.text, "", "") for cell in column[1:]]
-            parts = [
-                headings,
-                *(one.groups() if one else own for one, own in zip(found, whole, strict=True)),
-            ]
+            parts: list[Sequence[str]] = [headings]
+            for cell, joined in zip(column[1:], found, strict=True):
+                parts.append(joined.groups() if joined else (cell.text, "", ""))
             return [
                 [cell._replace(text=own[at]) for cell, own in zip(column, parts, strict=True)]
                 for at in range(len(headings))
@@ -218,10 +208,9 @@ def _assign_roles(columns: list[Row]) -> tuple[dict[str, Row], list[Row]]:
             if rivals and not (name == "index" and known.keys() & {"true count", "running count"}):
                 known[name] = min(rivals, key=lambda column: len(column[0].text))
                 left.remove(known[name])
-    for name, one, other in doubts if {"hand", "action"} <= known.keys() else ():
-        raise other[1].error(
-            f"could be the {name}, as could {one[1].place}; name the right column so"
-        )
+    if doubts and {"hand", "action"} <= known.keys():
+        name, (_, one, *_), (_, other, *_) = doubts[0]
+        raise other.error(f"could be the {name}, as could {one.place}; name the right column so")
     return known, left
 
 
@@ -229,9 +218,8 @@ def _is_for_people(column: Row) -> bool:
     """Whether it holds notes, or only numbers the rows, as a saved data frame's first does."""
     heading, *cells = (cell.text for cell in column)
     in_turn = cells in ([str(at + first) for at in range(len(cells))] for first in (0, 1))
-    return bool(re.fullmatch(NOTES, heading)) or (
-        in_turn and heading in ("", "index") and len(cells) > 3
-    )
+    numbers_the_rows = in_turn and heading in ("", "index") and len(cells) > 3
+    return numbers_the_rows or bool(re.fullmatch(NOTES, heading))
 
 
 def _plays_from_values(columns: list[Row]) -> dict[str, Row]:
@@ -302,4 +290,6 @@ def hands_of(line: Line, kind: str | None) -> list[int]:
     is_soft, is_pair = (flag in line and line[flag].text in words.YES for flag in ("soft", "pair"))
     if is_pair and hand.text.isdecimal():  # then it is the total, and not one card
         hand = hand._replace(text="a" if is_soft else f"{int(hand.text) / 2:g}")
-    return words.hands_in(hand, "pair" if is_pair else "soft" if is_soft else kind)
+    if is_pair or is_soft:
+        kind = "pair" if is_pair else "soft"
+    return words.hands_in(hand, kind)

@@ -2,23 +2,17 @@
 
 import csv
 import datetime
+import functools
 import io
 import re
 import warnings
 from pathlib import Path
 from typing import Any
 
-from blackjack_agents.formats.strategy_files.sheets import MOST_COLUMNS, MOST_ROWS, Sheet, new_sheet
+from blackjack_agents.formats.strategy_files.sheets import TOO_LARGE, Sheet, new_sheet
 from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, section_of
-from blackjack_env.support.files import (
-    MEGABYTE,
-    as_archive,
-    errors_replaced,
-    notice,
-    read_archive,
-    read_bytes,
-    read_text,
-)
+from blackjack_env.support import files
+from blackjack_env.support.files import MEGABYTE, errors_replaced, notice
 
 UNPACKED_LIMIT = 20 * MEGABYTE
 """The most bytes that a workbook may hold once it is unzipped."""
@@ -27,23 +21,15 @@ MOST_STORED_CELLS = 2_000_000
 """The most cells that are read from a workbook, empty ones included."""
 ENDINGS = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 
-_OTHER_FORMATS: dict[bytes | str, str] = {
-    b"\xd0\xcf\x11\xe0": "an old-style .xls workbook",
-    b"%PDF": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    ".json": "JSON",
-    ".html": "HTML",
-    ".htm": "HTML",
-    ".xml": "XML",
-    ".yaml": "YAML",
-    ".yml": "YAML",
-    ".ods": "an OpenDocument spreadsheet",
-    ".numbers": "a Numbers document",
-    ".docx": "a Word document",
+_OTHER_FORMATS = {
+    "an old-style .xls workbook": "\xd0\xcf\x11\xe0",
+    "a PDF or a picture": "%PDF|\x89PNG|\xff\xd8\xff",
+    "JSON": r'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")',
+    "HTML or XML": r"(\xef\xbb\xbf)?\s*<([!?]|html|table)",
 }
-"""Formats that are refused by name, keyed by a file's first bytes or by its ending."""
-_ZIP_START = b"PK\3\4"
+"""Formats that are refused by name, each with a pattern for its first bytes."""
+_OTHER_ENDINGS = (".json", ".html", ".htm", ".xml", ".yaml", ".yml", ".ods", ".numbers", ".docx")
+_ZIP_START = "PK\3\4"
 """The first bytes of a zip archive, which is what an .xlsx workbook is."""
 _SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
 """How the names begin of the files that systems and spreadsheets leave in a folder."""
@@ -54,22 +40,16 @@ Table = list[list[Any]]
 def read_sheets(path: Path) -> list[Sheet]:
     if path.is_dir():
         return _folder(path)
-    start = read_bytes(path)[:4]
-    for sign in (start, start[:3], path.suffix.lower()):
-        if sign in _OTHER_FORMATS:
-            raise _other_format(path, _OTHER_FORMATS[sign])
-    found = (
-        _workbook(path) if start == _ZIP_START else [new_sheet(path.stem, path, _delimited(path))]
-    )
+    start = files.read_bytes(path)[:100].decode("latin-1")
+    others = [kind for kind, pattern in _OTHER_FORMATS.items() if re.match(pattern, start)]
+    if others or path.suffix.lower() in _OTHER_ENDINGS:
+        kind = others[0] if others else f"a {path.suffix} file"
+        raise ValueError(f"{path} is {kind}; save it as CSV, TSV, Markdown or .xlsx")
+    is_a_workbook = start.startswith(_ZIP_START)
+    found = _workbook(path) if is_a_workbook else [new_sheet(path.stem, path, _delimited(path))]
     if not (sheets := [sheet for sheet in found if sheet.rows]):
         raise ValueError(f"{path} is empty")
     return sheets
-
-
-def _other_format(path: Path, kind: str) -> ValueError:
-    return ValueError(
-        f"{path} is {kind}, which is not read; save it as CSV, TSV, Markdown or .xlsx"
-    )
 
 
 def _folder(path: Path) -> list[Sheet]:
@@ -78,15 +58,13 @@ def _folder(path: Path) -> list[Sheet]:
     A file that cannot be read only gets a notice, unless its name and ending mark it as a chart of
     hard totals, soft totals or pairs.
     """
-    files = sorted(one for one in path.iterdir() if not one.name.startswith(_SYSTEM_FILES))
-    if not any(one.suffix.lower() in ENDINGS for one in files):
+    paths = sorted(one for one in path.iterdir() if not one.name.startswith(_SYSTEM_FILES))
+    if not any(one.suffix.lower() in ENDINGS for one in paths):
         raise ValueError(f"{path} holds neither a run nor charts ({', '.join(ENDINGS)})")
-    if len(files) > MOST_SHEETS:
-        raise ValueError(
-            f"{path} holds over {MOST_SHEETS} files; put the chart's in a folder alone"
-        )
+    if len(paths) > MOST_SHEETS:
+        raise ValueError(f"{path} holds over {MOST_SHEETS} files; give the chart its own folder")
     sheets = []
-    for one in files:
+    for one in paths:
         try:
             if one.is_dir() or one.suffix.lower() not in ENDINGS:
                 raise ValueError(f"{one} is not one of {', '.join(ENDINGS)}")
@@ -100,9 +78,7 @@ def _folder(path: Path) -> list[Sheet]:
 
 def _delimited(path: Path) -> Table:
     """A text file's cells, split on the separator that leaves the most plays and cards alone."""
-    text = read_text(path)
-    if found := re.match(r'\s*(?:(\[\s*[\[{]|\{\s*")|<(?:[!?]|html|table))', text):
-        raise _other_format(path, "JSON" if found[1] else "HTML or XML")
+    text = files.read_text(path)
     try:
         splits = [
             list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True))
@@ -123,17 +99,13 @@ def _short_cells(table: Table) -> int:
 def _workbook(path: Path) -> list[Sheet]:
     import openpyxl
 
-    members = read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
+    members = files.read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
     damaged, sheets = f"{path} is damaged, or is not an .xlsx workbook", []
     # openpyxl gives either the results or the formulas, so the workbook is loaded once for each.
     # Its warnings are about styles, which are not used.
     with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
-        values, formulas = (
-            openpyxl.load_workbook(
-                as_archive(members), read_only=True, data_only=calculated
-            ).worksheets
-            for calculated in (True, False)
-        )
+        load = functools.partial(openpyxl.load_workbook, files.as_archive(members), read_only=True)
+        values, formulas = load(data_only=True).worksheets, load(data_only=False).worksheets
     if len(values) > MOST_SHEETS:
         raise ValueError(f"{path} has over {MOST_SHEETS} sheets; save the chart's by themselves")
     room = MOST_STORED_CELLS
@@ -149,9 +121,7 @@ def _workbook(path: Path) -> list[Sheet]:
         if hides_some:
             notice(f"{source} has hidden rows or columns, which are not used")
         if room < 0:
-            raise ValueError(
-                f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
-            )
+            raise ValueError(f"{source} {TOO_LARGE}")
         sheets.append(new_sheet(f"{path.stem}/{page.title}", source, table))
     return sheets
 

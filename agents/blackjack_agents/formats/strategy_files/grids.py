@@ -41,10 +41,8 @@ class Entry(NamedTuple):
 def grid_entries(sheet: Sheet) -> list[Entry]:
     rows = sheet.rows
     if not any(map(_header, rows)):  # so perhaps the upcards run down the side
-        rows = [
-            list(column)
-            for column in zip(*(row for row in rows if len(texts(row)) > 2), strict=True)
-        ]
+        wide = (row for row in rows if len(texts(row)) > 2)
+        rows = [list(column) for column in zip(*wide, strict=True)]
     if any(map(_ends_in_a_corner, rows)):
         rows = [row[::-1] for row in rows]
     blocks = [block for grid in _side_by_side(rows) for block in _Grid(sheet.name).read(grid)]
@@ -82,10 +80,9 @@ class _Block:
                 raise label.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         hands = [words.hands_in(label, section) for label, _ in self.rows]
         # A list of surrenders only marks the cells that surrender, and gives no other play.
-        listed = bool(self.surrender) and any(rows[0] < pair(ACE) for rows in hands)
-        listed = listed and all(
-            self._marks(row, words.YES_WORDS) is not None for _, row in self.rows
-        )
+        has_totals = any(rows[0] < pair(ACE) for rows in hands)
+        only_marks = all(self._marks(row, words.YES_WORDS) is not None for _, row in self.rows)
+        listed = self.surrender and has_totals and only_marks
         for rows, (_, row) in zip(hands, self.rows, strict=True):
             marks = self._marks(row, words.YES_WORDS if listed else ())
             if marks is not None and (listed or 0 < len(marks) < len(self.upcards)):
@@ -97,10 +94,8 @@ class _Block:
     def _marks(self, row: Row, yes: tuple[str, ...]) -> list[int] | None:
         """The columns that say to surrender, or None if any column gives another play."""
         marks = [at for at in self.upcards if row[at].text not in _UNMARKED]
-        only = all(
-            row[at].text in yes or Action.SURRENDER in (words.plays_in(row[at].text) or ())
-            for at in marks
-        )
+        others = (row[at].text for at in marks if row[at].text not in yes)
+        only = all(Action.SURRENDER in (words.plays_in(text) or ()) for text in others)
         return marks if only else None
 
 
@@ -120,9 +115,7 @@ class _Grid:
     def read(self, rows: list[Row]) -> list[_Block]:
         # Plays are numbered only in a grid that holds nothing else, and so no values.
         wide = (texts(row) for row in rows if len(texts(row)) > len(UPCARDS) and not _header(row))
-        is_numbered = all(
-            re.fullmatch(r"\d", text) for row in wide for text in row[-len(UPCARDS) :]
-        )
+        is_numbered = all(re.fullmatch(r"\d", one) for row in wide for one in row[-len(UPCARDS) :])
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
             if upcards := _header(row):
                 self.header = row
@@ -139,9 +132,8 @@ class _Grid:
                 self._add_hand(margin[-1], row, upcards)
             elif texts(row):
                 is_title = self._begin(row, upcards) or not self.header or _header(below)
-                (
-                    self.headings if is_title and figures < _ENOUGH_FIGURES else self.unused_rows
-                ).append(row)
+                is_heading = is_title and figures < _ENOUGH_FIGURES
+                (self.headings if is_heading else self.unused_rows).append(row)
         if not any(block.rows for block in self.blocks):
             return []
         for cell in itertools.chain(*rows):

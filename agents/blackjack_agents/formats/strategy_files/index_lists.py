@@ -12,14 +12,9 @@ import math
 import re
 from pathlib import Path
 
+from blackjack_agents.formats.strategy_files import columns
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import (
-    DIRECTIONS,
-    Line,
-    Listing,
-    hands_of,
-    listing_of,
-)
+from blackjack_agents.formats.strategy_files.columns import DIRECTIONS, Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
@@ -50,9 +45,13 @@ def is_index_list(listing: Listing) -> bool:
     return names_sides or (not is_open and len(lines) <= MOST_INDICES and "upcard" in roles)
 
 
+def _count_in(line: Line) -> Cell:
+    return next(line[role] for role in _COUNTS if role in line)
+
+
 def _index(line: Line) -> Cell:
     """The cell of its count, with any direction that another cell gives."""
-    index = next(line[role] for role in _COUNTS if role in line)
+    index = _count_in(line)
     if "direction" not in line or not line["direction"].text:
         return index
     if line["direction"].text not in DIRECTIONS:
@@ -64,16 +63,14 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay
     """Each index, and the weight that it gives a side count."""
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
     for sheet in read_sheets(path):
-        listing = listing_of(sheet)
+        listing = columns.listing_of(sheet)
         if not listing or "hand" not in listing.roles or not listing.roles & {*_COUNTS}:
             notice(f"{sheet.source} holds no indices, and is not used")
             continue
         if len(listing.roles & {"at or above", "action"}) != 1:
             raise ValueError(f"{sheet.source} needs {_NEEDS}")
         listing.name_what_is_unused()
-        _check_unit(
-            next(listing.headings[role] for role in _COUNTS if role in listing.roles), settings
-        )
+        _check_unit(_count_in(listing.headings), settings)
         for line, kind in listing.lines:
             for play in _index_plays(line, kind, chart, settings):
                 weighted = play, _weight(line.get("side"))
@@ -98,10 +95,8 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     hand, named = line["hand"], line.get("action") or line["at or above"]
     unnamed = line.get("below") or line.get("basic")
     count, rising = _threshold(_index(line), settings)
-    if (
-        any("insur" in line[role].text for role in ("hand", "kind") if role in line)
-        or words.ACTION_NAMES.get(named.text) == Action.INSURE
-    ):
+    labels = " ".join(line[role].text for role in ("hand", "kind") if role in line)
+    if "insur" in labels or words.ACTION_NAMES.get(named.text) == Action.INSURE:
         return [_insurance(named, unnamed, count, rising)]
     if "upcard" not in line:
         raise hand.error("needs an upcard; write '16 v 10', or add a column")
@@ -118,9 +113,7 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
         both = {action, other}
         offer = max(both) > Action.SURRENDER  # one of the two is to insure or to decline
         if action == other or (offer and both != {Action.SURRENDER, Action.DECLINE}):
-            raise (unnamed or named).error(
-                "cannot be the other side of this index; give two different plays"
-            )
+            raise (unnamed or named).error("cannot be the other side of this index")
         if Action.SPLIT in both and row < pair(ACE):
             raise hand.error("is not a pair, so it cannot split")
         # Basic strategy is for a count of 0, so a departure from it lies on the index's far side.
@@ -181,18 +174,14 @@ def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:
     _check_unit(cell, settings)
     found = re.fullmatch(r"(?:tc|rc)? ?([<>]?=?) ?([-+]?[\d.,]+)(.*)", cell.text)
     number = parsing.decimal(found[2]) if found else None
-    span = None
-    if found and number is not None and ALL_COUNTS[0] <= number <= ALL_COUNTS[-1]:
+    span, lowest, highest = None, ALL_COUNTS[0], ALL_COUNTS[-1]
+    if found and number is not None and lowest <= number <= highest:
         span = words.number_range(f"{found[1]}{int(number)}{found[3]}")
     if number is None or span is None or 0 < span[1] - span[0] < math.inf:
-        raise cell.error(
-            f"is not a count from {ALL_COUNTS[0]} to {ALL_COUNTS[-1]}, as in 3, 3+ or <0"
-        )
+        raise cell.error(f"is not a count from {lowest} to {highest}, as in 3, 3+ or <0")
     rising = None if span[0] == span[1] else span[1] == math.inf
     if number == int(number):
         return int(span[1] + 1 if rising is False else span[0]), rising
     count = math.floor(number + 0.5) if settings.true_count == "exact" else math.ceil(number)
-    notice(
-        f"{cell.source}, {cell.place}: indices are whole numbers, so {number:g} is taken as {count}"
-    )
+    notice(f"{cell.source}, {cell.place}: an index is whole, so {number:g} is taken as {count}")
     return count, rising

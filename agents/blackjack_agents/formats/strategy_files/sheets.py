@@ -8,6 +8,7 @@ from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 
 MOST_ROWS, MOST_COLUMNS = 5000, 100
+TOO_LARGE = f"is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
 QUOTED_CELL_LENGTH, QUOTED_ROW_LENGTH = 40, 60
 """The most characters of a cell, and of a row, that a message quotes."""
 _LONGEST_TEXT = 500
@@ -37,13 +38,14 @@ class Cell(NamedTuple):
     def place(self) -> str:
         return f"row {self.row}, cell {self.column}"
 
+    @property
+    def quoted(self) -> str:
+        return repr(self.raw.strip()[:QUOTED_CELL_LENGTH])
+
     def error(self, problem: str) -> ValueError:
         """An error that names this cell. If saving has damaged it, that is the problem."""
         damage = (cause for form, cause in _DAMAGE.items() if re.fullmatch(form, self.text))
-        problem = next(damage, problem)
-        return ValueError(
-            f"{self.source}, {self.place}: {self.raw.strip()[:QUOTED_CELL_LENGTH]!r} {problem}"
-        )
+        return ValueError(f"{self.source}, {self.place}: {self.quoted} {next(damage, problem)}")
 
 
 Row = list[Cell]
@@ -66,16 +68,13 @@ def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Shee
             filled.append((number, row))
     columns = sorted({at for _, row in filled for at in row})
     if len(filled) > MOST_ROWS or len(columns) > MOST_COLUMNS:
-        raise ValueError(
-            f"{source} is over the limit of {MOST_ROWS} rows and {MOST_COLUMNS} columns"
-        )
+        raise ValueError(f"{source} {TOO_LARGE}")
     rows = (
         [Cell(row.get(at, ""), _text(row.get(at, "")), str(source), number, at) for at in columns]
         for number, row in filled
     )
-    return Sheet(
-        name.lower().replace("_", " "), str(source), [row for row in rows if not _is_markup(row)]
-    )
+    kept = [row for row in rows if not _is_markup(row)]
+    return Sheet(name.lower().replace("_", " "), str(source), kept)
 
 
 def _text(raw: str) -> str:

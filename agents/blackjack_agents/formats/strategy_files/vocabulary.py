@@ -8,20 +8,13 @@ from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_env.game import chart
 from blackjack_env.game.cards import RANKS
 from blackjack_env.game.rules import Rules
-from blackjack_env.internals.codes import (
-    ACE,
-    DOUBLE,
-    HIT,
-    SPLIT,
-    STAND,
-    SURRENDER,
-    SURRENDER_EARLY,
-    TEN,
-    Action,
-)
+from blackjack_env.internals import codes
+from blackjack_env.internals.codes import ACE, DOUBLE, HIT, SPLIT, STAND, SURRENDER, TEN, Action
 
 _VALUES = {name.lower(): min(int(rank), TEN) for name, rank in RANKS.items()}
 _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
+_SOFT_SPAN = rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?(?:a[,| -]?)?{_CARD})"
+_KEY = r"(?:^|[,;:.] ?)([a-z/]{1,4}|[01]) ?(?:=|:| - ) ?([a-z]+)"
 _ABOUT_RULES = r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
 """Phrases in a title that hold "hard", "soft" or "split", but name no kind of hand."""
 
@@ -75,9 +68,7 @@ def number_range(text: str) -> tuple[float, float] | None:
     number, text = r"([-+]?\d{1,9})", "<0" if text == "0-" else text
     if found := re.fullmatch(rf"{number}(?: ?(?:-|to|\.\.) ?{number})?", text):
         return int(found[1]), int(found[2] or found[1])
-    if found := re.fullmatch(
-        rf"{number} ?(\+|up|(?:or|and|&) (?:more|up|above|higher|over))", text
-    ):
+    if found := re.fullmatch(rf"{number} ?(\+|up|(or|and|&) (more|up|above|higher|over))", text):
         return int(found[1]), math.inf
     if found := re.fullmatch(rf"{number} ?(-|(?:or|and|&) (?:less|under|below|lower|fewer))", text):
         return -math.inf, int(found[1])
@@ -89,10 +80,9 @@ def number_range(text: str) -> tuple[float, float] | None:
 
 def upcard_range(text: str) -> tuple[float, float] | None:
     """The inclusive ends of such as "6", "2-6", "7 to A" and "9+", where an ace is 11."""
-    values = [
-        card_value(part)
-        for part in ([text] if card_value(text) else re.split(" ?(?:-|to) ?", text))
-    ]
+    values = [card_value(end) for end in re.split(" ?(?:-|to) ?", text)]
+    if value := card_value(text):  # which may have dashes of its own, as "10-J-Q-K" has
+        values = [value]
     if all(values):
         text = "-".join(str(11 if value == ACE else value) for value in values)
     return (2, 11) if text == "any" else number_range(text)
@@ -131,9 +121,8 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
     """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
     if cell.text in chart.NEAR_CHARLIE_HANDS:
         return [chart.NEAR_CHARLIE_HANDS[cell.text]]
-    if (both := re.fullmatch(r"(\d\d?) ?(?:/|or) ?(\d\d)", cell.text)) and int(both[2]) == int(
-        both[1]
-    ) + 10:
+    both = re.fullmatch(r"(\d\d?) ?(?:/|or) ?(\d\d)", cell.text)
+    if both and int(both[2]) == int(both[1]) + 10:
         return _one_label(cell, both[2], "soft")  # a soft hand, by both of its totals
     if rows := _one_label(cell, cell.text, section):
         return rows
@@ -184,9 +173,7 @@ def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     """The rows for a label in cards, such as "A7", "8,8" or "A2-A5", or None if it is not one."""
-    if span := re.fullmatch(
-        rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?(?:a[,| -]?)?{_CARD})", text
-    ):
+    if span := re.fullmatch(_SOFT_SPAN, text):
         lowest, highest = _VALUES[span[1]], TEN if span[2] else _VALUES[span[3]]
         return [chart.soft(11 + value) for value in range(lowest, highest + 1)]
     found = re.fullmatch(rf"{_CARD} ?([-,/+&:;| ]?) ?{_CARD}", text)
@@ -236,23 +223,20 @@ AS_ITS_TOTAL = Play(0, True)
 """The play of a pair that is not split: whatever the chart says for its total."""
 _SPLIT_IF_DAS = ("y/n", "yes/no", "yn")
 """Codes that mean to split only if doubling after a split is allowed."""
+_WHETHER_TO_SPLIT = (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS)
 
 
 def is_play(text: str) -> bool:
-    return text in (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS) or bool(
-        plays_in(text.removeprefix("e/"))
-    )
+    return text in _WHETHER_TO_SPLIT or bool(plays_in(text.removeprefix("e/")))
 
 
 def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
-    if row in chart.NEAR_CHARLIE_HANDS.values() and plays_in(text) not in (
-        [Action.HIT],
-        [Action.STAND],
-    ):
+    only_hits_or_stands = plays_in(text) in ([Action.HIT], [Action.STAND])
+    if row in chart.NEAR_CHARLIE_HANDS.values() and not only_hits_or_stands:
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")
-    if row >= chart.pair(ACE) and text in (*YES_WORDS, *NO_WORDS, *_SPLIT_IF_DAS):
+    if row >= chart.pair(ACE) and text in _WHETHER_TO_SPLIT:
         splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
     if not (actions := plays_in(text)):
@@ -261,7 +245,7 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
         raise cell.error("could say whether to hit a pair or to split it; write H, S or P")
     if Action.SPLIT in actions and row < chart.pair(ACE):
         raise cell.error(f"splits {chart.HAND_NAMES[row]}, which is not a pair")
-    bits = STAND | SURRENDER_EARLY * early | sum(1 << action for action in actions)
+    bits = STAND | (codes.SURRENDER_EARLY * early) | sum(1 << action for action in actions)
     if actions[0] == Action.SPLIT and len(actions) > 1 and not rules.double_after_split:
         bits ^= SPLIT  # "Ph": split only if doubling afterwards is allowed
     return Play(bits, actions[-1] > Action.HIT)
@@ -269,9 +253,7 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
 
 def check_key(cell: Cell) -> None:
     """A chart's own key, such as "S = Split", must not give a code another meaning."""
-    for code, word in re.findall(
-        r"(?:^|[,;:.] ?)([a-z/]{1,4}|[01]) ?(?:=|:| - ) ?([a-z]+)", cell.text
-    ):
+    for code, word in re.findall(_KEY, cell.text):
         read, meant = plays_in(code), ACTION_NAMES.get(word)
         if read and meant is not None and meant not in read:
             raise cell.error(

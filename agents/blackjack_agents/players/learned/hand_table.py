@@ -160,6 +160,11 @@ class TermScales(NamedTuple):
     thin_shift: np.float32 = real(0)
 
 
+def deck_scale(decks: int) -> float:
+    """Counts swing wider in a smaller shoe. This brings them to their spread with six decks."""
+    return math.sqrt(decks / 6)
+
+
 def shows_the_round(layout: Layout) -> bool:
     return all(feature in layout.slots for feature in FEATURES_OF_THE_ROUND)
 
@@ -205,9 +210,8 @@ class FeatureEncoder:
     def _term_scales(self, layout: Layout) -> TermScales:
         if self.settings.observation == "basic":
             return TermScales()
-        # Counts swing wider in a smaller shoe. This brings them to their spread with six decks.
         decks, system = self.settings.rules.decks, self.settings.count_system
-        scale = self.slope * math.sqrt(decks / 6)
+        scale = self.slope * deck_scale(decks)
         if self.settings.observation == "composition":
             slot, gain, shift, thin_shift = layout.slots["shares"], SURPLUS_SCALE * scale, 0.0, 0.0
         else:

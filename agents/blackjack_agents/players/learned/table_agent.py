@@ -51,7 +51,7 @@ class Chooser(NamedTuple):
     values: Singles
     cells: Singles
     quadratic: Singles
-    rises: Floats
+    bet_thresholds: Floats
     """The values of a round at which it goes up to each next bet."""
 
 
@@ -104,11 +104,11 @@ class TableAgent(TrainedAgent, CompiledAgent):
     def chooser(self) -> Chooser:
         # The nearest bet to value / (2 * price) changes at the midpoints between the bets.
         bets = np.array(self.settings.bets, float)
-        rises = self.price * (bets[1:] + bets[:-1])
+        bet_thresholds = self.price * (bets[1:] + bets[:-1])
         if not self.price:  # it always bets the smallest above zero
-            rises = np.where(bets[:-1] == 0, -np.inf, np.inf)
+            bet_thresholds = np.where(bets[:-1] == 0, -np.inf, np.inf)
         values = np.zeros((1, FIRST_BET), np.float32)
-        return Chooser(*self.encoder.blank(1), values, self.cells, self.quadratic, rises)
+        return Chooser(*self.encoder.blank(1), values, self.cells, self.quadratic, bet_thresholds)
 
     def effects_of_removal(self) -> Floats:
         """What it thinks that taking one of each value from a full shoe does to a round's value.
@@ -141,7 +141,7 @@ class TableAgent(TrainedAgent, CompiledAgent):
 @inline_fastmath
 def best_action(chooser: Chooser) -> int:
     """`play` or `bet`, for the observation that has been encoded in `chooser`."""
-    keys, terms, values, cells, quadratic, rises = chooser
+    keys, terms, values, cells, quadratic, bet_thresholds = chooser
     if keys[0, LEGAL]:
         values[0] = -np.inf
         play_values(keys, terms, cells, values)
@@ -151,8 +151,8 @@ def best_action(chooser: Chooser) -> int:
         return action
     round_values(keys, terms, quadratic, values[0])
     action = FIRST_BET
-    for rise in rises:
-        action += 1 if values[0, 0] > rise else 0
+    for threshold in bet_thresholds:
+        action += 1 if values[0, 0] > threshold else 0
     return action
 
 

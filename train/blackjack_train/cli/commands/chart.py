@@ -1,6 +1,5 @@
 """`blackjack-rl chart`."""
 
-import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -11,14 +10,14 @@ from blackjack_agents.evaluation import charting
 from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.results import Result
-from blackjack_agents.formats.strategy_files.export import chart_csv, index_record
+from blackjack_agents.formats.counter_export import chart_csv, index_record
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.ramp_bettor import Wonging, as_counter
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
 from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.support import checks
-from blackjack_env.support.files import write_atomically
+from blackjack_env.support.files import notice, write_atomically
 from blackjack_train.cli import betting, flags, terminal
 from blackjack_train.cli.commands.evaluate import worths_to_json
 from blackjack_train.report import result_tables
@@ -27,6 +26,8 @@ from blackjack_train.report.counter_folder import check_folder, measured_for_a_c
 from blackjack_train.report.verdicts import plan_in_words
 
 RAMP_ROUNDS = 200_000
+"""Played to find its average bet at each count."""
+FARTHEST_COUNT = 60
 _ENDINGS = {"out": (".png", ".csv"), "card": (".pdf", ".png", ".svg")}
 
 
@@ -71,20 +72,7 @@ def run(options: Namespace) -> None:
         result = measured_for_a_card(counter, wonging)
     elif stakes:
         result = evaluate(planned)
-    count = charting.neutral_count(agent)
-    if options.at_count is not None:
-        count = checks.whole_number("--at-count", options.at_count, -60, 60)
-    shown = charting.share_shown_at(agent, count)
-    if shown == 0:
-        raise ValueError(
-            f"this table deals none of the chart's hands at a count of {count:+}; choose another"
-        )
-    if shown < 1:
-        warnings.warn(
-            f"this table deals only {shown:.0%} of the chart's hands at a count of {count:+}; "
-            "the rest are shown at the nearest count that they can have",
-            stacklevel=1,
-        )
+    count = _count_to_show(agent, options.at_count)
     chart, met = charting.chart_at(agent, count), charting.hands_met(agent.settings.rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     brief = evaluate(planned, rounds)
@@ -94,7 +82,8 @@ def run(options: Namespace) -> None:
 
     try:
         if options.out:
-            _save_chart(Path(options.out), title, chart, met, bets)
+            content = _as_a_file(options.out, title, chart, met, bets)
+            write_atomically(Path(options.out), content, options.overwrite)
         if counter and result:
             _save_counter(counter, result, wonging, options)
     finally:  # the chart is shown even if it cannot be saved
@@ -128,15 +117,31 @@ def run(options: Namespace) -> None:
                 terminal.say(plan_in_words(result, stakes or Stakes()), "bold")
 
 
-def _save_chart(
-    out: Path, title: str, chart: Chart, met: dict[str, int], bets: dict[int, float]
-) -> None:
-    if out.suffix.lower() == ".csv":
-        write_atomically(out, chart_csv(chart))
-        return
+def _count_to_show(agent: Agent, asked: int | None) -> int:
+    count = charting.neutral_count(agent)
+    if asked is not None:
+        count = checks.whole_number("--at-count", asked, -FARTHEST_COUNT, FARTHEST_COUNT)
+    shown = charting.share_shown_at(agent, count)
+    if shown == 0:
+        raise ValueError(
+            f"this table deals none of the chart's hands at a count of {count:+}; choose another"
+        )
+    if shown < 1:
+        notice(
+            f"this table deals only {shown:.0%} of the chart's hands at a count of {count:+}; "
+            "the rest are shown at the nearest count that they can have"
+        )
+    return count
+
+
+def _as_a_file(
+    name: str, title: str, chart: Chart, met: dict[str, int], bets: dict[int, float]
+) -> str | bytes:
+    if name.lower().endswith(".csv"):
+        return chart_csv(chart)
     from blackjack_train.report import plots
 
-    write_atomically(out, plots.png(plots.strategy_chart(title, chart, met, bets)))
+    return plots.png(plots.strategy_chart(title, chart, met, bets))
 
 
 def _save_counter(
@@ -147,9 +152,10 @@ def _save_counter(
         from blackjack_train.report.card import card
 
         kind = options.card[-3:].lower()
-        write_atomically(Path(options.card), card(counter, result, kind, stakes, wonging))
+        drawn = card(counter, result, kind, stakes, wonging)
+        write_atomically(Path(options.card), drawn, options.overwrite)
     if options.export:
-        write_counter(counter, result, Path(options.export), (), stakes, wonging)
+        write_counter(counter, result, Path(options.export), options.overwrite, (), stakes, wonging)
 
 
 def _show_bets(agent: Agent, result: Result, averages: dict[int, float], unit: float) -> None:
@@ -175,6 +181,7 @@ def _show_chart(chart: Chart, met: dict[str, int]) -> None:
     width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
     kind, indent = "", 1 + max(map(len, met))
     for hand, row in met.items():
+        # Its kind is hard, soft or pair; or, near a Charlie, how many cards short of one it is.
         above, kind = kind, hand.partition(",")[2] or hand.split()[0]
         if kind != above:
             console.print(

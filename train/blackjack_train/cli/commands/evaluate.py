@@ -13,7 +13,7 @@ from blackjack_agents.evaluation.hourly_win_and_ruin import Stakes
 from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
 from blackjack_agents.evaluation.results import Comparison, Result
-from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.loading import seat_together
 from blackjack_agents.ramp import Ramp
 from blackjack_agents.side_count import SideCount
@@ -42,10 +42,10 @@ class Measured(NamedTuple):
     comparison: Comparison
     worths: list[Worths | None]
     human_costs: list[Comparison]
-    """Its machine's result and then a person's, for each of their ways; empty for a machine."""
+    """For a person: the result with no errors, and then with each error or cover alone."""
 
     def more_tables(self, stakes: Stakes) -> dict[str, result_tables.Rows]:
-        """By their captions."""
+        """The tables of index worths and of human costs, by caption."""
         tables = {}
         for agent, worths, costs in zip(self.agents, self.worths, self.human_costs, strict=True):
             if worths:
@@ -100,15 +100,16 @@ def run(options: Namespace) -> None:
     csv = options.csv and terminal.output_path(options.csv, options.overwrite)
     measured = measure(options, questioned=bool(options.mistakes))
     agents = measured.agents
-    regrets = [regret(one, options.mistakes, options.seed) for one in agents if options.mistakes]
-    solved = min(options.mistakes or 0, MOST_DECISIONS)
-    shares = []
-    for agent in agents if solved else ():
-        with progress_bar("solving bets") as progress:
-            shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
+    regrets, shares = [], []
+    if options.mistakes:
+        solved = min(options.mistakes, MOST_DECISIONS)
+        for agent in agents:
+            regrets.append(regret(agent, options.mistakes, options.seed))
+            with progress_bar("solving bets") as progress:
+                shares.append(share_of_perfect(agent, solved, options.seed, progress=progress))
     try:
         if csv:
-            write_atomically(csv, _csv(measured.comparison, stakes_of(options)))
+            write_atomically(csv, _csv(measured.comparison, stakes_of(options)), options.overwrite)
     finally:  # the results are shown even if they cannot be saved
         (_show_json if options.json else _show_text)(options, measured, regrets, shares)
 
@@ -192,8 +193,10 @@ def _show_text(
     tables = measured.more_tables(stakes or Stakes())
     if stakes:
         tables[str(stakes)] = result_tables.in_money(list(comparison), stakes)
-    for result in comparison if options.by_count else ():
-        tables[f"{result.agent}, by the count at the bet"] = result_tables.by_count(result, unit)
+    if options.by_count:
+        for result in comparison:
+            caption = f"{result.agent}, by the count at the bet"
+            tables[caption] = result_tables.by_count(result, unit)
     for caption, table in tables.items():
         terminal.say(f"{caption}:")
         terminal.show_table(*table)
@@ -218,8 +221,9 @@ def measure(options: Namespace, questioned: bool) -> Measured:
     agents = seat_together(
         options.agents, options.trust, options.table | flags.load_options(options)
     )
-    for agent in agents if questioned else ():
-        insures_at(agent, 0)
+    if questioned:
+        for agent in agents:
+            insures_at(agent, 0)
     asked = betting.as_asked(agents, options)
     agents = [one.agent for one in asked]
     variants = [betting.one_at_a_time(agent) for agent in agents]
@@ -241,8 +245,9 @@ def measure(options: Namespace, questioned: bool) -> Measured:
     costs = []
     for result, its_variants in zip(comparison, variants, strict=True):
         alone = tuple(itertools.islice(results, len(its_variants)))
-        together = [dataclasses.replace(result, agent="all of those")] * (len(alone) > 2)
-        costs.append(Comparison((*alone, *together)))
+        if len(alone) > 2:  # the first has no errors, so there are two or more to take together
+            alone += (dataclasses.replace(result, agent="all of those"),)
+        costs.append(Comparison(alone))
     return Measured(agents, comparison, [one.worths for one in asked], costs)
 
 

@@ -82,17 +82,19 @@ def run(options: Namespace) -> None:
     agents = [load(options.agent, trust=options.trust, **keywords | game) for game in games]
 
     cells: list[_Cell] = []
-    with progress_bar("playing") as progress:
-        for agent in agents:
-            cells.append(_measure(options, agent, figure.replace("-", "_")))
-            progress(len(cells), len(games))
-    if options.json:
-        found = [game | cell._asdict() for game, cell in zip(games, cells, strict=True)]
-        terminal.show_json(
-            {"agent": options.agent, "figure": figure, "table": options.table, "games": found}
-        )
-    else:
-        _show(options, axes, figure, cells)
+    try:
+        with progress_bar("playing") as progress:
+            for agent in agents:
+                cells.append(_measure(options, agent, figure.replace("-", "_")))
+                progress(len(cells), len(games))
+    finally:  # the finished games are shown even if the rest are stopped or refused
+        if cells and options.json:
+            found = [game | cell._asdict() for game, cell in zip(games, cells, strict=False)]
+            terminal.show_json(
+                {"agent": options.agent, "figure": figure, "table": options.table, "games": found}
+            )
+        elif cells:
+            _show(options, axes, figure, cells)
 
 
 def _axis(text: str) -> Axis:
@@ -103,6 +105,11 @@ def _axis(text: str) -> Axis:
         "setting for --over", [name], ("rules", "bets", "hands", *RULE_NAMES, *COUNTING)
     )
     values = [value.strip() for value in listed.split(",")]
+    if name == "bets" and any(parsing.amount(value) is not None for value in values):
+        raise ValueError(
+            f"--over {text} could be one list of bets or several; give each row a spread, as in "
+            f"bets=1-4,1-8, or give --bets {listed} for every row"
+        )
     return name, {
         value: _BOOLEANS.get(parsing.plain(value), flags.setting(value)) for value in values
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from blackjack_agents.betting.best_indices import index_worths
 from blackjack_agents.evaluation.compare import check_plan, compare
 from blackjack_agents.evaluation.results import Comparison
-from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.counts import COUNT_SYSTEMS
@@ -22,7 +22,7 @@ RIVALS = {
     2: ("zen", "hi-opt-ii-aces", "omega-ii-aces"),
     3: ("zen", "hi-opt-ii-aces", "wong-halves"),
 }
-"""The published systems by level, as they are played. Those of level 2 score as well as any."""
+"""The published systems to compare with, by level. None of a higher level beats those of 2."""
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -47,28 +47,36 @@ def run(options: Namespace) -> None:
     check_plan(options.rounds, options.estimator, workers)
     check_folder(out, options.overwrite)
     with progress_bar("training") as progress:
-        easier = options.indices, options.groups, options.side_count
         invented = invention(
             options.level,
             options.source,
-            *easier,
-            options.seed,
-            options.steps,
-            progress,
-            options.table,
+            indices=options.indices,
+            groups=options.groups,
+            side_count=options.side_count,
+            seed=options.seed,
+            steps=options.steps,
+            progress=progress,
+            table=options.table,
         )
-    write_invented(invented, out)
+    try:
+        write_invented(invented, out, options.overwrite)
+    except OSError:  # the count is shown even if it cannot be saved
+        _show_count(invented)
+        terminal.show_table(*result_tables.indices(list(invented.counter.indices)))
+        raise
     tags, side = invented.counter.settings.count_system.tags, invented.counter.side_count
     worths = {} if options.indices is None else index_worths(invented.counter, may_move=False)
     if not options.json:
-        _show_count(invented, out)
+        _show_count(invented)
+        terminal.say(f"The counter is {out / 'counter.toml'}; print {out / CARD}.")
+        print(flush=True)
         if worths:
             terminal.show_table(*result_tables.index_worths(worths, side))
 
     rivals = [f"counter-{count}" for count in RIVALS[min(options.level, max(RIVALS))]]
     with progress_bar("comparing") as progress:
         plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
-        agents = [*rivals, *invented.fuller, invented.counter]
+        agents = [*rivals, *invented.unsimplified, invented.counter]
         comparison = compare(agents, options.rounds, options.seed, **plan)
     last = len(comparison) - 1
     costs = [comparison.difference(at + 1, at) for at in range(len(rivals), last)]
@@ -86,14 +94,17 @@ def run(options: Namespace) -> None:
         terminal.show_json({"out": str(out), **count, **comparison.to_json()})
         return
     show(comparison)
-    steps = [f"Keeping {options.indices} indices"] * (options.indices is not None)
-    steps += [f"Rounding them to {options.groups} counts"] * (options.groups is not None)
+    steps = []
+    if options.indices is not None:
+        steps.append(f"Keeping {options.indices} indices")
+    if options.groups is not None:
+        steps.append(f"Rounding them to {options.groups} counts")
     for step, cost in zip(steps, costs, strict=True):
         terminal.say(f"{step} changes SCORE by {cost.score:+.1f}, to {cost.score_ratio:.3f} times.")
     terminal.say(verdict(Comparison((*comparison[: len(rivals)], comparison[last]))), "bold")
 
 
-def _show_count(invented: Invented, out: Path) -> None:
+def _show_count(invented: Invented) -> None:
     counter = invented.counter
     tags = counter.settings.count_system.tags
     known = [name for name, system in COUNT_SYSTEMS.items() if system.tags == tags]
@@ -109,5 +120,4 @@ def _show_count(invented: Invented, out: Path) -> None:
             f"one for {len(side.plays)} of its indices."
         )
     indices = "1 index" if len(counter.indices) == 1 else f"{len(counter.indices)} indices"
-    terminal.say(f"It has {indices}. The counter is {out / 'counter.toml'}; print {out / CARD}.")
-    print(flush=True)
+    terminal.say(f"It has {indices}.")

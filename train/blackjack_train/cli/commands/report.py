@@ -34,8 +34,8 @@ def run(options: Namespace) -> None:
     with progress_bar("looking closer") as progress:
         html = page(agents, comparison, stakes, measured.more_tables(stakes), progress)
     try:
-        write_atomically(out, html)
-    except OSError:
+        write_atomically(out, html, options.overwrite)
+    except (OSError, ValueError):
         show(comparison, stakes.unit)
         raise
     terminal.say(f"The report is in {out}.")

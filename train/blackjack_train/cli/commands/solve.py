@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from blackjack_agents.evaluation.ceiling import ceiling
-from blackjack_agents.formats.strategy_files.export import index_record
+from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.solver.api import dealer_outcomes, round_value, solve
 from blackjack_agents.solver.correlations import PUBLISHED_RULES, correlation, correlations

@@ -8,6 +8,7 @@ from blackjack_env.game.descriptions import plural
 from blackjack_train.cli import flags, terminal
 from blackjack_train.experiments.sweep import SweepRow, sweep
 from blackjack_train.report import result_tables
+from blackjack_train.training.api import default_recipe
 from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED
 
 
@@ -31,12 +32,12 @@ def run(options: Namespace) -> None:
     seeds = flags.seeds(options)
     settings = {
         "steps": options.steps,
-        "rounds": options.rounds or DEFAULT_ROUNDS,
+        "rounds": DEFAULT_ROUNDS if options.rounds is None else options.rounds,
         "estimator": options.estimator,
     }
     with progress_bar("sweeping") as progress:
         rows = sweep(
-            {name: name for name in flags.names(options.recipes, DEFAULT_RECIPE)},
+            {name: name for name in flags.names(options.recipes, default_recipe(options.table))},
             {name: name for name in flags.names(options.tables, "default")},
             seeds,
             options.out,

@@ -46,13 +46,12 @@ def run(options: Namespace) -> None:
         with progress_bar("training") as progress:
             agent = api.finish(planned, progress, CurvePrinter(planned))
     except KeyboardInterrupt:
-        quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        command = quoted(["blackjack-rl", "train", "--resume", str(planned.folder)])
-        raise KeyboardInterrupt(f"go on with: {command}") from None
-
-    if not options.json:  # where it goes by its folder, which `load` takes
+        raise KeyboardInterrupt(f"go on with: {_resuming(planned)}") from None
+    except OSError as error:
+        raise OSError(f"{error}; mend that, and go on with: {_resuming(planned)}") from error
+    if not options.json:  # JSON names the agent by its folder, which `load` takes
         agent.name = NAME
-    # A trial of a few steps gets a short look too.
+    # It is measured on as many rounds as it had steps, so that a short trial ends soon.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
     rivals = ["hilo", "counter"] if isinstance(planned.recipe, TableRecipe) else ["hilo"]
     with progress_bar("comparing") as progress:
@@ -68,6 +67,11 @@ def run(options: Namespace) -> None:
             f"The agent is saved as {planned.agent_path}, and its recipe is in run.json beside it."
         )
         terminal.say(summing_up(agent, comparison, planned.recipe.reward), "bold")
+
+
+def _resuming(planned: Run) -> str:
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return quoted(["blackjack-rl", "train", "--resume", str(planned.folder)])
 
 
 def _start(options: Namespace) -> Run:
@@ -98,8 +102,13 @@ def _changes(assignments: list[str]) -> dict[str, Any]:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
             value = text if (number := parsing.amount(text)) is None else number
+        if key == "base":
+            raise ValueError(f"name the recipe to start from as --recipe {text}")
+        if isinstance(value, float) and value.is_integer():  # such as 1e6
+            value = int(value)
         stage, _, name = key.rpartition(".")
-        if not isinstance(own := changes.setdefault(stage, {}) if stage else changes, dict):
+        own = changes.setdefault(stage, {}) if stage else changes
+        if not isinstance(own, dict):
             raise ValueError(f"{stage} is a table of settings; set each, as in {stage}.steps=1000")
         own[name] = value
     return changes

@@ -39,13 +39,13 @@ class TableLearner(Learner):
         self.model = model_for(stage, "CountingBlackjack-v1", settings.keywords(), seed)
 
     def curve_marks(self, steps: int) -> list[int]:
-        """A count takes shape early on, so the marks double."""
+        """The count is learned early, so each mark is at twice the steps of the last."""
         if self._by_gradients:
             return super().curve_marks(steps)
         return [steps >> halvings for halvings in reversed(range(CURVE_POINTS))]
 
     def schedule(self) -> None:
-        """The model keeps its own."""
+        """Nothing to do: `TableDQN` follows its own schedules."""
 
     def agent(self) -> TrainedAgent:
         return cast(TrainedAgent, self.model.agent(self.name))

@@ -12,7 +12,7 @@ from blackjack_train.training.recipe import Recipe
 
 @dataclass(frozen=True, kw_only=True)
 class TableStage:
-    """The training of one `TableDQN`, whose arguments the last five are."""
+    """The training of one `TableDQN`, which takes the fields from `learning_rate` on."""
 
     algorithm: str
     steps: int

@@ -1,12 +1,11 @@
 """What each network is shown: a fixed linear map of the observation, derived from the rules."""
 
-import math
-
 import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from blackjack_agents.players.learned.hand_table import deck_scale
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FULL_SHARES
 from blackjack_env.observation.released import V0
@@ -50,15 +49,12 @@ def bettor_inputs(settings: Settings) -> Singles:
         return _selecting(_shoe_scales(settings))
     layout = V0.layout(settings)
     surpluses, depth = np.zeros((layout.width, 10)), np.zeros((layout.width, 1))
-    surpluses[layout.slots["shown"].columns] = (np.eye(10) - FULL_SHARES) / _swing(settings)
+    surpluses[layout.slots["shown"].columns] = (np.eye(10) - FULL_SHARES) / deck_scale(
+        settings.rules.decks
+    )
     depth[layout.slots["depth"].at] = 1
     depth[layout.slots["betting"].at] = -settings.rules.penetration / 2  # which centres the depth
     return np.hstack([surpluses, depth]).astype(np.float32)
-
-
-def _swing(settings: Settings) -> float:
-    """Counts swing wider in a smaller shoe. This brings them to their spread with six decks."""
-    return math.sqrt(settings.rules.decks / 6)
 
 
 def _hand_and_shoe_scales(settings: Settings) -> Singles:
@@ -69,16 +65,16 @@ def _hand_and_shoe_scales(settings: Settings) -> Singles:
 
 def _shoe_scales(settings: Settings) -> Singles:
     """A scale for each column of the observation, which is 0 unless it describes the shoe."""
-    layout, swing = V0.layout(settings), _swing(settings)
+    layout, scale = V0.layout(settings), deck_scale(settings.rules.decks)
     slots, scales = layout.slots, np.zeros(layout.width, np.float32)
     if settings.observation != "basic":
         scales[slots["depth"].at] = 1
     if settings.shows_count:
         system = settings.count_system
-        scales[slots["true_count"].at] = swing / system.level
-        scales[slots["running_count"].at] = 0 if system.balanced else 1 / (swing * system.level)
+        scales[slots["true_count"].at] = scale / system.level
+        scales[slots["running_count"].at] = 0 if system.balanced else 1 / (scale * system.level)
     if settings.observation == "composition":
-        scales[slots["shares"].columns] = SHARE_GAINS / slots["shares"].scale * swing
+        scales[slots["shares"].columns] = SHARE_GAINS / slots["shares"].scale * scale
     return scales
 
 
