@@ -26,18 +26,15 @@ from benchmarks.measuring import (
 from blackjack_agents import (
     Estimate,
     compare,
-    effects_of_removal,
-    evaluate,
     index_plays,
     load,
     share_of_perfect,
 )
 from blackjack_agents.evaluation.charting import flips
 from blackjack_agents.players.counter import hilo_indices
-from blackjack_agents.simulation.blocks import play_block
-from blackjack_env import COUNT_SYSTEMS, Rules, Sight
+from blackjack_env import Rules, Sight
 from blackjack_env.game.chart import value_name
-from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
+from blackjack_env.kernel.codes import FIRST_BET
 from blackjack_env.support.files import write_atomically
 from blackjack_train.report import plots
 
@@ -129,6 +126,8 @@ def leaderboard() -> str:
 
 {markdown(headings, rows, 3)}
 
+![SCORE of each agent, and of perfect play](scores.png)
+
 ## The ceiling
 
 Perfect play with perfect bets has a SCORE of **{ceilings[TABLES[0]]:.1f}**. That is the first
@@ -151,11 +150,10 @@ def paid(names: tuple[str, ...], rounds: int) -> list[list[str]]:
 
 
 def on_payouts() -> str:
-    networks = ("ppo-composition", "ppo-count", "ppo-memory", "ppo-basic")
-    rows = paid((*TABLES, "counter", "hilo"), 20_000_000) + paid(networks, 10_000_000)
+    rows = paid((*TABLES, "counter", "hilo"), 20_000_000)
     return f"""## On plain payouts
 
-The same agents, measured with no luck adjustment, on shoes from seed {SEED + 1}.
+The tables of hands and the counters, measured with no luck adjustment, on shoes from seed {SEED + 1}.
 
 {markdown(["agent", "rounds", "SCORE", "edge, %"], rows)}"""
 
@@ -167,10 +165,7 @@ def learned_indices() -> str:
             found.setdefault((hand, upcard, above), []).append(f"{count:+}")
         return found
 
-    learners = ("dqn-count", "ppo-count")
-    sources = [
-        by_play(plays) for plays in (index_plays(), *(flips(load(name)) for name in learners))
-    ]
+    sources = by_play(index_plays()), by_play(flips(load("dqn-count")))
     rows = [
         [
             hand,
@@ -181,66 +176,13 @@ def learned_indices() -> str:
         ]
         for hand, upcard, count, above, _ in hilo_indices(Rules())
     ]
-    headings = ["hand", "upcard", "play, from the index up", "published", "solver"]
-    headings += [f"`{name}`" for name in learners]
-    return f"""## The indices that they learned
+    headings = ["hand", "upcard", "play, from the index up", "published", "solver", "`dqn-count`"]
+    return f"""## The indices that `dqn-count` learned
 
 Beside Don Schlesinger's Illustrious 18 and Fab 4. An agent is questioned at each floored true
 count. Where it would surrender or double, the other plays come from hands on which it cannot.
 
 {markdown(headings, rows, 3)}"""
-
-
-@kept
-def invented_count() -> str:
-    agent, seen, bets = load("ppo-memory"), [], []
-
-    def watch(tables: Any, active: Any, actions: Any) -> None:
-        betting = active[actions[active] >= FIRST_BET]
-        pool = tables.unseen[betting]
-        seen.append(FULL_SHARES - pool / pool.sum(axis=1, keepdims=True))
-        bets.append(np.take(agent.settings.bets, actions[betting] - FIRST_BET))
-
-    def like_hi_lo(weights: Any) -> Any:
-        centred = weights - FULL_SHARES @ weights
-        return centred / np.sqrt(FULL_SHARES @ centred**2 * 13 / 10)
-
-    fits = []
-    for block in range(10):
-        seen.clear()
-        bets.clear()
-        play_block(agent, 200_000, SEED, block, "payout", watch)
-        shortfalls = np.vstack(seen)[:, :9]  # the tens' follows from the rest
-        slopes = np.linalg.lstsq(
-            np.column_stack([shortfalls, np.ones(len(shortfalls))]), np.concatenate(bets)
-        )[0]
-        fits.append(like_hi_lo(np.append(slopes[:9], 0)))
-    effects = like_hi_lo(np.array(effects_of_removal()))
-    weights = {
-        "`ppo-memory`": np.mean(fits, axis=0),
-        "Hi-Lo": np.array(COUNT_SYSTEMS["hi-lo"].tags),
-        "effects of removal": effects,
-    }
-    rows = [
-        [
-            name,
-            *(f"{weight:+.2f}" for weight in row),
-            f"{FULL_SHARES @ (like_hi_lo(row) * effects) * 1.3:.3f}",
-        ]
-        for name, row in weights.items()
-    ]
-    error = np.std(fits, axis=0, ddof=1).max() / np.sqrt(len(fits))
-    ramped = evaluate("basic", 100_000_000, SEED, best_ramp=True)
-    return f"""## The count that `ppo-memory` invented
-
-Its implied weight for each rank comes from a regression of its bets on the cards gone from the
-shoe, scaled like Hi-Lo's tags; standard errors are {error:.3f} or less. The last column is the
-correlation with the effects of removal.
-
-{markdown(["", *"A23456789T", "correlation"], rows)}
-
-It plays basic strategy, so its fair rival is `basic` with the best Hi-Lo ramp, which scores
-{ramped.score:.1f}."""
 
 
 def animation() -> None:
@@ -272,7 +214,6 @@ SECTIONS = {
     "charlie": charlie.section,
     "ablations": ablations.section,
     "indices": learned_indices,
-    "ppo-memory": invented_count,
 }
 
 

@@ -1,11 +1,13 @@
-"""Speed and memory, as ratios to Gymnasium's Blackjack-v1 and EnvPool's in the same run.
+"""Speed and memory, as ratios to Gymnasium's Blackjack-v1, EnvPool's and release 1.1 in one run.
 
-Install the `benchmark` extra, and run `python -m benchmarks.speed` on a quiet machine. Contenders
-take short turns, and a ratio is the median of the turns' ratios, with its standard error. It prints
-a Markdown table, in about ten minutes.
+Install the `benchmark` extra, and run `python -m benchmarks.speed` in a clone, on a quiet machine.
+Contenders take short turns, and a ratio is the median of the turns' ratios, with its standard
+error. It prints a Markdown table, in about ten minutes.
 """
 
 import argparse
+import contextlib
+import json
 import os
 import statistics
 import subprocess
@@ -13,298 +15,233 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
 
-import blackjack_env  # noqa: F401
-from benchmarks.measuring import SEED, markdown
-from blackjack_agents import compare, evaluate, load, round_value, solve
-from blackjack_agents.players.learned.network_agent import NetworkAgent
-from blackjack_agents.players.learned.trained import TrainedAgent
+from benchmarks import trials
+from benchmarks.measuring import markdown
+from benchmarks.trials import FULL, FULL_V1, TABLES, TEXT, TUPLE, Release, Trial
+from blackjack_agents import round_value, solve
 from blackjack_env.internals.tables import StepMeter
 from blackjack_env.support.array_types import Floats
-from blackjack_train import train
-from blackjack_train.training.api import plan
-from blackjack_train.training.networks.learners import PPOPlayer
-from blackjack_train.training.networks.recipe import NetworkRecipe
-from blackjack_train.training.recipe_files import load_recipe
 
-FULL, FULL_V1 = "CountingBlackjack-v0", "CountingBlackjack-v1"
-TABLES = 1024
-RACE_STEPS, RACE_SEEDS = 20_000_000, (31, 32, 33)
-"""A short run of dqn-count, and seeds that played no part in tuning it."""
-Row = tuple[str, str, str]
-Trial = Callable[[], float]
-"""Does some work, and says how many steps or rounds that was."""
+RELEASE_FOLDER = Path("runs", "release-1.1")
+TRAINING_STEPS = 10_000_000
+SHORT_TRAINING = ("--steps", "2M", "--rounds", "500k")
+SHORT_TRAINING_SEEDS = (31, 32, 33)
+"""None played a part in tuning."""
+
+Row = tuple[str, str, str, str]
+"""What is measured, its figure, its speed over release 1.1's, and the target."""
 
 
-def recorded_actions(env: Any, steps: int) -> list[Any]:
-    """Basic strategy's, worked out beforehand so that only the environment is timed."""
-    agent, actions = load("basic"), []
-    observation, _ = env.reset(seed=0)
-    for _ in range(steps):
-        actions.append(agent.predict(observation)[0])
-        observation, _, over, *_ = env.step(actions[-1])
-        if np.ndim(over) == 0 and over:
-            observation, _ = env.reset()
-    return actions
-
-
-def single(env_id: str, steps: int, count_rounds: bool = False) -> Trial:
-    env = gym.make(env_id)
-    actions = np.random.default_rng(0).integers(2, size=steps).tolist()
-    if env_id in (FULL, FULL_V1):
-        actions = [int(action) for action in recorded_actions(env, steps)]
-
-    def trial() -> float:
-        env.reset(seed=0)
-        rounds = 0
-        for action in actions:
-            if env.step(action)[2]:
-                env.reset()
-                rounds += 1
-        return rounds if count_rounds else steps
-
-    return trial
-
-
-def vector(env_id: str, tables: int, steps: int, **keywords: Any) -> Trial:
-    env = gym.make_vec(env_id, tables, **keywords)
-    return _replay(env, recorded_actions(env, steps), {"seed": 0})
-
-
-def counted_vector(steps: int) -> Trial:
-    """As `vector`, with its steps counted as a benchmark's job has them."""
-    with StepMeter(10**15, 10**15, lambda _: None).on():
-        return vector(FULL_V1, TABLES, steps)
-
-
-def env_pool(steps: int) -> Trial:
-    import envpool
-
-    env = envpool.make_gymnasium("Blackjack-v1", num_envs=TABLES, num_threads=1)
-    return _replay(
-        env, list(np.random.default_rng(0).integers(2, size=(steps, TABLES), dtype=np.int32)), {}
-    )
-
-
-def _replay(env: Any, actions: list[Any], reset: dict[str, int]) -> Trial:
-    def trial() -> float:
-        env.reset(**reset)
-        for batch in actions:
-            env.step(batch)
-        return len(actions) * len(actions[0])
-
-    return trial
-
-
-def bulk(name: str, rounds: int, **keywords: Any) -> Trial:
-    agent = load(name)
-    return lambda: evaluate(agent, rounds, **keywords).rounds
-
-
-def command(*arguments: str, cold: bool = False) -> Trial:
-    def trial() -> float:
-        with tempfile.TemporaryDirectory() as empty:
-            variables = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
-            subprocess.run(
-                [sys.executable, *arguments], check=True, capture_output=True, env=variables
-            )
-        return 1
-
-    return trial
-
-
-def rates(trials: dict[str, Trial], turns: int, cores: int = 1) -> dict[str, Floats]:
-    """Each trial's rate at each turn. A machine's speed drifts, so keep a group of trials small."""
+@contextlib.contextmanager
+def on_cores(cores: int) -> Iterator[None]:
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:cores])
-    samples: dict[str, list[float]] = {name: [] for name in trials}
-    for _ in range(turns):
-        for name, trial in trials.items():
-            started = time.perf_counter()
-            samples[name].append(trial() / (time.perf_counter() - started))
-    os.sched_setaffinity(0, allowed)
-    return {name: np.array(found) for name, found in samples.items()}
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+class Race:
+    """Trials that take turns. A machine's speed drifts, so keep them few and short."""
+
+    def __init__(self, release: Release) -> None:
+        self._release, self._trials = release, dict[str, Trial]()
+        self._rates: dict[str, Floats] = {}
+
+    def add(self, name: str, trial: Trial) -> None:
+        self._trials[name] = trial
+
+    def add_with_release(self, name: str, make: Any, *arguments: Any, **keywords: Any) -> None:
+        self.add(name, make(*arguments, **keywords))
+        self.add(f"{name} at 1.1", self._release.trial(make, *arguments, **keywords))
+
+    def run(self, turns: int, cores: int = 1) -> None:
+        """Time the trials that were added since the last run, after one turn to warm them up."""
+        samples: dict[str, list[float]] = {name: [] for name in self._trials}
+        with on_cores(cores):
+            for _ in range(1 + turns):
+                for name, trial in self._trials.items():
+                    started = time.perf_counter()
+                    samples[name].append(trial() / (time.perf_counter() - started))
+        self._rates |= {name: np.array(found[1:]) for name, found in samples.items()}
+        self._trials.clear()
+
+    def ratio(self, ours: str, peer: str, factor: float = 1) -> str:
+        ratios = factor * self._rates[ours] / self._rates[peer]
+        resampled = np.random.default_rng(0).choice(ratios, (2000, len(ratios)))
+        error = float(np.median(resampled, axis=1).std())
+        digits = sum(error < limit for limit in (2, 0.2, 0.005))
+        return f"{np.median(ratios):,.{digits}f} ± {error:.{digits}f}"
+
+    def row(self, what: str, ours: str, peer: str, target: str, unit: str = "steps") -> Row:
+        own, theirs = (float(f"{np.median(self._rates[one]):.2g}") for one in (ours, peer))
+        figure = f"{self.ratio(ours, peer)} times ({own:,.0f} against {theirs:,.0f} {unit}/s)"
+        return what, figure, self._to_release(ours), target
+
+    def row_of_seconds(self, what: str, ours: str, target: str) -> Row:
+        return what, f"{1 / np.median(self._rates[ours]):.3g} s", self._to_release(ours), target
+
+    def _to_release(self, ours: str) -> str:
+        return self.ratio(ours, f"{ours} at 1.1") if f"{ours} at 1.1" in self._rates else ""
+
+
+def stepping(race: Race, turns: int) -> list[Row]:
+    race.add("gym", trials.single("Blackjack-v1", 2000))
+    race.add_with_release("-v1", trials.single, FULL_V1, 20_000)
+    race.add_with_release("-v0", trials.single, FULL, 20_000)
+    race.add("tuple", trials.single(TUPLE, 20_000))
+    race.add("text", trials.single(TEXT, 2000))
+    race.run(turns)
+
+    with on_cores(1):  # which holds EnvPool's thread to that core too
+        race.add("pool", trials.env_pool(50))
+    race.add_with_release("tables", trials.vector, FULL_V1, TABLES, 500)
+    race.add_with_release("-v0 tables", trials.vector, FULL, TABLES, 500)
+    race.add_with_release("lucky tables", trials.vector, FULL, TABLES, 500, reward="luck-adjusted")
+    race.add("more tables", trials.vector(FULL_V1, 10 * TABLES, 100))
+    race.run(turns)
+
+    race.add("uncounted", trials.vector(FULL_V1, TABLES, 100))
+    with StepMeter(10**15, 10**15, lambda _: None).on():  # as in a job of the benchmark
+        race.add("counted", trials.vector(FULL_V1, TABLES, 100))
+        race.run(20 * turns)
+
+    tracemalloc.start()
+    gym.make_vec(FULL, 20_000).reset()
+    table_bytes = tracemalloc.get_traced_memory()[1] / 20_000
+    tracemalloc.stop()
+    return [
+        race.row("`gym.make` of -v1 with resets, to `Blackjack-v1`", "-v1", "gym", "1.25 of 1.1"),
+        race.row("The same, -v0", "-v0", "gym", "20"),
+        race.row("The same, with tuples", "tuple", "gym", "8"),
+        race.row("The same, in text", "text", "gym", "1"),
+        race.row("1,024 tables of -v1, to EnvPool", "tables", "pool", "1.15 of 1.1"),
+        race.row("The same, -v0", "-v0 tables", "pool", "12"),
+        race.row("The same, -v0 luck-adjusted", "lucky tables", "pool", "5"),
+        race.row("1,024 tables with steps counted, to without", "counted", "uncounted", "0.98"),
+        ("Time for ten times the tables", race.ratio("tables", "more tables", 10), "", "11"),
+        ("Memory for a table", f"{table_bytes:,.0f} bytes", "", "4 KB"),
+    ]
+
+
+def evaluating(race: Race, turns: int) -> list[Row]:
+    race.add("gym", trials.single("Blackjack-v1", 2000, count_rounds=True))
+    race.add_with_release("payouts", trials.bulk, "hilo", 2_000_000, estimator="payout")
+    race.add_with_release("adjusted", trials.bulk, "hilo", 2_000_000)
+    race.add("side count", trials.bulk("counter-hi-opt-ii-aces", 2_000_000))
+    race.add("fewer rounds", trials.bulk("hilo", 200_000))
+    race.run(turns)
+
+    race.add_with_release("network", trials.bulk, "ppo-composition", 250_000)
+    race.add_with_release("table", trials.bulk, "dqn-composition", 500_000)
+    race.add("tally", trials.bulk("dqn-cards", 500_000))
+    race.add("round", lambda: bool(round_value()))
+    race.run(turns // 2)
+
+    for workers in (1, 2):
+        race.add(f"{workers} workers", trials.bulk("hilo", 5_000_000, workers=workers))
+    race.run(turns // 3, cores=2)
+    compared = [
+        ("Evaluating `hilo` on payouts, to `Blackjack-v1`", "payouts", "gym", "900"),
+        ("The same, luck-adjusted", "adjusted", "gym", "550"),
+        ("With a side count, to without", "side count", "adjusted", "0.8"),
+        ("Evaluating `dqn-composition`, to `ppo-composition`", "table", "network", "4"),
+        ("Evaluating `dqn-cards`, to `dqn-composition`", "tally", "table", "0.8"),
+        ("Two workers, to one", "2 workers", "1 workers", "1.8"),
+    ]
+    return [
+        *(race.row(*one, unit="rounds") for one in compared),
+        ("Time for ten times the rounds", race.ratio("fewer rounds", "adjusted", 10), "", "11"),
+        ("Solving a decision, median", f"{decision_milliseconds():.2f} ms", "", "1 ms"),
+        race.row_of_seconds("Solving a round", "round", "0.3 s"),
+    ]
 
 
 def decision_milliseconds() -> float:
     """The median over two-card hands and upcards, as often as each is dealt."""
     seconds = []
-    for *hand, upcard in np.minimum(
-        np.random.default_rng(0).integers(1, 14, (500, 3)), 10
-    ).tolist():
+    deals = np.minimum(np.random.default_rng(0).integers(1, 14, (500, 3)), 10)
+    for *hand, upcard in deals.tolist():
         started = time.perf_counter()
         solve(hand, upcard)
         seconds.append(time.perf_counter() - started)
     return 1000 * statistics.median(seconds)
 
 
-def peak_bytes(work: Callable[[], object]) -> int:
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
-
-
-def environment_share() -> float:
-    """Of the time that the quick recipe's player spends learning."""
-    run = plan("quick", "unused", 0, None, {})
-    model = PPOPlayer(
-        cast(NetworkRecipe, run.recipe).player, run.settings, 0, NetworkAgent("", run.settings)
-    ).model
-    inside = 0.0
-
-    def timed(method: Any) -> Any:
-        def call(*arguments: Any) -> Any:
-            nonlocal inside
-            started = time.perf_counter()
-            result = method(*arguments)
-            inside += time.perf_counter() - started
-            return result
-
-        return call
-
-    model.env.step, model.env.env_method = timed(model.env.step), timed(model.env.env_method)
-    torch.set_num_threads(1)
-    started = time.perf_counter()
-    model.learn(500_000)
-    return inside / (time.perf_counter() - started)
-
-
-def training() -> list[Row]:
-    """T is the CPU time of the quick recipe."""
-
-    def timed(recipe: str, seed: int, steps: int | None = None) -> tuple[TrainedAgent, float]:
-        with tempfile.TemporaryDirectory() as folder:
-            started = time.process_time()
-            return train(recipe, folder, seed, steps=steps), time.process_time() - started
-
-    for recipe in ("quick", "dqn-count"):
-        timed(recipe, 0, 10_000)  # imports and compiles
-    first = timed("dqn-count", RACE_SEEDS[0], RACE_STEPS)
-    _, quick = timed("quick", 0)
-    agents, seconds = zip(
-        first, *(timed("dqn-count", seed, RACE_STEPS) for seed in RACE_SEEDS[1:]), strict=True
-    )
-    results = compare([*agents, "hilo"], 20_000_000, SEED)
-    leads = ", ".join(f"{one.score_ratio:.3f}" for one in results.differences)
-    ours, theirs = RACE_STEPS / np.array(seconds), np.array([load_recipe("quick").steps / quick])
+def commands(race: Race, turns: int) -> list[Row]:
+    first_step = "-c", f"import gymnasium as g; e = g.make('{FULL}'); e.reset(); e.step(7)"
+    ours = "-m", "blackjack_train"
+    race.add_with_release("edge", trials.command, *ours, "evaluate", "basic", "--precision", "0.01")
+    race.add_with_release("start", trials.command, *first_step)
+    race.add_with_release("help", trials.command, *ours, "--help")
+    race.run(turns // 5)
+    race.add("cold", trials.command(*first_step, cold=True))
+    race.run(1)
     return [
-        ("Training `dqn-count`, to `quick`", times(ours, theirs, "steps"), "10 times"),
-        (
-            "Training it until it is ahead of `hilo`, worst of three seeds",
-            f"{max(seconds) / quick:.2f} T ({max(seconds):.0f} s), for {leads} times its SCORE",
-            "0.5 T",
-        ),
+        race.row_of_seconds("`evaluate basic --precision 0.01`, whole command", "edge", "3 s"),
+        race.row_of_seconds("Import, make and first step", "start", "1.5 s"),
+        race.row_of_seconds("The same, the first time", "cold", "25 s"),
+        race.row_of_seconds("`blackjack-rl --help`", "help", "0.5 s"),
     ]
 
 
-def median_of(ratios: Floats) -> str:
-    resampled = np.random.default_rng(0).choice(ratios, (2000, len(ratios)))
-    middle, error = np.median(ratios), np.median(resampled, axis=1).std()
-    digits = 0 if error >= 2 else 1 if error >= 0.2 else 2
-    return f"{middle:,.{digits}f} ± {error:.{digits}f} times"
+def whole_command(*words: str) -> tuple[float, int, str]:
+    """Its seconds on one core, its peak memory in megabytes, and what it printed."""
+    with tempfile.TemporaryDirectory() as empty, on_cores(1):
+        started, line = time.perf_counter(), [sys.executable, "-m", "blackjack_train", *words]
+        with subprocess.Popen(line, cwd=empty, stdout=subprocess.PIPE, text=True) as process:
+            printed = process.stdout.read() if process.stdout else ""
+            _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(words)} failed")
+    return time.perf_counter() - started, usage.ru_maxrss // 1024, printed
 
 
-def times(ours: Floats, theirs: Floats, unit: str) -> str:
-    own, peer = (float(f"{np.median(found):.2g}") for found in (ours, theirs))
-    return f"{median_of(ours / theirs)} ({own:,.0f} against {peer:,.0f} {unit}/s)"
+def training(race: Race, turns: int) -> list[Row]:
+    race.add("cards", trials.training("dqn-cards", TRAINING_STEPS))
+    race.add_with_release("count", trials.training, "dqn-count", TRAINING_STEPS)
+    race.run(turns // 8)
 
-
-def playing(turns: int) -> list[Row]:
-    os.sched_setaffinity(0, sorted(allowed := os.sched_getaffinity(0))[:1])  # EnvPool's thread too
-    pool = env_pool(100)
-    os.sched_setaffinity(0, allowed)
-    groups: list[dict[str, Trial]] = [
-        {
-            "single": single(FULL, 50_000),
-            "gym": single("Blackjack-v1", 3000),
-            "single v1": single(FULL_V1, 50_000),
-        },
-        {
-            "vector v1": vector(FULL_V1, TABLES, 1000),
-            "counted": counted_vector(1000),
-            "pool": pool,
-            "vector": vector(FULL, TABLES, 1000),
-            "wide vector": vector(FULL, 10 * TABLES, 200),
-            "lucky vector": vector(FULL, TABLES, 1000, reward="luck-adjusted"),
-        },
-        {
-            "bulk": bulk("hilo", 5_000_000, estimator="payout"),
-            "gym rounds": single("Blackjack-v1", 5000, count_rounds=True),
-            "lucky bulk": bulk("hilo", 5_000_000),
-            "side bulk": bulk("counter-hi-opt-ii-aces", 5_000_000),
-            "short bulk": bulk("hilo", 500_000),
-        },
-        {
-            "network": bulk("ppo-composition", 500_000),
-            "table agent": bulk("dqn-composition", 2_000_000),
-            "tallying agent": bulk("dqn-cards", 2_000_000),
-            "round": lambda: bool(round_value()),
-        },
+    whole_command("train", "--steps", "1k")  # which fits and caches the counters' ramps
+    runs = [
+        whole_command("train", *SHORT_TRAINING, "--seed", str(seed), "--json")
+        for seed in SHORT_TRAINING_SEEDS
     ]
-    rate = {name: found for group in groups for name, found in rates(group, turns).items()}
-    first_step = f"import gymnasium as g; e = g.make('blackjack_env:{FULL}'); e.reset(); e.step(7)"
-    commands = {
-        "edge": command("-m", "blackjack_train", "evaluate", "basic", "--precision", "0.01"),
-        "start": command("-c", first_step),
-        "help": command("-m", "blackjack_train", "--help"),
-    }
-    rate |= rates(commands, 5) | rates({"cold": command("-c", first_step, cold=True)}, 1)
-    rate |= rates(
-        {f"{count} workers": bulk("hilo", 10_000_000, workers=count) for count in (1, 2)}, 9, 2
-    )
-    table_bytes = peak_bytes(lambda: gym.make_vec(FULL, 20_000).reset()) / 20_000
-
-    def ratio(ours: str, peer: str, unit: str = "steps") -> str:
-        return times(rate[ours], rate[peer], unit)
-
-    def seconds(name: str, digits: int = 2) -> str:
-        return f"{1 / np.median(rate[name]):.{digits}f} s"
-
-    def tenfold(small: str, large: str) -> str:
-        return median_of(10 * rate[small] / rate[large])
-
-    on_payouts, adjusted = (ratio(name, "gym rounds", "rounds") for name in ("bulk", "lucky bulk"))
-    table_agent = ratio("table agent", "network", "rounds")
-    tallying = ratio("tallying agent", "table agent", "rounds")
+    scores = ([one["score"]["value"] for one in json.loads(run[2])["results"]] for run in runs)
+    leads = ", ".join(f"{ours / hilo:.2f}" for ours, hilo, _ in scores)
+    figure = f"{max(run[0] for run in runs):.1f} s, for {leads} times `hilo`'s SCORE"
     return [
-        ("`gym.make` of -v0 with resets, to `Blackjack-v1`", ratio("single", "gym"), "20 times"),
-        ("The same, -v1", ratio("single v1", "gym"), "20 times"),
-        ("1,024 tables of -v0, to EnvPool", ratio("vector", "pool"), "12 times"),
-        ("The same, -v1", ratio("vector v1", "pool"), "12 times"),
-        ("The same, -v0 luck-adjusted", ratio("lucky vector", "pool"), "5 times"),
-        ("The same, -v1 with its steps counted, to without", ratio("counted", "vector v1"), "0.98"),
-        ("Evaluating `hilo` on payouts, to `Blackjack-v1`", on_payouts, "900 times"),
-        ("The same, luck-adjusted", adjusted, "550 times"),
-        ("With a side count, to without", ratio("side bulk", "lucky bulk", "rounds"), "0.8 times"),
-        ("Evaluating `dqn-composition`, to `ppo-composition`", table_agent, "4 times"),
-        ("Evaluating `dqn-cards`, to `dqn-composition`", tallying, "0.8 times"),
-        ("Two workers, to one", ratio("2 workers", "1 workers", "rounds"), "1.8 times"),
-        ("`evaluate basic --precision 0.01`, whole command", seconds("edge"), "3 s"),
-        ("Import, make and first step", seconds("start"), "1.5 s"),
-        ("The same, the first time", seconds("cold", 1), "25 s"),
-        ("`blackjack-rl --help`", seconds("help"), "0.5 s"),
-        ("Time for ten times the tables", tenfold("vector", "wide vector"), "11 times"),
-        ("Time for ten times the rounds", tenfold("short bulk", "lucky bulk"), "11 times"),
-        ("Memory for a table", f"{table_bytes:,.0f} bytes", "4 KB"),
-        ("Share of `quick`'s time in the environment", f"{environment_share():.1%}", "10%"),
-        ("Solving a decision, median", f"{decision_milliseconds():.2f} ms", "1 ms"),
-        ("Solving a round", seconds("round", 3), "0.3 s"),
+        race.row("Training `dqn-cards`, to 1.1's `dqn-count`", "cards", "count at 1.1", "1.25"),
+        (f"`train {' '.join(SHORT_TRAINING)}`, the slowest of three seeds", figure, "", "10 s"),
     ]
 
+
+def dataset(race: Race, turns: int) -> list[Row]:
+    (_, little, _), (seconds, megabytes, _) = (
+        whole_command("dataset", "--questions", size, "--out", "questions.jsonl")
+        for size in ("5k", "100k")
+    )
+    figure = f"{seconds:.0f} s in {megabytes} MB; 5,000 take {little} MB"
+    return [("`dataset --questions 100k`", figure, "", "120 s")]
+
+
+PARTS: dict[str, Callable[[Race, int], list[Row]]] = {
+    part.__name__: part for part in (stepping, evaluating, commands, training, dataset)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=25)
-    parser.add_argument("--only", choices=("playing", "training"))
+    parser.add_argument("--turns", type=int, default=25, help="at least 8")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
-    rows = playing(options.turns) if options.only != "training" else []
-    rows += training() if options.only != "playing" else []
-    print(markdown(["What", "Measured", "Target"], rows, 3))
+    race = Race(Release(RELEASE_FOLDER))
+    rows = [row for name in options.only for row in PARTS[name](race, options.turns)]
+    print(markdown(["What", "Measured", "Speed over 1.1's", "Target"], rows, 4))

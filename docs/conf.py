@@ -1,4 +1,4 @@
-"""Sphinx's settings. The site is the README and the pages that its table lists, in that order."""
+"""Sphinx's settings. The site is the README and the pages that its tables list, in that order."""
 
 import re
 from importlib.metadata import version as version_of
@@ -28,9 +28,12 @@ html_show_copyright = html_copy_source = False
 def _add_contents(_app: Any, name: str, source: list[str]) -> None:
     """Here, so that the pages stay plain Markdown."""
     if name == root_doc:
-        pages = re.findall(r"^\| \[(.+?)\]\((.+?)\)", source[0], re.MULTILINE)
-        entries = "".join(f"{title} <{path}>\n" for title, path in pages)
-        source[0] += f"\n```{{toctree}}\n:hidden:\n{entries}```\n"
+        for readers, rows in re.findall(
+            r"^\| (For \w[\w ]*) \| \|\n((?:\|.*\n)+)", source[0], re.M
+        ):
+            pages = re.findall(r"^\| \[(.+?)\]\((.+?)\)", rows, re.M)
+            entries = "".join(f"{title} <{path}>\n" for title, path in pages)
+            source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {readers}\n{entries}```\n"
     elif name.startswith("tests/"):
         source[0] = "---\norphan: true\n---\n" + source[0]
 

@@ -96,6 +96,8 @@ def test_at_full_size_it_prints_what_the_page_shows(page, tmp_path, monkeypatch,
         exec(block, names)
         printed = capsys.readouterr().out
         assert shown.get(block, printed) == printed
+    if page == TUTORIAL:  # training is exact only on one machine, so the page claims a round figure
+        assert 1.45 < names["comparison"].difference(0, baseline=1).score_ratio.value < 1.65
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

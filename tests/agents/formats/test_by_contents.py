@@ -4,6 +4,7 @@ import csv
 import itertools
 import re
 import types
+import warnings
 
 import openpyxl
 import pytest
@@ -268,7 +269,6 @@ def test_an_empty_file_is_called_empty(content, name, tmp_path, caplog):
 SAVED = FILES.with_name("by_contents")
 
 
-@pytest.mark.filterwarnings("ignore:.*(is not used|holds no chart)")
 @pytest.mark.parametrize(
     ("name", "control"),
     [
@@ -277,12 +277,13 @@ SAVED = FILES.with_name("by_contents")
     ],
 )
 def test_a_saved_chart_plays_as_its_control(name, control):
-    assert asked(SAVED / name) == asked(SAVED / control)
+    with warnings.catch_warnings(action="ignore"):  # of the sheets that are left out
+        assert asked(SAVED / name) == asked(SAVED / control)
 
 
 @pytest.mark.parametrize("name", ["03_index_chart_codes.toml", "04_index_versus.toml"])
 def test_a_saved_list_has_the_control_s_indices(name):
-    assert load(SAVED / name).indices == load(SAVED / "control_indices.toml").indices
+    assert {*load(SAVED / name).indices} == {*load(SAVED / "control_indices.toml").indices}
 
 
 def test_a_saved_array_plays_as_its_control_once_its_game_is_named():

@@ -331,8 +331,7 @@ def test_every_baseline_and_the_example_run_every_task_that_suits_them(tmp_path)
     for run in (run for standing in found.standings for run in standing.runs):
         # With so little training, a learner that has no masks may not yet know what is legal.
         is_untrained = run.learner in ("PPO", "DQN") and "were illegal" in run.note
-        suits = (published[key],) if (key := run[:2]) in published else ("ranked", "skipped")
-        assert is_untrained or run.status in suits, run
+        assert is_untrained or run.status == published[run.learner, run.task], run
 
 
 @pytest.mark.long
