@@ -153,7 +153,7 @@ def on_payouts() -> str:
     rows = paid((*TABLES, "counter", "hilo"), 20_000_000)
     return f"""## On plain payouts
 
-The tables of hands and the counters, measured with no luck adjustment, on shoes from seed {SEED + 1}.
+The strongest agents, with no luck adjustment, on shoes from seed {SEED + 1}.
 
 {markdown(["agent", "rounds", "SCORE", "edge, %"], rows)}"""
 

@@ -31,7 +31,7 @@ from blackjack_env.support.array_types import Floats
 
 RELEASE_FOLDER = Path("runs", "release-1.1")
 TRAINING_STEPS = 10_000_000
-SHORT_TRAINING = ("--steps", "2M", "--rounds", "500k")
+SHORT_TRAINING = ("--steps", "3M", "--rounds", "500k")
 SHORT_TRAINING_SEEDS = (31, 32, 33)
 """None played a part in tuning."""
 
