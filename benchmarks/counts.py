@@ -7,7 +7,6 @@ from typing import Any
 from benchmarks.measuring import SEED, markdown
 from blackjack_agents import Agent, compare, load
 from blackjack_train import invent, train
-from blackjack_train.inventing import STEPS
 
 ROUNDS, TRAINING_SEED = 40_000_000, 31
 
@@ -38,7 +37,7 @@ def invented(level: int, source: Any, **keywords: Any) -> Agent:
 def from_nothing(**table: Any) -> Agent:
     started = time.process_time()
     with tempfile.TemporaryDirectory() as scratch:
-        agent = train("dqn-cards", scratch, TRAINING_SEED, steps=STEPS, **table)
+        agent = train("dqn-cards", scratch, TRAINING_SEED, **table)
     print(f"training took {time.process_time() - started:.0f} s", flush=True)
     return agent
 

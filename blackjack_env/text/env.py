@@ -86,5 +86,5 @@ def move_taken(move: str | None, legal: tuple[str, ...]) -> str:
     """The move if it is legal, and otherwise the fallback that the table makes in its place."""
     if move is not None and move in legal:
         return move
-    harmless = [one for one in ("decline", "stand") if one in legal]
+    harmless: list[str] = [one for one in ("decline", "stand") if one in legal]
     return (harmless or [bet for bet in legal if bet != "bet 0"])[0]

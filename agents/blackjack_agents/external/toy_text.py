@@ -66,7 +66,9 @@ def live_table_of(model: Any) -> Settings | None:
     if spec is None or spec.id not in TUPLE_IDS:
         return None
     keywords = {name: value for name, value in spec.kwargs.items() if name != "render_mode"}
-    return tuple_settings(**keywords | ({} if spec.id == TUPLE_ID else {"observation": "basic"}))
+    if spec.id != TUPLE_ID:
+        keywords["observation"] = "basic"
+    return tuple_settings(**keywords)
 
 
 def tuple_agent(
@@ -87,7 +89,7 @@ def tuple_agent(
     agent = TupleAgent(name, settings, choose)
     if settings.shows_count or not deterministic:
         return agent
-    answers = {tuple(_checked(choose(HANDS_WITH_A_CHOICE))) for _ in range(TIMES_ASKED)}
+    answers = {tuple(_checked(choose([*HANDS_WITH_A_CHOICE]))) for _ in range(TIMES_ASKED)}
     return ChartAgent(name, settings, _chart(*answers)) if len(answers) == 1 else agent
 
 
@@ -197,7 +199,7 @@ def _steps_from_a_tuple(
         raise ValueError(
             f"it takes observations of {own_space.shape}; check wrap= and observation="
         )
-    steps = []
+    steps: list[Callable[[Any], Any]] = []
     for wrapper in wrapper_chain(env):
         remembers = isinstance(wrapper, wrappers.NormalizeObservation | wrappers.DelayObservation)
         if isinstance(wrapper, gym.ObservationWrapper) and not remembers:

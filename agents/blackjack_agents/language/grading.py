@@ -225,7 +225,7 @@ def _answers_of_an_agent(source: Agent | str, questions: list[Question]) -> dict
     for question in questions:
         settings = with_composition(Settings().changed(**question.rules))
         by_table.setdefault(settings, []).append(question)
-    by_prompt = {}
+    by_prompt: dict[str, str] = {}
     for settings, asked in by_table.items():
         with warnings.catch_warnings(action="ignore"):  # that its chart is not for these rules
             agent = load(source, settings.rules).without_tally()

@@ -347,7 +347,7 @@ class Tables:
     def bets(self) -> NDArray[np.float64]:
         """The agent's bet at each table, in the round under way."""
         agent_seats = self._games["agent"][self.game_of_table]
-        return self._records["seats"]["bet"][np.arange(len(self)), agent_seats]
+        return np.asarray(self._records["seats"]["bet"][np.arange(len(self)), agent_seats])
 
     @functools.cached_property
     def first_hands(self) -> tuple[Integers, Integers, Integers]:

@@ -204,13 +204,13 @@ def _assign_roles(columns: list[Row]) -> tuple[dict[str, Row], list[Row]]:
             if test is by_cells and name == "upcard":  # totals run past 11, and counts below 1
                 rivals = [one for one in rivals if all(map(words.card_value, texts(one[1:])))]
             if test is by_cells and len(rivals) > 1:
-                doubts.append((name, *rivals[:2]))
+                doubts.append((name, rivals[0][1], rivals[1][1]))
             if rivals and not (name == "index" and known.keys() & {"true count", "running count"}):
                 known[name] = min(rivals, key=lambda column: len(column[0].text))
                 left.remove(known[name])
     if doubts and {"hand", "action"} <= known.keys():
-        name, (_, one, *_), (_, other, *_) = doubts[0]
-        raise other.error(f"could be the {name}, as could {one.place}; name the right column so")
+        name, first, second = doubts[0]
+        raise second.error(f"could be the {name}, as could {first.place}; name the right column so")
     return known, left
 
 

@@ -105,7 +105,8 @@ def _workbook(path: Path) -> list[Sheet]:
     # Its warnings are about styles, which are not used.
     with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
         load = functools.partial(openpyxl.load_workbook, files.as_archive(members), read_only=True)
-        values, formulas = load(data_only=True).worksheets, load(data_only=False).worksheets
+        values: list[Any] = load(data_only=True).worksheets
+        formulas = load(data_only=False).worksheets
     if len(values) > MOST_SHEETS:
         raise ValueError(f"{path} has over {MOST_SHEETS} sheets; save the chart's by themselves")
     room = MOST_STORED_CELLS
