@@ -21,7 +21,7 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():
+        if not gc.get_freeze_count():  # which is slow if any are frozen, as it counts them
             # This pair moves the new objects to the oldest generation, without looking at them.
             gc.freeze()
             gc.unfreeze()
@@ -82,8 +82,11 @@ def bound(function: Any, *arguments: Any, and_later: tuple[Any, ...] = ()) -> Ca
     `and_later` has an example of each further argument, which every call must then give.
     """
     if not numba.config.DISABLE_JIT:
-        with _collector_paused():  # the first call loads the rest of numba
-            function = function.compile(tuple(map(_type_of, (*arguments, *and_later))))
+        types = tuple(map(_type_of, (*arguments, *and_later)))
+        if not function.overloads:
+            with _collector_paused():  # the first call loads the rest of numba
+                function.compile(types)
+        function = function.compile(types)
     return functools.partial(function, *arguments)
 
 

@@ -1,7 +1,7 @@
 """The figures that an evaluation gives, each with its standard error over shoes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
 
@@ -360,6 +360,9 @@ class Comparison(Sequence[Result]):
 
     def __len__(self) -> int:
         return len(self.results)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
 
     def __repr__(self) -> str:
         return "\n".join(map(repr, self.results))

@@ -153,7 +153,7 @@ def grade(
         name = name or (model if isinstance(model, str) else model.name)
         by_prompt = _answers_of_an_agent(model, all_asked)
     elif callable(model):
-        name = name or _name_of(model, keeps_answers=bool(answers))
+        name = _name_of(model, keeps_answers=bool(answers)) if name is None else name
         by_prompt = _answers_of_a_function(model, all_asked, batch, answers, str(name))
     else:
         raise ValueError(f"model must be a function of a prompt; got {checks.shown(model)}")
