@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecNormalize
@@ -75,3 +76,10 @@ def test_a_misspelt_baseline_is_refused_before_any_training():
     with pytest.raises(ValueError, match="did you mean 'hilo'"):
         model.learn(6400, BenchmarkCallback("hlio"))
     assert model.num_timesteps == 0
+
+
+def test_the_baseline_plays_as_many_hands_as_the_model():
+    env = make_vec_env(FULL_V1, 2, hands=2)
+    callback = BenchmarkCallback("basic", eval_freq=100, rounds=100)
+    MaskablePPO("MlpPolicy", env, n_steps=2, batch_size=4, n_epochs=1).learn(4, callback)
+    assert callback._baseline_result.settings.hands == 2
