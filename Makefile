@@ -11,7 +11,7 @@ run: .venv/installed  ## train an agent on the cards and its winnings alone, and
 test: lint  ## lint, type-check and test
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-long-tests: .venv/installed-dev  ## measurements at full size, whole trainings and a cluster
+long-tests: .venv/installed-dev  ## measurements, trainings, a cluster and the slow commands
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(ARGS)
 
 lint: .venv/installed-dev

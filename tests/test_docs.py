@@ -100,6 +100,7 @@ def test_at_full_size_it_prints_what_the_page_shows(page, tmp_path, monkeypatch,
         assert 1.45 < names["comparison"].difference(0, baseline=1).score_ratio.value < 1.65
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.usefixtures("_cut_short", "jobs_in_threads")
 def test_the_commands_run(page, tmp_path, monkeypatch):

@@ -84,6 +84,7 @@ def test_v1_deals_observes_and_rewards_as_recorded(env_id, recorded):
     assert fingerprint(env_id) == recorded
 
 
+@pytest.mark.long
 def test_the_kernel_gives_the_same_results_uncompiled():
     script = "from tests.env.test_gymnasium import *; print(fingerprint(FULL_V1))"
     assert python(

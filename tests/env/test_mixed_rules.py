@@ -47,6 +47,7 @@ def test_every_rule_shows():
     )
 
 
+@pytest.mark.long
 def test_one_model_is_trained_across_games_and_tried_on_another(tmp_path):
     env = make_vec_env(PLAY_V1, 6, rules=GAMES, observe_rules=True)
     model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(1)

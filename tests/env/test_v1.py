@@ -69,6 +69,7 @@ def shoe_of(**counts):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("ids", "shoes", "opening", "rules"),
     [
@@ -194,6 +195,7 @@ def test_no_seed_deals_an_evaluation_s_shoes():
     assert first_cards(PLAY) == list(Shoe(seed=0))[:3:2] != first_cards(PLAY_V1)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("rough_counters")
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "best-for-goal"])  # not in -v0
 def test_every_agent_acts_alike_on_either_version(name):

@@ -27,6 +27,7 @@ def level_one():
     return Invention.of(load("dqn-composition"), 1)
 
 
+@pytest.mark.long
 def test_level_one_is_hi_lo_and_as_good_as_the_solver_s_counter(level_one):
     assert level_one.tags == COUNT_SYSTEMS["hi-lo"].tags
     mine = level_one.counter("mine")
@@ -35,6 +36,7 @@ def test_level_one_is_hi_lo_and_as_good_as_the_solver_s_counter(level_one):
     assert compare(["counter", mine], 4_000_000).difference(1).score_ratio.value > 0.975
 
 
+@pytest.mark.long
 def test_fewer_indices_and_groups_cost_a_little(level_one):
     counters = [level_one.counter("", *less) for less in ((), (18,), (18, 3), (0,))]
     assert [len(one.indices) for one in counters[1::2]] == [18, 0]
@@ -54,6 +56,7 @@ def test_nothing_but_the_agent_s_values_goes_in(monkeypatch, level_one):
     assert (tags[1], tags[6]) == (0, 1)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("rough_counters")
 def test_the_command_trains_writes_and_compares(tmp_path, capsys):
     command = f"invent --level 3 --decks 1 --max-hands 1 --steps 300k --out {tmp_path}"
@@ -103,6 +106,7 @@ def test_invented_keeps_its_own_count_from_the_cards():
     assert max(bets) > 8
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "table"),
     [
@@ -160,6 +164,7 @@ def test_the_correlations_are_the_published_ones(row):
         assert figure == pytest.approx(float(row[name]), abs=0.02)
 
 
+@pytest.mark.long
 def test_a_ramp_for_a_risk_is_ruined_that_often():
     """A lifetime ends in ruin, or at three times the bankroll, where the risk is 1 in 8,000."""
     limits = {"min_bet": 10, "max_bet": 300, "chip": 5}

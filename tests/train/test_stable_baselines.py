@@ -23,6 +23,7 @@ def test_check_env_has_nothing_to_say(env_id):
         check_env(env)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("algorithm", "env_id", "keywords"),
     [

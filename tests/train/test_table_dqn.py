@@ -38,12 +38,14 @@ def met(env_id=FULL_V1, **table):
     return np.vstack(seen)
 
 
+@pytest.mark.long
 def test_the_shaped_recipe_soon_beats_the_counter(tmp_path):
     agent = train("dqn-shaped", tmp_path, steps=4_000_000)
     assert agent.training["recipe"]["player"]["algorithm"] == "table"
     assert compare(["hilo", agent], 1_000_000).difference(1).score_ratio.value > 1.3
 
 
+@pytest.mark.long
 def test_on_payouts_it_learns_to_decline_insurance_only_in_v1():
     def insured(env_id):
         with warnings.catch_warnings(record=True) as caught:

@@ -26,6 +26,7 @@ def test_a_marginal_double_waits_for_a_higher_count():
     assert index_of(best_indices("hilo", 99).worths) > index_of(load("hilo").indices)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("rough_counters")
 @pytest.mark.parametrize("name", ["counter-ko", "invented", "counter-hi-opt-i-aces"])
 def test_any_count_can_be_cut_down(name):

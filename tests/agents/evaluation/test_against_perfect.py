@@ -33,6 +33,7 @@ def test_regret_is_in_units_at_the_agent_s_bets():
     assert lost.flat.value > 0
 
 
+@pytest.mark.long
 def test_a_chart_is_blamed_only_for_what_its_hand_shows():
     lost = regret("basic", 3000, decks=1, max_hands=1)
     assert lost.judged_by == "hand"

@@ -64,6 +64,7 @@ def test_single_vector_batch_and_bulk_paths_pay_the_same(table):
         assert vector[place][:rounds] == (log["bet"] * log["result"]).tolist()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["random", "dealer", "hilo"])
 @pytest.mark.parametrize(
     "table",
@@ -105,6 +106,7 @@ def test_95_percent_intervals_cover_the_truth(name):
             assert 0.92 <= covered <= 0.98, (estimator, figure)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("rough_counters")
 def test_paired_errors_match_the_scatter_over_seeds():
     agents = [load("hilo", deck_resolution=1), load("hilo")]
@@ -115,6 +117,7 @@ def test_paired_errors_match_the_scatter_over_seeds():
         assert np.mean([one.se for one in estimates]) == pytest.approx(scatter, rel=0.25)
 
 
+@pytest.mark.long
 def test_risk_of_ruin_matches_simulated_bankrolls():
     hilo, trips, length, bankroll = load("hilo"), 1000, 10_000, 400
     lowest = []
@@ -133,6 +136,7 @@ def test_risk_of_ruin_matches_simulated_bankrolls():
     assert evaluate("dealer", 10_000).risk_of_ruin(1e6).value == 1
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("agents", [["hilo", "basic"], ["random", "ppo-memory"]])
 def test_workers_do_not_change_the_result(agents):
     one, two = (compare(agents, 260_000, workers=workers).to_json() for workers in (1, 2))
@@ -228,6 +232,7 @@ def test_an_agent_s_memory_lasts_a_shoe():
     assert 80 < agent.longest < 130
 
 
+@pytest.mark.long
 def test_the_best_ramp_for_any_player():
     assert evaluate("basic", 5_000_000, best_ramp=True).score.value == pytest.approx(21.6, abs=1.5)
 

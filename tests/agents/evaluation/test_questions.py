@@ -76,6 +76,7 @@ TABLES = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("env_id", "keywords"), TABLES)
 @pytest.mark.filterwarnings("ignore:.*printed chart")
 def test_chart_regret_and_advice_show_what_the_environment_could(env_id, keywords):
@@ -99,6 +100,7 @@ def test_chart_regret_and_advice_show_what_the_environment_could(env_id, keyword
     assert_a_real_round(shown, gym.make(env_id, **keywords))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "table",
     [
@@ -119,6 +121,7 @@ def test_every_hand_is_shown_at_the_count_that_is_asked_about(table):
         assert set(np.floor(counts)) == {count}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rules", ["default", "european", "downtown", {"surrender": "early"}])
 def test_a_questioned_policy_gives_back_its_chart(rules):
     asked, known = load(Spy(FULL_V1, rules=rules)), load("basic", rules)
@@ -129,6 +132,7 @@ def test_a_questioned_policy_gives_back_its_chart(rules):
 OBSERVES_RULES = Spy(FULL_V1, observe_rules=True)
 
 
+@pytest.mark.long
 def test_the_commands_take_a_policy_that_observes_the_rules():
     policy = f"{__name__}:OBSERVES_RULES"
     assert main(["evaluate", policy, "--rounds", "500", "--mistakes", "50"]) == 0

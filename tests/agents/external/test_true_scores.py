@@ -137,6 +137,7 @@ TO_PASS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", WAYS)
 def test_a_model_is_played_as_it_was_trained(way, tmp_path):
     env_id, how = WAYS[way]
@@ -420,6 +421,7 @@ def test_the_same_spread_in_dollars_scores_the_same(name):
     assert dollars.score.value == pytest.approx(evaluate(agent, 5000).score.value, rel=1e-3)
 
 
+@pytest.mark.long
 def test_one_worker_is_one_thread_whenever_torch_arrives():
     script = """if True:
         import os; os.environ["OMP_NUM_THREADS"] = "2"
@@ -432,6 +434,7 @@ def test_one_worker_is_one_thread_whenever_torch_arrives():
     assert python("-c", script) == "{1} 2\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_a_normaliser_is_not_lost_in_silence(algorithm, tmp_path):
     model = algorithm("MlpPolicy", VecNormalize(make_vec_env(PLAY_V1, 1)), seed=1)

@@ -28,6 +28,7 @@ def altered(tmp_path, about=None, **arrays):
     return tmp_path / "agent.npz"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "least"),
     [

@@ -19,12 +19,14 @@ from tests.helpers import (
 EDGES = reference("house_edges.csv")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("rules", "published"), list(reference_charts()))
 def test_basic_plays_the_published_chart(rules, published):
     ours = as_codes(chart_at(load("basic", rules), 0))
     assert {hand: ours[hand] for hand in published} == published
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("row", [EDGES[at] for at in (1, 4, 8, 16, 26, 33, 38, 40, 64, 74, 77, 87)])
 def test_house_edges(row):
     edge = evaluate("basic", 3_000_000, rules=reference_rules(row)).edge * -100
@@ -33,6 +35,7 @@ def test_house_edges(row):
     )
 
 
+@pytest.mark.long
 def test_the_default_table():
     basic, hilo = compare(["basic", "hilo"], 10_000_000)
     assert basic.edge.value == pytest.approx(-0.00358, abs=3 * basic.edge.se)
@@ -92,6 +95,7 @@ def test_probing_finds_hilo_s_indices():
     assert set(hilo.indices) <= set(flips(hilo))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.filterwarnings("ignore:.*was trained at")
 @pytest.mark.usefixtures("rough_counters")
@@ -129,6 +133,7 @@ def test_full_indices_beat_the_illustrious_18():
     assert ratio.value > 1 + 3 * ratio.se
 
 
+@pytest.mark.long
 def test_an_unbalanced_counter_wins():
     assert evaluate("counter", 2_000_000, count="ko").score.value > 25
 

@@ -57,12 +57,14 @@ def test_effects_of_removal():
     assert 100 * np.array(effects_of_removal(max_hands=2)) == pytest.approx(farmer, abs=0.0006)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("rules", "published"), list(reference_charts()))
 def test_generated_charts(rules, published):
     ours = basic_chart(rules)
     assert {hand: ours[hand] for hand in published} == published
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("column", ["s17", "h17"])
 def test_generated_indices(column):
     ours = {

@@ -23,6 +23,7 @@ def words_on(card):
     return " ".join(re.findall(r"<!-- (.*?) -->", card.read_text()))
 
 
+@pytest.mark.long
 def test_a_quarter_of_kelly_prints_no_losing_card(run, capsys, tmp_path):
     command = "chart hilo --h17 --no-surrender --unit 25 --bankroll 20k --kelly 1/4 --card k.svg"
     assert "--enter best" in refusal(command, capsys)
@@ -33,6 +34,7 @@ def test_a_quarter_of_kelly_prints_no_losing_card(run, capsys, tmp_path):
     )
 
 
+@pytest.mark.long
 def test_a_card_names_its_game_first_and_says_if_it_loses(run, tmp_path):
     run(f"chart hilo {TWO_DECKS} --bets 1,2 --blackjack-pays 6:5 --unit 10 --card k.svg")
     words = words_on(tmp_path / "k.svg")
@@ -42,6 +44,7 @@ def test_a_card_names_its_game_first_and_says_if_it_loses(run, tmp_path):
     assert not re.search(r"\bR[hsp]?\b|surrender", words)
 
 
+@pytest.mark.long
 def test_a_card_has_a_side_count(run, tmp_path):
     run("chart counter-hi-opt-ii-aces --card k.svg")
     assert re.search(r"Count the aces apart.* add \+2 times", words_on(tmp_path / "k.svg"))
@@ -111,6 +114,7 @@ def test_money_is_money_throughout(run):
     assert "unit" not in printed
 
 
+@pytest.mark.long
 def test_a_chart_and_a_report_tell_of_the_hands_and_the_entry(run, tmp_path):
     (tmp_path / "two.toml").write_text(TWO_HANDS)
     printed = run("chart two.toml --enter 2 --leave 0")
@@ -119,6 +123,7 @@ def test_a_chart_and_a_report_tell_of_the_hands_and_the_entry(run, tmp_path):
     assert "plays from a count of +2 until" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("unit", [15, 40])
 def test_an_exported_plan_with_odd_amounts_on_two_hands_reads_back(run, tmp_path, unit):
     (tmp_path / "two.toml").write_text(TWO_HANDS)
@@ -130,6 +135,7 @@ def test_an_exported_plan_with_odd_amounts_on_two_hands_reads_back(run, tmp_path
     assert kept["ramp"] == planned["ramp"]
 
 
+@pytest.mark.long
 def test_a_report_names_its_game_first(run, tmp_path):
     assert run(f"report basic {TWO_DECKS} --unit 25 --rounds 20k --misplay 1%").startswith(
         "2 decks"

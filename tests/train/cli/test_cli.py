@@ -135,6 +135,7 @@ def test_ctrl_c_leaves_the_table(run, monkeypatch):
     assert "leaves with 1,000" in run("play")
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("rough_counters")
 def test_train_then_report(run, tmp_path):
     trained = run(

@@ -61,6 +61,7 @@ def test_an_exact_ceiling_is_the_solver_s(task):
     assert TASKS[task].ceiling == pytest.approx(np.mean(values), abs=1e-6)
 
 
+@pytest.mark.long
 def test_a_ruined_trip_wins_nothing_in_the_rounds_that_it_had_left():
     task = TASKS["bankroll-v1"]
     trips = gym.make_vec(task.id, 500, **task.keywords)

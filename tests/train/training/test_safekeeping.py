@@ -242,6 +242,7 @@ def test_no_path_is_sent_to_a_cluster(tmp_path):
     assert not any(isinstance(argument, os.PathLike) for argument in job.args)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_workers_end_with_their_parent(how, tmp_path):
     command = (
