@@ -100,8 +100,8 @@ def section() -> str:
 
 Each sees `composition`, is paid payouts on -v1, and has the same CPU time: about
 {mean(own, "seconds").value:.0f} s. A row is the mean of three seeds, each measured on
-{ROUNDS:,} rounds, with the standard error across them. They share their shoes, whose own error of
-about one point of SCORE that leaves out. The networks' settings, in
+{ROUNDS:,} rounds, with the standard error across them. Every row is from the same shoes, which
+adds about one point of error to each learner's SCORE. The networks' settings, in
 [ablations.py](../benchmarks/ablations.py), are usual ones and were not tuned.
 
 {markdown(["learner", "steps", "SCORE", "edge, %"], rows)}"""

@@ -293,3 +293,14 @@ def test_a_saved_array_plays_as_its_control_once_its_game_is_named():
     agent = load(path, env_id="Blackjack-v1")
     control = load(SAVED / "control_hit_stand.csv", agent.settings.rules)
     assert as_codes(chart_at(agent, 0)) == as_codes(chart_at(control, 0))
+
+
+@pytest.mark.parametrize("gap", ["", "NaN"])
+def test_a_missing_total_in_a_policy_is_no_wildcard(gap, tmp_path):
+    text = (SAVED / "09_toy_text_policy.csv").read_text().replace("\n4,", f"\n{gap},", 1)
+    with pytest.raises(ValueError, match=r"row 2, cell 1: .* is not a hand"):
+        load(written(tmp_path, text))
+
+
+def test_a_full_stop_after_a_play_changes_nothing(tmp_path):
+    assert plays(written(tmp_path, CONTROL.replace("Dh", "Dh."))) == plays(FILES / "control.csv")

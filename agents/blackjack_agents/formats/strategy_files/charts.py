@@ -102,7 +102,8 @@ def _all_entries(path: Path, sheets: list[Sheet]) -> list[Entry]:
         raise formulas[0].error("is not a play")
     raise ValueError(
         f"{path} has {'only one row' if len(rows) == 1 else 'no labels, or no plays'}: a chart "
-        f"needs a header row of {_UPCARDS}, and rows of a hand such as 16, A7 or 88 and its plays"
+        f"needs a header row of {_UPCARDS}, and rows of a hand such as 16, A7 or 88 and its plays; "
+        "a list needs columns of hands, upcards and plays, and of any indices"
     )
 
 

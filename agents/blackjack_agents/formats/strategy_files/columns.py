@@ -16,7 +16,7 @@ from blackjack_env.support.files import notice
 Line = dict[str, Cell]
 """One row's cells, by the roles of their columns."""
 
-NOTES = r"notes?|comments?|remarks?|id|#|no\.|row|rule|unnamed.*"
+NOTES = r"notes?|comments?|remarks?|id|#|no|row|rule|unnamed.*"
 """The headings of columns that are for people to read, and are left out with no word."""
 
 _KIND_HEADING = r"\W*(hard|soft|pair|split)s?( (totals?|hands?|indices|deviations|plays))*\W*"

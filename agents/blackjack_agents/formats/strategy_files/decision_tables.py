@@ -39,8 +39,10 @@ def is_decision_table(listing: Listing) -> bool:
     # Bare totals are a chart's only if each has a flag for softness, and each hand has one row.
     roles = listing.roles - {"action", "value"}
     hands = {tuple(line[role].text for role in roles) for line in lines}
-    are_single = all(text.isalnum() and text not in words.ANY for hand in hands for text in hand)
-    return not ("soft" in roles and are_single and len(hands) == len(lines))
+    cells = [text for hand in hands for text in hand]
+    are_single = all(re.fullmatch(r"(?!any)\w*|-|n/a", text) for text in cells)
+    few_are_blank = 20 * sum(text in words.ANY for text in cells) < len(lines)  # those are gaps
+    return not ("soft" in roles and are_single and few_are_blank and len(hands) == len(lines))
 
 
 def _is_a_label(hand: Cell) -> bool:

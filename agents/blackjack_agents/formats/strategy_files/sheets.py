@@ -83,6 +83,7 @@ def _text(raw: str) -> str:
         return raw
     text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(raw[:_LONGEST_TEXT]))
     text = " ".join(text.replace("_", " ").split()).removeprefix("'")
+    text = re.sub(r"(?<=[a-z])\.$", "", text)
     # A spreadsheet may write 16 as 16.0 or 1.6e1.
     if re.fullmatch(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]?0?\d)", text):
         return f"{float(text.replace(',', '.')):.10g}"
