@@ -11,6 +11,7 @@ import pytest
 
 from blackjack_agents import load
 from blackjack_agents.evaluation.charting import chart_at
+from blackjack_agents.formats.counter_export import counter_files
 from blackjack_env import Rules
 from blackjack_env.game.chart import as_codes
 from tests.agents.formats.test_real_world import (
@@ -304,3 +305,79 @@ def test_a_missing_total_in_a_policy_is_no_wildcard(gap, tmp_path):
 
 def test_a_full_stop_after_a_play_changes_nothing(tmp_path):
     assert plays(written(tmp_path, CONTROL.replace("Dh", "Dh."))) == plays(FILES / "control.csv")
+
+
+def test_a_whole_list_of_indices_is_no_chart_on_its_side(tmp_path):
+    hilo = load("hilo")
+    path = written(tmp_path, counter_files(hilo)["indices.csv"])
+    assert load(path).indices == hilo.indices
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hand,Dealer,TC >,Action\n13,2,-2,stand",
+        "Hand,Dealer,TC <,Basic,Deviation\n13,2,-1,stand,hit",
+        "hand,dealer,max_tc,basic_action,deviation_action\n13,2,-2,stand,hit",
+        "Hit at or below the index\nHand,Dealer,Index,Basic,Deviation\n13,2,-2,stand,hit",
+        "Hand,Dealer,Index,Basic,Deviation,Note\n13,2,-2,stand,hit,at or below",
+        "Hand,Dealer,Condition,Action\n13,2,TC >= -1,Stand instead of hit",
+        "Hand,Dealer,Index,Above,At or below\n13,2,-2,stand,hit",
+        "Gains over basic\nHand,Dealer,Index,Play,Note\n13,2,-1,stand,see above",
+        "Hand,Upcard,Index,TC < Index,TC >= Index\n13,2,-1,hit,stand",
+    ],
+)
+def test_an_index_s_direction_is_read_wherever_it_is_written(text, tmp_path):
+    assert indices(tmp_path, text) == [("hard 13", 2, -1, "stand", "hit")]
+
+
+def test_at_an_index_of_0_the_bolder_play_is_for_high_counts(tmp_path):
+    text = "Hand,Dealer,Index,Basic,Deviation\nA8,6,0,Double,Stand"
+    assert indices(tmp_path, text) == [("soft 19", 6, 0, "double", "stand")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Soft total,Dealer,Index,Action\n19,6,1,Double\nHard total,Dealer,Index,Action\n14,10,3,R",
+        "Soft doubling\nHand,Dealer,Index,Action\n19,6,1,Double\n## Surrender\n14,10,3,R",
+    ],
+)
+def test_a_kind_of_hand_lasts_until_the_next_heading(text, tmp_path):
+    assert [one[0] for one in indices(tmp_path, text)] == ["soft 19", "hard 14"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Soft\nHand,Dealer,Index,Play\n19,6,1,D\n## Stiffs\n16,10,0,S", "could be hard or soft"),
+        ("card1,card2,dealer,action\n2,2,2,P\n2,3,2,H", "'card1' is an unknown condition"),
+        (f"{GYMNASIUM},q_hit,q_stick,p_hit\n4,1,no,1,2,3", "second column of values for hit"),
+        (CONTROL + "Dh,Double or else stand", "not this program's key"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_what_is_left_in_doubt_is_refused(text, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        load(written(tmp_path, text))
+
+
+def test_a_key_gives_a_bare_code_its_fallback(tmp_path):
+    text = re.sub("D[hs]", "D", CONTROL) + '"- **D** = Double if allowed, otherwise hit"'
+    assert plays(written(tmp_path, text))["soft 18"]["6"] == "Dh"
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("no_usable_ace,action", lambda t, s: (not s, hits(t, s))),
+        ("usable_ace,p_stick,p_hit", lambda t, s: (s, *values(t, s))),
+        ("usable_ace,q_values", lambda t, s: (s, "[{} {}]".format(*values(t, s)))),
+        ("usable_ace,q_stick,q_hit,visits_stick,visits_hit", lambda t, s: (s, *values(t, s), 7, 5)),
+    ],
+)
+def test_a_policy_under_other_headings(heading, row, tmp_path):
+    rows = ((total, upcard, *row(total, soft)) for total, upcard, soft in each_hand())
+    with warnings.catch_warnings(action="ignore"):  # that the visits are not used
+        found = asked(written(tmp_path, table(f"# player_sum,dealer_card,{heading}", rows)))
+    assert found == asked(written(tmp_path, HIT_OR_STAND, "control.csv"))

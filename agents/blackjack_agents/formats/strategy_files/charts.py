@@ -33,9 +33,9 @@ A list runs from the chart's edge inwards, and is filled in only up to the first
 def entries_in(sheet: Sheet) -> list[Entry]:
     """Every cell of a chart that the sheet holds."""
     listing = listing_of(sheet)
-    if not listing or not {"hand", "upcard", "action"} <= listing.roles:
+    if not listing:
         return grid_entries(sheet)
-    if not listing.roles <= CHART_ROLES:
+    if not {"hand", "upcard", "action"} <= listing.roles <= CHART_ROLES:
         return []
     listing.name_what_is_unused()
     entries = [

@@ -19,20 +19,18 @@ Line = dict[str, Cell]
 NOTES = r"notes?|comments?|remarks?|id|#|no|row|rule|unnamed.*"
 """The headings of columns that are for people to read, and are left out with no word."""
 
-_KIND_HEADING = r"\W*(hard|soft|pair|split)s?( (totals?|hands?|indices|deviations|plays))*\W*"
+_KIND_HEADING = r"\W*(hard|soft|pair|split)s?( (?!and )[a-z]+){0,2}\W*"
 _OTHER_KINDS = {"h": "hard", "s": "soft", "p": "pair", "surrender": "hard", "insurance": "hard"}
 
 _JOINED = {
     r"(.+?) ?(?:vs?\.?|versus|against) ?(\w+)": ("hand", "upcard"),
     r"[(\[](\d+), ?(\d+), ?(\w+)[)\]]": ("hand", "upcard", "soft"),
+    r"\[ ?([-+\d.e]+),? ([-+\d.e]+) ?\]": ("q stand", "q hit"),
 }
 """Cells that hold several things, as "16 v 10" and "(16, 10, False)" do, with their headings."""
 
-DIRECTIONS = {
-    **dict.fromkeys((">=", "+", "at or above", "or more", "or higher", "and up"), ">="),
-    **dict.fromkeys(("<=", "at or below", "or less", "or lower"), "<="),
-    **{">": ">", "above": ">", "over": ">", "<": "<", "below": "<", "under": "<"},
-}
+_ONLY_A_DIRECTION = r"[<>=+]+|(at or |or |and |at |strictly )?[a-z]+( than)?"
+COUNT_ROLES = ("index", "true count", "running count")
 
 
 def _kind_heading(text: str) -> str | None:
@@ -56,6 +54,10 @@ def _is_a_count(cell: Cell) -> bool:
     return bool(re.fullmatch(r"([tr]c)? ?[<>]?=? ?[-+]?\d[\d.,]*( ?[-+a-z&].{0,9})?", cell.text))
 
 
+def _is_a_direction(cell: Cell) -> bool:
+    return bool(words.direction_in(cell.text) and re.fullmatch(_ONLY_A_DIRECTION, cell.text))
+
+
 def _is_a_flag(cell: Cell) -> bool:
     return cell.text in (*words.YES, *words.NO)
 
@@ -73,20 +75,20 @@ _ROLES = {
     "side": _Role(_is_a_count, "side"),
     "upcard": _Role(lambda cell: words.upcard_range(cell.text), _UPCARD_HEADING, "[2at]"),
     "blackjack": _Role(_is_a_flag, "blackjack|natural"),
-    "soft": _Role(_is_a_flag, "soft|ace|usable|useable"),
+    "soft": _Role(_is_a_flag, "soft|hard|ace|usable|useable"),
     "pair": _Role(_is_a_flag, "pair"),
     "kind": _Role(lambda cell: _kind_of(cell.text), "kind|type", "hard.*|soft.*|pair.*"),
     "pair of": _Role(lambda cell: words.card_value(cell.text), "pair"),
     "cards": _Role(lambda cell: words.number_range(cell.text), "^cards$|num cards|card count"),
     "running count": _Role(_is_a_count, "running|rc"),
     "true count": _Role(_is_a_count, "true|tc"),
-    "direction": _Role(lambda cell: cell.text in DIRECTIONS, "direction", ".+"),
-    "below": _Role(_is_an_action, "below|otherwise|else"),
+    "direction": _Role(_is_a_direction, "direction", ".+"),
+    "below": _Role(_is_an_action, "below|otherwise|else|<(?!=)"),
     "basic": _Role(_is_an_action, "basic|default|normal|usual|standard"),
-    "at or above": _Role(_is_an_action, "above"),
+    "at or above": _Role(_is_an_action, "above|>="),
     "action": _Role(_is_an_action, "action|play|move|decision|deviation|policy|hit", "[^ynt01].*"),
     "hand": _Role(_is_a_hand, "hand|player.*|total|sum", r".*(1[2-9]|2[01])\+?|[a-z].+"),
-    "index": _Role(_is_a_count, "index|count|threshold", r"[-+<>].*|0|\d+\+"),
+    "index": _Role(_is_a_count, "index|count|threshold", r"([-+<>]|tc).*|0|\d+\+"),
     "value": _Role(lambda cell: parsing.decimal(cell.text) is not None, "^(q|ev|(q )?value)$"),
 }
 """A column takes the first role that its heading names and its cells fit."""
@@ -130,14 +132,16 @@ def listing_of(sheet: Sheet) -> Listing | None:
     known, unknown = _assign_roles(columns)
     if len(known) < 2 or not known.keys() & {"action", "at or above", "below"}:
         return None
+    _add_what_headings_say(known, titles)
     by_row = {
         row[0].row: {role: column[at] for role, column in known.items()}
         for at, row in enumerate(filled, start=1)
     }
     headings = {role: column[0] for role, column in known.items()}
     unused = [row for row in titles if len(texts(row)) > 1]
-    unused += [row for row in body if row[0].row not in by_row and not _kind_heading(texts(row)[0])]
+    unused += [row for row in body if row[0].row not in by_row and not _kind_of(texts(row)[0])]
     names = [*sheet.name.split("/"), *(" ".join(texts(row)) for row in titles)]
+    names += [headings["hand"].text] if "hand" in known else []
     lines = list(_with_kinds(body, by_row, names))
     return Listing(sheet, set(known), headings, _best_of_each(lines), unknown, unused)
 
@@ -154,7 +158,34 @@ def _parts(rows: list[Row]) -> tuple[Row, list[Row], list[Row]]:
     if known_headings(header) < 2 and any(map(_is_a_hand, header)):
         return [cell._replace(raw="", text="") for cell in header], [], rows
     at = rows.index(header)
-    return header, rows[:at], [row for row in rows[at + 1 :] if texts(row) != texts(header)]
+    body = (_less_the_header(row, header) for row in rows[at + 1 :])
+    return header, rows[:at], [row for row in body if texts(row)]
+
+
+def _less_the_header(row: Row, header: Row) -> Row:
+    """Of a header that is repeated, only what has changed is left, such as "soft" for "hard"."""
+    pairs = list(zip(row, header, strict=True))
+    if sum(cell.text != above.text for cell, above in pairs) > 1 or len(texts(row)) < 3:
+        return [] if texts(row) == texts(header) else row
+    return [cell._replace(text="") if cell.text == above.text else cell for cell, above in pairs]
+
+
+def _add_what_headings_say(known: dict[str, Row], titles: list[Row]) -> None:
+    """A flag may be headed "no usable ace", and a count "TC <=". A title may give that sign too."""
+    if "soft" in known and re.search(r"\b(no|not|non|hard)\b", known["soft"][0].text):
+        opposite = dict.fromkeys(words.YES, "no") | dict.fromkeys(words.NO, "yes")
+        known["soft"] = [
+            one._replace(text=opposite.get(one.text, one.text)) for one in known["soft"]
+        ]
+    if not (counts := next((known[role] for role in COUNT_ROLES if role in known), None)):
+        return
+    sources = [counts[0]]
+    if "below" in known and words.direction_in(known["below"][0].text) == "<=":
+        sources.append(counts[0]._replace(text=">"))
+    if "action" in known:
+        sources += [one for row in titles for one in row if re.search("index|count|tc", one.text)]
+    if source := next((cell for cell in sources if words.direction_in(cell.text)), None):
+        known.setdefault("direction", [source] * len(counts))
 
 
 def _apart(column: Row) -> list[Row]:
@@ -173,7 +204,7 @@ def _apart(column: Row) -> list[Row]:
 
 
 def _names(role: _Role, heading: str) -> bool:
-    return bool(re.search(rf"\b(?:{role.heading})\b", heading))
+    return bool(re.search(rf"(?<!\w)(?:{role.heading})(?!\w)", heading))
 
 
 def _fits(column: Row, may_hold: Callable[[Cell], object]) -> bool:
@@ -219,16 +250,21 @@ def _is_for_people(column: Row) -> bool:
     heading, *cells = (cell.text for cell in column)
     in_turn = cells in ([str(at + first) for at in range(len(cells))] for first in (0, 1))
     numbers_the_rows = in_turn and heading in ("", "index") and len(cells) > 3
-    return numbers_the_rows or bool(re.fullmatch(NOTES, heading))
+    return numbers_the_rows or bool(
+        re.fullmatch(NOTES, heading) and not _fits(column, _is_a_direction)
+    )
 
 
 def _plays_from_values(columns: list[Row]) -> dict[str, Row]:
     """Take out any columns such as q_stand and q_hit, and give the play with the most value."""
     plays = {}
     for column in columns:
-        names = [one for one in re.findall(r"[a-z]+|\d", column[0].text) if words.plays_in(one)]
-        if len(names) == 1 and _fits(column, _ROLES["value"].may_hold):
-            plays[names[0]] = column
+        names = list(filter(words.plays_in, re.findall(r"\w+", column[0].text)))
+        is_a_tally = re.search(r"visit|count|\bn\b", column[0].text)
+        if not names or is_a_tally or not _fits(column, _ROLES["value"].may_hold):
+            continue
+        if plays.setdefault(names[-1], column) is not column:
+            raise column[0].error(f"is a second column of values for {names[-1]}; keep one")
     if len(plays) < 2:
         return {}
     for column in plays.values():
@@ -264,21 +300,24 @@ def _with_kinds(
     """A line's kind is in its own cell, or else in the nearest cell, heading or title above."""
     kind = next(filter(None, map(_kind_heading, reversed(titles))), None)
     kinds = {_kind_of(line["kind"].text) for line in by_row.values() if "kind" in line}
-    # A title that only mentions a kind does not set it, but earns a notice if it could mislead.
-    doubt = not kinds and words.section_of(" ".join(titles)) in ("soft", "pair")
+    # A title that only mentions a kind leaves it in doubt, as does another heading after a kind's.
+    doubt = None if kind or kinds else words.section_of(" ".join(titles))
     for row in body:
         if (line := by_row.get(row[0].row)) is None:
-            kind = _kind_heading(texts(row)[0]) or kind
+            named = _kind_of(texts(row)[0].strip("#: "))
+            kind, doubt = named, None if named else kind or doubt
             continue
-        is_bare = "hand" in line and words.number_range(line["hand"].text) is not None
+        totals = words.number_range(line["hand"].text) if "hand" in line else None
         if "kind" in line and line["kind"].text:
             if not (kind := _kind_of(line["kind"].text)):
                 raise line["kind"].error("is no kind of hand; use hard, soft or pair")
-        elif kinds and kind not in (None, "hard") and "hard" not in kinds and is_bare:
+        elif totals and kinds and kind not in (None, "hard") and "hard" not in kinds:
             raise line["hand"].error(f"could be hard or {kind}; give every row its kind")
-        if doubt and is_bare and not kind:
+        elif totals and totals[1] >= 12 and doubt == "soft" and "soft" not in line:
+            raise line["hand"].error("could be hard or soft; write it as in 'hard 16' or 'soft 18'")
+        elif totals and totals[0] <= 10 and doubt == "pair":
             notice(f"{row[0].source}: in spite of its title, bare totals are hard")
-            doubt = False
+            doubt = None
         yield line, kind
 
 

@@ -51,7 +51,9 @@ def _is_a_label(hand: Cell) -> bool:
 
 def read_decision_table(listing: Listing, name: str, settings: Settings) -> Agent:
     for heading, *cells in listing.unknown:  # to leave a condition out would change the table
-        if any(re.fullmatch(_A_CONDITION, text) for text in texts(cells)):
+        if "hand" not in listing.roles or any(
+            re.fullmatch(_A_CONDITION, one) for one in texts(cells)
+        ):
             raise heading.error(
                 f"is an unknown condition{checks.hint(heading.text, _FEATURES.values())}; a "
                 f"decision table has any of {', '.join(dict.fromkeys(_FEATURES.values()))}"

@@ -86,9 +86,14 @@ def _delimited(path: Path) -> Table:
         ]
     except csv.Error as error:
         raise ValueError(f"{path} is not a table that can be read: {error}") from None
-    # Spaces also cut labels such as "hard 16" and any prose into words, so they must do far better.
-    by_marks, by_spaces = max(splits, key=_short_cells), [line.split() for line in text.split("\n")]
-    return by_spaces if _short_cells(by_spaces) > 3 * _short_cells(by_marks) else by_marks
+    by_marks, lines = max(splits, key=_short_cells), text.split("\n")
+    by_spaces = [line.split() for line in lines]
+    by_gaps = [re.split(" {2,}", line.rstrip()) for line in lines]  # which keeps "hard 16" whole
+    if _short_cells(by_gaps) > 0.8 * _short_cells(by_spaces):
+        by_spaces = by_gaps
+    # Spaces also cut any prose into words, so they must do far better.
+    is_spaced = _short_cells(by_spaces) > 3 * _short_cells(by_marks) and path.suffix != ".md"
+    return by_spaces if is_spaced else by_marks
 
 
 def _short_cells(table: Table) -> int:

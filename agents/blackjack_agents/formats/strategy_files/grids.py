@@ -46,7 +46,14 @@ def grid_entries(sheet: Sheet) -> list[Entry]:
     if any(map(_ends_in_a_corner, rows)):
         rows = [row[::-1] for row in rows]
     blocks = [block for grid in _side_by_side(rows) for block in _Grid(sheet.name).read(grid)]
-    return [entry for block in blocks for entry in block.entries()]
+    entries = [entry for block in blocks for entry in block.entries()]
+    if not entries:
+        return []
+    key = {code: full for row in sheet.rows for code, full in words.fallbacks_in_key(row).items()}
+    return [
+        entry._replace(code=entry.code._replace(text=key.get(entry.code.text, entry.code.text)))
+        for entry in entries
+    ]
 
 
 def lacks_only_a_header(sheet: Sheet) -> bool:
@@ -136,8 +143,6 @@ class _Grid:
                 (self.headings if is_heading else self.unused_rows).append(row)
         if not any(block.rows for block in self.blocks):
             return []
-        for cell in itertools.chain(*rows):
-            words.check_key(cell)
         for row in self.unused_rows + self.headings:
             pass_over(row)
         for cell in self.unused_columns.values():

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import columns
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import DIRECTIONS, Line, Listing, hands_of
+from blackjack_agents.formats.strategy_files.columns import COUNT_ROLES, Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
@@ -28,8 +28,6 @@ from blackjack_env.support.files import notice
 MOST_INDICES = 500
 """A longer list with one play to a row says what to do at every count, as a decision table does."""
 
-_COUNTS = ("index", "true count", "running count")
-
 _WHICH_SIDE = "could be for high counts or low; write the index as in '<0' or '>=3'"
 _NEEDS = "rows with a hand, an upcard, an index, and a play or the plays at_or_above and below"
 
@@ -37,16 +35,21 @@ _NEEDS = "rows with a hand, an upcard, an index, and a play or the plays at_or_a
 def is_index_list(listing: Listing) -> bool:
     """It has a count, and unlike a decision table it says nothing of most hands."""
     roles = listing.roles
-    if "hand" not in roles or not roles & {*_COUNTS} or roles & {"cards", "blackjack"}:
+    if "hand" not in roles or not roles & {*COUNT_ROLES} or roles & {"cards", "blackjack"}:
         return False
-    lines = [line for line, _ in listing.lines]
+    lines = [line for line, _ in listing.lines if not _is_for_insurance(line)]
     is_open = any(cell.text in words.ANY for line in lines for cell in (line["hand"], _index(line)))
     names_sides = bool(roles & {"at or above", "below", "basic"})
     return names_sides or (not is_open and len(lines) <= MOST_INDICES and "upcard" in roles)
 
 
+def _is_for_insurance(line: Line) -> bool:
+    roles = line.keys() & {"hand", "kind", "action", "at or above"}
+    return any("insur" in line[role].text for role in roles)
+
+
 def _count_in(line: Line) -> Cell:
-    return next(line[role] for role in _COUNTS if role in line)
+    return next(line[role] for role in COUNT_ROLES if role in line)
 
 
 def _index(line: Line) -> Cell:
@@ -54,9 +57,10 @@ def _index(line: Line) -> Cell:
     index = _count_in(line)
     if "direction" not in line or not line["direction"].text:
         return index
-    if line["direction"].text not in DIRECTIONS:
+    if not (sign := words.direction_in(line["direction"].text)):
         raise line["direction"].error("is no direction; use >= or <")
-    return index._replace(text=DIRECTIONS[line["direction"].text] + index.text)
+    is_bare = parsing.decimal(index.text) is not None
+    return index._replace(text=sign + index.text) if is_bare else index
 
 
 def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
@@ -64,7 +68,7 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
     for sheet in read_sheets(path):
         listing = columns.listing_of(sheet)
-        if not listing or "hand" not in listing.roles or not listing.roles & {*_COUNTS}:
+        if not listing or "hand" not in listing.roles or not listing.roles & {*COUNT_ROLES}:
             notice(f"{sheet.source} holds no indices, and is not used")
             continue
         if len(listing.roles & {"at or above", "action"}) != 1:
@@ -95,8 +99,7 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     hand, named = line["hand"], line.get("action") or line["at or above"]
     unnamed = line.get("below") or line.get("basic")
     count, rising = _threshold(_index(line), settings)
-    labels = " ".join(line[role].text for role in ("hand", "kind") if role in line)
-    if "insur" in labels or words.ACTION_NAMES.get(named.text) == Action.INSURE:
+    if _is_for_insurance(line):
         return [_insurance(named, unnamed, count, rising)]
     if "upcard" not in line:
         raise hand.error("needs an upcard; write '16 v 10', or add a column")
@@ -118,7 +121,8 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
             raise hand.error("is not a pair, so it cannot split")
         # Basic strategy is for a count of 0, so a departure from it lies on the index's far side.
         if rising is None and "basic" in line and settings.count_system.balanced:
-            rising = count > 0 or (count == 0 and action != Action.HIT)
+            is_milder = action == Action.HIT or other > max(action, Action.HIT)
+            rising = count > 0 or (count == 0 and not is_milder)
         elif rising is None and "basic" in line and action == Action.HIT:
             raise named.error(_WHICH_SIDE)
         sides = (other, action) if rising is False else (action, other)

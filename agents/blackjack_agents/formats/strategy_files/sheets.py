@@ -94,7 +94,8 @@ def _is_markup(row: Row) -> bool:
     """Whether the row is a ruled line, has nothing to read, or is commented out."""
     filled = texts(row)
     ruled = all(re.fullmatch("[-=:+| ]+", text) for text in filled) and "--" in "".join(filled)
-    return ruled or not filled or (row[0].text.startswith("# ") and len(filled) > 2)
+    has_data = len(filled) > 2 and any(len(text) <= 2 for text in filled)  # a header has none
+    return ruled or not filled or (row[0].text.startswith("# ") and has_data)
 
 
 def texts(row: Iterable[Cell]) -> list[str]:
@@ -102,8 +103,15 @@ def texts(row: Iterable[Cell]) -> list[str]:
     return [cell.text for cell in row if cell.text]
 
 
+def as_a_key(row: Row) -> str:
+    """A row's words as "code = meaning; ...", whether they are in two cells or in a list."""
+    cells = [re.sub(r"^- |[*`]", "", text) for text in texts(row)]
+    is_two_cells = len(cells) == 2 and len(cells[0]) <= 3
+    return (" = " if is_two_cells else "; ").join(cells)
+
+
 def pass_over(row: Row) -> None:
     """Give notice that a row is not used, unless it is a comment or a key to the codes."""
     words = " ".join(texts(row))
-    if not re.match(r"#|(key|legend)\b|[a-z/]{1,4} ?(=|:| - )", words):
+    if not re.match(r"#|(key|legend)\b|[a-z/]{1,4} ?(=|:| - )", as_a_key(row)):
         notice(f"{row[0].source}, row {row[0].row} is not used: {words[:QUOTED_ROW_LENGTH]!r}")

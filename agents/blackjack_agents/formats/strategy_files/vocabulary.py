@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from blackjack_agents.formats.strategy_files.sheets import Cell
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, as_a_key
 from blackjack_env.game import chart
 from blackjack_env.game.cards import RANKS
 from blackjack_env.game.rules import Rules
@@ -15,7 +15,11 @@ _VALUES = {name.lower(): min(int(rank), TEN) for name, rank in RANKS.items()}
 _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
 _SOFT_SPAN = rf"a[,| -]?{_CARD} ?(?:(\+|or more|and up)|(?:-|to) ?(?:a[,| -]?)?{_CARD})"
 _KEY = r"(?:^|[,;:.] ?)([a-z/]{1,4}|[01]) ?(?:=|:| - ) ?([a-z]+)"
-_ABOUT_RULES = r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
+_KEY += r"(?:[^;.=:]*?\b(?:else|otherwise|then) (hit|stand|hold))?"
+_ABOUT_RULES = (
+    r"soft ?-?17|after[ -]split\w*|re-?split\w*|split\w* (aces|to|up|once)|hard ?rock"
+    r"|\b(no|not|non|excluding|except|without)[ -]\w+"
+)
 """Phrases in a title that hold "hard", "soft" or "split", but name no kind of hand."""
 
 YES_WORDS, NO_WORDS = ("yes", "y"), ("no", "n")
@@ -49,6 +53,23 @@ def actions_in(cell: Cell) -> list[Action]:
     if actions := [ACTION_NAMES[cell.text]] if cell.text in ACTION_NAMES else plays_in(cell.text):
         return actions
     raise cell.error(f"is not an action; use {', '.join(one.name.lower() for one in Action)}")
+
+
+_DIRECTIONS = {
+    "<=": r"<=|\b(lte|le|max|at most|at or (below|under)|or (less|lower|below|under))\b",
+    ">=": r">=|^\+$|\b(gte|ge|min|at least|at or (above|over)|or (more|higher|above)|and up)\b",
+    "<": r"<|\b(lt|below|under|less than)\b",
+    ">": r">|\b(gt|above|over|(more|greater) than)\b",
+}
+
+
+def direction_in(text: str) -> str | None:
+    """The one comparison that the words name, such as "<=" for "hit at or below the index"."""
+    named = []
+    for sign, pattern in _DIRECTIONS.items():
+        text, times = re.subn(pattern, "", text)
+        named += [sign] if times else []
+    return named[0] if len(named) == 1 else None
 
 
 def card_value(text: str) -> int | None:
@@ -97,6 +118,7 @@ def upcards_in(cell: Cell) -> list[int]:
 
 def section_of(text: str) -> str | None:
     """Which of "hard", "soft" and "pair" a heading or file name is for, if it names just one."""
+    text = re.sub("usable ace", "soft", re.sub("(no|non|not|without)[ -]usable ace", "hard", text))
     found = re.findall("(?<!micro)(hard|soft(?!ware)|pair|split)", re.sub(_ABOUT_RULES, "", text))
     named = {kind.replace("split", "pair") for kind in found}
     return named.pop() if len(named) == 1 else None
@@ -146,7 +168,7 @@ def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
 def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     """The rows for a single label such as "soft 18", "8s" or "13-16", or None if it is not one."""
     text = re.sub(r"^(hard|soft|pairs?)[-:] ?", r"\1 ", text)
-    text = re.sub(r"\bsoft (?=a)", "", text)
+    text = re.sub(r"\bsoft (?=a)| \(\d+\)$", "", text)
     if found := re.fullmatch(r"(hard|soft|pairs? of|pairs?|[hsp](?=[ \d])|p(?=[at])) ?(.+)", text):
         kind, text = {"h": "hard", "s": "soft", "p": "pair"}[found[1][0]], found[2]
     if found := re.fullmatch(r"(\d\d?) ?(?:h|hard)|(1[2-9]|2[01]) ?(?:s|soft)", text):
@@ -195,7 +217,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 def plays_in(text: str) -> list[Action] | None:
     """A play and then its fallbacks, from text such as "Dh", "Usp" or "double, else stand"."""
-    text = re.sub(r" if (allowed|possible)", "", text)
+    text = re.sub(r" if (allowed|possible)| instead of \w+|^actions?\.|[*†‡\\]+$", "", text)
     if text in DIGITS:
         return [DIGITS[text]]
     if text in ACTION_NAMES:
@@ -251,15 +273,26 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     return Play(bits, actions[-1] > Action.HIT)
 
 
-def check_key(cell: Cell) -> None:
-    """A chart's own key, such as "S = Split", must not give a code another meaning."""
-    for code, word in re.findall(_KEY, cell.text):
+def fallbacks_in_key(row: Row) -> dict[str, str]:
+    """From a chart's own key, such as "D = double, otherwise hit", each bare code's full form.
+
+    A key must not give a code another meaning, as "S = Split" does.
+    """
+    full_forms = {}
+    for code, word, otherwise in re.findall(_KEY, as_a_key(row)):
         read, meant = plays_in(code), ACTION_NAMES.get(word)
-        if read and meant is not None and meant not in read:
-            raise cell.error(
+        if not read or meant is None:
+            continue
+        fallback = Action.HIT if otherwise == "hit" else Action.STAND
+        if otherwise and read in ([Action.DOUBLE], [Action.SURRENDER]):
+            full_forms[code] = f"{code}/{fallback.name.lower()}"
+        if meant not in read or (otherwise and read[-1] <= Action.HIT and read[-1] != fallback):
+            raise next(cell for cell in row if cell.text).error(
                 f"is not this program's key, where {code.capitalize()} is to "
-                f"{read[0].name.lower()}; write the chart in H, S, Dh, Ds, P, Ph and Rh"
+                f"{', or else '.join(one.name.lower() for one in read)}; write the chart in H, S, "
+                "Dh, Ds, P, Ph and Rh"
             )
+    return full_forms
 
 
 def usual_fallback(bits: int, row: int) -> int:
