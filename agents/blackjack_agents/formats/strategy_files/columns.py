@@ -23,7 +23,7 @@ _KIND_HEADING = r"\W*(hard|soft|pair|split)s?( (?!and )[a-z]+){0,2}\W*"
 _OTHER_KINDS = {"h": "hard", "s": "soft", "p": "pair", "surrender": "hard", "insurance": "hard"}
 
 _JOINED = {
-    r"(.+?) ?(?:vs?\.?|versus|against) ?(\w+)": ("hand", "upcard"),
+    r"(.+?) ?(?:vs?\.?|versus|against) ?((?:dealer )?(?:[\datjqk-]+|ace|ten))": ("hand", "upcard"),
     r"[(\[](\d+), ?(\d+), ?(\w+)[)\]]": ("hand", "upcard", "soft"),
     r"\[ ?([-+\d.e]+),? ([-+\d.e]+) ?\]": ("q stand", "q hit"),
 }
