@@ -31,6 +31,8 @@ from blackjack_env.support.array_types import Floats
 
 RELEASE_FOLDER = Path("runs", "release-1.1")
 TRAINING_STEPS = 10_000_000
+RELEASE_TABLES = 8192
+"""How many tables 1.1's dqn-count trained at."""
 SHORT_TRAINING = ("--steps", "3M", "--rounds", "500k")
 SHORT_TRAINING_SEEDS = (31, 32, 33)
 """None played a part in tuning."""
@@ -207,6 +209,8 @@ def whole_command(*words: str) -> tuple[float, int, str]:
 
 def training(race: Race, turns: int) -> list[Row]:
     race.add("cards", trials.training("dqn-cards", TRAINING_STEPS))
+    as_many_tables = {"base": "dqn-cards", "player": {"tables": RELEASE_TABLES}}
+    race.add("wide cards", trials.training(as_many_tables, TRAINING_STEPS))
     race.add_with_release("count", trials.training, "dqn-count", TRAINING_STEPS)
     race.run(turns // 8)
 
@@ -220,6 +224,7 @@ def training(race: Race, turns: int) -> list[Row]:
     figure = f"{max(run[0] for run in runs):.1f} s, for {leads} times `hilo`'s SCORE"
     return [
         race.row("Training `dqn-cards`, to 1.1's `dqn-count`", "cards", "count at 1.1", "1.25"),
+        race.row("The same, at as many tables as that", "wide cards", "count at 1.1", ""),
         (f"`train {' '.join(SHORT_TRAINING)}`, the slowest of three seeds", figure, "", "10 s"),
     ]
 

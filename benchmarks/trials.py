@@ -89,7 +89,7 @@ def bulk(name: str, rounds: int, **keywords: Any) -> Trial:
     return lambda: evaluate(agent, rounds, **keywords).rounds
 
 
-def training(recipe: str, steps: int) -> Trial:
+def training(recipe: str | dict[str, Any], steps: int) -> Trial:
     """A whole run, with its learning curve and checkpoints."""
     from blackjack_train import train
 
