@@ -70,7 +70,7 @@ def _nearest_rules(natural: bool, sab: bool) -> Rules:
     return Rules.of(rules, natural="black-jack")
 
 
-def tuple_space(settings: Settings) -> spaces.Space[Any]:
+def tuple_space(settings: Settings) -> Any:
     """`Blackjack-v1`'s total, upcard and usable ace, and then any count."""
     parts = [spaces.Discrete(32), spaces.Discrete(11), spaces.Discrete(2)]
     if settings.shows_count:

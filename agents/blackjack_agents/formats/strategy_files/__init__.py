@@ -8,10 +8,10 @@ from pathlib import Path
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import decision_tables
 from blackjack_agents.formats.strategy_files.charts import entries_in, read_chart
-from blackjack_agents.formats.strategy_files.columns import listing_of
 from blackjack_agents.formats.strategy_files.counters import counter_of, read_counter
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import is_index_list
+from blackjack_agents.formats.strategy_files.listings import listing_of
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.support.files import notice

@@ -4,8 +4,9 @@ import itertools
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import CHART_ROLES, Line, hands_of, listing_of
+from blackjack_agents.formats.strategy_files.columns import CHART_ROLES
 from blackjack_agents.formats.strategy_files.grids import Entry, grid_entries, lacks_only_a_header
+from blackjack_agents.formats.strategy_files.listings import Line, hands_of, listing_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import AS_ITS_TOTAL, Play
 from blackjack_env.game import chart as charts

@@ -6,8 +6,9 @@ from typing import Any
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import CHART_ROLES, Line, Listing, hands_of
+from blackjack_agents.formats.strategy_files.columns import CHART_ROLES
 from blackjack_agents.formats.strategy_files.index_lists import is_index_list
+from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, texts
 from blackjack_agents.players.decision_table import COUNTS, Case, DecisionTable, refuse_gaps
 from blackjack_env.game.chart import pair, soft, unsplit

@@ -12,10 +12,10 @@ import math
 import re
 from pathlib import Path
 
-from blackjack_agents.formats.strategy_files import columns
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import COUNT_ROLES, Line, Listing, hands_of
+from blackjack_agents.formats.strategy_files.columns import COUNT_ROLES
 from blackjack_agents.formats.strategy_files.files import read_sheets
+from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listing_of
 from blackjack_agents.formats.strategy_files.sheets import Cell
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
 from blackjack_agents.side_count import HEAVIEST_WEIGHT
@@ -67,7 +67,7 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay
     """Each index, and the weight that it gives a side count."""
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
     for sheet in read_sheets(path):
-        listing = columns.listing_of(sheet)
+        listing = listing_of(sheet)
         if not listing or "hand" not in listing.roles or not listing.roles & {*COUNT_ROLES}:
             notice(f"{sheet.source} holds no indices, and is not used")
             continue

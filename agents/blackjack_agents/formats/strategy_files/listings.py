@@ -1,0 +1,143 @@
+"""Reads a sheet that has one item to a row: a chart's cells, index plays or decisions."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blackjack_agents.formats.strategy_files import columns
+from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
+from blackjack_env.support.files import notice
+
+Line = dict[str, Cell]
+"""One row's cells, by the roles of their columns."""
+
+
+_MOST_PLAY_COLUMNS = 3
+"""A sheet with more columns of plays than this, or more that are headed by a card, is a grid."""
+
+
+class Listing(NamedTuple):
+    """A sheet whose columns have been told apart."""
+
+    sheet: Sheet
+    roles: set[str]
+    headings: Line
+    lines: list[tuple[Line, str | None]]
+    """Each with the kind of hand that a bare number means in it: "hard", "soft", "pair" or None."""
+    unknown: list[Row]
+    """The other columns, each from its heading down."""
+    unused_rows: list[Row]
+
+    def name_what_is_unused(self) -> None:
+        for row in self.unused_rows:
+            pass_over(row)
+        for heading, *_ in self.unknown:
+            name = heading.quoted if heading.text else heading.column
+            notice(f"{heading.source}: the column {name} is not used")
+
+
+def listing_of(sheet: Sheet) -> Listing | None:
+    """None if the sheet has no column of actions, or so many that it is a grid."""
+    header, titles, body = _parts(sheet.rows)
+    filled = [row for row in body if len(texts(row)) > 1 or len(row) == 1]
+    whole = map(list, zip(header, *filled, strict=True))
+    found = [part for column in whole for part in columns.apart(column)]
+    of_plays = sum(map(columns.holds_plays, found))
+    upcards = max(len({words.card_value(cell.text) for cell in row}) for row in sheet.rows) - 1
+    if not filled or of_plays > _MOST_PLAY_COLUMNS or upcards >= 8:
+        return None
+    known, unknown = columns.assign_roles(found)
+    if len(known) < 2 or not known.keys() & {"action", "at or above", "below"}:
+        return None
+    columns.add_what_headings_say(known, titles)
+    by_row = {
+        row[0].row: {role: column[at] for role, column in known.items()}
+        for at, row in enumerate(filled, start=1)
+    }
+    headings = {role: column[0] for role, column in known.items()}
+    unused = [row for row in titles if len(texts(row)) > 1]
+    unused += [
+        row for row in body if row[0].row not in by_row and not columns.kind_of(texts(row)[0])
+    ]
+    names = [*sheet.name.split("/"), *(" ".join(texts(row)) for row in titles)]
+    names += [headings["hand"].text] if "hand" in known else []
+    lines = list(_with_kinds(body, by_row, names))
+    return Listing(sheet, set(known), headings, _best_of_each(lines), unknown, unused)
+
+
+def _parts(rows: list[Row]) -> tuple[Row, list[Row], list[Row]]:
+    """The header, which is blank if there is none, and the rows above it and under it."""
+
+    def known_headings(row: Row) -> int:
+        short = (text for text in texts(row) if len(text.split()) <= 4)
+        return sum(map(columns.names_a_role, short))
+
+    wide = [row for row in rows if len(texts(row)) > 1] or rows
+    header = max(wide[:50], key=lambda row: known_headings(row) - any(map(columns.is_a_hand, row)))
+    if known_headings(header) < 2 and any(map(columns.is_a_hand, header)):
+        return [cell._replace(raw="", text="") for cell in header], [], rows
+    at = rows.index(header)
+    body = (_less_the_header(row, header) for row in rows[at + 1 :])
+    return header, rows[:at], [row for row in body if texts(row)]
+
+
+def _less_the_header(row: Row, header: Row) -> Row:
+    """Of a header that is repeated, only what has changed is left, such as "soft" for "hard"."""
+    pairs = list(zip(row, header, strict=True))
+    if sum(cell.text != above.text for cell, above in pairs) > 1 or len(texts(row)) < 3:
+        return [] if texts(row) == texts(header) else row
+    return [cell._replace(text="") if cell.text == above.text else cell for cell, above in pairs]
+
+
+def _best_of_each(lines: list[tuple[Line, str | None]]) -> list[tuple[Line, str | None]]:
+    """Where each action has a row and a value, only the best for each hand is its play."""
+    if "value" not in lines[0][0]:
+        return lines
+    best: dict[object, tuple[Line, str | None]] = {}
+    for line, kind in lines:
+        hand = kind, *(cell.text for role, cell in line.items() if role not in ("action", "value"))
+        if hand not in best or columns.value_in(line["value"]) > columns.value_in(
+            best[hand][0]["value"]
+        ):
+            best[hand] = line, kind
+    return list(best.values())
+
+
+def _with_kinds(
+    body: list[Row], by_row: dict[int, Line], titles: list[str]
+) -> Iterator[tuple[Line, str | None]]:
+    """A line's kind is in its own cell, or else in the nearest cell, heading or title above."""
+    kind = next(filter(None, map(columns.kind_heading, reversed(titles))), None)
+    kinds = {columns.kind_of(line["kind"].text) for line in by_row.values() if "kind" in line}
+    # A title that only mentions a kind leaves it in doubt, as does another heading after a kind's.
+    doubt = None if kind or kinds else words.section_of(" ".join(titles))
+    for row in body:
+        if (line := by_row.get(row[0].row)) is None:
+            named = columns.kind_of(texts(row)[0].strip("#: "))
+            kind, doubt = named, None if named else kind or doubt
+            continue
+        totals = words.number_range(line["hand"].text) if "hand" in line else None
+        if "kind" in line and line["kind"].text:
+            if not (kind := columns.kind_of(line["kind"].text)):
+                raise line["kind"].error("is no kind of hand; use hard, soft or pair")
+        elif totals and kinds and kind not in (None, "hard") and "hard" not in kinds:
+            raise line["hand"].error(f"could be hard or {kind}; give every row its kind")
+        elif totals and totals[1] >= 12 and doubt == "soft" and "soft" not in line:
+            raise line["hand"].error("could be hard or soft; write it as in 'hard 16' or 'soft 18'")
+        elif totals and totals[0] <= 10 and doubt == "pair":
+            notice(f"{row[0].source}: in spite of its title, bare totals are hard")
+            doubt = None
+        yield line, kind
+
+
+def hands_of(line: Line, kind: str | None) -> list[int]:
+    """The chart's rows that a line is for."""
+    if "pair of" in line and line["pair of"].text not in words.ANY:
+        return words.hands_in(line["pair of"], "pair")
+    hand = line["hand"]
+    is_soft, is_pair = (flag in line and line[flag].text in words.YES for flag in ("soft", "pair"))
+    if is_pair and hand.text.isdecimal():  # then it is the total, and not one card
+        hand = hand._replace(text="a" if is_soft else f"{int(hand.text) / 2:g}")
+    if is_pair or is_soft:
+        kind = "pair" if is_pair else "soft"
+    return words.hands_in(hand, kind)
