@@ -20,7 +20,7 @@ PAGE = """# Leaderboard
 
 The baselines of [the benchmark](benchmark.md#baselines), on seeds 0 to 4, from
 `python -m benchmarks.leaderboard` on two cores of a virtual machine: an AMD EPYC for `MaskablePPO`
-and `DQN`, and a 2.0 GHz Intel Xeon, about half as fast, for the rest.
+and `DQN`, and a 2.0 GHz Intel Xeon for the rest.
 `blackjack-rl benchmark mine:train` puts your row among these.
 
 {tables}
