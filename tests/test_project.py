@@ -19,8 +19,8 @@ ORDER = {
         support kernel game observation engine internals events render table wrappers base v0 env
         vector tuple_env text pettingzoo_env pettingzoo_entry tasks""",
     "blackjack_agents": """
-        indices side_count ramp agent bettor_and_player simulation solver players invention formats
-        external loading betting evaluation language""",
+        cache indices side_count ramp agent bettor_and_player simulation solver players invention
+        formats external loading betting evaluation language""",
     "blackjack_train": """
         safe_text dqn vec_env update likelihood_ratio training_env table_policy gradient_update
         table_dqn callback training experiments report inventing cli __main__""",

@@ -8,7 +8,6 @@ from blackjack_env.kernel.compiler import (
     entry,
     fastmath_entry,
     inline_fastmath,
-    source_digest,
     unshared_fastmath_entry,
 )
 from blackjack_env.kernel.side_count import adjusted_counts
@@ -28,7 +27,6 @@ __all__ = [
     "look_up",
     "new_counting",
     "new_strategy",
-    "source_digest",
     "step_and_log",
     "unshared_fastmath_entry",
 ]

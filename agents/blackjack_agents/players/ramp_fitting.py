@@ -1,27 +1,21 @@
 """The bet for each count that gives the best SCORE."""
 
-import contextlib
-import hashlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import platformdirs
 
 from blackjack_agents.agent import Agent
+from blackjack_agents.cache import cached
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.simulation.blocks import blocks_of, play_block
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import COUNTS, LOWEST_COUNT
-from blackjack_env.internals.compiled import source_digest
 from blackjack_env.internals.tables import Records, RoundLog, nearest_amounts
 from blackjack_env.support.array_types import Floats, Integers
-from blackjack_env.support.files import read_bytes, write_atomically
 
 FITTING_BLOCKS = 2**30
 """Where fitting's shoes start: beyond any block that an evaluation reaches."""
@@ -129,33 +123,10 @@ def chart_by_count(agent: ChartAgent) -> ByCount:
     """`by_count` for a chart and its indices, which is kept in the user's cache folder."""
     hands = agent.given_ramp.hands_by_count(agent.settings)
     flat = agent.with_bets((1,), flat_ramp(1, hands if agent.given_ramp.names_its_hands else 1))
-    sources = source_digest(Path(__file__).parent)
-    identity = repr(
-        (
-            flat.settings,
-            flat.settings.count_system,
-            flat.ramp,
-            flat.side_count,
-            KERNEL_ROUNDS,
-            sources,
-        )
-    )
-    key = hashlib.sha256(identity.encode() + flat.charts.tobytes()).digest()
-    folder = os.environ.get("BLACKJACK_CACHE_DIR") or platformdirs.user_cache_dir("blackjack-env")
-    path = Path(folder, f"ramp-{key.hex()[:24]}.sums")
-
-    def with_checksum(sums: bytes) -> bytes:
-        return hashlib.sha256(key + sums).digest() + sums
-
-    with contextlib.suppress(OSError, ValueError):
-        if (saved := read_bytes(path)) == with_checksum(saved[len(key) :]):
-            return _summed_up(
-                np.frombuffer(saved[len(key) :], "<f8").reshape(-1, COUNTS), KERNEL_ROUNDS
-            )
-    sums = _simulate(flat, KERNEL_ROUNDS)
-    with contextlib.suppress(OSError):
-        write_atomically(path, with_checksum(sums.astype("<f8").tobytes()))
-    return _summed_up(sums, KERNEL_ROUNDS)
+    play = flat.charts.tobytes(), flat.side_count, flat.ramp
+    inputs = flat.settings, flat.settings.count_system, play, KERNEL_ROUNDS
+    sums = cached("ramp", inputs, lambda: _simulate(flat, KERNEL_ROUNDS).tolist())
+    return _summed_up(np.array(sums), KERNEL_ROUNDS)
 
 
 def flat_ramp(bet: float, hands: Integers | int) -> Ramp:

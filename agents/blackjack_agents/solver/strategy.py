@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from blackjack_agents.cache import cached
 from blackjack_agents.indices import IndexPlay, choice_of
 from blackjack_agents.solver.depths import mixtures_by_running_count
 from blackjack_agents.solver.hands import (
@@ -82,6 +83,11 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
 
 def solved_chart(rules: Rules) -> Chart:
     """The best chart for a full shoe: each cell has the bit of every action that gains."""
+    cells = cached("chart", rules, lambda: _solve_chart(rules).tolist())
+    return np.array(cells, np.uint8)
+
+
+def _solve_chart(rules: Rules) -> Chart:
     chart = charts.empty_chart()
     chart[:] = STAND
     for (row, upcard), gains in chart_gains(rules).items():
@@ -214,10 +220,17 @@ def _grid_for(settings: Settings, row: int | None, upcard: int) -> _CountGrid:
 
 @functools.lru_cache(maxsize=32)
 def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ...]:
-    """Solve every cell at each of SOLVED_TRUE_COUNTS, and find where its gains change sign.
+    """`system` is only part of the caches' keys, since the tags behind a name can be changed."""
+    inputs = settings, system, SOLVED_TRUE_COUNTS.tolist()
+    plays = cached("indices", inputs, lambda: _solve_indices(settings))
+    return tuple(
+        IndexPlay(hand, upcard, count, Action(at_or_above), Action(below))
+        for hand, upcard, count, at_or_above, below in plays
+    )
 
-    `system` is only part of the cache's key, since the tags behind a name can be changed.
-    """
+
+def _solve_indices(settings: Settings) -> list[IndexPlay]:
+    """Solve every cell at each of SOLVED_TRUE_COUNTS, and find where its gains change sign."""
     rules = settings.rules
     chart, plays = solved_chart(rules), []
     if rules.insurance:
@@ -244,7 +257,7 @@ def _index_plays(settings: Settings, system: CountSystem) -> tuple[IndexPlay, ..
                     plays += _index_at_crossing(
                         settings, grid, gains, HAND_NAMES[row], upcard, bolder, milder
                     )
-    return tuple(plays)
+    return plays
 
 
 def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Floats) -> Floats:

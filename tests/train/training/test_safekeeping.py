@@ -10,6 +10,7 @@ import sys
 import time
 import warnings
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -21,7 +22,9 @@ from blackjack_agents import evaluate, load
 from blackjack_agents.loading import SHIPPED_FOLDER
 from blackjack_agents.players import ramp_fitting
 from blackjack_agents.simulation import workers
+from blackjack_agents.solver import strategy
 from blackjack_env import COUNT_SYSTEMS
+from blackjack_env.game.settings import Settings
 from blackjack_train import resume, sweep, train
 from blackjack_train.cli import main
 from blackjack_train.experiments import jobs
@@ -127,6 +130,25 @@ def test_a_ramp_is_fitted_again_if_its_cache_is_damaged_or_its_tags_change(tmp_p
         assert load("hilo").ramp == sound
     monkeypatch.setitem(COUNT_SYSTEMS, "hi-lo", COUNT_SYSTEMS["zen"])
     assert load("hilo").ramp != sound
+
+
+@pytest.mark.usefixtures("rough_counters")
+def test_solved_charts_and_indices_are_kept_for_their_own_rules_and_count(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLACKJACK_CACHE_DIR", str(tmp_path))
+    table = Settings().changed(decks=3)
+    solved = strategy._solve_indices(table)
+    monkeypatch.setattr(strategy, "_index_plays", strategy._index_plays.__wrapped__)
+    assert strategy.index_plays(table.rules) == solved
+
+    for name in ("_solve_chart", "_solve_indices"):
+        monkeypatch.setattr(strategy, name, Mock(side_effect=LookupError(name)))
+    assert repr(strategy.index_plays(table.rules)) == repr(solved)
+    assert strategy.basic_chart(table.rules)["hard 11"]["6"] == "Dh"
+    with pytest.raises(LookupError, match="_solve_chart"):
+        strategy.basic_chart(table.rules, hit_soft_17=True)
+    for change in ({"count": "zen"}, {"true_count": "round"}, {"penetration": 0.5}):
+        with pytest.raises(LookupError, match="_solve_indices"):
+            strategy.index_plays(table.rules, **change)
 
 
 def test_a_run_in_training_is_locked(tmp_path):
