@@ -156,7 +156,9 @@ class BaseEnv:
         which: Flags | None = None,
     ) -> None:
         """Start new shoes, from entropy if there is no seed."""
-        was_short_lived = self.tables.rounds == 1 and not self.tables.needs_shuffle and not stacked
+        was_short_lived = self.tables.has_played_one_round and not (
+            self.tables.needs_shuffle or stacked
+        )
         seed = int(random.integers(2**63)) if seed is None else seed
         self.tables.seed(seed, offset=self.version.first_shoe, which=which)
         self._seeded = True

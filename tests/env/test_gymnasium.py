@@ -118,6 +118,16 @@ def test_seeding_round_after_round_warns_once():
     assert len(caught) == 1
 
 
+def test_seeding_once_for_each_run_of_rounds_gives_no_warning(recwarn):
+    env = gym.make(BET)
+    for seed in range(30):
+        env.reset(seed=seed)
+        for _ in range(3):
+            env.reset()
+            env.step([0.0])
+    assert not [one for one in recwarn if "count never moves" in str(one.message)]
+
+
 @pytest.mark.parametrize(("action", "bet"), [(-1, 1), (1, 12), (0, 6), (-0.6, 3)])
 def test_the_betting_action_is_spread_over_the_bets(action, bet):
     env = gym.make(BET)

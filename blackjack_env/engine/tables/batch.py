@@ -375,9 +375,10 @@ class Tables:
         return bool(self._records["shoe"]["finished"][0])
 
     @property
-    def rounds(self) -> int:
-        """How many rounds the first table has finished in this episode."""
-        return int(self._records[0].rounds)
+    def has_played_one_round(self) -> bool:
+        """Whether the first table has finished the first round of a shoe, and no more."""
+        table = self._records[0]
+        return bool(table.rounds == 1 and table.shoe.round_start <= self._games_at(0)[0].burn_cards)
 
     @locked
     def view(self, index: int = 0) -> TableView:
