@@ -36,6 +36,12 @@ RELEASE_TABLES = 8192
 SHORT_TRAINING = ("--steps", "3M", "--rounds", "500k")
 SHORT_TRAINING_SEEDS = (31, 32, 33)
 """None played a part in tuning."""
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A child's peak memory starts from its parent's, so a small process starts each command."""
 
 Row = tuple[str, str, str, str]
 """What is measured, its figure, its speed over release 1.1's, and the target."""
@@ -197,14 +203,12 @@ def commands(race: Race, turns: int) -> list[Row]:
 
 def whole_command(*words: str) -> tuple[float, int, str]:
     """Its seconds on one core, its peak memory in megabytes, and what it printed."""
+    line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "blackjack_train", *words]
     with tempfile.TemporaryDirectory() as empty, on_cores(1):
-        started, line = time.perf_counter(), [sys.executable, "-m", "blackjack_train", *words]
-        with subprocess.Popen(line, cwd=empty, stdout=subprocess.PIPE, text=True) as process:
-            printed = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(words)} failed")
-    return time.perf_counter() - started, usage.ru_maxrss // 1024, printed
+        started = time.perf_counter()
+        done = subprocess.run(line, cwd=empty, capture_output=True, text=True, check=True)
+    *printed, kilobytes = done.stdout.splitlines()
+    return time.perf_counter() - started, int(kilobytes) // 1024, "\n".join(printed)
 
 
 def training(race: Race, turns: int) -> list[Row]:
@@ -214,7 +218,7 @@ def training(race: Race, turns: int) -> list[Row]:
     race.add_with_release("count", trials.training, "dqn-count", TRAINING_STEPS)
     race.run(turns // 8)
 
-    whole_command("train", "--steps", "1k")  # which fits and caches the counters' ramps
+    whole_command("train", "--steps", "1k")  # which caches the counters' indices and ramps
     runs = [
         whole_command("train", *SHORT_TRAINING, "--seed", str(seed), "--json")
         for seed in SHORT_TRAINING_SEEDS
