@@ -49,8 +49,9 @@ def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.i
             f"actions must be whole numbers from 0 to {choices - 1}; got {given.dtype}"
         )
     whole = given.astype(np.int64)  # a copy, which the caller cannot change once it is checked
-    if np.maximum.reduce(whole.view(np.uint64)) >= choices:  # unsigned, a negative is huge too
-        wrong = given[whole.view(np.uint64) >= choices][0]
+    unsigned = whole.view(np.uint64)  # in which a negative number is huge
+    if unsigned[unsigned.argmax()] >= choices:  # argmax is several times as fast as max
+        wrong = given[unsigned >= choices][0]
         raise ValueError(f"action must be a whole number from 0 to {choices - 1}; got {wrong}")
     return whole
 

@@ -43,7 +43,7 @@ def write_game(games: Records[Game], settings: Settings, job: Job, layout: Layou
     game.deck_resolution = settings.deck_resolution
 
     game.job = job
-    _write_layout(game, layout)
+    _write_layout(games, layout)
     game.episode = Episode[settings.episode.upper()]
     game.bankroll = settings.bankroll or math.inf
     game.max_rounds = settings.max_rounds or 0
@@ -89,11 +89,12 @@ def add_side_count(
     strategy["side_bits"] = np.packbits(has_a_weight, axis=-1, bitorder="little")[..., 0]
 
 
-def _write_layout(game: Game, layout: Layout) -> None:
+def _write_layout(games: Records[Game], layout: Layout) -> None:
+    slots = games["slots"]
     for feature, slot in layout.slots.items():
-        record = getattr(game.slots, feature)
-        record.columns, record.scale = slot.size, slot.scale
-        record.origin = slot.at - FEATURES[feature].first
+        columns, origin = slot.size, slot.at - FEATURES[feature].first
+        slots[feature] = columns, origin, slot.scale
+    game = games[0]
     game.lowest[: layout.width], game.highest[: layout.width] = layout.bounds
     game.rule_values[: len(layout.rule_values)] = layout.rule_values
     if shown := layout.slots.get("shown"):

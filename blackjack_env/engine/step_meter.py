@@ -167,13 +167,13 @@ def _add(
     steps, rounds, episodes, reward = 0, 0, 0, 0.0
     for index in range(len(actions)):
         result = results[index]
-        decided = (actions[index] >= 0) & (not ended[index])
         ends = result.terminated | result.truncated
+        if actions[index] >= 0:
+            steps += not ended[index]
+            rounds += result.round_over
+            episodes += ends
+            reward += result.reward
         ended[index] = ends
-        steps += decided
-        rounds += decided & result.round_over
-        episodes += decided & ends
-        reward += decided * result.reward
     total = totals[0]
     total.steps += steps
     total.rounds += rounds

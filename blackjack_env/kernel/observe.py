@@ -64,12 +64,13 @@ def observe(
     """The true count is passed in, as its division is slow and the caller needs it too."""
     for index in range(len(observation)):
         observation[index] = 0
+    # The shoe comes first, so that its slow division runs while the rest is written.
+    _observe_shoe(table.shoe, game, true_count, observation)
     _observe_choice(table, game, seat, observation, mask)
     if table.phase != Phase.BET:
         _observe_hand(table, game, seat, observation)
         if game.slots.staked.columns:  # a layout without it has none of the rest of the round
             _observe_round(table, game, seat, observation)
-    _observe_shoe(table.shoe, game, true_count, observation)
 
     slots = game.slots
     for column in range(slots.rules.columns):

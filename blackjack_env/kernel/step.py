@@ -133,7 +133,8 @@ def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
     table.credited = 0.0
     if game.job == Job.PLAY:
         seat.bet = 1.0
-        _start_round(table, game)
+        table.count_at_bet = betting_index(table.shoe, game)
+        _deal_unasked(table, game)
         if table.phase == Phase.OVER:
             table.phase = Phase.NOTHING_TO_DECIDE
 
@@ -147,15 +148,9 @@ def _begin_episode(table: Table, game: Game) -> None:
 
 
 @jit
-def _play_on(table: Table, game: Game, action: int) -> None:
-    """Calls `play_on`, which is inlined, so that all callers here share one compiled copy."""
-    play_on(table, game, action)
-
-
-@always_inline
-def _start_round(table: Table, game: Game) -> None:
-    table.count_at_bet = betting_index(table.shoe, game)
-    _play_on(table, game, DEAL)
+def _deal_unasked(table: Table, game: Game) -> None:
+    """Start a round of the play environment. Apart from `_advance`, it is compiled only once."""
+    play_on(table, game, DEAL)
 
 
 @always_inline
@@ -166,14 +161,15 @@ def _take_action(table: Table, game: Game, action: int, result: StepResult) -> N
         result.illegal = not place_bet(table, game, seat, action)
         stake = seat.bet * spots(table, game)
         result.reward -= game.risk_aversion * stake * stake
-        _start_round(table, game)
-        return
-    taken = or_fallback(action, legal_actions(table, game))
-    result.illegal = taken != action
+        table.count_at_bet = betting_index(table.shoe, game)
+        taken = DEAL
+    else:
+        taken = or_fallback(action, legal_actions(table, game))
+        result.illegal = taken != action
     if table.phase == Phase.NOTHING_TO_DECIDE:
         table.phase = Phase.OVER
     else:
-        _play_on(table, game, taken)
+        play_on(table, game, taken)
 
 
 @inline
