@@ -8,6 +8,7 @@ from blackjack_env.kernel.compiler import (
     entry,
     fastmath_entry,
     inline_fastmath,
+    unshared_entry,
     unshared_fastmath_entry,
 )
 from blackjack_env.kernel.side_count import adjusted_counts
@@ -28,5 +29,6 @@ __all__ = [
     "new_counting",
     "new_strategy",
     "step_and_log",
+    "unshared_entry",
     "unshared_fastmath_entry",
 ]

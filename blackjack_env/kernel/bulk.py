@@ -44,9 +44,13 @@ def simulate(
     Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
     """
     table, game = tables[0], games[0]
-    # Both branches make the same call, which is inlined. In the first, the compiler knows that
-    # there is one seat and no luck to measure, and drops all work on those.
-    if (game.seats == 1) & (game.agent == 0) & (game.spots == 1) & (not game.measures_luck):
+    # Each branch makes the same call, which is inlined. In the first two, the compiler knows that
+    # there is one seat and no side count, and whether luck is measured, and drops what is unused.
+    has_one_seat = (game.seats == 1) & (game.agent == 0) & (game.spots == 1)
+    is_plain = has_one_seat & (not game.strategy.has_side_count)
+    if is_plain & (not game.measures_luck):  # noqa: SIM114
+        _fill(table, game, log, shoes)
+    elif is_plain:
         _fill(table, game, log, shoes)
     else:
         _fill(table, game, log, shoes)

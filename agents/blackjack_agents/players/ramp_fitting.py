@@ -1,5 +1,6 @@
 """The bet for each count that gives the best SCORE."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -123,7 +124,7 @@ def chart_by_count(agent: ChartAgent) -> ByCount:
     """`by_count` for a chart and its indices, which is kept in the user's cache folder."""
     hands = agent.given_ramp.hands_by_count(agent.settings)
     flat = agent.with_bets((1,), flat_ramp(1, hands if agent.given_ramp.names_its_hands else 1))
-    play = flat.charts.tobytes(), flat.side_count, flat.ramp
+    play = hashlib.sha256(flat.charts.tobytes()).digest(), flat.side_count, flat.ramp
     inputs = flat.settings, flat.settings.count_system, play, KERNEL_ROUNDS
     sums = cached("ramp", inputs, lambda: _simulate(flat, KERNEL_ROUNDS).tolist())
     return _summed_up(np.array(sums), KERNEL_ROUNDS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from blackjack_agents.agent import Block
 from blackjack_env.internals.codes import COUNTS
-from blackjack_env.internals.compiled import entry
+from blackjack_env.internals.compiled import unshared_entry
 from blackjack_env.internals.tables import RoundLog
 from blackjack_env.support.array_types import Floats, Integers
 
@@ -69,7 +69,7 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
     )
 
 
-@entry
+@unshared_entry
 def _add_up(
     log: Sequence[RoundLog], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
 ) -> None:
@@ -92,9 +92,10 @@ def _add_up(
             luck += line.bet * line.luck
             payouts += line.bet * line.result
             squares += (line.bet * line.result) ** 2
-            this_shoe[line.count, TIMES] += 1
-            this_shoe[line.count, STAKES] += line.bet
-            this_shoe[line.count, RESULT] += line.result - line.luck
+            at = this_shoe[line.count]
+            at[TIMES] += 1
+            at[STAKES] += line.bet
+            at[RESULT] += line.result - line.luck
             lowest, highest = min(lowest, line.count), max(highest, line.count)
 
         row = per_shoe[log[start].shoe - log[0].shoe]
