@@ -39,10 +39,10 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     evaluate("hilo", 1)  # its ramp is fitted once on a machine
     stock = MaskablePPO("MlpPolicy", make_vec_env(FULL, 64), n_steps=64, batch_size=512, seed=0)
-    plain = PPO("MlpPolicy", gym.make(FULL), seed=0)
+    plain = MaskablePPO("MlpPolicy", gym.make(FULL), seed=0)
     wrapped = PPO("MultiInputPolicy", MaskInObservation(gym.make(FULL)), seed=0)
     shares = callback_share(stock, 300_000), callback_share(plain, 40_000)
-    through = rounds_a_second(wrapped.policy, 50_000, wrap=MaskInObservation)
+    through = rounds_a_second(wrapped.policy, 50_000, wrap=MaskInObservation, normalizer=False)
     rows = [
         (
             "Stock 64 x 64 `MaskablePPO`",
