@@ -134,7 +134,7 @@ def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
     if game.job == Job.PLAY:
         seat.bet = 1.0
         table.count_at_bet = betting_index(table.shoe, game)
-        _deal_unasked(table, game)
+        _deal_without_a_bet(table, game)
         if table.phase == Phase.OVER:
             table.phase = Phase.NOTHING_TO_DECIDE
 
@@ -148,8 +148,8 @@ def _begin_episode(table: Table, game: Game) -> None:
 
 
 @jit
-def _deal_unasked(table: Table, game: Game) -> None:
-    """Start a round of the play environment. Apart from `_advance`, it is compiled only once."""
+def _deal_without_a_bet(table: Table, game: Game) -> None:
+    """Deal a round of the play environment. A call keeps `play_on` from being inlined twice."""
     play_on(table, game, DEAL)
 
 
