@@ -163,7 +163,10 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
 def _add(
     totals: Sequence[_Totals], actions: Integers, results: Sequence[StepResult], ended: Flags
 ) -> None:
-    """An action at a table whose episode had `ended` only resets it, and so is no step."""
+    """An action at a table whose episode had `ended` only resets it, and so is no step.
+
+    A reset's result is all zeros, so it adds nothing to the other totals.
+    """
     steps, rounds, episodes, reward = 0, 0, 0, 0.0
     for index in range(len(actions)):
         result = results[index]
