@@ -6,7 +6,7 @@ import pytest
 
 from blackjack_agents.evaluation import oracles
 from blackjack_agents.players import ramp_fitting
-from blackjack_agents.simulation.workers import executor
+from blackjack_agents.simulation.workers import open_pool
 from blackjack_agents.solver import strategy
 from blackjack_train.experiments import jobs
 from blackjack_train.report import counter_folder
@@ -33,4 +33,4 @@ def rough_counters(monkeypatch):
 @pytest.fixture
 def jobs_in_threads(monkeypatch):
     """A sweep's jobs then need no imports, and see what the test has patched."""
-    monkeypatch.setattr(jobs, "executor", lambda *where, threads: executor(*where, threads=True))
+    monkeypatch.setattr(jobs, "open_pool", lambda *where, threads: open_pool(*where, threads=True))

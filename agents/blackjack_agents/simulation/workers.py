@@ -1,14 +1,15 @@
 """Running jobs in this process, in threads, in other processes or on a Dask cluster."""
 
 import contextlib
+import functools
 import itertools
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor, as_completed
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,20 +24,29 @@ JOBS_PER_WORKER = 2
 """The jobs submitted at a time for each worker, so that its next is waiting when one ends."""
 
 
-@contextlib.contextmanager
-def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tuple[Executor, int]]:
-    """An executor to run jobs on, and how many jobs it runs at once.
+class Pool(NamedTuple):
+    """Somewhere to run jobs."""
 
-    It is the Dask cluster at `scheduler` if that is given, and otherwise a pool of `workers`
-    threads or processes. Threads suit jobs that release the GIL.
+    submit: Callable[..., Any]
+    """Starts a function on its arguments, and returns a future whose `result()` waits for it."""
+    as_completed: Callable[[Iterable[Any]], Iterable[Any]]
+    """Gives this pool's futures in the order in which they finish."""
+    capacity: int
+    """How many jobs run at once."""
+
+
+@contextlib.contextmanager
+def open_pool(workers: int, scheduler: str | None, threads: bool) -> Iterator[Pool]:
+    """The Dask cluster at `scheduler` if that is given, or else `workers` threads or processes.
+
+    Threads suit jobs that release the GIL.
     """
     if scheduler is not None:
         with _dask_client(scheduler) as client:
             try:
-                cluster_threads = sum(client.nthreads().values())
-                yield client.get_executor(pure=False), max(cluster_threads, 1)
+                yield _cluster_pool(client)
             except Exception as error:
-                if not is_cluster_failure(error):
+                if client.status == "running" and not is_cluster_failure(error):
                     raise
                 raise ValueError(
                     f"the cluster at {scheduler} closed, or lost the job; try again"
@@ -44,7 +54,7 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
     elif threads:
         pool = ThreadPoolExecutor(workers)
         try:
-            yield pool, workers
+            yield Pool(pool.submit, as_completed, workers)
         finally:
             pool.shutdown(cancel_futures=True)
     else:
@@ -54,7 +64,7 @@ def executor(workers: int, scheduler: str | None, threads: bool) -> Iterator[tup
             workers, initializer=_exit_with_parent, initargs=(os.getpid(),)
         )
         try:
-            yield processes, workers
+            yield Pool(processes.submit, as_completed, workers)
         except BrokenExecutor:
             raise ValueError("a worker was killed, perhaps for memory; try fewer workers") from None
         finally:
@@ -90,12 +100,26 @@ def ordered_map(
     if workers == 1 and scheduler is None:
         yield from map(job, inputs)
         return
-    with executor(workers, scheduler, threads) as (pool, capacity):
+    with open_pool(workers, scheduler, threads) as pool:
         submitted = (pool.submit(job, item) for item in inputs)
-        running = deque(itertools.islice(submitted, JOBS_PER_WORKER * capacity))
+        running = deque(itertools.islice(submitted, JOBS_PER_WORKER * pool.capacity))
         while running:
             yield running.popleft().result()
             running.extend(itertools.islice(submitted, 1))
+
+
+def _cluster_pool(client: "Client") -> Pool:
+    """A pool of Dask's own futures, which raise an error if a result cannot be fetched.
+
+    Those of `client.get_executor()` never finish then, so a cluster that closed would hang them.
+    """
+    import distributed
+
+    return Pool(
+        submit=functools.partial(client.submit, pure=False),
+        as_completed=functools.partial(distributed.as_completed, loop=client.loop),
+        capacity=max(sum(client.nthreads().values()), 1),
+    )
 
 
 def _dask_client(address: str) -> "Client":

@@ -16,12 +16,10 @@ import numpy as np
 import psutil
 import pytest
 import torch
-from distributed import LocalCluster
 
-from blackjack_agents import evaluate, load
+from blackjack_agents import load
 from blackjack_agents.loading import SHIPPED_FOLDER
 from blackjack_agents.players import ramp_fitting
-from blackjack_agents.simulation import workers
 from blackjack_agents.solver import strategy
 from blackjack_env import COUNT_SYSTEMS
 from blackjack_env.game.settings import Settings
@@ -298,22 +296,6 @@ def test_workers_end_with_their_parent(how, tmp_path):
     while any(map(alive, started)) and time.monotonic() < deadline:
         time.sleep(0.2)
     assert not any(map(alive, started))
-
-
-def test_a_cluster_that_is_empty_or_closes_is_reported(monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
-    with LocalCluster(n_workers=0, processes=False, **loopback) as cluster:
-        with pytest.raises(ValueError, match="has no workers"):
-            evaluate("basic", 10, scheduler=cluster.scheduler_address)
-        cluster.scale(1)
-        with pytest.raises(ValueError, match=r"cluster at .* closed"):
-            evaluate(
-                "basic",
-                10**10,
-                scheduler=cluster.scheduler_address,
-                progress=lambda *_: cluster.close(),
-            )
 
 
 def test_outputs_are_checked_first_and_links_are_followed(tmp_path, monkeypatch, capsys):

@@ -7,12 +7,11 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
 
 from blackjack_agents.simulation.progress import Progress
-from blackjack_agents.simulation.workers import executor, is_cluster_failure
+from blackjack_agents.simulation.workers import is_cluster_failure, open_pool
 from blackjack_env.support.files import check_writable, notice, write_atomically
 
 RESULT = "result.json"
@@ -59,18 +58,20 @@ def run_jobs(
         return results
     for folder in waiting:
         check_writable(folder / RESULT)
-    with executor(min(workers, len(waiting)), scheduler, threads=False) as (pool, _):
+    with open_pool(min(workers, len(waiting)), scheduler, threads=False) as pool:
         folders = {pool.submit(jobs[folder]): folder for folder in waiting}
-        for done, job in enumerate(as_completed(folders), start=1):
+        for done, job in enumerate(pool.as_completed(list(folders)), start=1):
+            folder = folders.pop(job)  # so that its files are not held to the end
             try:
-                for name, content in job.result().items():
-                    write_atomically(folders[job] / name, content)
-                results[folders[job]] = json.loads(job.result()[RESULT])
+                files = job.result()
+                for name, content in files.items():
+                    write_atomically(folder / name, content)
+                results[folder] = json.loads(files[RESULT])
             except Exception as error:
                 all_failed = done == len(waiting) and not results
                 if is_cluster_failure(error) or all_failed:
                     raise
-                notice(f"the job in {folders[job]} failed, and is left out: {error!r}")
+                notice(f"the job in {folder} failed, and is left out: {error!r}")
             if progress:
                 progress(done, len(waiting))
     return results

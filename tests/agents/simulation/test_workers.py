@@ -1,0 +1,52 @@
+"""A cluster that fails gives an error, and never an endless wait."""
+
+import pytest
+from distributed import LocalCluster
+
+from blackjack_agents import evaluate
+from blackjack_agents.simulation import workers
+from blackjack_train.experiments.jobs import run_jobs
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with LocalCluster(n_workers=0, processes=False, **loopback) as cluster:
+        yield cluster
+
+
+def test_a_cluster_that_is_empty_or_closes_is_reported(cluster):
+    with pytest.raises(ValueError, match="has no workers"):
+        evaluate("basic", 10, scheduler=cluster.scheduler_address)
+    cluster.scale(1)
+    with pytest.raises(ValueError, match=r"cluster at .* closed"):
+        evaluate(
+            "basic",
+            10**10,
+            scheduler=cluster.scheduler_address,
+            progress=lambda *_: cluster.close(),
+        )
+
+
+def lose_the_connection():
+    raise ConnectionResetError
+
+
+class LostOnTheWay:
+    """A result that is finished on its worker, and fails as it is fetched."""
+
+    def __init__(self, *inputs):
+        pass
+
+    def __reduce__(self):
+        return lose_the_connection, ()
+
+
+def test_a_finished_job_whose_result_is_lost_is_reported(cluster, tmp_path):
+    cluster.scale(1)
+    address = cluster.scheduler_address
+    with pytest.raises(ValueError, match="lost the job"):
+        list(workers.ordered_map(LostOnTheWay, [0], 1, address, threads=False))
+    with pytest.raises(ValueError, match="lost the job"):
+        run_jobs({tmp_path: LostOnTheWay}, 1, address, None)
