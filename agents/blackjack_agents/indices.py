@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.game.chart import HANDS, UPCARDS, Chart, empty_chart, pair, total_row, unsplit
+from blackjack_env.game.chart import (
+    HANDS,
+    UPCARDS,
+    Chart,
+    empty_chart,
+    pair,
+    total_row,
+    unsplit,
+    unsplit_row,
+)
 from blackjack_env.game.rules import Rules
 from blackjack_env.internals.codes import (
     ACE,
@@ -132,13 +141,28 @@ def call_for_the_same_plays(one: Rules, other: Rules) -> bool:
     return dataclasses.replace(one, **ignored) == other
 
 
+def has_own_index(chart: Chart, row: int, upcard: int, action: Action) -> bool:
+    """Whether a hand has an index of its own for this action.
+
+    A pair has one to split, and one to surrender unless the chart plays it as its total. Its other
+    indices are those of its total.
+    """
+    if row < pair(ACE) or action == Action.SPLIT:
+        return True
+    return action == Action.SURRENDER and not _plays_as_its_total(chart, row, upcard)
+
+
+def _plays_as_its_total(chart: Chart, pair_row: int, upcard: int) -> bool:
+    return bool(chart[pair_row, upcard] == chart[unsplit_row(pair_row), upcard])
+
+
 def _rows(chart: Chart, play: IndexPlay) -> list[int]:
     """The rows that an index changes: its hand's, and those of pairs played as that total."""
     if play.hand == "insurance":
         return list(range(len(chart)))
-    row, column = HANDS[play.hand], chart[:, play.upcard]
+    row = HANDS[play.hand]
     pairs = [pair(value) for value in UPCARDS if unsplit(value) == row]
-    return [row, *(pair_row for pair_row in pairs if column[pair_row] == column[row])]
+    return [row, *(one for one in pairs if _plays_as_its_total(chart, one, play.upcard))]
 
 
 def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:

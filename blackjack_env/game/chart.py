@@ -115,6 +115,11 @@ def unsplit(value: int) -> int:
     return soft(12) if value == ACE else hard(2 * value)
 
 
+def unsplit_row(row: int) -> int:
+    """For a pair's row, that of its total. A total's row is its own."""
+    return unsplit(row - pair(0)) if row >= pair(ACE) else row
+
+
 def empty_chart() -> Chart:
     """A chart with no actions. An upcard's value is its column, so column 0 is unused."""
     return np.zeros((ROWS, TEN + 1), np.uint8)

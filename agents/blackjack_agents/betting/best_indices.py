@@ -12,17 +12,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, by_cell_and_bit
+from blackjack_agents.indices import MEAN_SQUARES, IndexPlay
 from blackjack_agents.loading import as_agent
 from blackjack_agents.players import ramp_fitting
-from blackjack_agents.players.chart_agent import ChartAgent, chart_rows, count_indexes
+from blackjack_agents.players.chart_agent import (
+    ChartAgent,
+    DecidingIndices,
+    count_indexes,
+)
 from blackjack_agents.players.ramp_bettor import as_counter, from_counter
 from blackjack_agents.side_count import adjusted_tags
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.solver.strategy import gains_of_bolder
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import CELL_BITS, FIRST_BET, LOWEST_COUNT, Action
+from blackjack_env.internals.codes import FIRST_BET, LOWEST_COUNT
 from blackjack_env.internals.tables import Tables
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Floats, Integers
@@ -101,10 +105,10 @@ class _Departures:
 
     def __init__(self, counter: ChartAgent) -> None:
         self._counter, self._without = counter, counter.changed(indices=())
-        numbers = {play: number for number, play in enumerate(counter.indices, start=1)}
-        self._owners = by_cell_and_bit(counter.chart, numbers)
+        self._deciding = DecidingIndices(counter)
         side = counter.side_count
-        self._weights = np.array([0, *(side.weight_for(one) if side else 0 for one in numbers)])
+        weights = (side.weight_for(play) if side else 0 for play in counter.indices)
+        self._weights = np.array([0, *weights])
         self.rounds, self.shoes = 0, set[int]()
         self.found: list[tuple[Any, ...]] = []
         """Columns of the index's number, the shoe, the count, both plays, and the bet."""
@@ -121,10 +125,7 @@ class _Departures:
         at, charted = deciding[differs], charted[differs]
         sight, plays = tables.sight.only(at), actions[at]
 
-        is_offer = sight.legal[:, Action.DECLINE]
-        bolder = np.where(is_offer, np.minimum(plays, charted), np.maximum(plays, charted))
-        bits = np.where(is_offer & (bolder == Action.SURRENDER), CELL_BITS - 1, bolder)
-        owners = self._owners[chart_rows(sight), sight.upcard, bits]
+        owners = self._deciding.between(sight, plays, charted)
         counts = np.zeros(len(at), np.int64)
         settings, side = self._counter.settings, self._counter.side_count
         for weight in np.unique(weights := self._weights[owners]).tolist():

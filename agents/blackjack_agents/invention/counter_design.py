@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, choice_of
+from blackjack_agents.indices import MEAN_SQUARES, IndexPlay, choice_of, has_own_index
 from blackjack_agents.invention.decision_values import DecisionValues
 from blackjack_agents.invention.side_search import SIDE_PLAYS, best_counts
 from blackjack_agents.invention.tags import CountProfile, Tags, best_tags, count_profile
@@ -27,7 +27,6 @@ from blackjack_env.game.chart import (
     unsplit,
 )
 from blackjack_env.internals.codes import (
-    ACE,
     DECK,
     DECLINE,
     FIRST_CHARLIE_ROW,
@@ -302,16 +301,8 @@ def _chart(options: list[_Option]) -> Chart:
 
 
 def _may_have_index(option: _Option, chart: Chart) -> bool:
-    """Whether the option can have an index of its own.
-
-    A hand short of a Charlie has none. A pair has one to split and, if the chart splits it, one to
-    surrender. Its other indices are those of its total.
-    """
-    if option.row >= FIRST_CHARLIE_ROW:
-        return False
-    if option.row < pair(ACE) or option.action == Action.SPLIT:
-        return True
-    return option.action == Action.SURRENDER and bool(chart[option.row, option.upcard] & SPLIT)
+    is_near_a_charlie = option.row >= FIRST_CHARLIE_ROW
+    return not is_near_a_charlie and has_own_index(chart, option.row, option.upcard, option.action)
 
 
 def _best_places(worths: Floats, groups: int) -> list[int]:

@@ -25,6 +25,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import (
     ACE,
     BUST_TOTAL,
+    CELL_BITS,
     COUNTS,
     FIRST_BET,
     LOWEST_COUNT,
@@ -208,3 +209,20 @@ class ChartAgent(Agent, ChoosesHands):
     def given_ramp(self) -> Ramp:
         """Empty if it fits its own, which suits any table and is slow to ask for."""
         return Ramp({}) if self.fits_its_ramp or self.ramp is None else self.ramp
+
+
+class DecidingIndices:
+    """Finds which of a counter's indices decides between two plays."""
+
+    def __init__(self, counter: ChartAgent) -> None:
+        numbers = {play: number for number, play in enumerate(counter.indices, start=1)}
+        self._numbers = by_cell_and_bit(counter.chart, numbers)
+
+    def between(self, sight: Sight, one: Integers | int, other: Integers | int) -> Integers:
+        """For each hand, the index's place among the counter's from 1, or 0 if none decides."""
+        # Declining has the highest number of all, and is the milder side of an offer.
+        is_offer = sight.legal[:, Action.DECLINE]
+        bolder = np.where(is_offer, np.minimum(one, other), np.maximum(one, other))
+        is_early_surrender = is_offer & (bolder == Action.SURRENDER)
+        bits = np.where(is_early_surrender, CELL_BITS - 1, bolder)
+        return self._numbers[chart_rows(sight), sight.upcard, bits]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackjack_agents.cache import cached
-from blackjack_agents.indices import IndexPlay, choice_of
+from blackjack_agents.indices import IndexPlay, choice_of, has_own_index
 from blackjack_agents.solver.depths import mixtures_by_running_count
 from blackjack_agents.solver.hands import (
     ONE_CARD,
@@ -244,15 +244,9 @@ def _solve_indices(settings: Settings) -> list[IndexPlay]:
         for row in sorted(_openings(rules, upcard)):
             grid = _grid_for(settings, row, upcard)
             by_bit = _gains_by_count(settings, grid, row, upcard)
-            is_pair = row >= charts.pair(ACE)
-            total_row = charts.unsplit(row - charts.pair(0)) if is_pair else row
-            follows_total = is_pair and chart[row, upcard] == chart[total_row, upcard]
             for bit, gains in by_bit.items():
                 bolder = _action_of(bit)
-                # A pair has its own index to split, and to surrender unless the chart plays it
-                # as its total. Its other indices are those of its total.
-                own_surrender = bolder == Action.SURRENDER and not follows_total
-                if not is_pair or bolder == Action.SPLIT or own_surrender:
+                if has_own_index(chart, row, upcard, bolder):
                     milder = functools.partial(_best_milder, bit, grid.counts, by_bit)
                     plays += _index_at_crossing(
                         settings, grid, gains, HAND_NAMES[row], upcard, bolder, milder

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.indices import by_cell_and_bit
-from blackjack_agents.players.chart_agent import chart_rows
+from blackjack_agents.players.chart_agent import DecidingIndices
 from blackjack_agents.players.ramp_bettor import as_counter, wonging_of
 from blackjack_agents.side_count import SideCount, side_tags, true_counts
-from blackjack_env.internals.codes import CELL_BITS, DECK, FULL_SHARES, LOWEST_COUNT, Action
+from blackjack_env.internals.codes import DECK, FULL_SHARES, LOWEST_COUNT
 from blackjack_env.observation.sight import Sight
 from blackjack_env.table.table import Table
 
@@ -70,11 +69,8 @@ def reason_for_a_play(adviser: Agent, table: Table, sight: Sight, plays: set[int
     side = adviser.side_count
     if counter is None:
         return f"{_count_in_words(table, side, 0)[0]}."
-    numbers = {play: number for number, play in enumerate(counter.indices, start=1)}
-    [by_bit] = by_cell_and_bit(counter.chart, numbers)[chart_rows(sight), sight.upcard]
-    bit = max(plays - {Action.DECLINE})
-    is_early = Action.DECLINE in plays and bit == Action.SURRENDER
-    if not (number := by_bit[CELL_BITS - 1 if is_early else bit]):
+    [number] = DecidingIndices(counter).between(sight, min(plays), max(plays))
+    if not number:
         return f"{_count_in_words(table, side, 0)[0]}, but no index changes this choice."
     index = counter.indices[number - 1]
     words, _ = _count_in_words(table, side, side.weight_for(index) if side else 0)

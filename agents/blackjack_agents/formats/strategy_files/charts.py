@@ -10,7 +10,7 @@ from blackjack_agents.formats.strategy_files.listings import Line, hands_of, lis
 from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import AS_ITS_TOTAL, Play
 from blackjack_env.game import chart as charts
-from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, pair, unsplit, value_name
+from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart, pair, unsplit_row, value_name
 from blackjack_env.game.rules import Rules
 from blackjack_env.internals.codes import ACE, HIT, SPLIT, STAND, TEN, Action
 from blackjack_env.support.files import notice
@@ -70,7 +70,7 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         if (row, upcard) not in plays:
             raise ValueError(f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}")
         bits, open_ended = plays[row, upcard]
-        total = unsplit(row - pair(0)) if row >= pair(ACE) else row
+        total = unsplit_row(row)
         if plays[row, upcard] == AS_ITS_TOTAL:
             bits = int(chart[total, upcard])
         elif open_ended and bits & SPLIT:

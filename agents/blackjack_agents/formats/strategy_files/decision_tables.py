@@ -11,7 +11,7 @@ from blackjack_agents.formats.strategy_files.index_lists import is_index_list
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, texts
 from blackjack_agents.players.decision_table import COUNTS, Case, DecisionTable, refuse_gaps
-from blackjack_env.game.chart import pair, soft, unsplit
+from blackjack_env.game.chart import pair, soft, unsplit_row
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, Action
 from blackjack_env.support import checks
@@ -85,12 +85,11 @@ def _conditions(line: Line, kind: str | None) -> list[dict[str, tuple[float, flo
 
 
 def _conditions_of_a_row(row: int) -> dict[str, Any]:
-    is_pair = row >= pair(ACE)
-    total_row = unsplit(row - pair(0)) if is_pair else row
+    total_row = unsplit_row(row)
     is_soft = total_row >= soft(12)
     total = total_row - soft(0) if is_soft else total_row
     conditions = {"total": (total, total), **_OF_A_KIND["soft" if is_soft else "hard"]}
-    return conditions | _OF_A_KIND["pair" if is_pair else None]
+    return conditions | _OF_A_KIND["pair" if row >= pair(ACE) else None]
 
 
 def _ends(feature: str, cell: Cell) -> tuple[float, float]:
