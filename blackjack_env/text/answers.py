@@ -1,84 +1,45 @@
 """Finding the move in a language model's answer.
 
-The move is looked for in a tag, then after a label, then in a sentence that decides, and last in
-the whole answer. The first of these that names any move must name just one.
+The move is looked for in a tag or a closing move, then in a box, after a label, in brackets, and
+last in the prose. The first of these that names any move must name just one.
 """
 
 import functools
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from blackjack_env.support import checks, parsing
-from blackjack_env.text.prompts import amount_in_words
+from blackjack_env.text.mentions import UNCLEAR
+from blackjack_env.text.prose import chosen_in, only_move
 
 START_READ, END_READ = 2000, 6000
 """Of a longer answer than these together, only so many characters at each end are read."""
 LONGEST_REMEMBERED = 100
 """Short answers come again and again, so what each means is kept."""
 
-_PLAYS = {
-    "stand": r"stand|stay|stick",
-    "hit": r"hit|(?:take|draw) (?:a|another|one more) card",
-    "double": r"double",
-    "split": r"split",
-    "surrender": r"surrender",
-}
-_NOT = r"(?:\b(?:not|cannot|dont|never|no|without)|n't)"
-_INSURE = r"(?:(?:take|buy|accept) (?:the )?)?insurance|insure"
-_OFFERS = {
-    "decline": (
-        rf"(?:{_NOT}|decline|refuse|skip) (?:want |need )?(?:to |the )?"
-        rf"(?:{_INSURE}|surrender)|decline|play on|^no(?:,? thanks|,? thank you)?$"
-    ),
-    "insure": r"(?:take|buy|accept) (?:the )?insurance|insure|^insurance$",
-    "surrender": r"surrender",
-}
-_AMOUNT = r"\$?\d{1,12}(?:,\d{3})*(?:\.\d{1,12})?(?![\dkm]|[.,]\d)"
-"""The look ahead keeps "1k" and "2,5" from being cut short to an amount that they are not."""
-_BET = re.compile(
-    rf"\b(?:bet|wager|stake)(?: is| of|:)? (?P<amount>{_AMOUNT})(?P<other> ?(?:or|to|-|/) ?\$?\d)?"
-    rf"|^(?P<bare>{_AMOUNT})(?: units?)?$"
-    r"|\b(?:bet (?:the )?(?P<end>min|max)(?:imum)?|(?P<same_end>min|max)(?:imum)? bet)\b"
-    r"|\bsit (?:this (?:one|round) )?out\b"
-)
-
-_NOT_CHOSEN = re.compile(
-    rf"(?:\b(?:if|when|whether|than|instead of|could|might|avoid)|{_NOT})"
-    r"(?: (?:i|you|we|to|a|the|were|must|will|would|should|can|may|has|have|want|need|also))* $"
-    r"|\bdealer(?:'s)?(?: (?:must|will|would|should|can|may|has|were|to|also))* $"
-)
-"""The words before a move that is only supposed, or ruled out, or is the dealer's."""
-_RULED_OUT = re.compile(r" (?:is|would be)(?: not|n't| too| a mistake| bad| worse| wrong| illegal)")
-"""The words after a move that rule it out, as in "hit would be a mistake"."""
-_CONTEXT_CHARACTERS = 60
-"""How far before a move `_NOT_CHOSEN` is looked for."""
-_DECIDES = re.compile(
-    r"\b(?:i will|i'll|i would|i'd|i shall|going to|should|choose|recommend|best to|so|therefore"
-    r"|thus|but|(?:move|play|action|answer|choice|decision|option) (?:here )?(?:is|would be))\b"
-)
-_IS_BEST = re.compile(r"\bis (?:the )?(?:best|optimal|correct|right|better)\b")
-_FILLER = re.compile(r"\b(?:i|me|down|please|ok|okay|just|it|pat|units?)\b|\W")
-"""All that a sentence may hold beside a move, and still be only that move."""
-
-_KEY = r"(?:final |my |best )?(?:answer|action|move|decision|choice|play)"
+_KEY = r"(?:(?:the|my|final|best|recommended|optimal|correct|chosen) ){0,3}"
+_KEY += r"(?:answer|action|move|decision|choice|play)"
 _TAG = re.compile(
     rf"<({_KEY})>(?P<xml>[^<]{{0,500}})(?:</\1>|\Z)"
-    r"|\\boxed\{(?:\\\w+\{)?(?P<boxed>[^{}]{0,200})\}"
     rf"|[\"']{_KEY}[\"'] ?: ?[\"']?(?P<json>[^\"',}}\n]{{0,200}})"
-    r"|\[(?P<bracketed>[^\[\]]{0,40})\]"
 )
-_LABEL = re.compile(rf"\b{_KEY} ?[:=]\s*([^\n]{{0,500}})")
-_SENTENCE_END = re.compile(r"[!?;\n]|\.(?!\d)")
+_BOX = re.compile(r"\\boxed\{(?:\\\w+\{)?([^{}]{0,200})\}")
+_LABEL = re.compile(rf"(?:^|[.!?,\n] ?|\b(?=my |final )){_KEY} ?[:=]\s*([^\n]{{0,500}})")
+"""It opens a sentence, or is the writer's own, so "the dealer's play:" is not a label."""
+_BRACKETS = re.compile(r"\A\[([a-z][^\[\]]{0,40})\]|\[([a-z][^\[\]]{0,40})\]\W{0,3}\Z")
+"""Words in brackets that open or close the answer. A number in them is more often a card."""
+
+_THINKING = r"(?i)<{}(?:think|thinking|thought|reasoning|scratchpad)>"
+_OUTLINE = re.compile(r"(?m)^\d{1,2}[.)] (?=\S)|^insurance\n")
+"""What would pass for a move, but is the number of a list's item or a heading."""
+_BREAK_BEFORE_A_FIGURE = re.compile(r"(?<=:)\n+(?=[-+$]?\d)")
+"""A figure under "true count:" belongs to that line, and is not a bet by itself."""
+_SENTENCE = re.compile(r"((?:[^!?;\n.]|\.(?=\d))+)(\?\s*(?:(?:yes|no)\b)?)?")
+"""A sentence; and if it is a question, its mark and any yes or no that answers it."""
+_QUOTES = re.compile(r"\"|(?<!\w)'|'(?!\w)")
 _UNREAD = dict.fromkeys([*range(32), 127, *b"*_`#"], " ") | {10: "\n", 13: "\n"}
 """Control characters and Markdown's marks, which are read as spaces. Line ends are kept."""
-
-
-def _any_of(patterns: dict[str, str]) -> re.Pattern[str]:
-    groups = "|".join(f"(?P<{move}>{pattern})" for move, pattern in patterns.items())
-    return re.compile(rf"(?:\b|(?=n't))(?:{groups})\b")
-
-
-_PLAY, _OFFER = _any_of(_PLAYS), _any_of(_OFFERS)
 
 
 def move_in(answer: object, legal: tuple[str, ...]) -> str | None:
@@ -99,77 +60,59 @@ def move_in(answer: object, legal: tuple[str, ...]) -> str | None:
 def _read(answer: str, legal: tuple[str, ...]) -> str | None:
     if answer in legal:
         return answer
-    text, reader = _plain(answer), _Reader(legal)
-    tagged = [found[found.lastgroup or 0] for found in _TAG.finditer(text)]
-    moves = reader.in_all(part.strip() for part in tagged)
-    for labelled in reversed(_LABEL.findall(text)):
-        moves = moves or reader.in_prose(_sentences(labelled)[:1])
-    moves = moves or reader.in_prose(_sentences(text))
-    return moves.pop() if len(moves) == 1 else None
+    moves = next(filter(None, _moves_by_place(_plain(answer), legal)), set[str]())
+    return moves.pop() if len(moves) == 1 and UNCLEAR not in moves else None
 
 
 _remembered = functools.lru_cache(maxsize=4096)(_read)
 
 
+def _moves_by_place(text: str, legal: tuple[str, ...]) -> Iterator[set[str]]:
+    """The moves in each place, from the surest place down."""
+
+    def in_each(parts: Iterable[str]) -> set[str]:
+        return {move for part in parts for move in chosen_in(_sentences(part), legal)}
+
+    tagged = in_each(found["xml"] or found["json"] or "" for found in _TAG.finditer(text))
+    yield tagged | _closing_moves(text, legal)
+    yield in_each(_BOX.findall(text))
+    for labelled in reversed(_LABEL.findall(text)):
+        yield chosen_in(_sentences(labelled)[:1], legal)
+    yield in_each(map("".join, _BRACKETS.findall(text)))
+    yield chosen_in(_sentences(text), legal)
+
+
+def _closing_moves(text: str, legal: tuple[str, ...]) -> set[str]:
+    """The sentences at the end that are nothing but a move, which is what the prompt asks for.
+
+    A blank line parts them from a list of the options, unless the answer holds nothing else.
+    """
+    whole = [only_move(sentence, legal) for sentence in _sentences(text)]
+    last_paragraph = _sentences(text.rpartition("\n\n")[2])
+    moves = whole if all(whole) else [only_move(sentence, legal) for sentence in last_paragraph]
+    return set(map(str, itertools.takewhile(bool, reversed(moves))))
+
+
 def _plain(answer: str) -> str:
     """The answer in lower case, less any thinking that it marks as such."""
-    text = answer.rpartition("</think>")[2].partition("<think>")[0].strip()
+    after_thinking = re.split(_THINKING.format("/"), answer)[-1]
+    text = re.split(_THINKING.format(""), after_thinking)[0].strip().replace("\r\n", "\n")
     if len(text) > START_READ + END_READ:
         text = f"{text[:START_READ]}\n{text[-END_READ:]}"
-    return "\n".join(map(parsing.plain, text.translate(_UNREAD).split("\n")))
+    text = "\n".join(map(parsing.plain, text.translate(_UNREAD).split("\n"))).strip()
+    return _BREAK_BEFORE_A_FIGURE.sub(" ", _OUTLINE.sub("", text))
 
 
 def _sentences(text: str) -> list[str]:
-    parts = (part.strip(" \"'()-") for part in _SENTENCE_END.split(text))
-    return [part for part in parts if part]
-
-
-class _Reader:
-    """Finds the moves that suit one kind of question: a bet, an offer or a play."""
-
-    def __init__(self, legal: Sequence[str]) -> None:
-        self._legal = legal
-        self._pattern = _OFFER if "decline" in legal else _PLAY
-        if legal[0].startswith("bet"):
-            self._pattern = _BET
-
-    def in_all(self, sentences: Iterable[str]) -> set[str]:
-        return {move for sentence in sentences for move in self._in_one(sentence)}
-
-    def in_prose(self, sentences: list[str]) -> set[str]:
-        """The moves that the sentences decide on, or if none decides, all that they name."""
-        naming = [sentence for sentence in sentences if self._in_one(sentence)]
-        bare = [one for one in naming if not _FILLER.sub("", self._pattern.sub("", one))]
-        if bare and bare[-1] == naming[-1]:
-            return self.in_all(bare)
-        conclusions = [moves for sentence in naming if (moves := self._concluded(sentence))]
-        decided = self.in_all(bare).union(*conclusions[-1:])
-        return decided or self.in_all(naming)
-
-    def _concluded(self, sentence: str) -> set[str]:
-        """The moves that come after a sentence's last words of deciding, or before "is best"."""
-        for found in reversed(list(_DECIDES.finditer(sentence))):
-            if moves := self._in_one(sentence, start=found.end()):
-                return moves
-        best = _IS_BEST.search(sentence)
-        return self._in_one(sentence[: best.start()]) if best else set()
-
-    def _in_one(self, sentence: str, start: int = 0) -> set[str]:
-        if sentence == "yes" and "decline" in self._legal:
-            return {"surrender" if "surrender" in self._legal else "insure"}
-        moves = set()
-        for found in self._pattern.finditer(sentence, start):
-            before = sentence[max(found.start() - _CONTEXT_CHARACTERS, 0) : found.start()]
-            if not (_NOT_CHOSEN.search(before) or _RULED_OUT.match(sentence, found.end())):
-                moves.update(self._bets(found) if self._pattern is _BET else [str(found.lastgroup)])
-        return moves
-
-    def _bets(self, found: re.Match[str]) -> list[str]:
-        if end := found["end"] or found["same_end"]:
-            above_zero = [move for move in self._legal if move != "bet 0"]
-            return [above_zero[0 if end == "min" else -1]]
-        amount = float(re.sub("[$,]", "", found["amount"] or found["bare"] or "0"))
-        bets = [f"bet {amount_in_words(amount)}"]
-        if found["other"]:  # "bet 2 or 4" names two bets
-            bets.append("another bet")
-        return bets
+    """Its statements. A question is one only if it is answered, as "insure? no" is."""
+    statements, questions = [], []
+    for words, mark in _SENTENCE.findall(_QUOTES.sub("", text)):
+        if not (sentence := words.strip(" (){}[]-")):
+            continue
+        if not mark:
+            statements.append(sentence)
+        elif reply := mark.removeprefix("?").strip():
+            statements.append(f"{sentence}: {reply}")
+        else:
+            questions.append(sentence)
+    return statements or questions

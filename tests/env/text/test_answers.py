@@ -34,6 +34,27 @@ INSURANCE, EARLY = ("insure", "decline"), ("surrender", "decline")
         ("Against a weak dealer I will stand.", "stand"),
         ("With a 10 showing for the dealer I should hit.", "hit"),
         ("In this casino I would stand.", "stand"),
+        ("I am standing, since a hit risks a bust.", "stand"),
+        ("I'm splitting the 8s and will hit each hand.", "split"),
+        ("I'll hit. If I get a 5, I will stand.", "hit"),
+        ("I'll stand, but a hit is close.", "stand"),
+        ("Hit. You should stand only on 17 or more.", "hit"),
+        ("Hit - I can't bust.", "hit"),
+        ("Should I stand? No. I hit this hand.", "hit"),
+        ("Let me double-check: 10+2 = 12. Hitting is correct.", "hit"),
+        ("Hit. I'll stick to basic strategy.", "hit"),
+        ("Best move: hit\nSecond best move: stand", "hit"),
+        ("Basic strategy says [stand]. Final answer: hit", "hit"),
+        ("[Hit] since you stand on 17", "hit"),
+        ('{"hit": true, "stand": false}', "hit"),
+        ("<THINKING>I will stand.</THINKING>\nI hit this hand", "hit"),
+        ("I don't recommend a hit.", None),
+        ("I won't stand or surrender.", None),
+        ("It's too risky to hit.", None),
+        ("I will hit or stand.", None),
+        ("I will split. Then I will hit each hand.", None),
+        ("Options:\n- Stand\n- Hit", None),
+        ("<answer>hit</answer>\n\nStand", None),
         ("The dealer has to hit.", None),
         ("hit or stand", None),
         ("Hit.\nStand.", None),
@@ -61,6 +82,14 @@ def test_a_play(answer, move):
         ("max bet", "bet 1000"),
         ("I sit this one out", "bet 0"),
         ("bet 7", "bet 7"),
+        ("1. The count is +3.\n\nMy bet is 12.", "bet 12"),
+        ("True count:\n1\n\nI will bet 12 this round", "bet 12"),
+        ("I'll bet 1. If the count rises, I will bet 12.", "bet 1"),
+        ("The minimum bet is 1. I'll go with 12.", "bet 12"),
+        ('{"bet": 12, "counts": [1]}', "bet 12"),
+        ("I'll bet twelve units.", "bet 12"),
+        ("I'll bet twice the minimum bet.", None),
+        ("Bet 1% of the bankroll", None),
         ("bet 1 or 12", None),
         ("Bet 1k", None),
         ("bet 10k", None),
@@ -85,13 +114,38 @@ def test_a_bet(answer, move):
         ("I don't want insurance.", INSURANCE, "decline"),
         ("I do not want to take insurance", INSURANCE, "decline"),
         ("No, thanks.", INSURANCE, "decline"),
+        ("Insurance", INSURANCE, "insure"),
+        ('{"take_insurance": false}', INSURANCE, "decline"),
+        ('{"insure": true}', INSURANCE, "insure"),
+        ("Take insurance? No.", INSURANCE, "decline"),
+        ("### Insurance\nIt is a bad bet here. I decline the offer.", INSURANCE, "decline"),
+        ("I don't think I should take insurance.", INSURANCE, None),
+        ("Is insurance a bad bet? Yes.", INSURANCE, None),
         ("Insurance is offered.", INSURANCE, None),
+        ('{"surrender": false}', EARLY, "decline"),
         ("yes", EARLY, "surrender"),
         ("Do not surrender", EARLY, "decline"),
     ],
 )
 def test_an_offer(answer, legal, move):
     assert move_in(answer, legal) == move
+
+
+@pytest.mark.parametrize(
+    "reasoning",
+    [
+        "Let me weigh each move:\n- Stand: loses 54%\n- Hit: loses 53%",
+        "Options:\n- Stand\n- Split\n- Insure\n- Bet 1",
+        "Dealer's action: hit until 17",
+        "Best play: surrender. That is not legal here.",
+        "1. The count is +9.\n2. Three decks remain.",
+        r"Cards seen: [10]. The true count is \boxed{1}.",
+        "### Insurance\nI will stand. I will bet 1. Take insurance? No.",
+    ],
+)
+def test_the_closing_move_that_the_prompt_asks_for_outweighs_any_reasoning(reasoning):
+    for legal in (PLAYS, BETS, INSURANCE, EARLY):
+        assert [move_in(f"{reasoning}\n\n**{move.title()}**", legal) for move in legal] == [*legal]
 
 
 @pytest.mark.parametrize(
