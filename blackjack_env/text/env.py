@@ -1,11 +1,12 @@
 """The full game, with prompts for observations and answers for actions."""
 
 import string
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.error import ResetNeeded
+from gymnasium.error import CustomSpaceError, ResetNeeded
+from gymnasium.vector.utils import create_shared_memory
 from numpy.typing import NDArray
 
 from blackjack_env.env import BlackjackEnvV1
@@ -24,6 +25,19 @@ LONGEST_SAMPLE = 4096
 """The longest answer that the action space draws. `step` reads any text, however long."""
 
 _CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
+
+
+class PromptSpace(spaces.Text):
+    """Text that an `AsyncVectorEnv` must send through its pipes.
+
+    Gymnasium reads text from shared memory only once, before any is written there, and would give
+    a row of the first character for every prompt.
+    """
+
+
+@create_shared_memory.register(PromptSpace)
+def _refuse_shared_memory(*_: Any, **__: Any) -> NoReturn:
+    raise CustomSpaceError("prompts cannot be shared; pass vector_kwargs={'shared_memory': False}")
 
 
 def action_for(move: str | None, legal: tuple[str, ...], moves: tuple[str, ...]) -> int:
@@ -47,7 +61,7 @@ class TextEnv(BlackjackEnvV1):
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         answers = spaces.Text(LONGEST_SAMPLE, min_length=0, charset=_CHARACTERS)
-        return spaces.Text(LONGEST_PROMPT, charset=_CHARACTERS), answers
+        return PromptSpace(LONGEST_PROMPT, charset=_CHARACTERS), answers
 
     def _plain_choices(self) -> int:
         return self.tables.choices

@@ -160,8 +160,8 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
         own = self.spec.settings
         if self.spec.wrappers.need_an_environment:
             raise ValueError(
-                f"{self.name} sees through wrappers, so it can be evaluated, but not questioned, "
-                "given a ramp or seated elsewhere"
+                "a policy that sees through wrappers, or reads prompts, can be evaluated, but not "
+                "questioned, given a ramp or seated elsewhere; for a regret from prompts, use grade"
             )
         self._check_trip(sight.on_a_trip)
         layout = self.spec.version.layout(own.changed(rules=self.settings.rules))

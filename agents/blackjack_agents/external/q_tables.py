@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from blackjack_env.internals.codes import Action
+from blackjack_env.internals.codes import TEN, Action
 from blackjack_env.support import checks
 from blackjack_env.support.files import array_from_bytes, errors_replaced, read_bytes
 from blackjack_env.tuple_env import MOVES, Hand
@@ -16,24 +16,21 @@ LOWEST_IN_SUTTON_AND_BARTO = 12
 """Their tables leave out the totals below this, since those cannot bust and are always hit."""
 
 _ARRAY = "indexed by the total, the dealer's card and the usable ace, as in (32, 11, 2)"
+_OTHERWISE = "If it is laid out otherwise, pass a function of the tuple that looks each hand up"
 
 
-def from_dict(table: Mapping[Any, Any], width: int) -> Callable[[Hand], Any]:
-    """Keys are observations of `width` numbers, or such an observation and an action."""
+def from_dict(table: Mapping[Any, Any], ranges: list[range]) -> Callable[[Hand], Any]:
+    """Keys are observations, with a number in each of the `ranges`; or one and an action."""
     entries: dict[Hand, Any] = {}
     for key, entry in table.items():
-        if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], tuple):
-            key = (*key[0], key[1])
-        if not isinstance(key, tuple) or len(key) not in (width, width + 1):
-            raise _wrong_key(key, width)
-        if len(key) == width:
-            entries[key] = entry
-        elif key[-1] in (0, 1) and np.ndim(entry) == 0:
-            entries.setdefault(key[:-1], {})[key[-1]] = entry
+        hand, move = _hand_and_move(key, ranges)
+        if move is None:
+            entries[hand] = entry
+        elif move in range(MOVES) and np.ndim(entry) == 0:
+            entries.setdefault(hand, {})[move] = entry
         else:
-            raise _wrong_key(key, width)
-    if not entries:
-        raise ValueError("the dict is empty; train it first")
+            raise _wrong_key(key, ranges)
+    _check_entries(entries)
     default = _default_of(table)
     by_action = any(key not in table for key in entries)
     leaves_out_low_totals = min(entries)[0] >= LOWEST_IN_SUTTON_AND_BARTO
@@ -60,11 +57,48 @@ def _default_of(table: Mapping[Any, Any]) -> Any:
     return has_one() if has_one else None
 
 
-def _wrong_key(key: object, width: int) -> ValueError:
+def _hand_and_move(key: Any, ranges: list[range]) -> tuple[Hand, Any]:
+    """The move is None if the key has none."""
+    if not isinstance(key, tuple):
+        raise _wrong_key(key, ranges)
+    hand, move = key, None
+    if len(key) == 2 and isinstance(key[0], tuple):
+        hand, move = key
+    elif len(key) == len(ranges) + 1:
+        hand, move = key[:-1], key[-1]
+    if len(hand) != len(ranges) or not all(map(range.__contains__, ranges, hand)):
+        raise _wrong_key(key, ranges)
+    return hand, move
+
+
+def _wrong_key(key: object, ranges: list[range]) -> ValueError:
+    count = ", and the count" if len(ranges) > 3 else ""
     return ValueError(
-        f"a key must be an observation of {width} numbers, perhaps with an action; got "
-        f"{checks.shown(key)}. Check env_id= and observation="
+        f"a key must be an observation of {len(ranges)} numbers, perhaps with an action: the total, "
+        f"the dealer's card from 1 to 10, 1 for a usable ace{count}; got {checks.shown(key)}. "
+        f"Check env_id= and observation=. {_OTHERWISE}"
     )
+
+
+def _check_entries(entries: dict[Hand, Any]) -> None:
+    """A default would stand in for every key that is missed, and so hide a dict of another form."""
+    if not entries:
+        raise ValueError("the dict is empty; train it first")
+    totals, upcards, _, *counts = map(set, zip(*entries, strict=True))
+    shifts_totals = 0 in totals and max(totals) < LOWEST_IN_SUTTON_AND_BARTO
+    if shifts_totals or (0 in upcards and TEN not in upcards):
+        raise ValueError(f"the dict numbers its totals or dealer's cards from 0. {_OTHERWISE}")
+    if counts == [{0, 1}]:
+        raise ValueError(
+            "the keys' fourth number is only ever 0 or 1, so it looks like an action and not a "
+            "count; pass observation='basic'"
+        )
+    for hand, entry in entries.items():
+        if isinstance(entry, Mapping) and not entry.keys() <= {0, 1}:
+            raise ValueError(
+                f"the values for {hand} must be under 0 for standing and 1 for hitting; got "
+                f"{checks.shown(list(entry))}"
+            )
 
 
 def from_array(given: Any) -> Callable[[Hand], Any]:
@@ -75,8 +109,7 @@ def from_array(given: Any) -> Callable[[Hand], Any]:
     is_by_hand = len(shape) >= 3 and shape[0] >= 22 and shape[1:3] == (11, 2)
     if not is_by_hand or shape[3:] not in ((), (MOVES,)):
         raise ValueError(
-            f"an array must be {_ARRAY}, and perhaps then by the action; got {shape}. If it is "
-            "laid out otherwise, pass a function of the tuple that looks each hand up"
+            f"an array must be {_ARRAY}, and perhaps then by the action; got {shape}. {_OTHERWISE}"
         )
     if table.ndim == 3:
         return lambda hand: table[hand]

@@ -139,7 +139,8 @@ def _each(function: Callable[[Hand], Any], hands: list[Hand]) -> list[Any]:
 
 def _of_one_hand(policy: Any, settings: Settings) -> Callable[[Hand], Any]:
     if isinstance(policy, Mapping):
-        return from_dict(policy, len(tuple_space(settings)))
+        parts = tuple_space(settings)
+        return from_dict(policy, [range(part.start, part.start + part.n) for part in parts])
     if not callable(policy):
         if settings.shows_count:
             raise ValueError(
@@ -147,11 +148,21 @@ def _of_one_hand(policy: Any, settings: Settings) -> Callable[[Hand], Any]:
                 "or observation='basic' if it has no count"
             )
         return from_array(policy)
-    try:
-        inspect.signature(policy).bind("observation")
-    except TypeError:  # it takes a mask too
+    if _takes(policy, 1):
+        return policy  # type: ignore[no-any-return]
+    if _takes(policy, 2):
         return lambda hand: policy(hand, np.ones(MOVES, np.int8))
-    return policy  # type: ignore[no-any-return]
+    raise ValueError(
+        "the function must take the tuple as one argument; pass such as lambda hand: policy(*hand)"
+    )
+
+
+def _takes(function: Callable[..., Any], arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    return True
 
 
 def _of_a_model(

@@ -116,8 +116,8 @@ def _mean_of(parts: list[Floats]) -> Estimate:
         for costs in parts
     ]
     sizes = np.abs(np.concatenate(parts))
-    is_rare = sizes.any() and too_sparse(sizes.sum(), float(sizes @ sizes), FEWEST_LOSSES)
-    return rough_if(bool(is_rare), mean_of_independent(means))
+    is_rare = too_sparse(sizes.sum(), float(sizes @ sizes), FEWEST_LOSSES)
+    return rough_if(is_rare, mean_of_independent(means))
 
 
 def grade(
@@ -202,21 +202,30 @@ def _answers_of_a_function(
     with progress_bar("asking") as progress:
         for start in range(0, len(to_ask), size):
             some = to_ask[start : start + size]
-            kept.add(zip(some, _ask(model, some, takes_lists=batch is not None), strict=True))
+            answers = _ask(model, some, takes_lists=batch is not None)
+            pairs = zip(some, answers, strict=True)
+            kept.add((prompt, answer) for prompt, answer in pairs if isinstance(answer, str))
+            if others := [answer for answer in answers if not isinstance(answer, str)]:
+                raise ValueError(
+                    f"the model gave {checks.shown(others[0])} for an answer, and must give text; "
+                    "give '' for a refusal, and if it takes a list of prompts, pass batch="
+                )
             progress(start + len(some), len(to_ask))
     return kept.by_prompt
 
 
-def _ask(model: Callable[[Any], Any], prompts: list[str], takes_lists: bool) -> list[str]:
-    given = model(list(prompts)) if takes_lists else model(prompts[0])
-    answers = given if takes_lists else [given]
-    fits = isinstance(answers, list | tuple | np.ndarray) and len(answers) == len(prompts)
-    if fits and all(isinstance(answer, str) for answer in answers):
-        return list(answers)
-    wanted = "an answer as text; if it takes a list of prompts, pass batch="
-    if takes_lists:
-        wanted = f"a list of {len(prompts)} answers as text, since batch= is given"
-    raise ValueError(f"the model gave {checks.shown(given)}, and must give {wanted}")
+def _ask(model: Callable[[Any], Any], prompts: list[str], takes_lists: bool) -> list[Any]:
+    """What the model gives for each prompt, whether or not that is text."""
+    if not takes_lists:
+        return [model(prompts[0])]
+    given = model(list(prompts))
+    answers = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(answers, list | tuple) or len(answers) != len(prompts):
+        raise ValueError(
+            f"the model gave {checks.shown(given)}, and must give a list of {len(prompts)} answers "
+            "as text, since batch= is given"
+        )
+    return list(answers)
 
 
 def _answers_of_an_agent(source: Agent | str, questions: list[Question]) -> dict[str, str]:

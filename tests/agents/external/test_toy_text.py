@@ -50,6 +50,20 @@ FORMS = {
 }
 
 
+def keyed_by(key):
+    """A dict with a default, which would hide that no key is ever found."""
+    hands = (hand for hand in HANDS if 12 <= hand[0] <= 21 and hand[1])
+    return defaultdict(int, {key(*hand): policy(hand) for hand in hands})
+
+
+def test_an_action_in_a_key_is_never_taken_for_a_count():
+    nested = defaultdict(float, FORMS["values by pair"])
+    flat = defaultdict(float, {(*hand, move): value for (hand, move), value in nested.items()})
+    for table in (nested, flat):
+        with pytest.raises(ValueError, match="observation="):
+            load(table, env_id=TUPLE)
+
+
 def test_a_function_is_given_the_tuple():
     found = chart(policy, env_id=THEIRS)
     cells = [("hard 13", "6"), ("hard 13", "A"), ("soft 17", "6"), ("soft 18", "9")]
@@ -123,6 +137,14 @@ def test_with_no_id_it_is_pointed_to_one(source):
         (np.zeros((18, 10, 2)), "indexed by the total"),
         (VALUES * np.nan, "NaN"),
         ({(4, 2, 0): 1}, "no whole entry"),
+        (lambda total, upcard, ace: 0, "as one argument"),
+        (keyed_by(lambda total, upcard, ace: (upcard, total, ace)), "a key must be"),
+        (keyed_by(lambda total, upcard, ace: (total, ace, upcard)), "a key must be"),
+        (keyed_by(lambda total, upcard, ace: (total, upcard + 1, ace)), "a key must be"),
+        (keyed_by(lambda total, upcard, ace: ((total, upcard), ace)), "a key must be"),
+        (keyed_by(lambda total, upcard, ace: (total - 12, upcard, ace)), "from 0"),
+        (keyed_by(lambda total, upcard, ace: (total, upcard - 1, ace)), "from 0"),
+        ({hand: defaultdict(float, hit=1.0) for hand in HANDS}, "under 0 for standing"),
         ({"16": 1}, "a key must be"),
         ({}, "empty"),
     ],

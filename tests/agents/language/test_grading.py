@@ -155,6 +155,25 @@ def test_refusals(model, keywords, message):
         grade(model, **keywords)
 
 
+def test_one_answer_that_is_not_text_loses_none_of_its_batch(tmp_path):
+    sizes = []
+
+    def refuses_once(prompts):
+        sizes.append(len(prompts))
+        return [None if len(sizes) == 1 else "stand", *["stand"] * (len(prompts) - 1)]
+
+    asked = {"answers": tmp_path / "answers.jsonl", "batch": 8, "parts": ["bets"], "questions": 8}
+    with pytest.raises(ValueError, match="gave None for an answer"):
+        grade(refuses_once, **asked)
+    with pytest.warns(UserWarning, match="not asked again"):
+        grade(refuses_once, **asked)
+    assert sizes == [8, 1]
+
+
+def test_a_grade_with_no_mistakes_claims_no_error():
+    assert f"{grade(BEST.get, False, parts=['play'], questions=2).regret:.1f}" == "0.0 ± ?"
+
+
 def test_the_evaluator_plays_a_function_of_prompts():
     result = evaluate(reads_the_chart, 3000, env_id="CountingBlackjackText-v1")
     assert result.illegal_actions == 0

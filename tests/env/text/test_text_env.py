@@ -42,6 +42,14 @@ def test_it_passes_the_checker(keywords):
     check_env(gym.make(TEXT, render_mode="ansi", **keywords).unwrapped)
 
 
+def test_other_processes_give_true_prompts_or_are_refused():
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        gym.make_vec(TEXT, 1, "async")
+    envs = gym.make_vec(TEXT, 1, "async", {"shared_memory": False})
+    assert envs.reset(seed=0)[0] == (gym.make(TEXT).reset(seed=0)[0],)
+    envs.close()
+
+
 @pytest.mark.parametrize("keywords", TABLES)
 def test_it_deals_and_pays_as_v1_does(keywords):
     text, plain = (gym.make(env_id, **keywords) for env_id in (TEXT, FULL_V1))
