@@ -1,14 +1,14 @@
 import functools
 import gc
+import sys
 
 import numpy as np
 import pytest
 
 from blackjack_agents.evaluation import oracles
 from blackjack_agents.players import ramp_fitting
-from blackjack_agents.simulation.workers import open_pool
+from blackjack_agents.simulation import workers
 from blackjack_agents.solver import strategy
-from blackjack_train.experiments import jobs
 from blackjack_train.report import counter_folder
 
 _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
@@ -17,6 +17,17 @@ _rough_indices = functools.cache(strategy._index_plays.__wrapped__)
 def pytest_collection_finish():
     """Spares the garbage collector its rounds over torch and all else that was imported."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def own_modules(tmp_path_factory):
+    """Forgets what a test imported from its own folder, so that another can use the same name."""
+    before = set(sys.modules)
+    yield
+    for name in sys.modules.keys() - before:
+        source = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+        if source.startswith(str(tmp_path_factory.getbasetemp())):
+            del sys.modules[name]
 
 
 @pytest.fixture
@@ -33,4 +44,4 @@ def rough_counters(monkeypatch):
 @pytest.fixture
 def jobs_in_threads(monkeypatch):
     """A sweep's jobs then need no imports, and see what the test has patched."""
-    monkeypatch.setattr(jobs, "open_pool", lambda *where, threads: open_pool(*where, threads=True))
+    monkeypatch.setattr(workers, "_in_a_new_process", lambda job, is_stopped: job())

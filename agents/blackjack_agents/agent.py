@@ -42,8 +42,8 @@ class Provenance(NamedTuple):
     """What it was trained to do."""
     seeds: frozenset[int] = frozenset()
     """The seeds whose evaluation shoes it met in training, which an evaluation avoids."""
-    on_trips: bool = False
-    """Whether its episodes were trips. If not, its memory is cleared at each shuffle of a trip."""
+    trip: Settings | None = None
+    """The trips that were its episodes. With none, a trip clears its memory at each shuffle."""
 
 
 class Agent(DeclaredPolicy):

@@ -215,6 +215,8 @@ def _find_file(
         return read_agent(path / "agent.npz", name)
     if (path / "run.json").exists():
         raise ValueError(f"the run in {path} has not finished; go on with train --resume {path}")
+    if path.suffix.lower() in (".pkl", ".pickle"):
+        raise ValueError(f"{path} is a pickle; if you trust it, unpickle it and pass the policy")
     path = zoo_model(path) or path
     if path.suffix.lower() in (".zip", ".npy"):
         return external(name, path, load_options, trust, settings)

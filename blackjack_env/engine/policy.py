@@ -109,6 +109,21 @@ class PredictAdapter(DeclaredPolicy):
         parameters = inspect.signature(policy.predict).parameters
         takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
         self._taken = [name for name in self._KEYWORDS if takes_any or name in parameters]
+        self._never_given = self._check_the_others(list(parameters.values())[1:])
+
+    def _check_the_others(self, parameters: list[inspect.Parameter]) -> list[str]:
+        """The names of `predict`'s own parameters. One that seems meant for us is refused."""
+        named = (one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD))
+        others = [one for one in named if one.name not in self._KEYWORDS]
+        missing = [name for name in self._KEYWORDS if name not in {one.name for one in parameters}]
+        for other in others:
+            is_misspelt = checks.hint(other.name, missing) or other.name in ("mask", "masks")
+            if is_misspelt or other.default is other.empty:
+                raise ValueError(
+                    f"predict is never given {other.name!r}{checks.hint(other.name, missing)}; "
+                    f"after the observations it may take {', '.join(self._KEYWORDS)}"
+                )
+        return [other.name for other in others]
 
     @property
     def env_keywords(self) -> dict[str, Any]:
@@ -137,6 +152,11 @@ class PredictAdapter(DeclaredPolicy):
         given = dict(zip(self._KEYWORDS, (state, starts, deterministic, masks), strict=True))
         answer = self.policy.predict(observation, **{name: given[name] for name in self._taken})
         actions, state = answer if isinstance(answer, tuple) else (answer, None)
+        if state is not None and "state" not in self._taken and self._never_given:
+            raise ValueError(
+                "predict returns a state, which is handed back only to a parameter named 'state'; "
+                f"{self._never_given[0]!r} is never given"
+            )
         return np.asarray(actions), state
 
 

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from blackjack_agents.agent import Agent, Block
 from blackjack_agents.betting.with_ramp import with_ramp
-from blackjack_agents.bettor_and_player import env_loop
+from blackjack_agents.bettor_and_player import env_loop, members
 from blackjack_agents.evaluation.results import Comparison, Result
 from blackjack_agents.evaluation.trips import MOST_TRIPS, TripResult, play_trips, trip_keywords
 from blackjack_agents.external.training_info import TrainingInfo
@@ -55,7 +55,7 @@ def evaluate(
 
     With `episode="trip"` and a `bankroll`, and perhaps a `goal` and `max_rounds`, it plays whole
     trips until it has played the `rounds`, or else plays so many `trips`. It then gives a
-    `TripResult`.
+    `TripResult`. A policy that was trained on trips keeps their `goal` and `max_rounds` by default.
 
     >>> evaluate("basic", rounds=1000, decks=2).rounds
     1000
@@ -93,10 +93,9 @@ def _evaluate_on_trips(
         trips = checks.whole_number("trips", trips, 1, MOST_TRIPS)
         if rounds is not None:
             raise ValueError("give either trips or rounds")
-    limits = {name: keywords.pop(name, None) for name in ("episode", *TRIP_LIMITS)}
-    # The bankroll is checked against the real bets later, when the agent's table is known.
-    trip = trip_keywords(Settings(bets=(_ANY_BET,)).changed(**limits))
-    [seated] = seat_together([agent], trust, keywords, TrainingInfo(trip))
+    limits = {name: keywords.pop(name) for name in ("episode", *TRIP_LIMITS) if name in keywords}
+    [seated] = seat_together([agent], trust, keywords, TrainingInfo(_trip_with(limits)))
+    trip = _trip_with(_limits_in_training(seated) | limits)
     seed = unmet_seed(seed, [seated])
     if best_ramp:
         seated = with_ramp(seated)
@@ -193,6 +192,19 @@ def compare(
         needed = max(needed, round(played * (widest / precision) ** 2))
         notice(f"a precision of {precision:g} needs about {needed:,} rounds, not {played:,}")
     return results
+
+
+def _trip_with(limits: dict[str, Any]) -> dict[str, Any]:
+    """The bankroll is checked against the real bets later, when the agent's table is known."""
+    return trip_keywords(Settings(bets=(_ANY_BET,)).changed(**limits))
+
+
+def _limits_in_training(agent: Agent) -> dict[str, Any]:
+    """What ended the trips that it was trained on, if any, in the money of its present bets."""
+    if (own := members(agent)[0].provenance.trip) is None:
+        return {}
+    scale = agent.settings.smallest_bet / own.smallest_bet
+    return {"goal": own.goal and own.goal * scale, "max_rounds": own.max_rounds}
 
 
 def check_plan(rounds: int | None, estimator: str, workers: int) -> None:

@@ -54,7 +54,8 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
     def __init__(self, name: str, policy: Any, spec: EvalEnvSpec, deterministic: bool) -> None:
         super().__init__(name, with_episode(spec.settings, "round"))
         self.spec, self.env_version = spec, spec.version.number
-        self.provenance = Provenance(spec.job, on_trips=spec.settings.episode == "trip")
+        own_trip = spec.settings if spec.settings.episode == "trip" else None
+        self.provenance = Provenance(spec.job, trip=own_trip)
         batched = (
             without_training_state(policy)
             if hasattr(policy, "predict")
@@ -180,7 +181,14 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
             )
 
     def _ask(self, seen: Any, state: State, starts: Flags, masks: Any) -> Prediction:
-        return self._model.ask(seen, state, starts, self._deterministic, masks)
+        actions, state = self._model.ask(seen, state, starts, self._deterministic, masks)
+        if actions.ndim == 0 and len(starts) > 1:
+            raise ValueError(
+                f"predict gave one action for {len(starts)} tables; it gets a batch of rows, and "
+                "must give an action for each. For one row at a time, pass function(observation, "
+                "mask)"
+            )
+        return actions, state
 
     def _play_wrapped(self, player: Agent | None, settings: Settings, *shoes: Any) -> Any:
         self._check_trip(settings.episode == "trip")

@@ -1,6 +1,6 @@
 """Someone else's policy, from an object, a file or a module, on its way to becoming an agent."""
 
-import importlib
+import importlib.util
 import inspect
 import os
 import sys
@@ -161,12 +161,21 @@ def import_attribute(spec: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        found: Any = importlib.import_module(module.removesuffix(".py"))
+        found: Any = importlib.import_module(_unshadowed(module.removesuffix(".py")))
         for part in attribute.split("."):
             found = getattr(found, part)
     except (ImportError, AttributeError, ValueError) as error:
         raise ValueError(f"cannot load {spec}: {error}") from None
     return found
+
+
+def _unshadowed(module: str) -> str:
+    """The name, unless a file in the working directory would lose it to another module."""
+    own = Path(*module.split(".")).with_suffix(".py")
+    spec = importlib.util.find_spec(module) if own.is_file() else None
+    if spec and not (spec.origin and Path(spec.origin).resolve() == own.resolve()):
+        raise ValueError(f"Python finds another {module} before {own}; give your file a new name")
+    return module
 
 
 def instance_of(kind: type, settings: Settings) -> Any:

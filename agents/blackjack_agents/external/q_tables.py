@@ -74,9 +74,9 @@ def _hand_and_move(key: Any, ranges: list[range]) -> tuple[Hand, Any]:
 def _wrong_key(key: object, ranges: list[range]) -> ValueError:
     count = ", and the count" if len(ranges) > 3 else ""
     return ValueError(
-        f"a key must be an observation of {len(ranges)} numbers, perhaps with an action: the total, "
-        f"the dealer's card from 1 to 10, 1 for a usable ace{count}; got {checks.shown(key)}. "
-        f"Check env_id= and observation=. {_OTHERWISE}"
+        f"a key must be an observation of {len(ranges)} numbers, perhaps with an action: the "
+        f"total, the dealer's card from 1 to 10, 1 for a usable ace{count}; got "
+        f"{checks.shown(key)}. Check env_id= and observation=. {_OTHERWISE}"
     )
 
 

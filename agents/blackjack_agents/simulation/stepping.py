@@ -205,7 +205,7 @@ def _play(
     choices = np.zeros((CHOICE_COUNTS, len(tables)), np.int64)  # in each table's round so far
     recorded, active = episodes.recorded, episodes.active
     is_a_trip = tables.settings.episode == "trip"
-    forgetful = [seat for seat in seating.seats if is_a_trip and not seat.agent.provenance.on_trips]
+    forgetful = [seat for seat in seating.seats if is_a_trip and not seat.agent.provenance.trip]
     while recorded.any():
         acting, chosen = seating.choose(active)
         actions = np.full(len(tables), SKIP)

@@ -3,12 +3,19 @@
 import contextlib
 import functools
 import itertools
+import multiprocessing
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
@@ -19,7 +26,7 @@ Outcome = TypeVar("Outcome")
 CONNECT_SECONDS = 10
 """How long to wait for a Dask scheduler, and then for its first worker."""
 PARENT_CHECK_SECONDS = 0.5
-"""How often a worker process checks that its parent is still running."""
+"""How often a job's process is checked on, to end it if its parent has gone or has stopped."""
 JOBS_PER_WORKER = 2
 """The jobs submitted at a time for each worker, so that its next is waiting when one ends."""
 
@@ -66,9 +73,36 @@ def open_pool(workers: int, scheduler: str | None, threads: bool) -> Iterator[Po
         try:
             yield Pool(processes.submit, as_completed, workers)
         except BrokenExecutor:
-            raise ValueError("a worker was killed, perhaps for memory; try fewer workers") from None
+            raise ValueError(
+                "a worker crashed, or was killed for memory; try fewer workers"
+            ) from None
         finally:
             processes.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def open_isolating_pool(workers: int, scheduler: str | None) -> Iterator[Pool]:
+    """A pool that gives each job a new process, here or on one of a cluster's workers.
+
+    So no job starts with what another left in memory, and one that crashes takes no other with it.
+    """
+    stopped = threading.Event()
+    is_stopped = stopped.is_set if scheduler is None else None  # an event cannot be sent away
+    with open_pool(workers, scheduler, threads=True) as pool:
+        try:
+            yield pool._replace(submit=lambda job: pool.submit(_in_a_new_process, job, is_stopped))
+        finally:
+            stopped.set()
+
+
+def _in_a_new_process(job: Callable[[], Outcome], is_stopped: Callable[[], bool] | None) -> Any:
+    multiprocessing.current_process().daemon = False  # or a Dask worker could start no process
+    with open_pool(1, None, threads=False) as pool:
+        future = pool.submit(job)
+        while not wait([future], PARENT_CHECK_SECONDS).done:
+            if is_stopped and is_stopped():
+                raise CancelledError
+        return future.result()
 
 
 def is_cluster_failure(error: BaseException) -> bool:

@@ -1,6 +1,8 @@
 """Functions and plain objects: what they are shown, how they remember, when they are refused."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -265,3 +267,47 @@ def test_a_function_with_a_memory_is_refused_and_a_random_one_is_not():
     assert score_on_task(lambda *_: np.random.uniform(-1, 1), "memory-1deck-v1", 100).win.se > 0
     with pytest.raises(ValueError, match="or have a predict"):
         load(torch.nn.Linear(62, 15))
+
+
+@pytest.mark.parametrize(
+    ("predict", "message"),
+    [
+        (lambda rows, state=None, episode_starts=None: 0, "did you mean 'episode_start'"),
+        (lambda rows, action_mask=None: 0, "did you mean 'action_masks'"),
+        (lambda rows, mask=None: 0, "never given 'mask'"),
+        (lambda rows, legal: 0, "never given 'legal'"),
+        (lambda rows, hidden=None: (np.zeros(len(rows), int), 1), "parameter named 'state'"),
+        (lambda rows: int(rows[0, 0]), "one action for"),
+    ],
+)
+def test_a_predict_that_would_be_misunderstood_is_refused(predict, message):
+    with pytest.raises(ValueError, match=message):
+        score_on_task(SimpleNamespace(predict=predict), "play-v1", 1000)
+
+
+def test_a_predict_may_have_parameters_of_its_own():
+    def predict(rows, temperature=1.0):
+        return np.zeros(len(rows), int)
+
+    assert score_on_task(SimpleNamespace(predict=predict), "play-v1", 1000).win.value < -0.1
+
+
+def test_a_policy_keeps_the_limits_of_the_trips_that_it_was_trained_on():
+    def limits(**keywords):
+        trips = evaluate(policy, episode="trip", trips=4, **keywords).settings
+        return trips.bankroll, trips.goal, trips.max_rounds
+
+    env = gym.make("CountingBlackjackBet-v1", episode="trip", bankroll=20, goal=30, max_rounds=50)
+    policy = SimpleNamespace(
+        predict=lambda rows: np.zeros(len(rows)), observation_space=env.observation_space
+    )
+    assert limits(bankroll=25) == (25, 30, 50)
+    assert limits(bankroll=20, goal=None, max_rounds=9) == (20, None, 9)
+
+
+def test_another_module_is_never_taken_for_a_file_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    (tmp_path / "random.py").write_text("def choice(observation, mask): return mask.argmax()")
+    with pytest.raises(ValueError, match="finds another random"):
+        load("random:choice")

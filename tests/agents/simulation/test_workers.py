@@ -1,4 +1,8 @@
-"""A cluster that fails gives an error, and never an endless wait."""
+"""Jobs are kept apart, and a cluster that fails gives an error and never an endless wait."""
+
+import functools
+import os
+import time
 
 import pytest
 from distributed import LocalCluster
@@ -43,6 +47,7 @@ class LostOnTheWay:
         return lose_the_connection, ()
 
 
+@pytest.mark.usefixtures("jobs_in_threads")
 def test_a_finished_job_whose_result_is_lost_is_reported(cluster, tmp_path):
     cluster.scale(1)
     address = cluster.scheduler_address
@@ -50,3 +55,28 @@ def test_a_finished_job_whose_result_is_lost_is_reported(cluster, tmp_path):
         list(workers.ordered_map(LostOnTheWay, [0], 1, address, threads=False))
     with pytest.raises(ValueError, match="lost the job"):
         run_jobs({tmp_path: LostOnTheWay}, 1, address, None)
+
+
+@pytest.mark.parametrize("on_a_cluster", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_each_job_has_a_process_of_its_own_and_a_crash_fails_no_other(on_a_cluster, request):
+    address = None
+    if on_a_cluster:  # whose worker is a daemon process, as it usually is
+        loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        cluster = LocalCluster(n_workers=1, threads_per_worker=1, **loopback)
+        request.addfinalizer(cluster.close)
+        address = cluster.scheduler_address
+    with workers.open_isolating_pool(1, address) as pool:
+        first, crash, last = map(
+            pool.submit, (os.getpid, functools.partial(os._exit, 1), os.getpid)
+        )
+        assert len({os.getpid(), first.result(), last.result()}) == 3
+        with pytest.raises(ValueError, match="crashed"):
+            crash.result()
+
+
+def test_leaving_a_pool_ends_the_job_that_is_running():
+    with workers.open_isolating_pool(1, None) as pool:
+        endless = pool.submit(functools.partial(time.sleep, 10**6))
+        while not endless.running():
+            time.sleep(0.01)
+    assert endless.done()

@@ -312,6 +312,46 @@ def test_a_job_is_reused_only_while_all_that_it_ran_is_the_same(project):
     assert len(list(project.glob("runs/benchmark/*/result.json"))) == 4
 
 
+ELSEWHERE = """
+import os, subprocess, sys
+sys.path.insert(0, "../lib")
+from mine_too import Bets
+
+TRAINED = []
+
+def train(task, seed):
+    assert not TRAINED, "an earlier job's memory is still here"
+    TRAINED.append(seed)
+    import helper
+    amounts = [open(name).read() for name in ("setting.txt", "../outside.txt")]
+    if edited := os.getenv("EDITED"):  # as a user's editor does, while the job runs
+        subprocess.run([sys.executable, "-c", f"open({edited!r}, 'a').write(' ')"], check=True)
+    return Bets(helper.SIGN * min(map(float, amounts)) * float(os.environ.get("SCALE", 1)))
+"""
+
+
+@pytest.mark.long
+def test_no_input_is_missed_wherever_it_is_and_whenever_it_changes(tmp_path, monkeypatch):
+    project, learner = tmp_path / "project", LEARNER.replace("SETTING =", "#")
+    for name, text in {
+        "project/mine.py": ELSEWHERE,
+        "project/helper.py": "SIGN = 1",
+        "project/setting.txt": "1",
+        "lib/mine_too.py": learner,
+        "outside.txt": "1",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert [run_in(project, "0,1")["reused"] for _ in range(2)] == [0, 2]
+    (tmp_path / "outside.txt").write_text("-1")
+    assert run_in(project)["reused"] == 0
+    monkeypatch.setenv("SCALE", "0.5")
+    assert run_in(project)["reused"] == 0
+    for edited in ("setting.txt", "helper.py"):
+        monkeypatch.setenv("EDITED", edited)
+        assert [run_in(project)["reused"] for _ in range(2)] == [0, 0], edited
+
+
 @pytest.mark.long
 def test_a_killed_benchmark_goes_on(project):
     (project / "wait").touch()

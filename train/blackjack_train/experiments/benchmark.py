@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import itertools
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +23,7 @@ _FROM_VERSION_1 = {
     "status": Status.REFERENCE,
     "note": "release 1.1 ran it, and counted no steps; to run it again, choose another --out",
 }
-_LOST = {"status": Status.FAILED, "note": "its worker gave no result"}
+_LOST = {"status": Status.FAILED, "note": "its process crashed, or was killed"}
 
 
 class Benchmark(NamedTuple):
@@ -58,28 +57,18 @@ def benchmark(
 
     keys = list(itertools.product(dict.fromkeys(learners), chosen, seeds))
     folders: dict[tuple[str, str, int], Path] = {}
-    jobs: dict[str, dict[Path, Job]] = defaultdict(dict)
+    jobs: dict[Path, Job] = {}
     for learner, name, seed in keys:
         task = chosen[name]
         if plan := plan_for(learner, task, seed, out, scheduler):
             identity = [plan.identity, name, task.steps, seed, rounds]
             folder = _folder_for(out, f"{learner}-{name}", seed, identity, checker)
             folders[learner, name, seed] = folder
-            jobs[learner][folder] = functools.partial(
+            jobs[folder] = functools.partial(
                 run_on_task, plan.loader(folder), task, seed, rounds, plan.metered
             )
     reused = sum((folder / RESULT).exists() for folder in folders.values())
-
-    # Each learner has workers of its own, so that no job's fingerprint holds another's modules.
-    results: dict[Path, Any] = {}
-    done = itertools.count(1)
-
-    def count_a_job(*_: int) -> None:
-        if progress:
-            progress(next(done), len(folders) - reused)
-
-    for its_jobs in jobs.values():
-        results |= run_jobs(its_jobs, workers, scheduler, count_a_job)
+    results = run_jobs(jobs, workers, scheduler, progress)
 
     def result_of(key: tuple[str, str, int]) -> dict[str, Any]:
         result = results.get(folders[key], _LOST) if key in folders else None

@@ -6,120 +6,173 @@ import hashlib
 import itertools
 import os
 import platform
+import re
 import site
 import sys
 import sysconfig
 import time
+import zipfile
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypedDict
+from types import FrameType
+from typing import Any, NotRequired, TypedDict
 
-_read: set[str] = set()
-_written: set[str] = set()
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_PACKAGE_FOLDERS = (*site.getsitepackages(), site.getusersitepackages())
+_VARIABLE = re.compile(rb"""(?:environ(?:\.get)?|getenv)[\[(]\s*["'](\w+)""")
+"""An environment variable that source code reads by name."""
 
 
 class Fingerprint(TypedDict):
     versions: dict[str, str]
     """Of Python, and of each installed package that was imported."""
     files: dict[str, str]
-    """The digest of each other module, and of each file that was read from beside one.
+    """The digest of each other module, and of each file read by one or from beside one.
 
-    A file is named from its place on the import path, so that a project can be moved.
+    A file on the import path is named from its place there, so that a project can be moved.
     """
+    variables: NotRequired[dict[str, str]]
+    """The digest of each environment variable that those modules name. No value is kept."""
+
+
+class _Watcher:
+    """Takes each input's digest as this process first meets it, since it may be edited later."""
+
+    def __init__(self) -> None:
+        self.roots, self._started = _roots(), time.time()
+        self.digests: dict[Path, str | None] = {}
+        """None for what is no input: a file that is missing, or that this process wrote first."""
+        self.variables: dict[str, str] = {}
+        self._environment = dict(os.environ)
+
+    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """An audit hook."""
+        if event == "exec":  # an import need not open the source, if its bytecode is cached
+            self.note_module(getattr(arguments[0], "co_filename", ""))
+        elif event == "os.rename":
+            self.digests.setdefault(_absolute(arguments[1]), None)
+        elif event == "open" and isinstance(arguments[0], str | os.PathLike):
+            path, flags = _absolute(arguments[0]), arguments[2]
+            if flags & (os.O_WRONLY | os.O_RDWR):
+                self.digests.setdefault(path, None)
+            elif self._is_new(path) and self._is_for_the_user(path, sys._getframe().f_back):
+                self.digests[path] = None  # first, since taking the digest opens the file too
+                self.digests[path] = None if self._is_torch_s_output(path) else _digest(path)
+
+    def note_module(self, name: str) -> None:
+        path = _absolute(name)
+        if self._is_new(path):
+            self.digests[path] = None
+            self.digests[path] = _digest(path)
+        if self.digests.get(path):
+            with contextlib.suppress(OSError):
+                for variable in map(bytes.decode, _VARIABLE.findall(path.read_bytes())):
+                    self.variables[variable] = _digest_of_value(self._environment.get(variable))
+
+    def _is_new(self, path: Path) -> bool:
+        return not (path in self.digests or _is_installed(path) or "__pycache__" in path.parts)
+
+    def _is_for_the_user(self, path: Path, frame: FrameType | None) -> bool:
+        """Whether the file is beside the user's modules, or one of those opens it."""
+        if any(path.is_relative_to(root) for root in self.roots):
+            return True
+        while frame and _is_standard(frame.f_code.co_filename):
+            frame = frame.f_back
+        if frame is None or frame.f_globals.get("__name__", "").startswith("blackjack_"):
+            return False
+        return not _is_installed(_absolute(frame.f_code.co_filename))
+
+    def _is_torch_s_output(self, path: Path) -> bool:
+        """torch writes its archives unwatched, so one that is newer than the watch is an output."""
+        return path.is_file() and path.stat().st_mtime > self._started and zipfile.is_zipfile(path)
 
 
 @functools.cache
-def watch_files() -> float:
-    """Note every file that this process opens from now on. It returns the time when that began."""
-    sys.addaudithook(_note_opening)
-    return time.time()
-
-
-def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and isinstance(arguments[0], str | os.PathLike):
-        path, _, flags = arguments
-        (_written if flags & (os.O_WRONLY | os.O_RDWR) else _read).add(os.fsdecode(path))
+def watch_files() -> _Watcher:
+    """Note every input that this process meets from now on."""
+    watcher = _Watcher()
+    sys.addaudithook(watcher.hear)
+    return watcher
 
 
 def fingerprint() -> Fingerprint:
-    """What this process has run and read so far.
-
-    A file counts as it was when this first met it, since a module is not loaded again if edited.
-    """
-    modules = dict(sys.modules)
-    sources = {getattr(one, "__dict__", {}).get("__file__") for one in modules.values()}
-    read = set(map(_absolute, _read.copy())) - set(map(_absolute, _written.copy()))
-    inputs = {_absolute(name) for name in sources if name} | set(filter(_is_an_input, read))
-    files, roots = {}, _roots()
-    for path in inputs:
-        name = _name_of(path, roots)
-        if name and (digest := _first_digest(path)):
-            files[name] = digest
+    """What this process has run and read so far."""
+    watcher, modules = watch_files(), dict(sys.modules)
+    for module in modules.values():  # for those that were imported before the watch began
+        watcher.note_module(getattr(module, "__dict__", {}).get("__file__") or "")
+    digests = sorted(watcher.digests.copy().items())
+    files = {_name_of(path, watcher.roots): digest for path, digest in digests if digest}
 
     packages = {name.partition(".")[0] for name in modules} & _distributions().keys()
     names = {"python", *(name for package in packages for name in _distributions()[package])}
     versions = {name: _version(name) for name in sorted(names)}
-    return {"versions": versions, "files": dict(sorted(files.items()))}
+    return {"versions": versions, "files": files, "variables": dict(watcher.variables)}
 
 
 class Checker:
     """Tells whether fingerprints still hold. It reads each file once, so make one for each use."""
 
     def __init__(self) -> None:
-        self._roots = _roots()
-        self._digest_of = functools.cache(self._look_up)
+        self._digest_of = functools.cache(_look_up)
 
     def first_change(self, old: Fingerprint) -> str | None:
-        """The name of a package or a file that is not as it was, if there is one."""
+        """The name of a package, a file or a variable that is not as it was, if there is one."""
+        roots = _roots()  # which importing a learner may have added to
         packages = (name for name, then in old["versions"].items() if _version(name) != then)
-        files = (name for name, then in old["files"].items() if self._digest_of(name) != then)
-        return next(itertools.chain(packages, files), None)
+        files = (
+            name for name, then in old["files"].items() if self._digest_of(name, roots) != then
+        )
+        variables = (
+            f"${name}"
+            for name, then in old.get("variables", {}).items()
+            if _digest_of_value(os.environ.get(name)) != then
+        )
+        return next(itertools.chain(packages, files, variables), None)
 
-    def _look_up(self, name: str) -> str | None:
-        return next(filter(None, (_digest(root / name) for root in self._roots)), None)
 
-
-@functools.cache
-def _is_an_input(path: Path) -> bool:
-    """A file that is newer than the watch is an output, as torch writes its files unwatched."""
-    with contextlib.suppress(OSError):
-        return path.stat().st_mtime < watch_files()
-    return False
+def _look_up(name: str, roots: tuple[Path, ...]) -> str | None:
+    return next(filter(None, (_digest(root / name) for root in roots)), None)
 
 
 def _roots() -> tuple[Path, ...]:
     """The folders that the user's own modules can come from, in the order of the import path."""
-    folders = dict.fromkeys(Path(entry).absolute() for entry in (*sys.path, "."))
+    folders = dict.fromkeys(map(_absolute, (*sys.path, ".")))
     return tuple(folder for folder in folders if not _is_installed(folder))
 
 
+@functools.cache
 def _is_installed(path: Path) -> bool:
-    places = *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")
-    return any(path.is_relative_to(place) for place in places)
+    return any(path.is_relative_to(place) for place in (*_PACKAGE_FOLDERS, _STANDARD_LIBRARY))
 
 
-@functools.cache
-def _absolute(name: str) -> Path:
-    return Path(os.path.normpath(Path(name).absolute()))
+def _is_standard(source: str) -> bool:
+    """Whether it is a file of Python's own library, such as pathlib's."""
+    is_a_package = source.startswith(_PACKAGE_FOLDERS)
+    return source.startswith((_STANDARD_LIBRARY, "<frozen")) and not is_a_package
 
 
-@functools.cache
-def _name_of(path: Path, roots: tuple[Path, ...]) -> str | None:
-    """None for a file of an installed package, of Python's caches, or of the system."""
-    if _is_installed(path) or "__pycache__" in path.parts:
-        return None
+def _absolute(name: Any) -> Path:
+    return Path(os.path.normpath(Path(os.fsdecode(name)).absolute()))
+
+
+def _name_of(path: Path, roots: tuple[Path, ...]) -> str:
     names = [path.relative_to(root).as_posix() for root in roots if path.is_relative_to(root)]
-    return min(names, key=len, default=None)
+    return min(names, key=len, default=path.as_posix())
 
 
 def _digest(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    """None if there is nothing to read. The system's own files, such as /proc's, have no size."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and (path.stat().st_size or path.suffix):
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return None
 
 
-_first_digest = functools.cache(_digest)
+def _digest_of_value(value: str | None) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
 _distributions = functools.cache(metadata.packages_distributions)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from blackjack_agents.simulation.progress import Progress
-from blackjack_agents.simulation.workers import is_cluster_failure, open_pool
+from blackjack_agents.simulation.workers import is_cluster_failure, open_isolating_pool
 from blackjack_env.support.files import check_writable, notice, write_atomically
 
 RESULT = "result.json"
@@ -58,7 +58,7 @@ def run_jobs(
         return results
     for folder in waiting:
         check_writable(folder / RESULT)
-    with open_pool(min(workers, len(waiting)), scheduler, threads=False) as pool:
+    with open_isolating_pool(workers, scheduler) as pool:
         folders = {pool.submit(jobs[folder]): folder for folder in waiting}
         for done, job in enumerate(pool.as_completed(list(folders)), start=1):
             folder = folders.pop(job)  # so that its files are not held to the end

@@ -61,9 +61,9 @@ def run_on_task(
     load: Loader, task: Task, seed: int, rounds: int, metered: bool
 ) -> dict[str, bytes]:
     """The job's files. If it fails, they still hold its policy and its curve, if it got so far."""
+    watch_files()
     from blackjack_train.training.stages import one_training_at_a_time
 
-    watch_files()
     is_a_trial = task.steps != TASKS[task.name].steps
     limit = sys.maxsize if is_a_trial else int((1 + OVERRUN) * task.steps)
     meter = StepMeter(task.steps, limit, functools.partial(_rule_broken_by, task))
@@ -73,7 +73,6 @@ def run_on_task(
         started = time.process_time()
         try:
             train = load()
-            fingerprint()  # takes the digests now, in case a file is edited during the training
             started = time.process_time()
             with meter.on() if metered else contextlib.nullcontext():
                 policy, result["general"], files = train()
@@ -124,7 +123,7 @@ def _check_the_rules(meter: StepMeter, policy: Any, task: Task, is_a_trial: bool
     if meter.broken_rule:
         raise ValueError(meter.broken_rule)
     tables = meter.tables or getattr(policy, "n_envs", 1)
-    rollout = tables * max(getattr(policy, "n_steps", 0), USUAL_ROLLOUT) if is_a_trial else 0
+    rollout = tables * max(getattr(policy, "n_steps", 0) or 0, USUAL_ROLLOUT) if is_a_trial else 0
     limit = task.steps + int(max(OVERRUN * task.steps, rollout))
     taken = max(meter.totals.steps, getattr(policy, "num_timesteps", 0))
     if taken > limit:

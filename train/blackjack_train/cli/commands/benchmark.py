@@ -74,8 +74,9 @@ def run(options: Namespace) -> None:
         _show(options, found, everyone, written)
     if failed:
         raise ValueError(
-            f"{len(failed)} of the {len(found.folders)} jobs failed. Any traceback is in its job's "
-            f"folder, such as {found.folders[failed[0]]}. The same command runs just those again"
+            f"{len(failed)} of the {len(found.folders)} jobs failed. Unless its process died, a "
+            f"job's traceback is in its folder, such as {found.folders[failed[0]]}. The same "
+            "command runs just those again"
         )
 
 

@@ -122,7 +122,10 @@ def _run_trips(options: Namespace) -> None:
         raise ValueError("a trip needs --bankroll, the money at its start")
     if not is_a_trip({"episode": "trip"} | options.table):
         raise ValueError("--goal, --max-rounds and --trips are for trips; leave --episode out")
+    if options.goal is not None and options.goal <= options.bankroll:
+        raise ValueError("--goal is the money to end with, so it must be above --bankroll")
     unit = options.unit or 1
+    limits = {"goal": options.goal and options.goal / unit, "max_rounds": options.max_rounds}
     [agent], keywords = options.agents, options.table | flags.load_options(options)
     keywords.pop("episode", None)
     if betting.changes_the_agent(options):
@@ -135,18 +138,17 @@ def _run_trips(options: Namespace) -> None:
             options.seed,
             episode="trip",
             bankroll=options.bankroll / unit,
-            goal=options.goal and options.goal / unit,
-            max_rounds=options.max_rounds,
             trips=options.trips,
             estimator=options.estimator,
             trust=options.trust,
             progress=progress,
+            **{name: limit for name, limit in limits.items() if limit is not None},
             **keywords,
         )
     if options.json:
         terminal.show_json(result.to_json() | {"unit": unit})
         return
-    goal = f", to a goal of {options.goal:,g}" if options.goal else ""
+    goal = f", to a goal of {result.settings.goal * unit:,g}" if result.settings.goal else ""
     terminal.say(table_in_words(result.settings, unit), "bold")
     terminal.say(
         f"{result.trips:,} trips of up to {result.settings.max_rounds:,} rounds, from "
