@@ -87,7 +87,7 @@ def test_the_python_runs(page, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("page", filter(shown_outputs, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(shown_outputs, PAGES)], ids=lambda page: page.name)
 def test_at_full_size_it_prints_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     make_the_reader_s_files(page, tmp_path)
