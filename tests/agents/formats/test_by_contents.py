@@ -381,3 +381,112 @@ def test_a_policy_under_other_headings(heading, row, tmp_path):
     with warnings.catch_warnings(action="ignore"):  # that the visits are not used
         found = asked(written(tmp_path, table(f"# player_sum,dealer_card,{heading}", rows)))
     assert found == asked(written(tmp_path, HIT_OR_STAND, "control.csv"))
+
+
+TWO = "Hand,Upcard,Index,Play\n12,3,2,Stand\n10,A,4,Double"
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "The index plays that I use are listed below.",
+        "Hi-Lo index plays (max bet $200)",
+        "Index plays to use under S17 rules",
+        "If the true count is below the index play basic strategy.",
+        "Deviate when the count is equal to or greater than the index",
+        "Hit below the index",
+        "Stand at or above the index; hit below it",
+    ],
+)
+def test_a_title_that_is_not_about_these_plays_reverses_none(title, tmp_path):
+    assert indices(tmp_path, f"{title}\n{TWO}") == THREE[:2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hand,Upcard,Index,Play (TC >= Index),Basic\n12,3,2,Stand,Hit\n13,2,-1,Stand,Hit",
+        "Hand,Upcard,TC >=,Play\n12,3,2,Stand\nHand,Upcard,TC <,Play\n13,2,-1,Hit",
+        "Hand,Upcard,Index,Play\n12,3,2,Stand\nHit below the index\n13,2,-1,Hit",
+        "Hand,Upcard,Index,BS Play,Deviation\n12,3,2,Hit,Stand\n13,2,-1,Stand,Hit",
+    ],
+)
+def test_each_part_of_a_list_has_its_own_direction(text, tmp_path):
+    with warnings.catch_warnings(action="ignore"):  # of the row between the parts
+        assert indices(tmp_path, text) == [THREE[0], ("hard 13", 2, -1, "stand", "hit")]
+
+
+@pytest.mark.parametrize(
+    ("row", "sides"),
+    [
+        ("Basic,Deviation\n16,10,0,Rh,S", ("stand", "hit")),
+        ("Basic,Deviation\n16,10,0,Surrender/Hit,Surrender/Stand", ("stand", "hit")),
+        ("Play\n16,10,0,Rs", ("stand", "hit")),
+        ("Basic,Deviation\n15,10,0,Rh,H", ("surrender", "hit")),
+        ("Play\n14,10,3,Rh", ("surrender", "hit")),
+    ],
+)
+def test_an_index_is_for_the_part_of_a_code_that_changes(row, sides, tmp_path):
+    [(*_, above, below)] = indices(tmp_path, f"Hand,Upcard,Index,{row}")
+    assert (above, below) == sides
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "total >=,soft,action\n17,no,stand\n18,yes,stand\nany,any,hit",
+        "min_total,soft,action\n17,no,stand\n18,yes,stand\n,,hit",
+        "priority,type,total,action\n1,hard,17+,stand\n2,soft,18+,stand\n3,any,any,hit",
+        "type,total,action\nhard,17+,stand\nsoft,18+,stand\n,any,hit",
+        table("PlayerSum,DealerCard,UsableAce,Action", ((*h, hits(*h[::2])) for h in each_hand())),
+        table(f"{GYMNASIUM},q0,q1", ((*hand, *values(*hand[::2])) for hand in each_hand())),
+        table(
+            f'{GYMNASIUM},action,"Q(s,a)"',
+            ((t, up, s, move, values(t, s)[move]) for t, up, s in each_hand() for move in (0, 1)),
+        ),
+        table(
+            "player_sum,usable_ace," + ",".join(UPCARDS),
+            ((t, bool(s), *[hits(t, s)] * 10) for t, _, s in each_hand(upcards=[1])),
+        ),
+    ],
+    ids=lambda text: text[:50],
+)
+def test_other_ways_to_stand_on_hard_17_and_soft_18(text, tmp_path):
+    assert asked(written(tmp_path, text)) == asked(written(tmp_path, HIT_OR_STAND, "control.csv"))
+
+
+def by_total(kind, number):
+    return number if kind != "pair" else "AA" if number == "A" else 2 * int(number)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("type,hand,up,action,ev_stand,ev_hit", ((*cell, -0.2, -0.1) for cell in cells())),
+        table("type,hand,up,action,count", ((*cell, 1000) for cell in cells())),
+        table(
+            "type,total,up,action", ((k, by_total(k, n), up, play) for k, n, up, play in cells())
+        ),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_the_column_of_plays_is_played_whatever_stands_beside_it(text, tmp_path):
+    with warnings.catch_warnings(action="ignore"):  # of the columns that are left out
+        assert plays(written(tmp_path, text)) == plays(FILES / "control.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Hand,Upcard,H17 Index,S17 Index,Play\n10,A,3,4,Double", "could be the index"),
+        (f"At or below the index play basic\n{TWO}", "could be about either play"),
+        ("Hand,Upcard,Index,Basic,Deviation\n14,10,3,H,Rs", "changes both"),
+        ("min_total,max_total,action\n12,16,stand\nany,any,hit", "'max_total' is an unknown"),
+        ("total,upcard,index,action\n16,T,0,stand\nany,any,any,hit", "could be one count"),
+        (f"{GYMNASIUM},action,gain\n4,1,no,0,.1\n4,1,no,1,.9", "'gain' may be what tells row 3"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_what_could_be_read_in_two_ways_is_refused(text, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        load(written(tmp_path, text))

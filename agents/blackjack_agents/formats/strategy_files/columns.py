@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.directions import COUNT_ROLES, direction_in
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, texts
 from blackjack_env.support import parsing
 
@@ -25,7 +26,6 @@ _JOINED = {
 """Cells that hold several things, as "16 v 10" and "(16, 10, False)" do, with their headings."""
 
 _ONLY_A_DIRECTION = r"[<>=+]+|(at or |or |and |at |strictly )?[a-z]+( than)?"
-COUNT_ROLES = ("index", "true count", "running count")
 
 
 def kind_heading(text: str) -> str | None:
@@ -50,7 +50,7 @@ def _is_a_count(cell: Cell) -> bool:
 
 
 def _is_a_direction(cell: Cell) -> bool:
-    return bool(words.direction_in(cell.text) and re.fullmatch(_ONLY_A_DIRECTION, cell.text))
+    return bool(direction_in(cell.text) and re.fullmatch(_ONLY_A_DIRECTION, cell.text))
 
 
 def _is_a_flag(cell: Cell) -> bool:
@@ -71,7 +71,7 @@ _ROLES = {
     "upcard": _Role(lambda cell: words.upcard_range(cell.text), _UPCARD_HEADING, "[2at]"),
     "blackjack": _Role(_is_a_flag, "blackjack|natural"),
     "soft": _Role(_is_a_flag, "soft|hard|ace|usable|useable"),
-    "pair": _Role(_is_a_flag, "pair"),
+    "pair": _Role(_is_a_flag, "pair|can split"),
     "kind": _Role(lambda cell: kind_of(cell.text), "kind|type", "hard.*|soft.*|pair.*"),
     "pair of": _Role(lambda cell: words.card_value(cell.text), "pair"),
     "cards": _Role(lambda cell: words.number_range(cell.text), "^cards$|num cards|card count"),
@@ -79,12 +79,14 @@ _ROLES = {
     "true count": _Role(_is_a_count, "true|tc"),
     "direction": _Role(_is_a_direction, "direction", ".+"),
     "below": _Role(_is_an_action, "below|otherwise|else|<(?!=)"),
-    "basic": _Role(_is_an_action, "basic|default|normal|usual|standard"),
+    "basic": _Role(_is_an_action, "basic|bs|default|normal|usual|standard"),
     "at or above": _Role(_is_an_action, "above|>="),
     "action": _Role(_is_an_action, "action|play|move|decision|deviation|policy|hit", "[^ynt01].*"),
     "hand": _Role(is_a_hand, "hand|player.*|total|sum", r".*(1[2-9]|2[01])\+?|[a-z].+"),
     "index": _Role(_is_a_count, "index|count|threshold", r"([-+<>]|tc).*|0|\d+\+"),
-    "value": _Role(lambda cell: parsing.decimal(cell.text) is not None, "^(q|ev|(q )?value)$"),
+    "value": _Role(
+        lambda cell: parsing.decimal(cell.text) is not None, r"^(q|q ?\(.*\)|ev|(q )?value)$"
+    ),
 }
 """A column takes the first role that its heading names and its cells fit."""
 
@@ -92,22 +94,12 @@ CHART_ROLES = {"hand", "upcard", "action", "kind", "soft", "pair", "pair of", "v
 """A listing with any other role is no chart."""
 
 
-def add_what_headings_say(known: dict[str, Row], titles: list[Row]) -> None:
-    """A flag may be headed "no usable ace", and a count "TC <=". A title may give that sign too."""
-    if "soft" in known and re.search(r"\b(no|not|non|hard)\b", known["soft"][0].text):
-        opposite = dict.fromkeys(words.YES, "no") | dict.fromkeys(words.NO, "yes")
-        known["soft"] = [
-            one._replace(text=opposite.get(one.text, one.text)) for one in known["soft"]
-        ]
-    if not (counts := next((known[role] for role in COUNT_ROLES if role in known), None)):
-        return
-    sources = [counts[0]]
-    if "below" in known and words.direction_in(known["below"][0].text) == "<=":
-        sources.append(counts[0]._replace(text=">"))
-    if "action" in known:
-        sources += [one for row in titles for one in row if re.search("index|count|tc", one.text)]
-    if source := next((cell for cell in sources if words.direction_in(cell.text)), None):
-        known.setdefault("direction", [source] * len(counts))
+def as_flags_of_softness(column: Row) -> Row:
+    """A column of flags may be headed "no usable ace", and so say the opposite."""
+    if not re.search(r"\b(no|not|non|hard)\b", column[0].text):
+        return column
+    opposite = dict.fromkeys(words.YES, "no") | dict.fromkeys(words.NO, "yes")
+    return [cell._replace(text=opposite.get(cell.text, cell.text)) for cell in column]
 
 
 def apart(column: Row) -> list[Row]:
@@ -158,13 +150,20 @@ def assign_roles(columns: list[Row]) -> tuple[dict[str, Row], list[Row]]:
         return bool(re.fullmatch(role.heading, column[0].text))
 
     left = [column for column in columns if texts(column[1:]) and not _is_for_people(column)]
-    known, doubts = _plays_from_values(left), []
+    values = _values_of_plays(left)
+    set_aside = [column for column in left if column in values.values() or _counts_visits(column)]
+    left = [column for column in left if column not in set_aside]
+    known, doubts = {}, []
+    if values and not any(agree(column, _ROLES["action"]) for column in left):
+        known["action"] = _best_plays(values)
+        set_aside = [column for column in set_aside if column not in values.values()]
     for test in (agree, by_cells, by_heading):
         for name, role in _ROLES.items():
             rivals = [column for column in left if name not in known and test(column, role)]
             if test is by_cells and name == "upcard":  # totals run past 11, and counts below 1
                 rivals = [one for one in rivals if all(map(words.card_value, texts(one[1:])))]
-            if test is by_cells and len(rivals) > 1:
+            is_named = sum(by_heading(column, role) for column in rivals) == 1
+            if len(rivals) > 1 and (test is by_cells or (name in COUNT_ROLES and not is_named)):
                 doubts.append((name, rivals[0][1], rivals[1][1]))
             if rivals and not (name == "index" and known.keys() & {"true count", "running count"}):
                 known[name] = min(rivals, key=lambda column: len(column[0].text))
@@ -172,37 +171,46 @@ def assign_roles(columns: list[Row]) -> tuple[dict[str, Row], list[Row]]:
     if doubts and {"hand", "action"} <= known.keys():
         name, first, second = doubts[0]
         raise second.error(f"could be the {name}, as could {first.place}; name the right column so")
-    return known, left
+    return known, left + set_aside
+
+
+def _counts_visits(column: Row) -> bool:
+    """Whether it is headed "count", but has numbers that no count of cards reaches."""
+    return column[0].text == "count" and any(re.fullmatch(r"\d{3,}", one) for one in texts(column))
 
 
 def _is_for_people(column: Row) -> bool:
     """Whether it holds notes, or only numbers the rows, as a saved data frame's first does."""
     heading, *cells = (cell.text for cell in column)
     in_turn = cells in ([str(at + first) for at in range(len(cells))] for first in (0, 1))
-    numbers_the_rows = in_turn and heading in ("", "index") and len(cells) > 3
+    is_an_index = heading in ("", "index") and len(cells) > 3
+    numbers_the_rows = in_turn and (is_an_index or heading in ("priority", "order"))
     return numbers_the_rows or bool(
         re.fullmatch(NOTES, heading) and not _fits(column, _is_a_direction)
     )
 
 
-def _plays_from_values(columns: list[Row]) -> dict[str, Row]:
-    """Take out any columns such as q_stand and q_hit, and give the play with the most value."""
+def _values_of_plays(columns: list[Row]) -> dict[str, Row]:
+    """By play, columns such as q_stand and q_hit, if there are two or more."""
     plays: dict[str, Row] = {}
     for column in columns:
-        names = list(filter(words.plays_in, re.findall(r"\w+", column[0].text)))
+        parts = re.findall(r"\w+", re.sub(r"\bq(?=\d)", "", column[0].text))
+        names = [part for part in parts if part in words.ACTION_NAMES or part in words.DIGITS]
         is_a_tally = re.search(r"visit|count|\bn\b", column[0].text)
         if not names or is_a_tally or not _fits(column, _ROLES["value"].may_hold):
             continue
-        if plays.setdefault(names[-1], column) is not column:
-            raise column[0].error(f"is a second column of values for {names[-1]}; keep one")
-    if len(plays) < 2:
-        return {}
-    for column in plays.values():
-        columns.remove(column)
+        name = max(reversed(names), key=len)  # in Q(s, a), the s is a state and not a stand
+        if plays.setdefault(name, column) is not column:
+            raise column[0].error(f"is a second column of values for {name}; keep one")
+    return plays if len(plays) > 1 else {}
+
+
+def _best_plays(plays: dict[str, Row]) -> Row:
+    """A column of the play with the most value in each row."""
     heading, *best = next(iter(plays.values()))
     for at, cell in enumerate(best):
         best[at] = cell._replace(text=max(plays, key=lambda name: value_in(plays[name][at + 1])))
-    return {"action": [heading, *best]}
+    return [heading, *best]
 
 
 def value_in(cell: Cell) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 from blackjack_agents.agent import Agent
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import CHART_ROLES
+from blackjack_agents.formats.strategy_files.directions import direction_in
 from blackjack_agents.formats.strategy_files.index_lists import is_index_list
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, texts
@@ -14,7 +15,7 @@ from blackjack_agents.players.decision_table import COUNTS, Case, DecisionTable,
 from blackjack_env.game.chart import pair, soft, unsplit_row
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import ACE, Action
-from blackjack_env.support import checks
+from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import notice
 
 FLAGS = ("blackjack", "soft", "pair")
@@ -30,7 +31,7 @@ _TRUTHS = dict.fromkeys(words.YES, 1) | dict.fromkeys(words.NO, 0)
 
 def is_decision_table(listing: Listing) -> bool:
     """Whether its rows are conditions, and neither index plays nor the cells of a chart."""
-    if is_index_list(listing) or not listing.roles <= {*CHART_ROLES, *_FEATURES}:
+    if is_index_list(listing) or not listing.roles <= {*CHART_ROLES, *_FEATURES, "direction"}:
         return False
     if not {"hand", "upcard"} <= listing.roles <= CHART_ROLES:
         return "action" in listing.roles
@@ -52,24 +53,42 @@ def _is_a_label(hand: Cell) -> bool:
 
 def read_decision_table(listing: Listing, name: str, settings: Settings) -> Agent:
     for heading, *cells in listing.unknown:  # to leave a condition out would change the table
-        if "hand" not in listing.roles or any(
-            re.fullmatch(_A_CONDITION, one) for one in texts(cells)
-        ):
+        has_conditions = any(re.fullmatch(_A_CONDITION, one) for one in texts(cells))
+        if "hand" not in listing.roles or has_conditions or direction_in(heading.text):
             raise heading.error(
                 f"is an unknown condition{checks.hint(heading.text, _FEATURES.values())}; a "
                 f"decision table has any of {', '.join(dict.fromkeys(_FEATURES.values()))}"
             )
-    listing.name_what_is_unused()
+    _refuse_bare_indices(listing)
     cases: list[Case] = []
+    settled: set[object] = set()  # the conditions under which an earlier row always decides
     for line, kind in listing.lines:
         choices = itertools.product(_conditions(line, kind), words.actions_in(line["action"]))
         own = list(itertools.starmap(Case, choices))
-        is_too_late = own[0].action <= Action.SPLIT and Case({}, Action.STAND) in cases
+        is_repeated = frozenset(own[0].conditions.items()) in settled
+        if is_repeated and listing.unknown:
+            raise listing.unknown[0][0].error(
+                f"may be what tells row {line['action'].row} from an earlier one for the same "
+                "hand; if it holds each action's value, name it 'value', or else keep one row"
+            )
+        is_too_late = own[0].action <= Action.SPLIT and (is_repeated or frozenset() in settled)
         if is_too_late or not own[0].fits_a_hand:
             notice(f"{listing.sheet.source}, row {line['action'].row} can never apply")
         cases += own
+        settled |= {frozenset(one.conditions.items()) for one in own if one.action <= Action.HIT}
+    listing.name_what_is_unused()
     refuse_gaps(cases, listing.sheet.source)
     return DecisionTable(name, settings, cases)
+
+
+def _refuse_bare_indices(listing: Listing) -> None:
+    """A bare count is that count alone, which is not what an index means."""
+    if "index" in listing.roles and "count" not in listing.headings["index"].text:
+        for line, _ in listing.lines:
+            if parsing.decimal(line["index"].text) is not None:
+                raise line["index"].error(
+                    "could be one count, or all from it up; write 3+ or 3 to 3"
+                )
 
 
 def _conditions(line: Line, kind: str | None) -> list[dict[str, tuple[float, float]]]:

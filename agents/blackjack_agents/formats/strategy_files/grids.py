@@ -129,7 +129,7 @@ class _Grid:
                 self._begin(row[: min(upcards)], upcards)
                 continue
             upcards = self.blocks[-1].upcards
-            margin = [cell for cell in row[: min(upcards, default=1)] if cell.text] or row[:1]
+            margin = self._margin(row[: min(upcards, default=1)]) or row[:1]
             cells = texts(row[at] for at in upcards)
             figures = sum(bool(re.fullmatch(_FIGURE, text)) for text in cells if not is_numbered)
             plays = sum(words.is_play(text) or (text.isalpha() and len(text) < 3) for text in cells)
@@ -148,6 +148,16 @@ class _Grid:
         for cell in self.unused_columns.values():
             notice(f"{cell.source}: what lies beside the chart from {cell.place} on is not used")
         return self.blocks
+
+    def _margin(self, cells: Row) -> Row:
+        """The cells before the plays, with any that gives the kind of hand before the label."""
+        margin = []
+        for cell, above in itertools.zip_longest(cells, self.header[: len(cells)]):
+            is_a_flag = above and len(cells) > 1 and cell.text in (*words.YES, *words.NO)
+            if is_a_flag and section_of(above.text) == "soft":
+                cell = cell._replace(text="soft" if cell.text in words.YES else "hard")
+            margin += [cell] if cell.text else []
+        return sorted(margin, key=lambda cell: cell.text not in ("hard", "soft", "pair", "pairs"))
 
     def _begin(self, heading: Row, upcards: dict[int, int]) -> bool:
         """Start a new block if the upcards or the section have changed.

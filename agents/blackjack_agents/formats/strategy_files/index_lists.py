@@ -13,7 +13,7 @@ import re
 from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import COUNT_ROLES
+from blackjack_agents.formats.strategy_files.directions import COUNT_ROLES
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listing_of
 from blackjack_agents.formats.strategy_files.sheets import Cell
@@ -21,7 +21,7 @@ from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
 from blackjack_agents.side_count import HEAVIEST_WEIGHT
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.codes import ACE, Action
+from blackjack_env.internals.codes import ACE, SURRENDER, Action
 from blackjack_env.support import parsing
 from blackjack_env.support.files import notice
 
@@ -38,7 +38,9 @@ def is_index_list(listing: Listing) -> bool:
     if "hand" not in roles or not roles & {*COUNT_ROLES} or roles & {"cards", "blackjack"}:
         return False
     lines = [line for line, _ in listing.lines if not _is_for_insurance(line)]
-    is_open = any(cell.text in words.ANY for line in lines for cell in (line["hand"], _index(line)))
+    is_open = any(
+        cell.text in words.ANY for line in lines for cell in (line["hand"], _count_in(line))
+    )
     names_sides = bool(roles & {"at or above", "below", "basic"})
     return names_sides or (not is_open and len(lines) <= MOST_INDICES and "upcard" in roles)
 
@@ -50,17 +52,6 @@ def _is_for_insurance(line: Line) -> bool:
 
 def _count_in(line: Line) -> Cell:
     return next(line[role] for role in COUNT_ROLES if role in line)
-
-
-def _index(line: Line) -> Cell:
-    """The cell of its count, with any direction that another cell gives."""
-    index = _count_in(line)
-    if "direction" not in line or not line["direction"].text:
-        return index
-    if not (sign := words.direction_in(line["direction"].text)):
-        raise line["direction"].error("is no direction; use >= or <")
-    is_bare = parsing.decimal(index.text) is not None
-    return index._replace(text=sign + index.text) if is_bare else index
 
 
 def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
@@ -79,7 +70,7 @@ def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay
             for play in _index_plays(line, kind, chart, settings):
                 weighted = play, _weight(line.get("side"))
                 if plays.setdefault(choice_of(play), weighted) != weighted:
-                    raise _index(line).error("clashes with an earlier index for the same play")
+                    raise _count_in(line).error("clashes with an earlier index for the same play")
     if not plays:
         raise ValueError(f"{path} needs {_NEEDS}")
     return dict(plays.values())
@@ -98,21 +89,19 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     """The index plays in one row of the list: one for each hand and upcard that it covers."""
     hand, named = line["hand"], line.get("action") or line["at or above"]
     unnamed = line.get("below") or line.get("basic")
-    count, rising = _threshold(_index(line), settings)
+    count, rising = _threshold(_count_in(line), settings)
     if _is_for_insurance(line):
         return [_insurance(named, unnamed, count, rising)]
     if "upcard" not in line:
         raise hand.error("needs an upcard; write '16 v 10', or add a column")
     if rising is False and "at or above" in line:
-        raise _index(line).error("points down, but its column is at_or_above; give the count")
-    plays, action = [], words.action_in(named)
+        raise _count_in(line).error("points down, but its column is at_or_above; give the count")
+    rising = True if "at or above" in line else rising
+    plays = []
     for row, upcard in itertools.product(hands_of(line, kind), words.upcards_in(line["upcard"])):
         if row not in HAND_NAMES:
             raise hand.error("cannot have an index of its own")
-        if unnamed:
-            other = words.action_in(unnamed)
-        else:
-            other = _other_play(named, action, int(chart[row, upcard]), rising)
+        action, other = _sides(named, unnamed, int(chart[row, upcard]), rising, settings)
         both = {action, other}
         offer = max(both) > Action.SURRENDER  # one of the two is to insure or to decline
         if action == other or (offer and both != {Action.SURRENDER, Action.DECLINE}):
@@ -144,6 +133,24 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
         raise named.error("is for insurance, which needs the actions insure and decline")
     sides = (other, first) if rising is False else (first, other)
     return IndexPlay("insurance", ACE, count, *sides)
+
+
+def _sides(
+    named: Cell, unnamed: Cell | None, usual: int, rising: bool | None, settings: Settings
+) -> tuple[Action, Action]:
+    """The play that a row names, and the other. `usual` is the chart's cell.
+
+    Surrender is decided first, so between such codes as Rh and S the index is for the fallback.
+    """
+    own = words.actions_in(named)
+    others = words.actions_in(unnamed) if unnamed else [_other_play(named, own[0], usual, rising)]
+    surrenders = [side for side in (own, others) if side[0] == Action.SURRENDER]
+    fallbacks = [side[1:] if side in surrenders else side for side in (own, others)]
+    if not (surrenders and all(fallbacks)) or fallbacks[0][0] in fallbacks[1]:
+        return own[0], others[0]
+    if len(surrenders) == 1 and settings.rules.surrender != "none" and not usual & SURRENDER:
+        raise named.error("changes both the surrender and the play; give each a row")
+    return fallbacks[0][0], fallbacks[1][0]
 
 
 def _other_play(cell: Cell, action: Action, usual: int, rising: bool | None) -> Action:

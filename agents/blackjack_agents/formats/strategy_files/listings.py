@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from blackjack_agents.formats.strategy_files import columns
+from blackjack_agents.formats.strategy_files import columns, directions
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_env.support.files import notice
@@ -39,7 +39,7 @@ class Listing(NamedTuple):
 def listing_of(sheet: Sheet) -> Listing | None:
     """None if the sheet has no column of actions, or so many that it is a grid."""
     header, titles, body = _parts(sheet.rows)
-    filled = [row for row in body if len(texts(row)) > 1 or len(row) == 1]
+    filled = [row for row in body if _is_a_line(row)]
     whole = map(list, zip(header, *filled, strict=True))
     found = [part for column in whole for part in columns.apart(column)]
     of_plays = sum(map(columns.holds_plays, found))
@@ -49,12 +49,14 @@ def listing_of(sheet: Sheet) -> Listing | None:
     known, unknown = columns.assign_roles(found)
     if len(known) < 2 or not known.keys() & {"action", "at or above", "below"}:
         return None
-    columns.add_what_headings_say(known, titles)
+    if "soft" in known:
+        known["soft"] = columns.as_flags_of_softness(known["soft"])
     by_row = {
         row[0].row: {role: column[at] for role, column in known.items()}
         for at, row in enumerate(filled, start=1)
     }
     headings = {role: column[0] for role, column in known.items()}
+    directions.add_signs(by_row, headings, titles + body)
     unused = [row for row in titles if len(texts(row)) > 1]
     unused += [
         row for row in body if row[0].row not in by_row and not columns.kind_of(texts(row)[0])
@@ -62,7 +64,23 @@ def listing_of(sheet: Sheet) -> Listing | None:
     names = [*sheet.name.split("/"), *(" ".join(texts(row)) for row in titles)]
     names += [headings["hand"].text] if "hand" in known else []
     lines = list(_with_kinds(body, by_row, names))
+    _halve_totals_of_pairs([line for line, kind in lines if kind == "pair" and "hand" in line])
     return Listing(sheet, set(known), headings, _best_of_each(lines), unknown, unused)
+
+
+def _is_a_line(row: Row) -> bool:
+    """A row of one cell is a heading or a note, unless it is a play for any hand."""
+    is_a_play = not row[0].text and texts(row)[0] in ("hit", "stand", "h", "s")
+    return len(texts(row)) > 1 or len(row) == 1 or is_a_play
+
+
+def _halve_totals_of_pairs(lines: list[Line]) -> None:
+    """A number is a pair's card, unless some of these can only be totals. Then all are."""
+    numbers = [line for line in lines if line["hand"].text.isdecimal()]
+    if {"14", "16", "18", "20"} & {line["hand"].text for line in numbers}:
+        for line in numbers:
+            card, is_odd = divmod(int(line["hand"].text), 2)
+            line["hand"] = line["hand"] if is_odd else line["hand"]._replace(text=str(card))
 
 
 def _parts(rows: list[Row]) -> tuple[Row, list[Row], list[Row]]:
@@ -117,6 +135,9 @@ def _with_kinds(
             kind, doubt = named, None if named else kind or doubt
             continue
         totals = words.number_range(line["hand"].text) if "hand" in line else None
+        if "kind" in line and _is_of_any_kind(line):
+            yield line, None
+            continue
         if "kind" in line and line["kind"].text:
             if not (kind := columns.kind_of(line["kind"].text)):
                 raise line["kind"].error("is no kind of hand; use hard, soft or pair")
@@ -128,6 +149,11 @@ def _with_kinds(
             notice(f"{row[0].source}: in spite of its title, bare totals are hard")
             doubt = None
         yield line, kind
+
+
+def _is_of_any_kind(line: Line) -> bool:
+    """A blank kind is that of the row above, unless the hand is left open too."""
+    return (line["kind"].text or line.get("hand", line["kind"]).text) in ("any", "*", "")
 
 
 def hands_of(line: Line, kind: str | None) -> list[int]:

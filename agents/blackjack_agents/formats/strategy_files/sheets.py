@@ -14,6 +14,9 @@ QUOTED_CELL_LENGTH, QUOTED_ROW_LENGTH = 40, 60
 _LONGEST_TEXT = 500
 """Only this many characters of a cell are read."""
 
+_BETWEEN_JOINED_WORDS = re.compile(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z]{2})")
+"""As in "UsableAce" and "isSoft"."""
+
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*"
 _DATE = rf"\d+[- .]+{_MONTH}.*|{_MONTH}[- ]\d.*|\d{{4}}[-/]\d+[-/]\d+.*|\d+[-/.]\d+[-/.]\d{{4}}"
 _DAMAGE = {
@@ -81,7 +84,8 @@ def _text(raw: str) -> str:
     """A cell's raw contents in the plain form of `Cell.text`."""
     if not raw:
         return raw
-    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(raw[:_LONGEST_TEXT]))
+    parted = _BETWEEN_JOINED_WORDS.sub(" ", raw[:_LONGEST_TEXT])
+    text = re.sub(r"^(\*+|`|_+)([^*`]+)\1$", r"\2", parsing.plain(parted))
     text = " ".join(text.replace("_", " ").split()).removeprefix("'")
     text = re.sub(r"(?<=[a-z])\.$", "", text)
     # A spreadsheet may write 16 as 16.0 or 1.6e1.

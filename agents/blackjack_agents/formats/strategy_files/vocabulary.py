@@ -55,23 +55,6 @@ def actions_in(cell: Cell) -> list[Action]:
     raise cell.error(f"is not an action; use {', '.join(one.name.lower() for one in Action)}")
 
 
-_DIRECTIONS = {
-    "<=": r"<=|\b(lte|le|max|at most|at or (below|under)|or (less|lower|below|under))\b",
-    ">=": r">=|^\+$|\b(gte|ge|min|at least|at or (above|over)|or (more|higher|above)|and up)\b",
-    "<": r"<|\b(lt|below|under|less than)\b",
-    ">": r">|\b(gt|above|over|(more|greater) than)\b",
-}
-
-
-def direction_in(text: str) -> str | None:
-    """The one comparison that the words name, such as "<=" for "hit at or below the index"."""
-    named = []
-    for sign, pattern in _DIRECTIONS.items():
-        text, times = re.subn(pattern, "", text)
-        named += [sign] if times else []
-    return named[0] if len(named) == 1 else None
-
-
 def card_value(text: str) -> int | None:
     """The value of an upcard written as "A", "vs 6" or "10/J/Q/K", or None for other text."""
     text = re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text)
