@@ -1,7 +1,7 @@
 """Finding the move in a language model's answer.
 
-The move is looked for in a tag or a closing move, then in a box, after a label, in brackets, and
-last in the prose. The first of these that names any move must name just one.
+The move is looked for in a tag, a final answer or a closing move; then in a box, after a label, in
+brackets, and last in the prose. The first of these that names any move must name just one.
 """
 
 import functools
@@ -33,7 +33,7 @@ _BRACKETS = re.compile(r"\A\[([a-z][^\[\]]{0,40})\]|\[([a-z][^\[\]]{0,40})\]\W{0
 _THINKING = r"(?i)<{}(?:think|thinking|thought|reasoning|scratchpad)>"
 _OUTLINE = re.compile(r"(?m)^\d{1,2}[.)] (?=\S)|^insurance\n")
 """What would pass for a move, but is the number of a list's item or a heading."""
-_BREAK_BEFORE_A_FIGURE = re.compile(r"(?<=:)\n+(?=[-+$]?\d)")
+_BREAK_BEFORE_A_FIGURE = re.compile(r"(?<=[:=])\n+(?=[-+$]?\d)")
 """A figure under "true count:" belongs to that line, and is not a bet by itself."""
 _SENTENCE = re.compile(r"((?:[^!?;\n.]|\.(?=\d))+)(\?\s*(?:(?:yes|no)\b)?)?")
 """A sentence; and if it is a question, its mark and any yes or no that answers it."""
@@ -74,12 +74,18 @@ def _moves_by_place(text: str, legal: tuple[str, ...]) -> Iterator[set[str]]:
         return {move for part in parts for move in chosen_in(_sentences(part), legal)}
 
     tagged = in_each(found["xml"] or found["json"] or "" for found in _TAG.finditer(text))
-    yield tagged | _closing_moves(text, legal)
+    labels = list(_LABEL.finditer(text))
+    final = [label[1] for label in labels if "final" in label[0].removesuffix(label[1])][-1:]
+    yield tagged | _closing_moves(text, legal) | in_each(_first_sentences(final))
     yield in_each(_BOX.findall(text))
-    for labelled in reversed(_LABEL.findall(text)):
-        yield chosen_in(_sentences(labelled)[:1], legal)
+    for label in reversed(labels):
+        yield in_each(_first_sentences([label[1]]))
     yield in_each(map("".join, _BRACKETS.findall(text)))
     yield chosen_in(_sentences(text), legal)
+
+
+def _first_sentences(parts: list[str]) -> list[str]:
+    return [sentence for part in parts for sentence in _sentences(part)[:1]]
 
 
 def _closing_moves(text: str, legal: tuple[str, ...]) -> set[str]:

@@ -9,8 +9,8 @@ from blackjack_env.text.prompts import amount_in_words
 _PLAYS = {
     "stand": r"stand(?:ing)?(?! a chance)|stay(?:ing)?(?! under| below)"
     r"|stick(?:ing)?(?! (?:to|with) (?!my|this|\d))",
-    "hit": r"hit(?:ting)?|(?:take|draw) (?:a|another|one more) card",
-    "double": r"doubl(?:e|ing)(?![- ]check)",
+    "hit": r"hit(?:ting)?(?! 21)|(?:take|draw) (?:a|another|one more) card",
+    "double": r"doubl(?:e|ing)(?![- ](?:check|deck))",
     "split": r"split(?:ting)?",
     "surrender": r"surrender(?:ing)?",
 }
@@ -22,7 +22,8 @@ _OFFERS = {
     "decline": (
         rf"(?:{_NOT}|decline|refuse|skip) (?:want |need )?(?:to |the )?{_THE_OFFER}"
         rf"|{_THE_OFFER} ?: ?(?:no|nope|false)"
-        r"|declin(?:e|ing)|play on|^(?:no|nope)(?:,? thanks|,? thank you)?$"
+        r"|declin(?:e|ing)|play on|pass(?: on (?:the )?insurance)?"
+        r"|^(?:no|nope)(?:,? thanks|,? thank you)?$"
     ),
     "accept": rf"{_THE_OFFER} ?: ?(?:yes|true)|^yes(?:,? please)?$",
     "insure": rf"{_TAKE_INSURANCE}|^insurance$",
@@ -37,11 +38,12 @@ _AMOUNT += rf"|(?:{'|'.join(_IN_DIGITS)})(?= units?\b|$)"
 _NOT_A_PLAIN_AMOUNT = r" ?(?:or|to|-|/) ?\$?\d| ?(?:%|x\b|times\b)"
 """What follows the first number in "bet 2 or 4", "bet 2%" and "bet 4 times as much"."""
 _BET = re.compile(
-    r"\b(?:min|max)(?:imum)? bet ?(?:is|of|:) ?\$?\d(?P<is_the_limit>)"
+    r"\b(?:min|max)(?:imum)? bet ?(?:is|:) ?\$?\d(?P<is_the_limit>)"
     r"|\b(?:bet(?:ting)?|wager|stake|amount|go with)(?: is | of | to | ?[:=] ?| )"
     rf"(?P<amount>{_AMOUNT})(?P<more>{_NOT_A_PLAIN_AMOUNT})?"
     rf"|^(?P<bare>{_AMOUNT})(?: units?)?$"
-    r"|\b(?:bet(?:ting)? (?:the )?(?P<end>min|max)(?:imum)?|(?P<same_end>min|max)(?:imum)? bet)\b"
+    r"|\b(?:bet(?:ting)? (?:the )?(?:table )?(?P<end>min|max)(?:imum)?"
+    r"|(?P<same_end>min|max)(?:imum)? bet)\b"
     r"|\bsit (?:this (?:one|round) )?out\b"
 )
 
