@@ -106,8 +106,10 @@ def leaderboard() -> str:
         [f"`{name}`", f"{SOLVED[name]:,}", f"{shares[name] * 100:.2f}", f"{ceilings[name]:.1f}"]
         for name in SOLVED
     ]
-    bars: Any = [
-        SimpleNamespace(agent=name, score=one) for name, one in scores.items() if one.value > 0
+    bars: Any = [  # of a win rate, the plot needs only the sign, which is the SCORE's
+        SimpleNamespace(agent=name, score=one, win_rate=one)
+        for name, one in scores.items()
+        if one.value > 0
     ]
     write_atomically(DOCS / "scores.png", plots.png(plots.scores(bars, ceilings[TABLES[0]])))
     headings = [
