@@ -3,7 +3,7 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +99,11 @@ class PredictAdapter(DeclaredPolicy):
     """
 
     _KEYWORDS = ("state", "episode_start", "deterministic", "action_masks")
+    _MISSPELT: ClassVar = {
+        "states": "state",
+        "episode_starts": "episode_start",
+        **dict.fromkeys(("action_mask", "mask", "masks"), "action_masks"),
+    }
 
     def __init__(self, policy: Any, usual_version: Version = V1) -> None:
         self.policy = policy
@@ -109,21 +114,25 @@ class PredictAdapter(DeclaredPolicy):
         parameters = inspect.signature(policy.predict).parameters
         takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters.values())
         self._taken = [name for name in self._KEYWORDS if takes_any or name in parameters]
-        self._never_given = self._check_the_others(list(parameters.values())[1:])
+        self._for_a_state = self._check_the_others(list(parameters.values())[1:])
 
     def _check_the_others(self, parameters: list[inspect.Parameter]) -> list[str]:
-        """The names of `predict`'s own parameters. One that seems meant for us is refused."""
+        """Refuse a parameter of `predict` that is meant for us, but has another name.
+
+        It returns the names of any that could be for a state, as their default is None.
+        """
         named = (one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD))
         others = [one for one in named if one.name not in self._KEYWORDS]
-        missing = [name for name in self._KEYWORDS if name not in {one.name for one in parameters}]
         for other in others:
-            is_misspelt = checks.hint(other.name, missing) or other.name in ("mask", "masks")
+            meant = self._MISSPELT.get(other.name)
+            is_misspelt = meant and meant not in {one.name for one in parameters}
             if is_misspelt or other.default is other.empty:
+                guess = f" (did you mean {meant!r}?)" if meant else ""
                 raise ValueError(
-                    f"predict is never given {other.name!r}{checks.hint(other.name, missing)}; "
-                    f"after the observations it may take {', '.join(self._KEYWORDS)}"
+                    f"predict is never given {other.name!r}{guess}; after the observations it may "
+                    f"take {', '.join(self._KEYWORDS)}"
                 )
-        return [other.name for other in others]
+        return [other.name for other in others if other.default is None]
 
     @property
     def env_keywords(self) -> dict[str, Any]:
@@ -152,10 +161,10 @@ class PredictAdapter(DeclaredPolicy):
         given = dict(zip(self._KEYWORDS, (state, starts, deterministic, masks), strict=True))
         answer = self.policy.predict(observation, **{name: given[name] for name in self._taken})
         actions, state = answer if isinstance(answer, tuple) else (answer, None)
-        if state is not None and "state" not in self._taken and self._never_given:
+        if state is not None and "state" not in self._taken and self._for_a_state:
             raise ValueError(
                 "predict returns a state, which is handed back only to a parameter named 'state'; "
-                f"{self._never_given[0]!r} is never given"
+                f"{self._for_a_state[0]!r} is never given"
             )
         return np.asarray(actions), state
 

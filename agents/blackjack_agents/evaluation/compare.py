@@ -95,7 +95,13 @@ def _evaluate_on_trips(
             raise ValueError("give either trips or rounds")
     limits = {name: keywords.pop(name) for name in ("episode", *TRIP_LIMITS) if name in keywords}
     [seated] = seat_together([agent], trust, keywords, TrainingInfo(_trip_with(limits)))
-    trip = _trip_with(_limits_in_training(seated) | limits)
+    own = _limits_in_training(seated)
+    if "goal" not in limits and own.get("goal") and own["goal"] <= limits["bankroll"]:
+        raise ValueError(
+            f"{seated.name} was trained to reach {own['goal']:g} units, and this bankroll has that "
+            "already; give a higher goal (--goal)"
+        )
+    trip = _trip_with(own | limits)
     seed = unmet_seed(seed, [seated])
     if best_ramp:
         seated = with_ramp(seated)

@@ -1,5 +1,6 @@
 """Someone else's policy, from an object, a file or a module, on its way to becoming an agent."""
 
+import filecmp
 import importlib.util
 import inspect
 import os
@@ -173,7 +174,7 @@ def _unshadowed(module: str) -> str:
     """The name, unless a file in the working directory would lose it to another module."""
     own = Path(*module.split(".")).with_suffix(".py")
     spec = importlib.util.find_spec(module) if own.is_file() else None
-    if spec and not (spec.origin and Path(spec.origin).resolve() == own.resolve()):
+    if spec and not (spec.origin and spec.has_location and filecmp.cmp(spec.origin, own)):
         raise ValueError(f"Python finds another {module} before {own}; give your file a new name")
     return module
 

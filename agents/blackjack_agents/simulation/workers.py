@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import gc
+import io
 import itertools
 import multiprocessing
 import os
@@ -98,11 +100,27 @@ def open_isolating_pool(workers: int, scheduler: str | None) -> Iterator[Pool]:
 def _in_a_new_process(job: Callable[[], Outcome], is_stopped: Callable[[], bool] | None) -> Any:
     multiprocessing.current_process().daemon = False  # or a Dask worker could start no process
     with open_pool(1, None, threads=False) as pool:
-        future = pool.submit(job)
+        process_id = pool.submit(os.getpid).result()
+        future = pool.submit(_run_as_a_program, job)
         while not wait([future], PARENT_CHECK_SECONDS).done:
             if is_stopped and is_stopped():
                 raise CancelledError
+            # loky misses a death while a process that the job forked still holds its pipes.
+            if process_id not in {child.pid for child in multiprocessing.active_children()}:
+                raise BrokenExecutor
         return future.result()
+
+
+def _run_as_a_program(job: Callable[[], Outcome]) -> Outcome:
+    """Let the job start processes in the usual way, and lose none of what it writes."""
+    multiprocessing.set_start_method(None, force=True)  # loky's own is unknown to its children
+    try:
+        return job()
+    finally:  # its process is about to be killed
+        for stream in gc.get_objects():
+            if type(stream) in (io.TextIOWrapper, io.BufferedWriter):
+                with contextlib.suppress(OSError, ValueError):
+                    stream.flush()
 
 
 def is_cluster_failure(error: BaseException) -> bool:

@@ -286,8 +286,8 @@ def test_a_predict_that_would_be_misunderstood_is_refused(predict, message):
 
 
 def test_a_predict_may_have_parameters_of_its_own():
-    def predict(rows, temperature=1.0):
-        return np.zeros(len(rows), int)
+    def predict(rows, strategy="greedy", step=0):
+        return np.zeros(len(rows), int), {}
 
     assert score_on_task(SimpleNamespace(predict=predict), "play-v1", 1000).win.value < -0.1
 
@@ -302,6 +302,8 @@ def test_a_policy_keeps_the_limits_of_the_trips_that_it_was_trained_on():
         predict=lambda rows: np.zeros(len(rows)), observation_space=env.observation_space
     )
     assert limits(bankroll=25) == (25, 30, 50)
+    with pytest.raises(ValueError, match="trained to reach 30 units"):
+        limits(bankroll=50)
     assert limits(bankroll=20, goal=None, max_rounds=9) == (20, None, 9)
 
 

@@ -1,7 +1,9 @@
 """Jobs are kept apart, and a cluster that fails gives an error and never an endless wait."""
 
 import functools
+import multiprocessing
 import os
+import sys
 import time
 
 import pytest
@@ -80,3 +82,31 @@ def test_leaving_a_pool_ends_the_job_that_is_running():
         while not endless.running():
             time.sleep(0.01)
     assert endless.done()
+
+
+def test_a_job_may_start_processes_and_leave_a_file_unflushed(tmp_path):
+    def job():
+        sys.log = (tmp_path / "log").open("w")
+        sys.log.write("kept")
+        child = multiprocessing.get_context("spawn").Process(target=int)
+        child.start()
+        child.join()
+        return child.exitcode
+
+    with workers.open_isolating_pool(1, None) as pool:
+        assert pool.submit(job).result() == 0
+    assert (tmp_path / "log").read_text() == "kept"
+
+
+def test_a_crash_is_noticed_while_a_fork_of_the_job_lives_on(tmp_path):
+    def job():
+        if os.fork() == 0:
+            while not (tmp_path / "done").exists():
+                time.sleep(0.1)
+        os._exit(1)
+
+    try:
+        with workers.open_isolating_pool(1, None) as pool, pytest.raises(ValueError, match="crash"):
+            pool.submit(job).result(timeout=60)
+    finally:
+        (tmp_path / "done").touch()

@@ -313,7 +313,7 @@ def test_a_job_is_reused_only_while_all_that_it_ran_is_the_same(project):
 
 
 ELSEWHERE = """
-import os, subprocess, sys
+import contextlib, numpy, os, subprocess, sys
 sys.path.insert(0, "../lib")
 from mine_too import Bets
 
@@ -324,6 +324,9 @@ def train(task, seed):
     TRAINED.append(seed)
     import helper
     amounts = [open(name).read() for name in ("setting.txt", "../outside.txt")]
+    amounts.append(numpy.loadtxt("../by_a_library.txt"))
+    with contextlib.suppress(FileNotFoundError):
+        amounts.append(open("optional.txt", "r+").read())
     if edited := os.getenv("EDITED"):  # as a user's editor does, while the job runs
         subprocess.run([sys.executable, "-c", f"open({edited!r}, 'a').write(' ')"], check=True)
     return Bets(helper.SIGN * min(map(float, amounts)) * float(os.environ.get("SCALE", 1)))
@@ -339,12 +342,14 @@ def test_no_input_is_missed_wherever_it_is_and_whenever_it_changes(tmp_path, mon
         "project/setting.txt": "1",
         "lib/mine_too.py": learner,
         "outside.txt": "1",
+        "by_a_library.txt": "1",
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     assert [run_in(project, "0,1")["reused"] for _ in range(2)] == [0, 2]
-    (tmp_path / "outside.txt").write_text("-1")
-    assert run_in(project)["reused"] == 0
+    for name in ("outside.txt", "by_a_library.txt", "project/optional.txt"):
+        (tmp_path / name).write_text("-1")
+        assert run_in(project)["reused"] == 0, name
     monkeypatch.setenv("SCALE", "0.5")
     assert run_in(project)["reused"] == 0
     for edited in ("setting.txt", "helper.py"):

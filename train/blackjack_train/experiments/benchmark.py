@@ -58,9 +58,11 @@ def benchmark(
     keys = list(itertools.product(dict.fromkeys(learners), chosen, seeds))
     folders: dict[tuple[str, str, int], Path] = {}
     jobs: dict[Path, Job] = {}
-    for learner, name, seed in keys:
+    # Every learner is imported before any job is checked, since an import may set a variable.
+    plans = [plan_for(learner, chosen[name], seed, out, scheduler) for learner, name, seed in keys]
+    for (learner, name, seed), plan in zip(keys, plans, strict=True):
         task = chosen[name]
-        if plan := plan_for(learner, task, seed, out, scheduler):
+        if plan:
             identity = [plan.identity, name, task.steps, seed, rounds]
             folder = _folder_for(out, f"{learner}-{name}", seed, identity, checker)
             folders[learner, name, seed] = folder

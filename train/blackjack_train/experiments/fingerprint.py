@@ -19,6 +19,8 @@ from typing import Any, NotRequired, TypedDict
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _PACKAGE_FOLDERS = (*site.getsitepackages(), site.getusersitepackages())
+_ABSENT = "absent"
+"""In place of the digest of a file that was looked for, and was not there."""
 _VARIABLE = re.compile(rb"""(?:environ(?:\.get)?|getenv)[\[(]\s*["'](\w+)""")
 """An environment variable that source code reads by name."""
 
@@ -41,30 +43,40 @@ class _Watcher:
     def __init__(self) -> None:
         self.roots, self._started = _roots(), time.time()
         self.digests: dict[Path, str | None] = {}
-        """None for what is no input: a file that is missing, or that this process wrote first."""
+        """None for what is no input, such as a file that this process wrote before it read it."""
         self.variables: dict[str, str] = {}
         self._environment = dict(os.environ)
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """An audit hook."""
-        if event == "exec":  # an import need not open the source, if its bytecode is cached
-            self.note_module(getattr(arguments[0], "co_filename", ""))
-        elif event == "os.rename":
-            self.digests.setdefault(_absolute(arguments[1]), None)
-        elif event == "open" and isinstance(arguments[0], str | os.PathLike):
-            path, flags = _absolute(arguments[0]), arguments[2]
-            if flags & (os.O_WRONLY | os.O_RDWR):
-                self.digests.setdefault(path, None)
-            elif self._is_new(path) and self._is_for_the_user(path, sys._getframe().f_back):
-                self.digests[path] = None  # first, since taking the digest opens the file too
-                self.digests[path] = None if self._is_torch_s_output(path) else _digest(path)
+        """An audit hook. It must not fail the program, even if the working folder has gone."""
+        if event not in ("exec", "os.rename", "open"):
+            return
+        with contextlib.suppress(OSError):
+            if event == "exec":  # an import need not open the source, if its bytecode is cached
+                self.note_module(getattr(arguments[0], "co_filename", ""))
+            elif event == "os.rename":
+                self._note_output(_absolute(arguments[1]))
+            elif isinstance(arguments[0], str | os.PathLike):
+                self._note_opening(_absolute(arguments[0]), arguments[2], sys._getframe().f_back)
+
+    def _note_opening(self, path: Path, flags: int, opener: FrameType | None) -> None:
+        if flags & (os.O_WRONLY | os.O_CREAT):
+            self._note_output(path)
+        elif self._is_new(path) and self._is_for_the_user(path, opener):
+            self.digests[path] = None  # first, since taking the digest opens the file too
+            if not self._is_torch_s_output(path):
+                self.digests[path] = _digest(path) if path.exists() else _ABSENT
+
+    def _note_output(self, path: Path) -> None:
+        if self.digests.get(path) in (None, _ABSENT):
+            self.digests[path] = None
 
     def note_module(self, name: str) -> None:
         path = _absolute(name)
         if self._is_new(path):
             self.digests[path] = None
             self.digests[path] = _digest(path)
-        if self.digests.get(path):
+        if self.digests.get(path) not in (None, _ABSENT):
             with contextlib.suppress(OSError):
                 for variable in map(bytes.decode, _VARIABLE.findall(path.read_bytes())):
                     self.variables[variable] = _digest_of_value(self._environment.get(variable))
@@ -73,14 +85,20 @@ class _Watcher:
         return not (path in self.digests or _is_installed(path) or "__pycache__" in path.parts)
 
     def _is_for_the_user(self, path: Path, frame: FrameType | None) -> bool:
-        """Whether the file is beside the user's modules, or one of those opens it."""
+        """Whether the file is beside the user's modules, or one of those names it.
+
+        A library also opens files of its own, so it must have been given this one, as np.load is.
+        """
         if any(path.is_relative_to(root) for root in self.roots):
             return True
-        while frame and _is_standard(frame.f_code.co_filename):
+        library = None
+        while frame and not _is_the_user_s(frame):
+            library = library if _is_standard(frame.f_code.co_filename) else frame
             frame = frame.f_back
-        if frame is None or frame.f_globals.get("__name__", "").startswith("blackjack_"):
-            return False
-        return not _is_installed(_absolute(frame.f_code.co_filename))
+        if frame is None or library is None:
+            return frame is not None
+        given = (one for one in library.f_locals.values() if isinstance(one, str | os.PathLike))
+        return path in map(_absolute, given)
 
     def _is_torch_s_output(self, path: Path) -> bool:
         """torch writes its archives unwatched, so one that is newer than the watch is an output."""
@@ -130,8 +148,8 @@ class Checker:
         return next(itertools.chain(packages, files, variables), None)
 
 
-def _look_up(name: str, roots: tuple[Path, ...]) -> str | None:
-    return next(filter(None, (_digest(root / name) for root in roots)), None)
+def _look_up(name: str, roots: tuple[Path, ...]) -> str:
+    return next(filter(None, (_digest(root / name) for root in roots)), _ABSENT)
 
 
 def _roots() -> tuple[Path, ...]:
@@ -143,6 +161,13 @@ def _roots() -> tuple[Path, ...]:
 @functools.cache
 def _is_installed(path: Path) -> bool:
     return any(path.is_relative_to(place) for place in (*_PACKAGE_FOLDERS, _STANDARD_LIBRARY))
+
+
+def _is_the_user_s(frame: FrameType) -> bool:
+    source, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
+    return not (
+        source.startswith("<") or module.startswith("blackjack_") or _is_installed(Path(source))
+    )
 
 
 def _is_standard(source: str) -> bool:

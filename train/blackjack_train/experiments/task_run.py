@@ -10,6 +10,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -69,7 +70,7 @@ def run_on_task(
     meter = StepMeter(task.steps, limit, functools.partial(_rule_broken_by, task))
     files: dict[str, bytes] = {}
     result: dict[str, Any] = {"version": VERSION, "status": Status.SKIPPED, "steps": task.steps}
-    with one_training_at_a_time(seed, own_code=False):
+    with one_training_at_a_time(seed, own_code=False), contextlib.chdir(Path.cwd()):
         started = time.process_time()
         try:
             train = load()
