@@ -52,7 +52,7 @@ def only_move(text: str, legal: Sequence[str]) -> str | None:
 
 
 def chosen_in(sentences: list[str], legal: Sequence[str]) -> set[str]:
-    """The moves that are decided on; failing that, those advised; failing that, any left standing.
+    """The moves that are decided on; failing that, those advised; failing that, any unopposed.
 
     It never picks between statements of one kind that disagree.
     """
@@ -68,11 +68,11 @@ def chosen_in(sentences: list[str], legal: Sequence[str]) -> set[str]:
     are_headings = len(orders) > 1  # or a list of the options
     decided = moves(_is_decided) | (set() if are_headings else orders)
     # By itself, "hitting" is more often discussed than chosen.
-    left = {
+    unopposed = {
         UNCLEAR if re.match(r"\w+ing\b", mention.words) else mention.move
-        for mention in filter(_is_left_standing, mentions)
+        for mention in filter(_is_unopposed, mentions)
     }
-    return decided or moves(_is_advised) or left
+    return decided or moves(_is_advised) or unopposed
 
 
 def _in_a_clause(clause: str, legal: Sequence[str]) -> list[Mention]:
@@ -109,7 +109,7 @@ def _is_advised(mention: Mention) -> bool:
     return bool(advises and not _QUALIFIES.search(mention.after))
 
 
-def _is_left_standing(mention: Mention) -> bool:
+def _is_unopposed(mention: Mention) -> bool:
     """Whether nothing is said against it, in the words between its commas."""
     after = mention.after.partition(",")[0]
     beside = f"{mention.before.rpartition(',')[2]} {after}"

@@ -97,7 +97,7 @@ class _Watcher:
             frame = frame.f_back
         if frame is None or library is None:
             return frame is not None
-        given = (one for one in library.f_locals.values() if isinstance(one, str | os.PathLike))
+        given = [one for one in [*library.f_locals.values()] if isinstance(one, str | os.PathLike)]
         return path in map(_absolute, given)
 
     def _is_torch_s_output(self, path: Path) -> bool:
