@@ -490,3 +490,8 @@ def test_the_column_of_plays_is_played_whatever_stands_beside_it(text, tmp_path)
 def test_what_could_be_read_in_two_ways_is_refused(text, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         load(written(tmp_path, text))
+
+
+def test_a_bad_count_is_named_and_not_its_heading(tmp_path):
+    with pytest.raises(ValueError, match="row 2, cell 2: 'high' does not fit true count"):
+        load(written(tmp_path, "total,true_count,action\n16,high,stand\nany,any,hit"))
