@@ -481,6 +481,7 @@ def test_the_column_of_plays_is_played_whatever_stands_beside_it(text, tmp_path)
         ("Hand,Upcard,H17 Index,S17 Index,Play\n10,A,3,4,Double", "could be the index"),
         (f"At or below the index play basic\n{TWO}", "could be about either play"),
         ("Hand,Upcard,Index,Basic,Deviation\n14,10,3,H,Rs", "changes both"),
+        ("total,direction,action\n17,>=,stand\nany,,hit", "the sign of any condition"),
         ("min_total,max_total,action\n12,16,stand\nany,any,hit", "'max_total' is an unknown"),
         ("total,upcard,index,action\n16,T,0,stand\nany,any,any,hit", "could be one count"),
         (f"{GYMNASIUM},action,gain\n4,1,no,0,.1\n4,1,no,1,.9", "'gain' may be what tells row 3"),

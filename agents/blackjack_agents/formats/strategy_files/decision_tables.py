@@ -52,6 +52,10 @@ def _is_a_label(hand: Cell) -> bool:
 
 
 def read_decision_table(listing: Listing, name: str, settings: Settings) -> Agent:
+    if "direction" in listing.roles:
+        raise listing.headings["direction"].error(
+            "could be the sign of any condition; write each with its own, as in 17+ or <0"
+        )
     for heading, *cells in listing.unknown:  # to leave a condition out would change the table
         has_conditions = any(re.fullmatch(_A_CONDITION, one) for one in texts(cells))
         if "hand" not in listing.roles or has_conditions or direction_in(heading.text):
