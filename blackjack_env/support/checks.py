@@ -1,9 +1,10 @@
 """Checks on what users pass in. Each error names the setting and says what is allowed."""
 
 import difflib
+import inspect
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -91,6 +92,15 @@ def listed(name: str, value: object, example: str) -> list[Any]:
     if not isinstance(value, list | tuple | range | np.ndarray) or getattr(value, "ndim", 1) != 1:
         raise ValueError(f"{name} must be a list of numbers, such as {example}; got {shown(value)}")
     return list(value)
+
+
+def takes(function: Callable[..., Any], arguments: int) -> bool:
+    """Whether it can be called with so many arguments, given by position."""
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    return True
 
 
 def hint(value: object, choices: Iterable[object]) -> str:

@@ -25,7 +25,7 @@ _TAG = re.compile(
     rf"|[\"']{_KEY}[\"'] ?: ?[\"']?(?P<json>[^\"',}}\n]{{0,200}})"
 )
 _BOX = re.compile(r"\\boxed\{(?:\\\w+\{)?([^{}]{0,200})\}")
-_LABEL = re.compile(rf"(?:^|[.!?,\n] ?|\b(?=my |final )){_KEY} ?[:=]\s*([^\n]{{0,500}})")
+_LABEL = re.compile(rf"(?:^|[.!?,\n] ?|\b(?=my |final ))({_KEY}) ?[:=]\s*([^\n]{{0,500}})")
 """It opens a sentence, or is the writer's own, so "the dealer's play:" is not a label."""
 _BRACKETS = re.compile(r"\A\[([a-z][^\[\]]{0,40})\]|\[([a-z][^\[\]]{0,40})\]\W{0,3}\Z")
 """Words in brackets that open or close the answer. A number in them is more often a card."""
@@ -73,19 +73,19 @@ def _moves_by_place(text: str, legal: tuple[str, ...]) -> Iterator[set[str]]:
     def in_each(parts: Iterable[str]) -> set[str]:
         return {move for part in parts for move in chosen_in(_sentences(part), legal)}
 
+    def after_a_label(words: str) -> set[str]:
+        return in_each(_sentences(words)[:1])
+
     tagged = in_each(found["xml"] or found["json"] or "" for found in _TAG.finditer(text))
-    labels = list(_LABEL.finditer(text))
-    final = [label[1] for label in labels if "final" in label[0].removesuffix(label[1])][-1:]
-    yield tagged | _closing_moves(text, legal) | in_each(_first_sentences(final))
+    labels = _LABEL.findall(text)
+    finals = [words for label, words in labels if "final" in label]
+    final = after_a_label(finals[-1]) if finals else set()
+    yield tagged | _closing_moves(text, legal) | final
     yield in_each(_BOX.findall(text))
-    for label in reversed(labels):
-        yield in_each(_first_sentences([label[1]]))
+    for _, words in reversed(labels):
+        yield after_a_label(words)
     yield in_each(map("".join, _BRACKETS.findall(text)))
     yield chosen_in(_sentences(text), legal)
-
-
-def _first_sentences(parts: list[str]) -> list[str]:
-    return [sentence for part in parts for sentence in _sentences(part)[:1]]
 
 
 def _closing_moves(text: str, legal: tuple[str, ...]) -> set[str]:
@@ -93,10 +93,11 @@ def _closing_moves(text: str, legal: tuple[str, ...]) -> set[str]:
 
     A blank line parts them from a list of the options, unless the answer holds nothing else.
     """
-    whole = [only_move(sentence, legal) for sentence in _sentences(text)]
-    last_paragraph = _sentences(text.rpartition("\n\n")[2])
-    moves = whole if all(whole) else [only_move(sentence, legal) for sentence in last_paragraph]
-    return set(map(str, itertools.takewhile(bool, reversed(moves))))
+    sentences = _sentences(text)
+    if not all(only_move(sentence, legal) for sentence in sentences):
+        sentences = _sentences(text.rpartition("\n\n")[2])
+    from_the_end = (only_move(sentence, legal) for sentence in reversed(sentences))
+    return set(map(str, itertools.takewhile(bool, from_the_end)))
 
 
 def _plain(answer: str) -> str:

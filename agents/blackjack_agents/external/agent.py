@@ -1,7 +1,6 @@
 """Other people's policies as agents: functions, and models with stable-baselines3's `predict`."""
 
 import functools
-import inspect
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
@@ -26,6 +25,7 @@ from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
+from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Integers
 from blackjack_env.support.global_generators import isolated_generators
 
@@ -215,14 +215,12 @@ class _EachRow:
     """
 
     def __init__(self, function: Callable[..., Any], needs_memory: bool) -> None:
-        try:
-            inspect.signature(getattr(function, "forward", function)).bind("observation", "mask")
-        except TypeError:
+        if not checks.takes(getattr(function, "forward", function), 2):
             raise ValueError(
                 "it must take two arguments, the observation and the mask, or have a predict "
                 "method. If it was written for Gymnasium's tuple, pass env_id='Blackjack-v1' "
                 "(--env-id)"
-            ) from None
+            )
         self.function, self._choices_to_check = function, CHOICES_ASKED_TWICE * needs_memory
 
     def predict(self, observations: Any, action_masks: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import filecmp
 import importlib.util
-import inspect
 import os
 import sys
 from dataclasses import dataclass, fields, replace
@@ -183,9 +182,6 @@ def instance_of(kind: type, settings: Settings) -> Any:
     """An instance of a user's class, made with no arguments, or with a name and settings."""
     ways = [(), (kind.__name__, settings)] if issubclass(kind, Agent) else [()]
     for arguments in ways:
-        try:
-            inspect.signature(kind).bind(*arguments)
-        except TypeError:
-            continue
-        return kind(*arguments)
+        if checks.takes(kind, len(arguments)):
+            return kind(*arguments)
     raise ValueError(f"the class {kind.__name__} needs arguments; make one, and name that instead")

@@ -1,7 +1,6 @@
 """Policies of a tuple, from Gymnasium's own `Blackjack-v1` or from CountingBlackjackTuple-v1."""
 
 import functools
-import inspect
 import itertools
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -148,21 +147,13 @@ def _of_one_hand(policy: Any, settings: Settings) -> Callable[[Hand], Any]:
                 "or observation='basic' if it has no count"
             )
         return from_array(policy)
-    if _takes(policy, 1):
+    if checks.takes(policy, 1):
         return policy  # type: ignore[no-any-return]
-    if _takes(policy, 2):
+    if checks.takes(policy, 2):
         return lambda hand: policy(hand, np.ones(MOVES, np.int8))
     raise ValueError(
         "the function must take the tuple as one argument; pass such as lambda hand: policy(*hand)"
     )
-
-
-def _takes(function: Callable[..., Any], arguments: int) -> bool:
-    try:
-        inspect.signature(function).bind(*range(arguments))
-    except TypeError:
-        return False
-    return True
 
 
 def _of_a_model(

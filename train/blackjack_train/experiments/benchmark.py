@@ -53,13 +53,15 @@ def benchmark(
     if steps is not None:
         steps = checks.whole_number("steps", steps, 1, 10**12)
         chosen = {name: dataclasses.replace(task, steps=steps) for name, task in chosen.items()}
-    rounds, checker = rounds or TASK_ROUNDS, Checker()
+    rounds = rounds or TASK_ROUNDS
 
     keys = list(itertools.product(dict.fromkeys(learners), chosen, seeds))
     folders: dict[tuple[str, str, int], Path] = {}
     jobs: dict[Path, Job] = {}
-    # Every learner is imported before any job is checked, since an import may set a variable.
+    # Every learner is imported before any job is checked, since an import may set a variable or
+    # add to the import path.
     plans = [plan_for(learner, chosen[name], seed, out, scheduler) for learner, name, seed in keys]
+    checker = Checker()
     for (learner, name, seed), plan in zip(keys, plans, strict=True):
         task = chosen[name]
         if plan:

@@ -131,15 +131,12 @@ class Checker:
     """Tells whether fingerprints still hold. It reads each file once, so make one for each use."""
 
     def __init__(self) -> None:
-        self._digest_of = functools.cache(_look_up)
+        self._digest_of = functools.cache(functools.partial(_look_up, roots=_roots()))
 
     def first_change(self, old: Fingerprint) -> str | None:
         """The name of a package, a file or a variable that is not as it was, if there is one."""
-        roots = _roots()  # which importing a learner may have added to
         packages = (name for name, then in old["versions"].items() if _version(name) != then)
-        files = (
-            name for name, then in old["files"].items() if self._digest_of(name, roots) != then
-        )
+        files = (name for name, then in old["files"].items() if self._digest_of(name) != then)
         variables = (
             f"${name}"
             for name, then in old.get("variables", {}).items()

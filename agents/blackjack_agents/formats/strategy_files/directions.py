@@ -28,16 +28,11 @@ _OF_THE_OTHER_PLAY = r"\b(basic|otherwise|normal(ly)?|usual|unless|not)\b"
 
 def direction_in(text: str) -> str | None:
     """The one comparison that the words name, such as "<=" for "at or below"."""
-    named = _all_directions(text)
-    return named[0] if len(named) == 1 else None
-
-
-def _all_directions(text: str) -> list[str]:
     named = []
     for sign, pattern in _DIRECTIONS.items():
         text, times = re.subn(pattern, "", text)
         named += [sign] if times else []
-    return named
+    return named[0] if len(named) == 1 else None
 
 
 def add_signs(
@@ -45,8 +40,9 @@ def add_signs(
 ) -> None:
     """Write each bare number with its sign, as ">=3". `lines` are by their rows' numbers."""
     for role in headings.keys() & {"hand", "upcard", "cards"}:
+        sign = direction_in(headings[role].text)
         for cells in lines.values():
-            cells[role] = _signed(cells[role], direction_in(headings[role].text))
+            cells[role] = _signed(cells[role], sign)
     if not (count := next((role for role in COUNT_ROLES if role in headings), None)):
         return
     in_headings, first_line = _in_headings(headings, count), min(lines)
