@@ -30,7 +30,7 @@ bounds-check: .venv/installed-dev  ## the kernel's tests, compiled afresh to che
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath .pytest_cache/bounds) \
 		$(BIN)/pytest tests/env/kernel tests/agents/test_hands.py $(ARGS)
 
-wheel-check: .venv/installed-dev  ## build a wheel, and train briefly from it outside the checkout
+wheel-check: .venv/installed-dev  ## build a wheel, and run its commands from a plain install
 	.ci/wheel-check $(abspath $(BIN))/python
 
 oldest-gymnasium: .venv/installed-dev  ## the tests that meet Gymnasium, on its oldest supported version
