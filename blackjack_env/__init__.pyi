@@ -1,5 +1,6 @@
 # The public names. Each is imported when it is first used.
 from . import events as events
+from .discrete_bets import DiscreteBets as DiscreteBets
 from .game.cards import Card as Card
 from .game.cards import Rank as Rank
 from .game.cards import Suit as Suit

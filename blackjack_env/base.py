@@ -49,12 +49,12 @@ class BaseEnv:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
-        self.player = keywords.pop("player", None) if self.job == Job.BET else None
+        self._player = keywords.pop("player", None) if self.job == Job.BET else None
         keywords.setdefault("episode", self.version.default_episode(keywords.get("observation")))
         sampled = checks.flag("sample_rules", keywords.pop("sample_rules", False))
         self.tables = self._new_tables(size, _listed_settings(keywords), sampled)
         self.tables.env = EnvDescription(
-            self._id(), self.tables.all_settings, self.player is not None
+            self._id(), self.tables.all_settings, self._player is not None
         )
         self._seeded = False
         self.seeded_with = -1
@@ -76,15 +76,15 @@ class BaseEnv:
             )
         if self.job == Job.PLAY and settings.bankroll:
             checks.number("a trip's bankroll", settings.bankroll, settings.hands)
-        if others and self.player is not None:
+        if others and self._player is not None:
             raise ValueError(
                 "a player is made for one set of rules; leave it out, or give only those"
             )
         if others:
             return MixedTables(listed, size, self.job, self.version, sampled)
-        if self.player is None:
+        if self._player is None:
             return Tables(settings, size, self.job, layout=self.version.layout(settings))
-        return DelegatedTables(settings, size, self.player, self.version)
+        return DelegatedTables(settings, size, self._player, self.version)
 
     @property
     def is_mixed(self) -> bool:
@@ -99,6 +99,11 @@ class BaseEnv:
     def layout(self) -> Layout:
         """Where the features lie in its observations, for `Sight`."""
         return self.tables.layout
+
+    @property
+    def player(self) -> Any:
+        """The agent that plays the cards, if the betting environment was given one."""
+        return self._player
 
     @property
     def rules(self) -> Rules:
@@ -125,7 +130,7 @@ class BaseEnv:
         """The observation space and the action space of one table."""
         observations = self.layout.space()
         keywords = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
-        SpaceTag(self._id(), keywords, self.player is not None).put_on(observations)
+        SpaceTag(self._id(), keywords, self._player is not None).put_on(observations)
         if self.job == Job.BET:
             return observations, spaces.Box(-1, 1, (1,), np.float32)
         return observations, spaces.Discrete(self.tables.choices)
@@ -201,12 +206,12 @@ def _listed_settings(keywords: dict[str, Any]) -> list[Settings]:
     return [Settings().changed(**keywords | {"rules": one}) for one in listed]
 
 
-def _refuse_change(env: BaseEnv, value: object, name: str) -> None:
+def refuse_change(env: BaseEnv, value: object, name: str) -> None:
     keyword = "**keywords" if name == "settings" else f"{name}=..."
     raise AttributeError(f"{name} is fixed; make a new environment with gym.make(id, {keyword})")
 
 
 # Assigning to a setting would change nothing at the tables, so it is refused.
-for _name in ("settings", "rules", "bets", *RULE_NAMES):
+for _name in ("settings", "rules", "bets", "player", *RULE_NAMES):
     _getter = getattr(BaseEnv, _name, property()).fget
-    setattr(BaseEnv, _name, property(_getter, functools.partial(_refuse_change, name=_name)))
+    setattr(BaseEnv, _name, property(_getter, functools.partial(refuse_change, name=_name)))

@@ -1,14 +1,15 @@
 """CountingBlackjackTuple-v1: the interface of Gymnasium's `Blackjack-v1`, over a real shoe."""
 
+import functools
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from blackjack_env.base import BaseEnv
+from blackjack_env.base import BaseEnv, refuse_change
 from blackjack_env.engine.actions import checked_actions
 from blackjack_env.env import BlackjackEnvV1
 from blackjack_env.game.rules import Rules
@@ -82,10 +83,20 @@ def whole_counts(counts: ArrayLike) -> Integers:
     return np.clip(np.floor(counts), -MOST_COUNT, MOST_COUNT).astype(np.int64)
 
 
+def _refuse_hands(env: BaseEnv, *cards: object) -> NoReturn:
+    raise AttributeError(
+        "player and dealer are no lists here, since the cards come from a real shoe; to start from "
+        "given cards, call reset(options={'cards': 'T 6 T'}): your first card, the upcard, your "
+        "second, and then any hole card and draws"
+    )
+
+
 class _WithTuples(BaseEnv):
     """What the single and the vector form have in common."""
 
     job = Job.PLAY
+    player = dealer = property(_refuse_hands, _refuse_hands)
+    sab = property(None, functools.partial(refuse_change, name="sab"))
 
     def _open(self, size: int, render_mode: str | None, keywords: dict[str, Any]) -> None:
         settings = tuple_settings(**keywords)

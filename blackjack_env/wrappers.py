@@ -46,7 +46,7 @@ class _WithMask:
             else (env.observation_space, env.action_space)
         )
         if not isinstance(actions, spaces.Discrete):
-            raise ValueError("a mask needs discrete actions, and the betting environment has none")
+            raise ValueError("a mask needs discrete actions; put DiscreteBets on first")
         mask = spaces.Box(0, 1, (int(actions.n),), self._dtype)
         self.space: spaces.Space[Any] = spaces.Dict(
             dict(zip(self._keys, (observations, mask), strict=True))
@@ -131,22 +131,33 @@ class _OnVector(VectorWrapper):
         return self._masks
 
 
-class _AlsoForVectors(ABCMeta):
-    """Makes a wrapper class return an `_OnVector` when it is given a vector environment.
+class AlsoForVectors(ABCMeta):
+    """Makes a wrapper class call its `_for_vectors` when it is not given a single environment.
 
     Gymnasium's single and vector wrappers have different bases, so one class cannot be both.
     """
 
-    _translator: Callable[..., _Translator]
+    _for_vectors: Callable[..., Any]
 
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
-        if isinstance(env := arguments[0] if arguments else keywords.get("env"), VectorEnv):
-            return _OnVector(env, cls._translator(*arguments, **keywords))
-        return super().__call__(*arguments, **keywords)
+        if isinstance(arguments[0] if arguments else keywords.get("env"), gym.Env):
+            return super().__call__(*arguments, **keywords)
+        return cls._for_vectors(*arguments, **keywords)
+
+
+def _translating(translator: Callable[..., _Translator]) -> Callable[..., _OnVector]:
+    """The `_for_vectors` of a wrapper that translates observations."""
+
+    def wrap(env: VectorEnv[Any, Any, Any], *arguments: Any, **keywords: Any) -> _OnVector:
+        if not isinstance(env, VectorEnv):
+            raise ValueError(f"env must be a Gymnasium environment, single or vector; got {env!r}")
+        return _OnVector(env, translator(env, *arguments, **keywords))
+
+    return wrap
 
 
 class MaskInObservation(
-    gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, metaclass=_AlsoForVectors
+    gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, metaclass=AlsoForVectors
 ):
     """A Dict observation that holds the action mask, under the keys that `library` looks for.
 
@@ -156,7 +167,7 @@ class MaskInObservation(
             `obs` and `mask`, or "rllib" for `observations` and `action_mask`.
     """
 
-    _translator = _WithMask
+    _for_vectors = staticmethod(_translating(_WithMask))
 
     def __init__(self, env: gym.Env[Any, Any], library: str = "pettingzoo") -> None:
         gym.utils.RecordConstructorArgs.__init__(self, library=library)
@@ -181,7 +192,7 @@ class MaskInObservation(
 class DiscreteState(
     gym.ObservationWrapper[Any, Any, Observations],
     gym.utils.RecordConstructorArgs,
-    metaclass=_AlsoForVectors,
+    metaclass=AlsoForVectors,
 ):
     """One small integer for tabular methods: count, kind of choice, softness, total and upcard.
 
@@ -192,7 +203,7 @@ class DiscreteState(
 
     KINDS = len(_Choice)
     """The kinds of choice: bet, insurance, early surrender, later play, two-card play, split."""
-    _translator = StateNumber
+    _for_vectors = staticmethod(_translating(StateNumber))
 
     def __init__(self, env: gym.Env[Observations, Any], max_count: int = 4) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, max_count=max_count)

@@ -14,7 +14,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from blackjack_env import Task
+from blackjack_env import DiscreteBets, Task
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,11 @@ class Network(nn.Module):
 
 
 class Policy:
-    """Chooses among a list of actions. It has the `predict` that the benchmark asks for."""
+    """It has the `predict` that the benchmark asks for."""
 
     def __init__(self, envs: Any, config: Config) -> None:
-        if isinstance(envs.single_action_space, spaces.Discrete):
-            self.actions = np.arange(envs.single_action_space.n)
-        else:  # the betting environment takes a number, from -1 for its smallest bet to 1
-            bets = np.array(envs.bets)
-            self.actions = np.interp(bets, bets[[0, -1]], [-1, 1])[:, None]
-        self.network = Network(envs.single_observation_space.shape[0], len(self.actions), config)
-
-    def legal(self, masks: Any) -> Tensor:
-        """A mask ends with a flag for each bet, so its last columns are those of `actions`."""
-        return torch.as_tensor(masks[:, -len(self.actions) :] > 0)
+        self.action_space = envs.single_action_space  # it tells the evaluator of any DiscreteBets
+        self.network = Network(envs.single_observation_space.shape[0], self.action_space.n, config)
 
     @torch.no_grad()
     def values(self, observations: Any, state: Any, starts: Any, masks: Any) -> tuple[Tensor, Any]:
@@ -69,11 +61,11 @@ class Policy:
             state = torch.zeros(len(observations), self.network.memory.hidden_size)
         one_step = torch.as_tensor(observations)[None], torch.as_tensor(starts)[None]
         [values], state = self.network(*one_step, state)
-        return values.masked_fill(~self.legal(masks), -torch.inf), state
+        return values.masked_fill(torch.as_tensor(masks == 0), -torch.inf), state
 
     def predict(self, observations: Any, state: Any, episode_start: Any, action_masks: Any) -> Any:
         values, state = self.values(observations, state, episode_start, action_masks)
-        return self.actions[values.argmax(1).numpy()], state
+        return values.argmax(1).numpy(), state
 
 
 def train(task: Task, seed: int, config: Config = Config()) -> Policy:
@@ -81,7 +73,9 @@ def train(task: Task, seed: int, config: Config = Config()) -> Policy:
     size = int(
         np.clip(task.steps // (config.fewest_rollouts * config.rollout), 1, config.most_tables)
     )
-    envs = task.make_vec(size)
+    envs: Any = task.make_vec(size)
+    if isinstance(envs.single_action_space, spaces.Box):  # the task only bets
+        envs = DiscreteBets(envs)
     policy = Policy(envs, config)
     optimizer = torch.optim.Adam(policy.network.parameters(), config.learning_rate, fused=True)
     updates = task.steps // (size * config.rollout)
@@ -97,7 +91,7 @@ def train(task: Task, seed: int, config: Config = Config()) -> Policy:
             random_choices = (torch.rand(values.shape) * values.isfinite()).argmax(1)
             explores = torch.rand(size) < config.exploration
             choices = torch.where(explores, random_choices, values.argmax(1))
-            after, rewards, terminated, truncated, info = envs.step(policy.actions[choices.numpy()])
+            after, rewards, terminated, truncated, info = envs.step(choices.numpy())
             steps.append((observations, starts, choices.numpy(), rewards, terminated | truncated))
             best_values.append(values.amax(1))
             observations, starts = after, terminated | truncated

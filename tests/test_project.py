@@ -16,8 +16,8 @@ from tests.helpers import ROOT, python
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
     "blackjack_env": """
-        support kernel game observation engine internals events render table wrappers base v0 env
-        vector tuple_env text pettingzoo_env pettingzoo_entry tasks""",
+        support kernel game observation engine internals events render table wrappers discrete_bets
+        base v0 env vector tuple_env text pettingzoo_env pettingzoo_entry tasks""",
     "blackjack_agents": """
         cache indices side_count ramp agent bettor_and_player simulation solver players invention
         formats external loading betting evaluation language""",

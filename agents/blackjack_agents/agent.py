@@ -44,6 +44,9 @@ class Provenance(NamedTuple):
     """The seeds whose evaluation shoes it met in training, which an evaluation avoids."""
     trip: Settings | None = None
     """The trips that were its episodes. With none, a trip clears its memory at each shuffle."""
+    trained_here: bool = False
+    """Whether it is a stable-baselines3 model that is known to have trained in the environment
+    where it is measured. Its illegal actions then fall back just as they did in training."""
 
 
 class Agent(DeclaredPolicy):

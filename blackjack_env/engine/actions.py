@@ -1,9 +1,6 @@
 """Checking actions before they reach the kernel, and turning amounts into bets."""
 
-from typing import Any
-
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.kernel.codes import FIRST_BET
@@ -30,11 +27,6 @@ def bet_actions(amounts: ArrayLike, bets: tuple[float, ...]) -> NDArray[np.float
     """The inverse of `spread`: the betting environment's action for each amount, as a column."""
     shares = (np.asarray(amounts) - bets[0]) / (bets[-1] - bets[0] or 1)
     return np.asarray(2 * shares - 1, np.float32)[:, None]
-
-
-def action_list(space: spaces.Space[Any], bets: tuple[float, ...]) -> NDArray[Any]:
-    """An environment's distinct actions. The last columns of a mask say which are legal."""
-    return np.arange(space.n) if isinstance(space, spaces.Discrete) else bet_actions(bets, bets)
 
 
 def checked_actions(actions: ArrayLike, size: int, choices: int) -> NDArray[np.int64]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_env.engine.sb3_network import best_actions, is_stock_network
 from blackjack_env.engine.sb3_provenance import used_a_normalizer, wrappers_of
 from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, layout_of_space
 from blackjack_env.game.settings import PERCEPTION, Settings
@@ -158,6 +159,8 @@ class PredictAdapter(DeclaredPolicy):
         self, observation: Any, state: State, starts: Flags, deterministic: bool, masks: Any
     ) -> Prediction:
         """Call the policy's `predict`, with the observation just as it is given."""
+        if deterministic and is_stock_network(self.policy):
+            return best_actions(self.policy, observation, masks), None
         given = dict(zip(self._KEYWORDS, (state, starts, deterministic, masks), strict=True))
         answer = self.policy.predict(observation, **{name: given[name] for name in self._taken})
         actions, state = answer if isinstance(answer, tuple) else (answer, None)

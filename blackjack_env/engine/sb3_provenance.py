@@ -21,6 +21,8 @@ UNSEEN_WRAPPERS = {
     *("TimeLimit", *REWARD_WRAPPERS),
 }
 """These change nothing that a policy sees or does."""
+KNOWN_WRAPPERS = {*UNSEEN_WRAPPERS, "DiscreteBets"}
+"""A model needs no copy of these: its action space shows whether it had `DiscreteBets`."""
 
 RECORDS_OF_TRAINING = ("_last_obs", "_last_original_obs")
 """Attributes of a model, which its zip keeps too: the last batch of observations that it was
@@ -45,12 +47,12 @@ def wrappers_of(model: Any) -> list[str]:
     while hasattr(venv, "__dict__") and "venv" in vars(venv):
         names.append(type(venv).__name__)
         venv = venv.venv
-    return [name for name in names if name not in UNSEEN_WRAPPERS] + inner_wrappers(venv)
+    return [name for name in names if name not in KNOWN_WRAPPERS] + inner_wrappers(venv)
 
 
 def inner_wrappers(venv: Any) -> list[str]:
     """The names of such wrappers on the first environment of a `DummyVecEnv` or `SubprocVecEnv`."""
-    return [name for name in all_inner_wrappers(venv) if name not in UNSEEN_WRAPPERS]
+    return [name for name in all_inner_wrappers(venv) if name not in KNOWN_WRAPPERS]
 
 
 def all_inner_wrappers(venv: Any) -> list[str]:
@@ -70,14 +72,18 @@ def wrapper_chain(env: gym.Env[Any, Any]) -> Iterator[gym.Wrapper[Any, Any, Any,
         env = env.env
 
 
+def is_sb3(model: object) -> bool:
+    """Whether it is one of the library's models, or a policy of one."""
+    return hasattr(getattr(model, "policy", model), "features_extractor_class")
+
+
 def used_a_normalizer(model: object, layout: Layout | None) -> bool | None:
     """Whether the model learned on observations that `VecNormalize` changed. None if unknown.
 
     `layout` is that of what it would see without one, if no wrapper comes between.
     """
     policy = getattr(model, "policy", model)
-    is_sb3 = hasattr(policy, "features_extractor_class")
-    if not is_sb3 or getattr(policy, "reads_plain_observations", False):
+    if not is_sb3(model) or getattr(policy, "reads_plain_observations", False):
         return False
     if policy is model:  # a bare policy keeps no record
         return None
@@ -86,7 +92,22 @@ def used_a_normalizer(model: object, layout: Layout | None) -> bool | None:
     if layout and (plain := saw_plain_observations(model, layout)) is not None:
         return not plain
     # An on-policy model keeps the originals only under VecNormalize, but the others always do.
-    return True if hasattr(model, "gae_lambda") else None
+    if hasattr(model, "gae_lambda"):
+        return True
+    return False if _still_has_its_bare_env(model) else None
+
+
+def _still_has_its_bare_env(model: Any) -> bool:
+    """Whether an off-policy model has the environment that it learned in, with no `VecNormalize`.
+
+    Loading a model empties its replay buffer, and `set_env` clears its last observations.
+    """
+    return (
+        live_env(model) is not None
+        and model.get_vec_normalize_env() is None
+        and model._last_obs is not None
+        and model.replay_buffer.size() > 0
+    )
 
 
 def saw_plain_observations(model: object, layout: Layout) -> bool | None:

@@ -27,6 +27,7 @@ ENV_IDS = {
     for word, job in zip(("", "Play", "Bet"), Job, strict=True)
 }
 _ATTRIBUTE = "blackjack_env"
+_DISCRETE_BETS = "an action for each bet"
 
 
 def checked_id(env_id: object) -> str:
@@ -58,6 +59,18 @@ class SpaceTag(NamedTuple):
             return next(filter(None, map(cls.on, space.values())), None)
         fields = getattr(space, _ATTRIBUTE, None)
         return fields and cls(**fields)
+
+
+def discrete_bets_space(bets: int) -> spaces.Space[Any]:
+    """`DiscreteBets`' action space, with a tag that tells it from any other of that size."""
+    space: spaces.Space[Any] = spaces.Discrete(bets)
+    setattr(space, _ATTRIBUTE, _DISCRETE_BETS)
+    return space
+
+
+def has_discrete_bets(policy: object) -> bool:
+    """Whether a policy's `action_space` is one that `DiscreteBets` made."""
+    return getattr(getattr(policy, "action_space", None), _ATTRIBUTE, None) == _DISCRETE_BETS
 
 
 def layout_of_space(space: object) -> Layout | None:

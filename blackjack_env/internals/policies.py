@@ -13,12 +13,15 @@ from blackjack_env.engine.policy import (
     stated_keywords,
     stated_version,
 )
+from blackjack_env.engine.sb3_network import is_stock_network
 from blackjack_env.engine.sb3_provenance import (
+    KNOWN_WRAPPERS,
     RECORDS_OF_TRAINING,
     REWARD_WRAPPERS,
     UNSEEN_WRAPPERS,
     all_inner_wrappers,
     inner_wrappers,
+    is_sb3,
     live_env,
     saw_plain_observations,
     saw_whole_numbers,
@@ -27,10 +30,19 @@ from blackjack_env.engine.sb3_provenance import (
     wrapper_chain,
     wrappers_of,
 )
-from blackjack_env.engine.space_tags import ENV_IDS, SpaceTag, checked_id, id_of, layout_of_space
+from blackjack_env.engine.space_tags import (
+    ENV_IDS,
+    SpaceTag,
+    checked_id,
+    discrete_bets_space,
+    has_discrete_bets,
+    id_of,
+    layout_of_space,
+)
 
 __all__ = [
     "ENV_IDS",
+    "KNOWN_WRAPPERS",
     "RECORDS_OF_TRAINING",
     "REWARD_WRAPPERS",
     "UNSEEN_WRAPPERS",
@@ -45,8 +57,12 @@ __all__ = [
     "as_seen_by",
     "checked_id",
     "chosen_hands",
+    "discrete_bets_space",
+    "has_discrete_bets",
     "id_of",
     "inner_wrappers",
+    "is_sb3",
+    "is_stock_network",
     "layout_for",
     "layout_of_space",
     "live_env",

@@ -1,7 +1,6 @@
 """Batches of tables, what goes into them, and the log of rounds that comes out."""
 
 from blackjack_env.engine.actions import (
-    action_list,
     bet_actions,
     checked_actions,
     checked_plays,
@@ -31,7 +30,6 @@ __all__ = [
     "StepMeter",
     "Tables",
     "Totals",
-    "action_list",
     "allocate",
     "as_records",
     "bet_actions",

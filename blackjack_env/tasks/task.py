@@ -52,15 +52,25 @@ class Task:
         """A new dict of its environment's keywords, as in `gym.make(task.id, **task.keywords)`."""
         return copy.deepcopy(dict(self._keywords))
 
-    def make(self) -> gym.Env[Any, Any]:
+    def make(self, *, render_mode: str | None = None) -> gym.Env[Any, Any]:
         """Its environment."""
-        return gym.make(self.id, **self.keywords)
+        return gym.make(self.id, render_mode=render_mode, **self.keywords)
 
-    def make_vec(self, num_envs: int) -> VectorEnv[Any, Any, Any]:
-        """Its environment at many tables. A table is reset in the step that ends its episode."""
-        return gym.make_vec(
-            self.id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **self.keywords
-        )
+    def make_vec(
+        self,
+        num_envs: int,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        render_mode: str | None = None,
+    ) -> VectorEnv[Any, Any, Any]:
+        """Its environment at many tables.
+
+        By default a table is reset in the step that ends its episode. Some of Gymnasium's vector
+        wrappers, such as `NormalizeObservation`, need `autoreset_mode="NextStep"`. The steps that
+        only reset a table are then free of the budget.
+        """
+        modes: dict[str, Any] = {"autoreset_mode": autoreset_mode, "render_mode": render_mode}
+        return gym.make_vec(self.id, num_envs, **modes, **self.keywords)
 
     @property
     def trained_at(self) -> tuple[Settings, ...]:

@@ -163,3 +163,16 @@ def test_a_task_never_changes(task):
     envs = task.make_vec(16)
     played = take(envs, 50).tobytes() + envs.tables.observations.round(4).tobytes()
     assert hashlib.sha256(repr(what).encode() + played).hexdigest()[:8] == PINNED[task.name]
+
+
+def test_a_task_s_environments_take_gymnasium_s_modes():
+    task = TASKS["bet-v1"]
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(
+        gym.wrappers.vector.NormalizeObservation(task.make_vec(4, autoreset_mode="NextStep"))
+    )
+    envs.reset(seed=0)
+    infos = [envs.step(np.zeros(4))[4] for _ in range(6)]
+    assert [info["episode"]["l"].tolist() for info in infos if "episode" in info] == [[1] * 4] * 3
+    for env in (task.make(render_mode="ansi"), task.make_vec(1, render_mode="ansi")):
+        env.reset(seed=0)
+        assert "Dealer" in str(env.render())

@@ -198,3 +198,21 @@ def test_one_q_learner_learns_on_both_games(env_id):
     """Standing on everything loses 18%, and the best play about 4.3%."""
     learned = evaluate(q_learning(env_id, 150_000), 200_000, env_id=env_id)
     assert learned.edge.value > -0.07
+
+
+@pytest.mark.parametrize("name", ["player", "dealer"])
+def test_setting_a_hand_is_refused_with_the_way_to_do_it(name):
+    env = gym.make(TUPLE, observation="basic").unwrapped
+    env.reset(seed=0)
+    for use in (lambda: setattr(env, name, [10, 10]), lambda: getattr(env, name)):
+        with pytest.raises(AttributeError, match=r"reset\(options=\{'cards': 'T 6 T'\}\)"):
+            use()
+    assert env.reset(options={"cards": "T 6 T"})[0] == (20, 6, 0)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "name"), [(TUPLE, "sab"), ("CountingBlackjackBet-v1", "player")]
+)
+def test_a_keyword_cannot_be_set_afterwards(env_id, name):
+    with pytest.raises(AttributeError, match=f"{name} is fixed"):
+        setattr(gym.make(env_id).unwrapped, name, None)

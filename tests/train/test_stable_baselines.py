@@ -11,7 +11,6 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import VecMonitor
 
 from blackjack_agents import evaluate, load
-from blackjack_agents.simulation.blocks import AllIllegalError
 from blackjack_train import MaskedDQN, make_vec_env
 from tests.helpers import BET, BET_V1, FULL, FULL_V1, IDS, IDS_V1, PLAY, PLAY_V1
 
@@ -42,11 +41,7 @@ def test_models_train_with_no_adapter_and_are_measured(algorithm, env_id, keywor
     policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
     short = {} if issubclass(algorithm, DQN) else {"n_steps": 128, "n_epochs": 1}
     model = algorithm(policy, gym.make(env_id, **keywords), seed=0, **short).learn(128)
-    try:
-        result = evaluate(model, 300)
-    except AllIllegalError:
-        assert (algorithm, env_id) in ((PPO, FULL), (DQN, FULL))  # it has no masks to go by
-        return
+    result = evaluate(model, 300)
     assert result.settings.observation == keywords.get("observation", "count")
     assert (result.illegal_actions == 0) == (
         algorithm in (MaskablePPO, MaskedDQN) or "Bet" in env_id

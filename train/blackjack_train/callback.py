@@ -1,6 +1,5 @@
 """A callback that evaluates any stable-baselines3 model while it learns."""
 
-import contextlib
 import copy
 import math
 import os
@@ -16,7 +15,6 @@ from blackjack_agents.evaluation.compare import evaluate
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.external.training_notes import files_of_model
 from blackjack_agents.loading import load
-from blackjack_agents.simulation.blocks import AllIllegalError
 from blackjack_env.internals.codes import Job
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice, write_atomically
@@ -87,8 +85,7 @@ class BenchmarkCallback(BaseCallback):
         begun = time.monotonic()
         agent = self._agent()
         load(self._baseline, **_table_of(agent))  # any refusal comes before the training
-        with contextlib.suppress(AllIllegalError):
-            evaluate(agent, 10, progress=_quiet)
+        evaluate(agent, 10, progress=_quiet)
         self.seconds += time.monotonic() - begun
 
     def _on_step(self) -> bool:
@@ -120,10 +117,7 @@ class BenchmarkCallback(BaseCallback):
 
     def _measure(self) -> None:
         begun = time.monotonic()
-        try:
-            self._measure_and_log(self._allowance())
-        except AllIllegalError as error:  # a model with no masks may yet learn what is legal
-            notice(f"no measurement at {self.model.num_timesteps:,} steps: {error}")
+        self._measure_and_log(self._allowance())
         self.seconds += time.monotonic() - begun
 
     def _measure_and_log(self, allowance: float) -> None:

@@ -1,18 +1,25 @@
 """The environments as a stable-baselines3 `VecEnv`: all the tables in one call to the kernel."""
 
+import itertools
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import (
+    VecEnv,
+    VecEnvIndices,
+    VecEnvStepReturn,
+    VecEnvWrapper,
+)
 
+from blackjack_env.discrete_bets import BetList
 from blackjack_env.internals.policies import checked_id
 from blackjack_env.support import checks
-from blackjack_env.support.array_types import Flags, Integers
+from blackjack_env.support.array_types import Flags, Integers, Masks
 from blackjack_env.vector import BlackjackVectorEnvV1
 
 _CHANGE_NOTHING = ("render", "decode")
@@ -32,6 +39,22 @@ class _SharedEmptyInfo(dict[str, Any]):
 
 
 _NOTHING: dict[str, Any] = _SharedEmptyInfo()
+
+
+class _StackedMasks(np.ndarray[Any, np.dtype[np.bool_]]):
+    """A mask for each table. `MaskablePPO` calls `np.stack` on these at every step, which would
+    join them row by row. They are stacked already, so here that is one copy."""
+
+    def __iter__(self) -> Iterator[Any]:
+        """Plain rows are much quicker to make, and one of this class is enough for NumPy to ask."""
+        first = itertools.islice(super().__iter__(), 1)
+        return itertools.chain(first, np.asarray(self)[1:])
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
+        is_whole = len(arguments) == 1 and isinstance(arguments[0], _StackedMasks)
+        if function is np.stack and is_whole and not keywords:
+            return np.array(arguments[0])
+        return super().__array_function__(function, types, arguments, keywords)
 
 
 def make_vec_env(
@@ -65,7 +88,7 @@ class BlackjackVecEnv(VecEnv):
     """Masks come from `env_method("action_masks")`."""
 
     def __init__(self, vector: BlackjackVectorEnvV1, infos: bool = True) -> None:
-        self.vector, self._gives_infos = vector, infos
+        self.vector, self.gives_infos = vector, infos
         super().__init__(
             vector.num_envs, vector.single_observation_space, vector.single_action_space
         )
@@ -101,50 +124,73 @@ class BlackjackVecEnv(VecEnv):
             self._note_resets(dones)
         return tables.observations.copy(), rewards, dones, infos
 
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """Each table's info from its last reset. Few programs read these, so they are made late."""
+        if not self.gives_infos:
+            return [{} for _ in range(self.num_envs)]
+        return self._whole_infos(*self._at_last_reset)
+
+    @reset_infos.setter
+    def reset_infos(self, blank: list[dict[str, Any]]) -> None:
+        self._at_last_reset = [np.zeros_like(column) for column in self._info_columns()]
+
+    def _info_columns(self) -> list[NDArray[Any]]:
+        return [self.vector.tables.masks, *self.vector.tables.outcome]
+
     def _note_resets(self, which: Flags) -> None:
-        if self._gives_infos:
-            indexes = np.flatnonzero(which)
-            for index, info in zip(indexes.tolist(), self._whole_infos(indexes), strict=True):
-                self.reset_infos[index] = info
+        if self.gives_infos:
+            places = np.flatnonzero(which)
+            for kept, now in zip(self._at_last_reset, self._info_columns(), strict=True):
+                kept[places] = now.take(places, 0)
 
     def _infos(self, dones: Flags) -> list[dict[str, Any]]:
         tables, last = self.vector.tables, self.vector.tables.outcome
         ended = np.flatnonzero(dones)
-        infos = [_NOTHING] * self.num_envs
-        if self._gives_infos:
-            infos = self._whole_infos(slice(None))
-            self._add_episodes(infos, ended)
-        facts = last.payout, last.illegal, last.truncated & ~last.terminated
-        for index, seen, payout, illegal, cut in zip(
+        facts = last.truncated & ~last.terminated, last.payout, last.illegal
+        endings = zip(
             ended.tolist(),
-            tables.observations[ended],
+            tables.observations.take(ended, 0),
             *(column[ended].tolist() for column in facts),
             strict=True,
+        )
+        if not self.gives_infos:
+            infos = [_NOTHING] * self.num_envs
+            for index, seen, cut, payout, illegal in endings:
+                infos[index] = {
+                    "payout": payout,
+                    "illegal_action": illegal,
+                    "terminal_observation": seen,
+                    "TimeLimit.truncated": cut,
+                }
+            return infos
+
+        infos = self._whole_infos(*self._info_columns())
+        for (index, seen, cut, payout, _), episode in zip(
+            endings, self._episodes(ended), strict=True
         ):
-            infos[index] = {
-                "payout": payout,
-                "illegal_action": illegal,
-                "terminal_observation": seen,
-                "TimeLimit.truncated": cut,
-                **infos[index],
-            }
+            info = infos[index]
+            info["payout"], info["episode"] = payout, episode
+            info["terminal_observation"], info["TimeLimit.truncated"] = seen, cut
         return infos
 
-    def _add_episodes(self, infos: list[dict[str, Any]], ended: Integers) -> None:
-        """As `VecMonitor` does, for `rollout/ep_rew_mean`."""
+    def _episodes(self, ended: Integers) -> list[dict[str, Any]]:
+        """Count this step, and sum up these tables' episodes as `VecMonitor` does."""
         self._returns += self.vector.tables.outcome.reward
         self._lengths += 1
         seconds = time.time() - self._started
-        totals = ended.tolist(), self._returns[ended].tolist(), self._lengths[ended].tolist()
-        for index, total, length in zip(*totals, strict=True):
-            infos[index]["episode"] = {"r": total, "l": length, "t": seconds}
+        totals = zip(self._returns[ended].tolist(), self._lengths[ended].tolist(), strict=True)
         self._returns[ended], self._lengths[ended] = 0, 0
+        return [{"r": total, "l": length, "t": seconds} for total, length in totals]
 
-    def _whole_infos(self, which: Integers | slice) -> list[dict[str, Any]]:
-        """These tables' infos, as the single environment gives them after a step."""
-        tables, step_info = self.vector.tables, self.vector.step_info
-        outcomes = zip(*(column[which].tolist() for column in tables.outcome), strict=True)
-        return list(map(step_info, tables.masks[which].copy(), outcomes))
+    def _whole_infos(self, masks: Masks, *outcome: NDArray[Any]) -> list[dict[str, Any]]:
+        """An info for each row, as the single environment gives it after a step."""
+        outcomes = zip(*(column.tolist() for column in outcome), strict=True)
+        return list(map(self.vector.step_info, masks.copy(), outcomes))
+
+    def with_discrete_bets(self) -> VecEnv:
+        """What `DiscreteBets` makes of these tables."""
+        return DiscreteBets(self)
 
     def close(self) -> None:
         self.vector.close()
@@ -167,7 +213,7 @@ class BlackjackVecEnv(VecEnv):
     ) -> list[Any]:
         """As if each table were an environment. A method that cannot be so called is refused."""
         if method_name == "action_masks":
-            masks: Any = self.vector.action_masks()
+            masks: Any = self.vector.action_masks().view(_StackedMasks)
             return cast(
                 list[Any], masks if indices is None else masks[[*self._get_indices(indices)]]
             )
@@ -194,12 +240,51 @@ class BlackjackVecEnv(VecEnv):
             seed=seeds, options={**(options or {}), "reset_mask": which}
         )
         self._returns[which], self._lengths[which] = 0, 0
-        infos = self._whole_infos(np.array(chosen, np.int64))
-        return list(zip(observations[chosen], infos, strict=True))
+        infos = self._whole_infos(*self._info_columns())
+        return [(observations[index], infos[index]) for index in chosen]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         """With infos, each table reports its episodes as a `Monitor` does."""
-        return [wrapper_class is Monitor and self._gives_infos] * self._count(indices)
+        return [wrapper_class is Monitor and self.gives_infos] * self._count(indices)
 
     def _count(self, indices: VecEnvIndices) -> int:
         return len(list(self._get_indices(indices)))
+
+
+class DiscreteBets(VecEnvWrapper):
+    """The form that `blackjack_env.DiscreteBets` takes around our `VecEnv`."""
+
+    def __init__(self, tables: BlackjackVecEnv) -> None:
+        self._bets = BetList(tables.observation_space, tables.action_space)
+        self._gives_infos = tables.gives_infos
+        super().__init__(tables, action_space=self._bets.space)
+
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        return list(map(self._bets.info, self.venv.reset_infos))
+
+    @reset_infos.setter
+    def reset_infos(self, blank: list[dict[str, Any]]) -> None:
+        """The tables keep these."""
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self.venv.step_async(self._bets.own_actions(actions, self.num_envs))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        if self._gives_infos:
+            infos = list(map(self._bets.info, infos))
+        return observations, rewards, dones, infos
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        found = self.venv.get_attr(attr_name, indices)
+        return [self.action_space] * len(found) if attr_name == "action_space" else found
+
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
+        found = self.venv.env_method(method_name, *arguments, **keywords)
+        if method_name == "reset":
+            return [(observation, self._bets.info(info)) for observation, info in found]
+        return cast(list[Any], self._bets.masks(found)) if method_name == "action_masks" else found

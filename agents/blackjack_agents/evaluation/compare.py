@@ -20,9 +20,9 @@ from blackjack_agents.ramp import Ramp
 from blackjack_agents.simulation.blocks import (
     BLOCK,
     blocks_of,
+    check_legality,
     play_block,
     plays_in_the_kernel,
-    refuse_all_illegal,
     unmet_seed,
 )
 from blackjack_agents.simulation.estimate import Z_95
@@ -181,10 +181,11 @@ def compare(
         block_sums = ordered_map(job, blocks_of(rounds), workers, scheduler, threads)
         stack.enter_context(one_thread())
         for block in stack.enter_context(contextlib.closing(block_sums)):
+            if total is None:  # the first block is enough to tell
+                for agent, choices in zip(seated, block.choices, strict=True):
+                    check_legality(agent, min(rounds, BLOCK), choices)
             total = block if total is None else total + block
             results = results_of(total)
-            for result, choices in zip(results, total.choices, strict=True):
-                refuse_all_illegal(result.agent, result.rounds, choices)
             played, expected = results[0].rounds, rounds
             if precision:  # an interval's width falls as one over the square root of the rounds
                 widest = 100 * Z_95 * max(_edge_error(result) for result in results)

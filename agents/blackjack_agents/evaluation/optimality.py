@@ -26,7 +26,7 @@ from blackjack_agents.evaluation.results import score
 from blackjack_agents.loading import load
 from blackjack_agents.players.optimal import solve_each
 from blackjack_agents.simulation import shoe_sums
-from blackjack_agents.simulation.blocks import blocks_of, play_block, refuse_all_illegal, unmet_seed
+from blackjack_agents.simulation.blocks import blocks_of, check_legality, play_block, unmet_seed
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.game.counts import COUNT_SYSTEMS
@@ -164,7 +164,7 @@ def share_of_perfect(
         block_sums.append(shoe_sums.tally([log]))
         squared_bets += np.sum(log[0]["bet"] ** 2)
     total = sum(block_sums[1:], block_sums[0])
-    refuse_all_illegal(player.name, rounds, total.choices[0])
+    check_legality(player, rounds, total.choices[0])
     if not squared_bets:
         return Estimate(math.nan, math.nan)
 

@@ -14,7 +14,7 @@ from blackjack_agents.evaluation.optimality import WATCHING_COST
 from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import ChartAgent
 from blackjack_agents.players.counts_from_cards import chart_of
-from blackjack_agents.simulation.blocks import play_block, refuse_all_illegal, unmet_seed
+from blackjack_agents.simulation.blocks import check_legality, play_block, unmet_seed
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
 from blackjack_env.support import checks
 
@@ -151,7 +151,7 @@ class _Costs:
     ) -> None:
         watcher = MisplayWatcher(judge, solves_all)
         _, choices = play_block(player, rounds, seed, 0, "payout", watcher)
-        refuse_all_illegal(player.name, rounds, choices.sum(axis=0))
+        check_legality(player, rounds, choices.sum(axis=0))
         self.misplays, self.rounds = watcher.misplays, watcher.rounds_by_shoe.total()
         self._places = {shoe: place for place, shoe in enumerate(watcher.rounds_by_shoe)}
         self._rounds_by_shoe = np.array(list(watcher.rounds_by_shoe.values()))

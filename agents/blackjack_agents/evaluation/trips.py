@@ -16,7 +16,7 @@ from blackjack_agents.agent import (
 )
 from blackjack_agents.bettor_and_player import members
 from blackjack_agents.players.person import without_errors
-from blackjack_agents.simulation.blocks import refuse_all_illegal
+from blackjack_agents.simulation.blocks import check_legality
 from blackjack_agents.simulation.estimate import FEWEST_SAMPLES, Z_95, Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
 from blackjack_agents.simulation.stepping import play_each
@@ -196,7 +196,7 @@ def play_trips(
             progress(*((done, trips) if trips else (min(played, rounds), rounds)))
 
     choices = np.sum([sums.choices for sums in parts], axis=0)
-    refuse_all_illegal(agent.name, played, choices)
+    check_legality(agent, played, choices)
     illegal = int(choices[ILLEGAL_PLAYS] + choices[ILLEGAL_BETS])
     wins = np.concatenate([sums.wins for sums in parts])
     luck = np.concatenate([sums.luck for sums in parts])

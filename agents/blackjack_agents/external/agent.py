@@ -13,16 +13,19 @@ from blackjack_agents.external.eval_env import EvalEnvSpec
 from blackjack_agents.external.wrapped_play import ENVIRONMENTS, play_wrapped
 from blackjack_agents.players.baselines import basic
 from blackjack_env.game.descriptions import table_in_words
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings, same_spread, with_episode
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
     PredictAdapter,
     Prediction,
     State,
+    is_stock_network,
     without_training_state,
 )
-from blackjack_env.internals.tables import checked_plays, nearest_bets, spread
+from blackjack_env.internals.tables import checked_actions, checked_plays, nearest_bets, spread
 from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
 from blackjack_env.support import checks
@@ -79,10 +82,13 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
 
     @property
     def holds_a_policy(self) -> bool:
-        return not isinstance(self._model.policy, _EachRow)
+        policy = self._model.policy
+        return not (
+            isinstance(policy, _EachRow) or (self._deterministic and is_stock_network(policy))
+        )
 
     def turns(self) -> Turns | None:
-        if self.spec.job == Job.BET_AND_PLAY or not self.holds_a_policy:
+        if self.spec.job == Job.BET_AND_PLAY or isinstance(self._model.policy, _EachRow):
             return None
         return Turns(self, self.spec.job, self.spec.settings.episode, self._basic)
 
@@ -95,7 +101,11 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
             starts = starts | sight.betting
         if self.spec.job == Job.BET_AND_PLAY:
             return self._ask(self.spec.wrappers.normalize(seen.rows), state, starts.copy(), masks)
-        usual_actions, _ = super().choose(sight, masks, None, starts)
+        usual_actions = np.zeros(len(masks), np.int64)
+        if len(others := np.flatnonzero(sight.betting != (self.spec.job == Job.BET))):
+            usual_actions[others], _ = super().choose(
+                sight.only(others), masks.take(others, 0), None, starts[others]
+            )
         return self._choose_its_own_turns(seen, masks, state, starts, usual_actions)
 
     def _choose_its_own_turns(
@@ -113,13 +123,22 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
             if tracker:
                 write(own, "shown", tracker.take_shown(turns, own.layout))
             rows = self.spec.wrappers.normalize(own.rows)
-            legal = masks[turns] if self.spec.job == Job.BET else masks[turns, :FIRST_BET]
+            legal = self._own_masks(masks.take(turns, 0))
             self._check_memory(model_state, len(turns), len(masks))
             chosen, model_state = self._ask(rows, model_state, episode_is_new[turns], legal)
             self._check_memory(model_state, len(turns), len(masks))
             actions[turns] = self._in_the_full_game(chosen, len(turns))
             episode_is_new[turns] = False
+        owes_a_start = self.holds_a_policy and episode_is_new.any()
+        if model_state is None and tracker is None and not owes_a_start:
+            return actions, None
         return actions, _Remembered(model_state, tracker, episode_is_new)
+
+    def _own_masks(self, masks: Flags) -> Flags:
+        """From the full game's masks to those of the environment that only bets, or only plays."""
+        if self.spec.job == Job.PLAY:
+            return masks[:, :FIRST_BET]
+        return masks[:, FIRST_BET:] if self.spec.wrappers.discrete_bets else masks
 
     def _check_memory(self, model_state: State, turns: int, tables: int) -> None:
         if model_state is not None and turns < tables:
@@ -132,16 +151,22 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
         """From the actions of the environment that only bets, or only plays."""
         if self.spec.job == Job.PLAY:
             return checked_plays(chosen, size, FIRST_BET)
-        if chosen.size != size or (chosen.dtype.kind in "iu" and chosen.max() > 1):
+        if self.spec.wrappers.discrete_bets:
+            return FIRST_BET + checked_actions(chosen, size, len(self.settings.bets))
+        if chosen.size != size or (np.abs(chosen) > 1).any():
+            wrong = chosen.ravel() if chosen.size != size else chosen[np.abs(chosen) > 1]
             raise ValueError(
                 f"in {self.spec.env_id} an action is one number, from -1 for the smallest bet to 1 "
-                f"for the largest; got {chosen.ravel()[:3].tolist()} for {size} tables"
+                f"for the largest; got {wrong[:3].tolist()} for {size} tables. Scale or clip it; "
+                "or, for an action for each bet, train with blackjack_env.DiscreteBets, and give "
+                "the policy that wrapper's action_space"
             )
         return nearest_bets(spread(chosen.reshape(size), self.settings.bets), self.settings.bets)
 
     def seated(self, settings: Settings) -> Self:
         own = self.spec.settings
-        if self.spec.job == Job.BET_AND_PLAY and len(settings.bets) != len(own.bets):
+        lists_its_bets = self.spec.job == Job.BET_AND_PLAY or self.spec.wrappers.discrete_bets
+        if lists_its_bets and len(settings.bets) != len(own.bets):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")
         moved = (settings.rules, settings.bets) != (self.settings.rules, self.settings.bets)
         knows_the_rules = settings.rules == own.rules or own.observe_rules
@@ -165,7 +190,7 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
                 "questioned, given a ramp or seated elsewhere; for a regret from prompts, use grade"
             )
         self._check_trip(sight.on_a_trip)
-        layout = self.spec.version.layout(own.changed(rules=self.settings.rules))
+        layout = _layout_under(self.settings.rules, self.spec.version, own)
         if self.spec.job == Job.PLAY:
             return convert(sight, layout, bet=sight.cards > 0)
         if self.spec.job == Job.BET or own.bets == self.settings.bets:
@@ -196,6 +221,12 @@ class ExternalAgent(WrappedAgent, MayHoldAPolicy):
             raise ValueError(f"{self.name} was not trained on trips, and sees through wrappers")
         fewest_rows = ENVIRONMENTS if self.holds_a_policy else 1
         return play_wrapped(self.spec, self._ask, fewest_rows, player, settings, *shoes)
+
+
+@functools.lru_cache(maxsize=16)
+def _layout_under(rules: Rules, version: Version, own: Settings) -> Layout:
+    """Changing settings checks them all again, which is too slow to do at every step."""
+    return version.layout(own.changed(rules=rules))
 
 
 def _misses_steps(spec: EvalEnvSpec, recurrent: bool) -> bool:

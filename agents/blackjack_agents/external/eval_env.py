@@ -9,12 +9,14 @@ from gymnasium import spaces
 
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Env, Normalizer, Wrap, WrapperStack, outline
+from blackjack_env.discrete_bets import DiscreteBets
 from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.rules import RULE_NAMES
 from blackjack_env.game.settings import TABLE_KEYWORDS, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import (
     ENV_IDS,
+    has_discrete_bets,
     id_of,
     layout_of_space,
     saw_plain_observations,
@@ -68,6 +70,13 @@ def eval_env_for(
     if training.keywords.get("rules", ()) is None and not given.keys() & {"rules", *RULE_NAMES}:
         raise ValueError("it was trained under several sets of rules; pass those to measure it at")
 
+    # A `wrap`, or a copy of the wrappers, has any `DiscreteBets` in its own place among them.
+    discrete_bets = has_discrete_bets(policy) and not (wrap or training.wrappers)
+    if wrap is DiscreteBets:
+        discrete_bets, wrap = True, None
+    if discrete_bets and not training.env_id:
+        training = replace(training, env_id=id_of(Job.BET, stated_version(policy) or V1))
+
     is_told = training.keywords or given.keys() & TABLE_KEYWORDS
     told = training.keywords | given
     settings = asked.changed(**training.keywords)
@@ -80,7 +89,8 @@ def eval_env_for(
         episode = "shoe"
     settings = settings.changed(observation=kind, episode=episode)
 
-    spec = _with_wrappers(policy, EvalEnvSpec(env_id, settings, WrapperStack()), training, wrap)
+    spec = EvalEnvSpec(env_id, settings, WrapperStack(discrete_bets=discrete_bets))
+    spec = _with_wrappers(policy, spec, training, wrap)
     _refuse_missing_wrappers(policy, spec, training)
     if _has_spaces(policy) and not is_told:
         raise ValueError(f"it does not say where it was trained; {_PASS_KEYWORDS}")
@@ -128,7 +138,7 @@ def _with_wrappers(
     wanted = outline(getattr(policy, "observation_space", None))
 
     for outer in training.outer:
-        so_far = outline(WrapperStack(tuple(wraps))(bare).observation_space)
+        so_far = outline(replace(spec.wrappers, wraps=tuple(wraps))(bare).observation_space)
         if not isinstance(outer, Normalizer):
             if not (wrap and so_far == wanted):
                 wraps.append(outer)
@@ -139,7 +149,7 @@ def _with_wrappers(
         else:
             raise ValueError(f"its normaliser is for observations of {outer.outline}; {_PASS_WRAP}")
 
-    spec = replace(spec, wrappers=WrapperStack(tuple(wraps)))
+    spec = replace(spec, wrappers=replace(spec.wrappers, wraps=tuple(wraps)))
     _check_spaces(policy, spec.wrappers(bare), wrapped=bool(wrap))
     return spec
 
@@ -150,6 +160,12 @@ def _check_spaces(policy: Any, env: Env, wrapped: bool) -> None:
         mend = "check wrap=, observation= and env_id=" if wrapped else _PASS_WRAP
         raise ValueError(f"it takes observations of {wanted}, which it would not get; {mend}")
     actions = outline(getattr(policy, "action_space", None) or env.action_space)
+    if isinstance(actions, int) and isinstance(env.action_space, spaces.Box):
+        raise ValueError(
+            f"it has {actions} actions, but the betting environment takes a number; train it with "
+            "blackjack_env.DiscreteBets(env), which gives an action for each bet and is known to "
+            f"the evaluator; or {_PASS_WRAP}"
+        )
     if actions != outline(env.action_space):
         raise ValueError(
             f"it has {actions} actions, but this table has {outline(env.action_space)}; set bets "

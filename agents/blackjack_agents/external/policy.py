@@ -17,7 +17,7 @@ from blackjack_agents.external.q_tables import read_array
 from blackjack_agents.external.training_info import TrainingInfo
 from blackjack_agents.external.wrapper_stack import Wrap
 from blackjack_env.game.settings import Settings
-from blackjack_env.internals.policies import ENV_IDS, id_of, stated_version
+from blackjack_env.internals.policies import ENV_IDS, id_of, is_sb3, stated_version
 from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed
@@ -70,6 +70,8 @@ class ExternalPolicy:
     policy: Any
     training: TrainingInfo
     load_options: LoadOptions
+    recorded_id: str | None
+    """The environment that a stable-baselines3 model itself says that it trained in."""
 
     @classmethod
     def of(
@@ -89,9 +91,10 @@ class ExternalPolicy:
         if path:
             training = replace(training, lost=sb3_zip.zoo_wrapper(path))
             training = policy.notes.added_to(training) if policy.notes else training
+        recorded_id = training.env_id if is_sb3(policy) else None
         if load_options.env_id:
             training = replace(training, env_id=load_options.env_id)
-        return cls(name, policy, training, load_options)
+        return cls(name, policy, training, load_options, recorded_id)
 
     @property
     def settings(self) -> Settings | None:
@@ -123,6 +126,7 @@ class ExternalPolicy:
                 self.policy, self.training, settings, keywords, self.load_options.wrap
             )
             agent = ExternalAgent(self.name, self.policy, spec, self.load_options.deterministic)
+        agent.provenance = agent.provenance._replace(trained_here=spec.env_id == self.recorded_id)
         if spec.version.first_shoe == EVALUATION_FIRST_SHOE:  # it has met the evaluator's shoes
             agent.provenance = agent.provenance._replace(seeds=self.training.seeds)
         return agent

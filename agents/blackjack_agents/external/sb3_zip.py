@@ -41,6 +41,9 @@ _KEPT = (
 class SavedModel:
     """The policy in a zip of any algorithm, with what the zip says of its training."""
 
+    predicts_by_its_policy = True
+    """This tells the evaluator that `predict` adds nothing to the policy's own."""
+
     def __init__(self, policy: Any, data: dict[str, Any], notes: TrainingNotes | None) -> None:
         self.policy, self.notes = policy, notes
         self.observation_space = data["observation_space"]

@@ -6,7 +6,7 @@ from typing import Any
 from blackjack_agents.external.wrapper_stack import CopiedWrappers, FrameStack, Normalizer, Wrap
 from blackjack_env.game.settings import TABLE_KEYWORDS, TRIP_LIMITS
 from blackjack_env.internals.policies import (
-    UNSEEN_WRAPPERS,
+    KNOWN_WRAPPERS,
     SpaceTag,
     id_of,
     inner_wrappers,
@@ -92,7 +92,7 @@ def _from_live(
             outer = _normalizers(venv) + outer
         elif "stacked_obs" in vars(venv) and len(venv.observation_space.shape or ()) == 1:
             outer = (FrameStack(venv.stacked_obs.n_stack), *outer)
-        elif type(venv).__name__ not in UNSEEN_WRAPPERS:
+        elif type(venv).__name__ not in KNOWN_WRAPPERS:
             unknown.append(type(venv).__name__)
         venv = venv.venv
 

@@ -4,13 +4,14 @@ import copy
 import io
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import cloudpickle
 import gymnasium as gym
 from gymnasium import spaces, wrappers
 
+from blackjack_env.discrete_bets import DiscreteBets
 from blackjack_env.internals.policies import UNSEEN_WRAPPERS, wrapper_chain
 
 Env = gym.Env[Any, Any]
@@ -124,8 +125,11 @@ class WrapperStack:
     """All the wrappers of a policy's training, innermost first. Call it to put them on."""
 
     wraps: tuple[Wrap, ...] = ()
+    discrete_bets: bool = False
+    """Whether `DiscreteBets` goes on before them all. It needs no environment to do its work."""
 
     def __call__(self, env: Env) -> Env:
+        env = DiscreteBets(env) if self.discrete_bets else env
         for wrap in self.wraps:
             env = wrap(env)
             if not isinstance(env, gym.Env):
@@ -146,7 +150,7 @@ class WrapperStack:
 
     def without_counts(self) -> "WrapperStack":
         """The same wrappers, which now cannot read the count from `info`."""
-        return WrapperStack((_HideCounts, *self.wraps)) if self.need_an_environment else self
+        return replace(self, wraps=(_HideCounts, *self.wraps)) if self.need_an_environment else self
 
     def normalize(self, observations: Any) -> Any:
         """Apply the normalisers, which is all that a stack does if it needs no environment."""

@@ -16,7 +16,7 @@ from blackjack_agents.agent import (
     most_hands,
     needs_whole_batches,
 )
-from blackjack_agents.bettor_and_player import env_loop
+from blackjack_agents.bettor_and_player import env_loop, members
 from blackjack_agents.simulation.stepping import TABLES, Watcher, play_each
 from blackjack_env.game.settings import Settings, with_episode
 from blackjack_env.internals.codes import Job
@@ -35,6 +35,7 @@ from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import EVALUATION_FIRST_SHOE
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Integers
+from blackjack_env.support.files import notice
 from blackjack_env.support.seeds import Purpose, derive_seed
 
 BLOCK = 250_000
@@ -47,10 +48,6 @@ FEWEST_TO_REFUSE = 20
 """Fewer choices than this may all be illegal by chance."""
 CARDS_IN_A_HAND = 2.7
 """On average, for a player and for the dealer alike."""
-
-
-class AllIllegalError(ValueError):
-    """A policy made no legal bet, or no legal play."""
 
 
 def rounds_in_a_shoe(settings: Settings) -> float:
@@ -147,18 +144,27 @@ def _play_shoes(
     return as_records(RoundLog, log.take(order)), choices.take(order, axis=0)
 
 
-def refuse_all_illegal(name: str, rounds: int, choices: Integers) -> None:
+def check_legality(agent: Agent, rounds: int, choices: Integers) -> None:
     """Refuse a policy none of whose bets, or none of whose plays, was its own.
 
+    A model that trained here is not refused, since the fallback is part of what it learned.
     `choices` are the sums of a `Block`'s counts over these rounds.
     """
-    for kind, made, illegal in (
-        ("bets", rounds, choices[ILLEGAL_BETS]),
-        ("plays", choices[PLAYS], choices[ILLEGAL_PLAYS]),
+    for kind, member, made, illegal in (
+        ("bets", members(agent)[0], rounds, choices[ILLEGAL_BETS]),
+        ("plays", members(agent)[-1], choices[PLAYS], choices[ILLEGAL_PLAYS]),
     ):
-        if illegal == made >= FEWEST_TO_REFUSE:
-            raise AllIllegalError(
-                f"all {made:,} of {name}'s {kind} were illegal, so any score would be the "
+        if illegal and member.provenance.trained_here:
+            notice(
+                f"{member.name} made illegal actions, which fell back to the smallest bet, "
+                "declining or standing, as in its training; sb3-contrib's MaskablePPO reads the "
+                "mask, and makes none"
+            )
+            if member is agent:  # one notice covers its bets and its plays
+                return
+        elif illegal == made >= FEWEST_TO_REFUSE:
+            raise ValueError(
+                f"all {made:,} of {agent.name}'s {kind} were illegal, so any score would be the "
                 "fallback's. If it was made for another environment, pass that one's env_id= "
                 "(--env-id), such as CountingBlackjackPlay-v1 or Blackjack-v1"
             )

@@ -89,6 +89,11 @@ class _Seat:
         if self.state is None and len(asked) < len(starts):
             sight, masks, starts = sight.only(asked), masks.take(asked, 0), starts[asked]
         chosen, self.state = self.agent.act(sight, masks, self.state, starts)
+        if self.state is not None and len(masks) < len(self.view):
+            raise ValueError(
+                f"{self.agent.name} has a memory, but as a partner it is asked at only some "
+                "tables; give a player with no memory"
+            )
         self.starts = np.zeros(len(self.view), bool)
         chosen = checked_actions(chosen, len(masks), self.view.choices)
         return chosen[asked] if len(chosen) > len(asked) else chosen
@@ -153,7 +158,7 @@ class _InTurns:
         betting = self.tables.phases == Phase.BET
         if self._turns.episode == "round":
             policy.starts |= betting
-        not_ready = np.flatnonzero(betting != (self._turns.job == Job.BET))
+        not_ready = active[betting[active] != (self._turns.job == Job.BET)]
         seat, acting = (partner, not_ready) if len(not_ready) else (policy, active)
         seat.view.observe_for(self.tables)
         if betting[acting[0]]:

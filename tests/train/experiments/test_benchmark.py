@@ -375,9 +375,7 @@ def test_every_baseline_and_the_example_run_every_task_that_suits_them(tmp_path)
     found = benchmark(names, list(TASKS), [0], tmp_path, steps=256, rounds=16)
     published = {(run.learner, run.task): run.status for run in read_runs()}
     for run in (run for standing in found.standings for run in standing.runs):
-        # With so little training, a learner that has no masks may not yet know what is legal.
-        is_untrained = run.learner in ("PPO", "DQN") and "were illegal" in run.note
-        assert is_untrained or run.status == published[run.learner, run.task], run
+        assert run.status == published[run.learner, run.task], run
 
 
 @pytest.mark.long

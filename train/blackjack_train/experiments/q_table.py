@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from gymnasium import spaces
 
-from blackjack_env.internals.tables import action_list
+from blackjack_env.discrete_bets import DiscreteBets
+from blackjack_env.internals.policies import discrete_bets_space
 from blackjack_env.support.array_types import Floats, Integers, Masks, Observations
 from blackjack_env.tasks.task import Task
 from blackjack_env.wrappers import StateNumber
@@ -18,24 +19,33 @@ DECAY = 0.9
 
 
 class QTable:
-    """A value for each state and action. In the betting environment, an action is a bet."""
+    """A value for each state and action."""
 
-    def __init__(self, envs: Any, actions: NDArray[Any]) -> None:
-        self.state_of, self.actions = StateNumber(envs), actions
-        self.values = np.zeros((math.prod(self.state_of.shape), len(actions)))
+    def __init__(self, envs: Any) -> None:
+        self.state_of, self.action_space = StateNumber(envs), envs.single_action_space
+        self.values = np.zeros((math.prod(self.state_of.shape), self.action_space.n))
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        """Release 1.2 stored the task's own actions, which are a column where it only bets."""
+        vars(self).update(pickled)
+        if np.ndim(actions := pickled.get("actions", ())) == 2:
+            self.action_space = discrete_bets_space(len(actions))
 
     def legal_values(self, states: Integers, masks: Masks) -> Floats:
-        return np.where(masks[:, -len(self.actions) :], self.values[states], -np.inf)
+        return np.where(masks, self.values[states], -np.inf)
 
-    def predict(self, observations: Observations, action_masks: Masks) -> NDArray[Any]:
-        choices = self.legal_values(self.state_of(observations), action_masks).argmax(axis=1)
-        return np.asarray(self.actions[choices])
+    def predict(self, observations: Observations, action_masks: Masks) -> Integers:
+        return np.asarray(
+            self.legal_values(self.state_of(observations), action_masks).argmax(axis=1)
+        )
 
 
 def train(task: Task, seed: int) -> QTable:
     tables, random = min(TABLES, task.steps), np.random.default_rng(seed)
     envs: Any = task.make_vec(tables)
-    table = QTable(envs, action_list(envs.single_action_space, envs.bets))
+    if isinstance(envs.single_action_space, spaces.Box):
+        envs = DiscreteBets(envs)
+    table = QTable(envs)
     values, visits = table.values.reshape(-1), np.zeros(table.values.size)
 
     observations, info = envs.reset(seed=seed)
@@ -45,8 +55,8 @@ def train(task: Task, seed: int) -> QTable:
         at_random = (random.random(legal_values.shape) * np.isfinite(legal_values)).argmax(axis=1)
         explores = random.random(tables) < EXPLORATION
         choices = np.where(explores, at_random, legal_values.argmax(axis=1))
-        cells = states * len(table.actions) + choices
-        observations, rewards, terminated, truncated, info = envs.step(table.actions[choices])
+        cells = states * table.action_space.n + choices
+        observations, rewards, terminated, truncated, info = envs.step(choices)
         states = table.state_of(observations)
         legal_values = table.legal_values(states, info["action_mask"])
 

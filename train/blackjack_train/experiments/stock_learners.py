@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
+from blackjack_env.discrete_bets import DiscreteBets
 from blackjack_env.internals.codes import FIRST_BET, Job
 from blackjack_env.internals.policies import ENV_IDS, PredictAdapter
-from blackjack_env.internals.tables import action_list
 from blackjack_env.tasks.task import Task
 from blackjack_train.vec_env import make_vec_env
 
@@ -96,51 +95,47 @@ def _trained(
     policy: str = "MlpPolicy",
     tables: int = 512,
     reward_scale: float = 1,
-) -> "StockPolicy":
+) -> Any:
     """It takes only whole rollouts, and so stops just short of the budget."""
     rollout = settings.get("n_steps") or settings["train_freq"]
     tables = max(min(tables, task.steps // rollout), 1)
     steps = task.steps - task.steps % (tables * rollout)
     settings = settings | {"batch_size": min(settings["batch_size"], tables * rollout)}
-    env = _Adapted(make_vec_env(task.id, tables, infos=False, **task.keywords), reward_scale)
-    model = algorithm(policy, env, seed=seed, device="cpu", **copy.deepcopy(settings))
-    return StockPolicy(model.learn(steps, log_interval=None).policy, env.actions)
+    env: Any = make_vec_env(task.id, tables, infos=False, **task.keywords)
+    job, game = ENV_IDS[task.id].job, task.trained_at[0]
+    if job == Job.BET:
+        env = DiscreteBets(env)
+    if job != Job.PLAY and game.reward != "goal":  # rewards are then in units of the largest bet
+        reward_scale /= game.bets[-1]
+    scaled = _ScaledRewards(env, reward_scale)
+    model = algorithm(policy, scaled, seed=seed, device="cpu", **copy.deepcopy(settings))
+    model.learn(steps, log_interval=None)
+    model.set_env(env, force_reset=False)  # the evaluator refuses a wrapper that it does not know
+    return model
 
 
-class _Adapted(VecEnvWrapper):
-    """Gives rewards in units of the largest bet, and the betting environment an action for each."""
-
-    def __init__(self, tables: VecEnv, reward_scale: float) -> None:
-        [settings], [job] = tables.get_attr("settings", 0), tables.get_attr("job", 0)
-        self.actions = action_list(tables.action_space, settings.bets)
-        super().__init__(tables, action_space=spaces.Discrete(len(self.actions)))
-        follows_the_bet = job != Job.PLAY and settings.reward != "goal"
-        self._scale = reward_scale / (settings.bets[-1] if follows_the_bet else 1)
+class _ScaledRewards(VecEnvWrapper):
+    def __init__(self, tables: VecEnv, scale: float) -> None:
+        super().__init__(tables)
+        self._scale = scale
 
     def reset(self) -> Any:
         return self.venv.reset()
-
-    def step_async(self, actions: Any) -> None:
-        self.venv.step_async(self.actions[actions])
 
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self.venv.step_wait()
         return observations, rewards * self._scale, dones, infos
 
-    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> Any:
-        result: Any = self.venv.env_method(method_name, *arguments, **keywords)
-        return result[:, -len(self.actions) :] if method_name == "action_masks" else result
-
 
 class StockPolicy:
-    """A trained network, which answers in the task's own actions.
+    """What release 1.2 stored as these learners' `policy.pkl`. It is only ever unpickled.
 
-    To one that has no masks, a play in place of a bet is just another way to bet the least. So it
-    is passed on as that bet, or the policy could be refused for never making a legal one.
+    It has a network, and the task's action for each of that network's. A play in place of a bet is
+    passed on as the smallest bet, as it was in training.
     """
 
-    def __init__(self, network: Any, actions: Any) -> None:
-        self._network, self._actions = PredictAdapter(network), actions
+    _network: PredictAdapter
+    _actions: Any
 
     def predict(self, observations: Any, state: Any, episode_start: Any, action_masks: Any) -> Any:
         masks = action_masks[:, -len(self._actions) :]

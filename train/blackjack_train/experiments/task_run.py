@@ -6,6 +6,7 @@ import functools
 import itertools
 import json
 import os
+import re
 import sys
 import time
 import traceback
@@ -132,7 +133,15 @@ def _check_the_rules(meter: StepMeter, policy: Any, task: Task, is_a_trial: bool
 
 
 def _scored(policy: Any, task: Task, seed: int, rounds: int) -> dict[str, Any]:
-    win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, Purpose.TASK_SCORE))
+    try:
+        win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, Purpose.TASK_SCORE))
+    except ValueError as error:  # its advice may name flags of `evaluate`, which `benchmark` lacks
+        advice, flags = re.subn(r" \(--[^)]*\)", "", str(error))
+        if not flags:
+            raise
+        raise ValueError(
+            f"{advice}. To pass a keyword, return blackjack_agents.load(policy, keyword=...)"
+        ) from error
     return {"win": win.value, "win_se": finite(win.se), "illegal_actions": illegal}
 
 
