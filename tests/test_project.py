@@ -97,7 +97,7 @@ def test_the_other_packages_reach_the_engine_and_the_kernel_only_through_interna
             assert not name.startswith(("blackjack_env.engine", "blackjack_env.kernel")), module
 
 
-def test_only_the_edge_and_the_old_networks_know_of_v0():
+def test_only_the_edge_knows_of_v0():
     def knows(path):
         tests_a_version = r"\b(if|not) [\w.]*(env_|\.)version(:| and | or | else | [=<>]+ \d)"
         return re.search(rf"\bV0\b|{tests_a_version}", path.read_text())
@@ -106,8 +106,6 @@ def test_only_the_edge_and_the_old_networks_know_of_v0():
         "blackjack_env.v0",
         "blackjack_env.observation.released",
         "blackjack_env.observation.conversion",
-        "blackjack_agents.players.learned.network_agent",
-        "blackjack_train.training.networks.fixed_inputs",
     }
 
 

@@ -23,6 +23,8 @@ class Purpose:
     DECISION_FREQUENCIES = (0, 8)
     SAMPLED_SHOES = (0, 9)
     DATASET = (10,)
+    PLAYER_WARM_UP = (0, 11)
+    BETTOR_WARM_UP = (0, 12)
 
 
 def derive_seed(seed: int, purpose: tuple[int, ...], index: int | None = None) -> int:

@@ -11,7 +11,7 @@ import pytest
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from blackjack_agents import evaluate
+from blackjack_agents import evaluate, load
 from blackjack_train import MaskedDQN, make_vec_env, resume, sweep
 
 V1 = Path(__file__).parent.parent / "fixtures" / "v1"
@@ -64,6 +64,7 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(name, done, tmp_path):
     assert_resumes_with_the_saved_weights(folder, seen.append)
     assert (seen[0], seen[-1]) == (done, 8192)
     assert (folder / "curve.csv").read_text().startswith(curve)
+    assert load(folder).env_version == 0
 
 
 def test_a_stopped_dqn_keeps_its_weights(tmp_path):

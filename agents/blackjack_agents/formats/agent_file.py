@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.players.learned.hand_table import FeatureEncoder
-from blackjack_agents.players.learned.network_agent import NetworkAgent, input_width
+from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.table_agent import TableAgent
 from blackjack_agents.players.learned.tallying_agent import TallyingAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
 from blackjack_env.internals.codes import FIRST_BET
+from blackjack_env.observation.released import VERSIONS
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
     MEGABYTE,
@@ -26,7 +27,7 @@ from blackjack_env.support.files import (
 )
 
 FORMAT = "blackjack-env agent"
-VERSION = 3
+VERSION = 4
 SIZE_LIMIT = 50 * MEGABYTE
 UNPACKED_LIMIT = 200 * MEGABYTE
 _TABLE_PARTS = ("cells", "quadratic", "levels")
@@ -46,6 +47,7 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
         about["table"] = {"slope": table.encoder.slope, "curved": table.encoder.curved}
         arrays |= {f"table.{part}": getattr(table, part) for part in _TABLE_PARTS}
     if isinstance(agent, NetworkAgent):
+        about["env_version"] = agent.env_version
         arrays |= agent.player.arrays("player") if agent.player else {}
         arrays |= agent.bettor.arrays("bettor") if agent.bettor else {}
         arrays |= agent.memory.arrays() if agent.memory else {}
@@ -93,8 +95,11 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
     player, bettor = (Perceptron.from_arrays(arrays, part) for part in ("player", "bettor"))
     memory = Memory.from_arrays(arrays)
 
+    # Before format 4, every network trained on -v0.
+    version = VERSIONS[checks.one_of("env_version", about.get("env_version", 0), VERSIONS)]
+
     # The networks fit if a blank observation goes through them, and comes out in the right shape.
-    blank = np.zeros((1, input_width(settings)), np.float32)
+    blank = np.zeros((1, version.layout(settings).width), np.float32)
     try:
         fits = player is None or player(blank).shape in ((1, FIRST_BET), (1, settings.actions))
         if memory:
@@ -104,4 +109,4 @@ def _assemble(name: str, about: dict[str, Any], arrays: dict[str, Any]) -> Train
         fits = False
     if not fits:
         raise ValueError(f"damaged: its networks do not fit observation={settings.observation!r}")
-    return NetworkAgent(name, settings, player, bettor, memory, about["training"])
+    return NetworkAgent(name, settings, version, player, bettor, memory, about["training"])

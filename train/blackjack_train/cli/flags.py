@@ -16,7 +16,7 @@ AGENT_HELP = (
     "random, dealer, soft-hard, basic, hilo, counter, counter-zen, counter-hi-opt-ii-aces and "
     "so on, optimal, invented, "
     "dqn-cards, dqn-count, dqn-composition, dqn-shaped, "
-    "ppo-basic, ppo-count, ppo-composition, ppo-memory; "
+    "ppo-payouts, ppo-basic, ppo-count, ppo-composition, ppo-memory; "
     "a chart, decision table, counter, saved agent or run's folder; or module:attribute"
 )
 EVALUATION_SETTINGS = ("bets", "hands", "observation", *COUNTING, "illegal")

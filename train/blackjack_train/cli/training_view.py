@@ -1,5 +1,6 @@
 """What `train` shows of an agent: a line at each point of its learning curve, and a summing-up."""
 
+import itertools
 import sys
 from typing import cast
 
@@ -17,6 +18,7 @@ from blackjack_env.internals.codes import FULL_SHARES
 from blackjack_env.support.array_types import Floats
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train.report.verdicts import against_the_house
+from blackjack_train.training.recipe import STAGE_TITLES
 from blackjack_train.training.run import Run
 
 NAME = "your agent"
@@ -36,6 +38,7 @@ class CurvePrinter:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.hilo: Result | None = None
+        self.stage: str | None = None
 
     def __call__(self, steps: int, agent: Agent, result: Result) -> None:
         effects = _effects_of_removal(agent)
@@ -47,9 +50,21 @@ class CurvePrinter:
             if values:
                 _say("Under each card is what it thinks that card's going adds to its edge, in %.")
             _say(f"{'steps':>11}{'SCORE':>14}{'hilo':>12}{values}")
+        self._announce_stage(steps)
         worths = "" if effects is None else "".join(f"{100 * one:+6.2f}" for one in effects)
         ours, theirs = f"{result.score:.1f}", f"{self.hilo.score:.1f}"
         _say(f"{steps:>11,} {ours:>13} {theirs:>11}{worths}")
+
+    def _announce_stage(self, steps: int) -> None:
+        """A flat bet seldom wins however good the play is, so say when the bets are flat."""
+        stages = self.run.recipe.stages
+        ends = itertools.accumulate(stage.steps for stage in stages.values())
+        name = next(name for name, end in zip(stages, ends, strict=True) if steps <= end)
+        if name != self.stage and len(stages) > 1:
+            bets_flat = name.startswith("player") and stages[name].algorithm != "joint"
+            note = "; it is measured at a flat bet, which seldom wins" if bets_flat else ""
+            _say(f"{STAGE_TITLES[name].capitalize()}{note}")
+        self.stage = name
 
     def _measure_hilo(self, rounds: int) -> Result:
         table, seed = self.run.settings, derive_seed(self.run.seed, Purpose.LEARNING_CURVE)

@@ -26,9 +26,9 @@ from blackjack_train.experiments.jobs import (
 from blackjack_train.safe_text import as_csv
 from blackjack_train.training import api
 from blackjack_train.training.recipe_files import RecipeLike
-from blackjack_train.training.run import Run
+from blackjack_train.training.run import MODELS, Run
 
-_KEPT = ("run.json", "curve.csv", "agent.npz")
+_KEPT = ("run.json", "curve.csv", *MODELS, "agent.npz")
 
 Trainer = Callable[[], tuple[Any, dict[str, bytes]]]
 """Gives a policy, and the files to keep."""

@@ -19,6 +19,7 @@ from blackjack_env.support.array_types import Floats
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.result_tables import RARE_COUNT
 from blackjack_train.safe_text import printable
+from blackjack_train.training.recipe import STAGE_NAMES, STAGE_TITLES
 from blackjack_train.training.run import CurvePoint
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
@@ -143,7 +144,7 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
     """The "edge" or the "score" over training, a line for each stage, ± one standard error."""
     scale, title = (100, "edge, %") if figure_name == "edge" else (1, "SCORE")
     figure, axes = _axes("millions of steps", f"{title}, ± one error")
-    for stage, marker in (("player", "o"), ("bettor", "s")):
+    for stage, marker in zip(STAGE_NAMES, "^oDs", strict=True):
         stage_points = [point._asdict() for point in points if point.stage == stage]
         if not stage_points:
             continue
@@ -151,7 +152,7 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
         values = np.array([point[figure_name] for point in stage_points])
         errors = np.array([point[f"{figure_name}_se"] for point in stage_points])
         style: dict[str, Any] = {"color": colour(place), "marker": marker, "markersize": 4}
-        label = f"training the {stage}"
+        label = STAGE_TITLES[stage]
         axes.errorbar(steps / 1e6, scale * values, scale * errors, label=label, **style)
     axes.legend(frameon=False)
     return figure

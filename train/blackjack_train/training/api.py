@@ -6,14 +6,14 @@ from typing import Any
 
 from blackjack_agents.formats.agent_file import read_agent, save_agent
 from blackjack_agents.players.counter import hilo
-from blackjack_agents.players.learned.network_agent import input_width
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_agents.players.ramp_fitting import best_ramp
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.game.settings import Settings
+from blackjack_env.observation.released import V1
 from blackjack_env.support import checks
 from blackjack_train.training.networks.recipe import NetworkRecipe
-from blackjack_train.training.recipe_files import DEFAULT_RECIPE, RecipeLike, load_recipe
+from blackjack_train.training.recipe_files import RecipeLike, default_recipe, load_recipe
 from blackjack_train.training.run import Run, Watcher, new_folder
 
 LEAST_RISK_AVERSION = 0.003
@@ -75,9 +75,7 @@ def plan(
     if settings.episode != "round":
         raise ValueError("a recipe chooses its own episodes; leave episode out")
     if isinstance(chosen, NetworkRecipe):
-        if settings.hands > 1 or settings.observe_rules:
-            raise ValueError("hands and observe_rules need -v1; take a recipe such as dqn-cards")
-        chosen.check_practical(input_width(settings))
+        chosen.check_practical(V1.layout(settings).width)
         bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
         if bets and "risk_aversion" not in keywords:
             settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
@@ -94,10 +92,10 @@ def finish(run: Run, progress: Progress | None, watcher: Watcher | None = None) 
         with run.locked():
             from blackjack_train.training.stages import run_stages  # this imports torch
 
-            if Run.open(run.folder) != run:
+            if (stored := Run.open(run.folder)) != run:
                 raise ValueError(f"{run.folder} now holds another run; choose another folder")
             run.remove_partial_files()
-            agent = run_stages(run, progress, watcher)
+            agent = run_stages(stored, progress, watcher)
             agent.training = run.stored_plan()
             save_agent(agent, run.agent_path)
     agent = read_agent(run.agent_path, str(run.folder))
@@ -109,20 +107,12 @@ def finish(run: Run, progress: Progress | None, watcher: Watcher | None = None) 
     return agent
 
 
-def default_recipe(keywords: dict[str, Any]) -> str:
-    """The recipe that suits the observation and the reward."""
-    if checks.normalized_name(keywords.get("reward", "payout")) == "payout":
-        return DEFAULT_RECIPE
-    sees_cards = checks.normalized_name(keywords.get("observation")) == "cards"
-    return "memory" if sees_cards else "dqn-shaped"
-
-
 def _risk_aversion(settings: Settings) -> float:
     """The penalty on squared bets under which a network learns the bets with the best SCORE.
 
     With no penalty, the best bet is always the smallest or the largest, which scores less.
     The price that maximises SCORE depends on how beatable the table is. Hi-Lo gauges that.
     """
-    gauge = hilo(Settings(rules=settings.rules, bets=settings.bets))
-    least = LEAST_RISK_AVERSION / settings.bets[-1]
-    return float(f"{max(best_ramp(gauge).risk_aversion, least):.3g}")
+    gauge = hilo(Settings(rules=settings.rules, bets=settings.bets, hands=settings.hands))
+    per_hand = max(best_ramp(gauge).risk_aversion, LEAST_RISK_AVERSION / settings.bets[-1])
+    return float(f"{per_hand / settings.hands**2:.3g}")  # all the hands' bets are squared

@@ -24,5 +24,9 @@ class Learner(ABC):
     def schedule(self) -> None:
         """Set what changes over the stage, before each rollout."""
 
+    def saved_model(self) -> Any:
+        """The model as its zip holds it."""
+        return self.model
+
     @abstractmethod
     def agent(self) -> TrainedAgent: ...

@@ -8,7 +8,15 @@ from typing import Any, Protocol
 
 from blackjack_env.support import checks
 
-STAGE_NAMES = ("player", "bettor")
+STAGE_TITLES = {
+    "player_warm_up": "warming the player up at one deck",
+    "player": "training the player",
+    "bettor_warm_up": "warming the bettor up at one deck",
+    "bettor": "training the bettor",
+}
+STAGE_NAMES = tuple(STAGE_TITLES)
+WARM_UPS = {"player_warm_up": "player", "bettor_warm_up": "bettor"}
+"""The stage that goes on with each warm-up's model."""
 
 
 class AnyStage(Protocol):

@@ -1,5 +1,6 @@
 """Finding a recipe: a shipped one by its name, a user's file, or a dict of changes."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +8,8 @@ from typing import Any
 
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed, read_toml
-from blackjack_train.training.hand_tables.recipe import TableRecipe
-from blackjack_train.training.networks.recipe import NetworkRecipe
+from blackjack_train.training.hand_tables.recipe import TableRecipe, TableStage
+from blackjack_train.training.networks.recipe import NetworkRecipe, Stage
 from blackjack_train.training.recipe import Recipe
 
 _FILES = {path.stem: path for path in Path(__file__).parent.glob("*/recipes/*.toml")}
@@ -41,7 +42,26 @@ def load_recipe(recipe: RecipeLike) -> Recipe:
         return load_recipe(fields)
 
 
+def default_recipe(keywords: Mapping[str, Any]) -> str:
+    """The recipe that suits the observation and the reward."""
+    if checks.normalized_name(keywords.get("reward", "payout")) == "payout":
+        return DEFAULT_RECIPE
+    sees_cards = checks.normalized_name(keywords.get("observation")) == "cards"
+    return "memory" if sees_cards else "dqn-shaped"
+
+
 def _base(fields: Mapping[str, Any]) -> str:
-    player = fields.get("player")
-    table = isinstance(player, Mapping) and player.get("algorithm") == "table"
-    return checks.one_of("base", fields.get("base", "dqn-shaped" if table else "quick"), SHIPPED)
+    """The one named, or else the default; or `quick`, if only networks have these settings."""
+    if "base" in fields:
+        return checks.one_of("base", fields["base"], SHIPPED)
+    player = fields["player"] if isinstance(fields.get("player"), Mapping) else {}
+    is_for_networks = (
+        fields.keys() & (_names(NetworkRecipe) - _names(TableRecipe))
+        or player.keys() & (_names(Stage) - _names(TableStage))
+        or checks.normalized_name(player.get("algorithm", "table")) != "table"
+    )
+    return "quick" if is_for_networks else default_recipe(fields)
+
+
+def _names(kind: type) -> set[str]:
+    return {field.name for field in dataclasses.fields(kind)}

@@ -18,6 +18,7 @@ import filelock
 from blackjack_agents.evaluation.results import Result
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
+from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
     check_writable,
@@ -28,16 +29,17 @@ from blackjack_env.support.files import (
     write_atomically,
 )
 from blackjack_train.safe_text import as_csv
-from blackjack_train.training.recipe import STAGE_NAMES, Recipe
+from blackjack_train.training.recipe import STAGE_NAMES, WARM_UPS, Recipe
 from blackjack_train.training.recipe_files import load_recipe
 
 FORMAT = "blackjack-env run"
-VERSION = 3
+VERSION = 4
 LIBRARIES = ("gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _CHECKPOINTS = tuple(
     f"checkpoints/{stage}{age}.pt" for stage in STAGE_NAMES for age in ("", ".previous")
 )
-_OUR_FILES = ("agent.npz", "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
+MODELS = ("player.zip", "bettor.zip")
+_OUR_FILES = ("agent.npz", *MODELS, "curve.csv", *_CHECKPOINTS, "tensorboard/events.*", "run.json")
 """Patterns for the files that a run writes. Overwriting a run deletes only these."""
 _LOCK = ".lock"
 
@@ -69,6 +71,9 @@ class Run:
     recipe: Recipe
     settings: Settings
     seed: int
+    env_version: int = dataclasses.field(default=V1.number, compare=False)
+    """The version of the environments that its networks train on. It is no part of the plan: a
+    run that was started on an earlier version goes on there."""
 
     def create(self, overwrite: bool) -> None:
         """Make the folder ready for a new run, and write its run.json."""
@@ -81,6 +86,7 @@ class Run:
                     path.unlink()
             versions = {name: metadata.version(name) for name in ("blackjack-env", *LIBRARIES)}
             about = {"format": FORMAT, "version": VERSION, **self.describe()}
+            about["env_version"] = self.env_version
             about["versions"] = versions | {"python": platform.python_version()}
             write_atomically(self.folder / "run.json", json.dumps(about, indent=2))
 
@@ -134,7 +140,10 @@ class Run:
                     )
                 recipe = load_recipe(dict(about["recipe"]))
                 settings = Settings().changed(**about["settings"])
-                return cls(folder, recipe, settings, checks.whole_number("seed", about["seed"], 0))
+                seed = checks.whole_number("seed", about["seed"], 0)
+                # Before format 4, every network trained on -v0.
+                version = checks.one_of("env_version", about.get("env_version", 0), VERSIONS)
+                return cls(folder, recipe, settings, seed, version)
             except (KeyError, TypeError) as error:
                 raise ValueError(f"damaged ({error})") from None
 
@@ -153,7 +162,10 @@ class Run:
             settings["rules"], defaults["rules"], _LAST_RULE_ALWAYS_IN_IDENTITY
         )
         settings = _without_later_defaults(settings, defaults, _LAST_SETTING_ALWAYS_IN_IDENTITY)
-        return self.describe() | {"settings": settings}
+        described = self.describe()
+        for unused in WARM_UPS.keys() - self.recipe.stages.keys():
+            described["recipe"].pop(unused, None)
+        return described | {"settings": settings}
 
     @property
     def agent_path(self) -> Path:

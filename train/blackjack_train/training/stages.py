@@ -13,8 +13,11 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from blackjack_agents.evaluation.compare import evaluate
+from blackjack_agents.external.training_notes import files_of_model
 from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.trained import TrainedAgent
+from blackjack_env.observation.released import VERSIONS
+from blackjack_env.support.files import write_atomically
 from blackjack_env.support.global_generators import isolated_generators
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train.training import checkpoint
@@ -27,13 +30,20 @@ from blackjack_train.training.networks.learners import (
     PPOPlayer,
     RecurrentBettor,
 )
+from blackjack_train.training.networks.recipe import at_a_single_deck
+from blackjack_train.training.recipe import WARM_UPS
 from blackjack_train.training.run import CurvePoint, Run, Watcher
 
 CHECKPOINT_SECONDS = 10
 FEWEST_CURVE_ROUNDS, MOST_CURVE_ROUNDS = 2_000, 1_000_000
 
 # Seeds are derived with a purpose, so no evaluation can meet the shoes of training by accident.
-_PURPOSES = {"player": Purpose.PLAYER_STAGE, "bettor": Purpose.BETTOR_STAGE}
+_PURPOSES = {
+    "player_warm_up": Purpose.PLAYER_WARM_UP,
+    "player": Purpose.PLAYER_STAGE,
+    "bettor_warm_up": Purpose.BETTOR_WARM_UP,
+    "bettor": Purpose.BETTOR_STAGE,
+}
 
 LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
     ("player", "table"): TableLearner,
@@ -49,13 +59,17 @@ LEARNERS: dict[tuple[str, str], Callable[..., Learner]] = {
 def run_stages(
     run: Run, progress: Callable[[int, int], None] | None, watcher: Watcher | None
 ) -> TrainedAgent:
-    agent: TrainedAgent = NetworkAgent(str(run.folder), run.settings)  # with no networks yet
-    steps_before, plan = 0, run.stored_plan()
+    version = VERSIONS[run.env_version]
+    agent: TrainedAgent = NetworkAgent(str(run.folder), run.settings, version)  # with no networks
+    steps_before, plan, warmed_up = 0, run.stored_plan(), None
     with one_training_at_a_time():
         for name, stage in run.recipe.stages.items():
             seed = derive_seed(run.seed, _PURPOSES[name]) % 2**31
-            learner = LEARNERS[name, stage.algorithm](stage, run.settings, seed, agent)
+            table = at_a_single_deck(run.settings) if name in WARM_UPS else run.settings
+            learner = LEARNERS[WARM_UPS.get(name, name), stage.algorithm](stage, table, seed, agent)
             model = learner.model
+            if warmed_up:
+                model.set_parameters(warmed_up)
             model.set_logger(Logger(None, []))
             checkpoint.restore(model, run.checkpoint_path(name), plan)
             callback = _StageCallback(run, plan, name, learner, steps_before, progress, watcher)
@@ -66,6 +80,10 @@ def run_stages(
                 except (ValueError, RuntimeError):
                     _check_weights(model, name)  # torch's own complaint names no cause
                     raise
+            warmed_up = model.get_parameters() if name in WARM_UPS else None
+            if not warmed_up:
+                for file, content in files_of_model(learner.saved_model(), name).items():
+                    write_atomically(run.folder / file, content)
             agent = learner.agent()
             steps_before += stage.steps
     return agent

@@ -1,4 +1,4 @@
-"""The agent that trained networks make. They learned on -v0, and read its rows."""
+"""The agent that trained networks make."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -13,8 +13,7 @@ from blackjack_env.game.settings import Settings, same_spread
 from blackjack_env.internals.codes import FIRST_BET
 from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.observation.conversion import convert
-from blackjack_env.observation.features import Contents
-from blackjack_env.observation.released import V0
+from blackjack_env.observation.layout import Version
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
 from blackjack_env.support.array_types import Flags, Integers, Singles
@@ -33,15 +32,14 @@ class NetworkAgent(TrainedAgent):
 
     With no `player` it plays basic strategy, and with no `bettor` it bets the minimum, unless the
     player is joint: it has an output for each bet too. With a `memory`, the bettor reads that in
-    place of the observation.
+    place of the observation. They read the rows of the `version` that they trained on.
     """
-
-    env_version = V0.number
 
     def __init__(
         self,
         name: str,
         settings: Settings,
+        version: Version,
         player: Perceptron | None = None,
         bettor: Perceptron | None = None,
         memory: Memory | None = None,
@@ -51,14 +49,16 @@ class NetworkAgent(TrainedAgent):
         self.player, self.bettor, self.memory = player, bettor, memory
         self.has_memory = memory is not None
         self._basic = basic(settings)
-        self._width = input_width(settings)
+        self.env_version = version.number
+        self.trained_layout = version.layout(settings)
+        """The rows that its networks read."""
         self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         if self.player is None:
             return self._basic.play(sight, legal)
         if self._joint and self._unit != 1:  # it must see its bet in the money of its training
-            sight = convert(sight, sight.layout, bet=sight.bet / self._unit)
+            sight = convert(sight, self.trained_layout, bet=sight.bet / self._unit)
         return best_legal(self.player(self._inputs(sight)), legal)
 
     def bet(self, sight: Sight) -> Amounts | None:
@@ -102,14 +102,9 @@ class NetworkAgent(TrainedAgent):
 
     def _inputs(self, sight: Sight) -> Singles:
         """The rows without a trip's bankroll, which is their last column."""
-        return sight.rows[:, : self._width]
+        return sight.rows[:, : self.trained_layout.width]
 
     @property
     def _unit(self) -> float:
         """The money, at this table, in a bet of 1 in training."""
         return self.settings.smallest_bet / self.trained_at.smallest_bet
-
-
-def input_width(settings: Settings) -> int:
-    """How many inputs the networks have that were trained with these settings."""
-    return V0.layout(settings, Contents(settings.observation)).width

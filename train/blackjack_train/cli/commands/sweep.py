@@ -8,8 +8,7 @@ from blackjack_env.game.descriptions import plural
 from blackjack_train.cli import flags, terminal
 from blackjack_train.experiments.sweep import SweepRow, sweep
 from blackjack_train.report import result_tables
-from blackjack_train.training.api import default_recipe
-from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED
+from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED, default_recipe
 
 
 def add_flags(parser: ArgumentParser) -> None:

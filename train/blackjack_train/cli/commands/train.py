@@ -19,7 +19,7 @@ from blackjack_train.safe_text import printable
 from blackjack_train.training import api
 from blackjack_train.training.hand_tables.recipe import TableRecipe
 from blackjack_train.training.recipe_files import DEFAULT_RECIPE, SHIPPED
-from blackjack_train.training.run import Run
+from blackjack_train.training.run import MODELS, Run
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -63,8 +63,10 @@ def run(options: Namespace) -> None:
         )
     else:
         show(comparison)
+        models = " and ".join(name for name in MODELS if (planned.folder / name).exists())
         terminal.say(
             f"The agent is saved as {planned.agent_path}, and its recipe is in run.json beside it."
+            + (f" For stable-baselines3, see {models} there." if models else "")
         )
         terminal.say(summing_up(agent, comparison, planned.recipe.reward), "bold")
 

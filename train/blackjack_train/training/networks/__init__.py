@@ -1,1 +1,1 @@
-"""Training the neural networks: a player and then a bettor, on -v0."""
+"""Training the neural networks: a player, perhaps after a warm-up, and then a bettor."""

@@ -1,5 +1,6 @@
 """The stable-baselines3 model behind each algorithm that a recipe for networks can name."""
 
+import copy
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -15,6 +16,9 @@ from blackjack_agents.players.learned.network_agent import NetworkAgent
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.trained import TrainedAgent
 from blackjack_env.game.settings import Settings
+from blackjack_env.internals.codes import Job
+from blackjack_env.internals.policies import id_of
+from blackjack_env.observation.layout import Layout
 from blackjack_env.support.array_types import Singles
 from blackjack_train.dqn import MaskedDQN
 from blackjack_train.training.learner import Learner
@@ -28,14 +32,24 @@ FORGET_BIAS = 6
 FIRST_BET_ACTION = -0.8
 """A bettor starts near the smallest bet, which is the action -1."""
 UPDATES_PER_TARGET = 20
+_FIRST_HIDDEN_LAYERS = ["mlp_extractor.policy_net.0.weight", "mlp_extractor.value_net.0.weight"]
 
 
 class NetworkLearner(Learner):
-    curve_rounds_per_step = 1 / 40
+    """It trains at the table `settings`, for the table of the agent `before` it."""
+
+    curve_rounds_per_step = 1 / 200
+    job: Job
 
     def __init__(self, stage: Stage, settings: Settings, seed: int, before: NetworkAgent) -> None:
         self.stage, self.settings, self.seed, self.before = stage, settings, seed, before
+        self.version = before.trained_layout.version
+        self.matrix = self.projection(before.settings, before.trained_layout)
         self.build()
+
+    def projection(self, settings: Settings, layout: Layout) -> Singles:
+        """The matrix that makes the network's inputs from an observation."""
+        return fixed_inputs.player_inputs(settings, layout)
 
     @abstractmethod
     def build(self) -> None:
@@ -49,6 +63,10 @@ class NetworkLearner(Learner):
     def networks(self) -> dict[str, Any]:
         """What has been learned, as NetworkAgent's keywords."""
 
+    @abstractmethod
+    def input_weights(self) -> list[str]:
+        """The names of the policy's weights that multiply the projected observation."""
+
     def schedule(self) -> None:
         """Exploration falls geometrically over the stage."""
         first, last = self.stage.exploration
@@ -56,13 +74,25 @@ class NetworkLearner(Learner):
 
     def agent(self) -> TrainedAgent:
         networks: dict[str, Any] = {"player": self.before.player} | self.networks()
-        return NetworkAgent(self.before.name, self.before.settings, **networks)
+        return NetworkAgent(self.before.name, self.before.settings, self.version, **networks)
 
-    def _common(
-        self, env_id: str, matrix: Singles, policy: dict[str, Any], **changes: Any
-    ) -> dict[str, Any]:
+    def saved_model(self) -> Any:
+        """A copy whose first layers do the projection's work, so that it needs no class of ours."""
+        plain = copy.copy(self.model)
+        plain.policy_kwargs = {
+            name: value for name, value in plain.policy_kwargs.items() if "extractor" not in name
+        }
+        spaces = plain.observation_space, plain.action_space
+        plain.policy = plain.policy_class(*spaces, plain.lr_schedule, **plain.policy_kwargs)
+        weights = self.model.policy.state_dict()
+        for name in self.input_weights():
+            weights[name] = weights[name] @ torch.as_tensor(self.matrix.T)
+        plain.policy.load_state_dict({name: weights[name] for name in plain.policy.state_dict()})
+        return plain
+
+    def _common(self, policy: dict[str, Any], **changes: Any) -> dict[str, Any]:
         """The arguments that every algorithm takes."""
-        self.matrix = matrix
+        env_id = id_of(self.job, self.version)
         return {
             "env": make_vec_env(
                 env_id, self.stage.tables, infos=False, **self.settings.keywords() | changes
@@ -73,7 +103,7 @@ class NetworkLearner(Learner):
             "device": "cpu",
             "policy_kwargs": {
                 "features_extractor_class": fixed_inputs.Projection,
-                "features_extractor_kwargs": {"matrix": matrix},
+                "features_extractor_kwargs": {"matrix": self.matrix},
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
                 **policy,
@@ -99,8 +129,7 @@ def _array(tensor: torch.Tensor) -> Singles:
 class PPOPlayer(NetworkLearner):
     """Exploration is the entropy bonus."""
 
-    env_id = "CountingBlackjackPlay-v0"
-    projection = staticmethod(fixed_inputs.player_inputs)
+    job = Job.PLAY
 
     def build(self) -> None:
         policy = {"net_arch": {"pi": list(self.stage.layers), "vf": VALUE_LAYERS}}
@@ -109,8 +138,22 @@ class PPOPlayer(NetworkLearner):
             gamma=1,
             normalize_advantage=False,
             **self._on_policy(),
-            **self._common(self.env_id, self.projection(self.settings), policy),
+            **self._common(policy),
         )
+        if self.settings.reward == "payout":
+            self._hide_the_round_from_the_actor()
+
+    def _hide_the_round_from_the_actor(self) -> None:
+        """The critic must know of the other hands, as it awaits their payout. The actor need not.
+
+        Splits are rare, so its weights for those inputs would be mostly noise. It would then play
+        badly after a split, and so learn not to split.
+        """
+        layout = self.before.trained_layout
+        seen = torch.as_tensor(fixed_inputs.bearing_on_the_play(self.matrix, layout))
+        weights = self.model.policy.mlp_extractor.policy_net[0].weight
+        weights.data *= seen
+        weights.register_hook(lambda gradient: gradient * seen)
 
     def explore(self, amount: float) -> None:
         self.model.ent_coef = amount
@@ -119,17 +162,24 @@ class PPOPlayer(NetworkLearner):
         policy = self.model.policy
         return {"player": self._perceptron([*policy.mlp_extractor.policy_net, policy.action_net])}
 
+    def input_weights(self) -> list[str]:
+        return _FIRST_HIDDEN_LAYERS
+
 
 class JointPlayer(PPOPlayer):
-    env_id = "CountingBlackjack-v0"
-    projection = staticmethod(fixed_inputs.joint_inputs)
+    job = Job.BET_AND_PLAY
+
+    def projection(self, settings: Settings, layout: Layout) -> Singles:
+        return fixed_inputs.joint_inputs(settings, layout)
 
 
 class DQNPlayer(NetworkLearner):
     """Exploration is the chance of a random legal play."""
 
+    job = Job.PLAY
+
     def build(self) -> None:
-        stage, matrix = self.stage, fixed_inputs.player_inputs(self.settings)
+        stage = self.stage
         self.model = MaskedDQN(
             "MlpPolicy",
             gamma=1,
@@ -137,7 +187,7 @@ class DQNPlayer(NetworkLearner):
             learning_starts=0,
             train_freq=stage.rollout,
             target_update_interval=UPDATES_PER_TARGET * stage.rollout * stage.tables,
-            **self._common("CountingBlackjackPlay-v0", matrix, {"net_arch": list(stage.layers)}),
+            **self._common({"net_arch": list(stage.layers)}),
         )
 
     def explore(self, amount: float) -> None:
@@ -147,20 +197,30 @@ class DQNPlayer(NetworkLearner):
     def networks(self) -> dict[str, Any]:
         return {"player": self._perceptron(self.model.q_net.q_net)}
 
+    def input_weights(self) -> list[str]:
+        return ["q_net.q_net.0.weight", "q_net_target.q_net.0.weight"]
+
 
 class PPOBettor(NetworkLearner):
     """Exploration is the bet's standard deviation, as a share of the spread."""
+
+    curve_rounds_per_step = 1 / 40
+    job = Job.BET
+
+    def projection(self, settings: Settings, layout: Layout) -> Singles:
+        if self.stage.layers:
+            return fixed_inputs.bettor_inputs(settings, layout)
+        return fixed_inputs.linear_bettor_inputs(settings, layout)
 
     def build(self) -> None:
         policy = {"net_arch": {"pi": list(self.stage.layers), "vf": list(self.stage.layers)}}
         self._build(PPO, "MlpPolicy", policy)
 
     def _build(self, algorithm: Any, name: str, policy: dict[str, Any]) -> None:
-        matrix = fixed_inputs.bettor_inputs(self.settings)
-        player = self.before if self.before.player else None
-        common = self._common(
-            "CountingBlackjackBet-v0", matrix, policy, episode="shoe", player=player
-        )
+        player = None
+        if self.before.player:  # in a warm-up too, it plays as if this table were its own
+            player = NetworkAgent(self.before.name, self.settings, self.version, self.before.player)
+        common = self._common(policy, episode="shoe", player=player)
         # A bet changes no later round, so nothing beyond its own reward counts.
         self.model = algorithm(name, gamma=0, **self._on_policy(), **common)
         self.model.policy.log_std.requires_grad_(False)
@@ -173,6 +233,10 @@ class PPOBettor(NetworkLearner):
         policy = self.model.policy
         modules = [*policy.mlp_extractor.policy_net, policy.action_net]
         return {"bettor": self._in_units(self._perceptron(modules))}
+
+    def input_weights(self) -> list[str]:
+        is_linear = not self.stage.layers
+        return ["action_net.weight", "value_net.weight"] if is_linear else _FIRST_HIDDEN_LAYERS
 
     def _in_units(self, network: Perceptron) -> Perceptron:
         """From actions between -1 and 1 to amounts."""
@@ -207,3 +271,6 @@ class RecurrentBettor(PPOBettor):
         )
         head = self._perceptron([*policy.mlp_extractor.policy_net, policy.action_net], first=False)
         return {"memory": memory, "bettor": self._in_units(head)}
+
+    def input_weights(self) -> list[str]:
+        return ["lstm_actor.weight_ih_l0"]

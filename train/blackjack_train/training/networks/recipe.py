@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from blackjack_env.game.settings import CHOICES
+from blackjack_env.game.settings import CHOICES, Settings
 from blackjack_env.support import checks
-from blackjack_train.training.recipe import Recipe
+from blackjack_train.training.recipe import WARM_UPS, Recipe
 
 ALGORITHMS = {"player": ("ppo", "dqn", "joint", "none"), "bettor": ("ppo", "recurrent", "none")}
+WARM_UP_PENETRATION = 0.75
 REPLAY_BATCHES = 100
 MOST_WEIGHTS = 12_000_000
 """The most weights in a recipe's networks, which keeps the agent's file within its size limit."""
@@ -39,27 +40,23 @@ class Stage:
             return checks.whole_number(f"{name}.{key}", fields[key], low, high)
 
         layers = checks.listed(f"{name}.layers", fields["layers"], "[128, 128]")
-        ends = checks.listed(f"{name}.exploration", fields["exploration"], "[0.06, 0.003]")
-        if len(ends) != 2 or not layers:
-            raise ValueError(f"{name} needs one or more layers, and exploration = [first, last]")
-        first, last = (checks.number(f"{name}.exploration", end, 0, 1, "(]") for end in ends)
+        algorithm = checks.one_of(f"{name}.algorithm", fields["algorithm"], ALGORITHMS[name])
+        if not layers and (name, algorithm) != ("bettor", "ppo"):
+            raise ValueError(f"{name} needs one or more layers; only a ppo bettor may be linear")
         return cls(
-            algorithm=checks.one_of(f"{name}.algorithm", fields["algorithm"], ALGORITHMS[name]),
+            algorithm=algorithm,
             steps=whole("steps", 1, 10**12),
             tables=whole("tables", 2, 16_384),
             rollout=whole("rollout", 1, 256),
             batch=whole("batch", 2, 10**6),
             layers=tuple(checks.whole_number(f"{name}.layers", size, 1, 1024) for size in layers),
-            learning_rate=checks.number(
-                f"{name}.learning_rate", fields["learning_rate"], 0, 1, "(]"
-            ),
-            exploration=(first, last),
+            **_checked_schedules(name, fields),
         )
 
     def weights(self, width: int) -> int:
         """About how many weights the saved network has, for observations this wide."""
         sizes = (width, *self.layers)
-        lstm = 4 * sizes[1] * (width + sizes[1]) * (self.algorithm == "recurrent")
+        lstm = 4 * sizes[1] * (width + sizes[1]) if self.algorithm == "recurrent" else 0
         return lstm + sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
 
     def memory(self, width: int) -> int:
@@ -73,12 +70,50 @@ class Stage:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WarmUp:
+    """A network's first steps, at a single deck. Its other settings are those of its own stage."""
+
+    steps: int
+    learning_rate: float
+    exploration: tuple[float, float]
+
+    @classmethod
+    def checked(cls, name: str, fields: Mapping[str, Any]) -> "WarmUp":
+        checks.known_names(f"{name} setting", fields, [one.name for one in dataclasses.fields(cls)])
+        steps = checks.whole_number(f"{name}.steps", fields["steps"], 0, 10**12)
+        return cls(steps=steps, **_checked_schedules(name, fields))
+
+
+def at_a_single_deck(settings: Settings) -> Settings:
+    """The table of a warm-up: the same game, heads-up, from one deck.
+
+    The variance of each rank's unseen share is in inverse proportion to the number of decks, so
+    each card's effect stands out sooner from the noise of the payouts.
+    """
+    return settings.changed(decks=1, penetration=WARM_UP_PENETRATION, burn_cards=0, other_players=0)
+
+
+def _checked_schedules(name: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    ends = checks.listed(f"{name}.exploration", fields["exploration"], "[0.06, 0.003]")
+    if len(ends) != 2:
+        raise ValueError(f"{name} needs exploration = [first, last]")
+    return {
+        "learning_rate": checks.number(
+            f"{name}.learning_rate", fields["learning_rate"], 0, 1, "(]"
+        ),
+        "exploration": tuple(checks.number(f"{name}.exploration", end, 0, 1, "(]") for end in ends),
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
 class NetworkRecipe(Recipe):
     """A network that plays the cards, and then one that bets."""
 
     caution: float
     """Multiplies the risk aversion that is derived from the table."""
+    player_warm_up: WarmUp
     player: Stage
+    bettor_warm_up: WarmUp
     bettor: Stage
 
     @classmethod
@@ -89,6 +124,7 @@ class NetworkRecipe(Recipe):
             caution=checks.number("caution", fields["caution"], 0),
             player=Stage.checked("player", fields["player"]),
             bettor=Stage.checked("bettor", fields["bettor"]),
+            **{name: WarmUp.checked(name, fields[name]) for name in WARM_UPS},
         )
         if not recipe.stages:
             raise ValueError(
@@ -106,7 +142,9 @@ class NetworkRecipe(Recipe):
             raise ValueError(
                 "a joint player bets by itself and has no memory; set player.algorithm to 'none'"
             )
-        weights = sum(stage.weights(width) for stage in self.stages.values())
+        weights = sum(
+            one.weights(width) for name, one in self.stages.items() if name not in WARM_UPS
+        )
         if (
             weights > MOST_WEIGHTS
             or max(len(one.layers) for one in self.stages.values()) > MOST_LAYERS
@@ -126,5 +164,10 @@ class NetworkRecipe(Recipe):
     def stages(self) -> dict[str, Stage]:
         """The stages to train. There is no bettor if the shoe is hidden or the player bets."""
         idle = self.observation == "basic" or self.player.algorithm == "joint"
-        stages = {"player": self.player} | ({} if idle else {"bettor": self.bettor})
-        return {name: stage for name, stage in stages.items() if stage.algorithm != "none"}
+        stages = {}
+        for warm_up, name in WARM_UPS.items():
+            if name == "player" or not idle:
+                stage = getattr(self, name)
+                stages[warm_up] = dataclasses.replace(stage, **vars(getattr(self, warm_up)))
+                stages[name] = stage
+        return {name: one for name, one in stages.items() if one.algorithm != "none" and one.steps}
