@@ -1,9 +1,10 @@
-"""How fast other people's models are measured, and what `BenchmarkCallback` costs them.
+"""How fast other people's models train and are measured, and what `BenchmarkCallback` costs.
 
 Run it on a quiet machine. Times are CPU seconds on one core.
 """
 
 import time
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -11,12 +12,34 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
+from benchmarks import trials
 from benchmarks.measuring import markdown
+from benchmarks.speed import Race
 from blackjack_agents import evaluate
 from blackjack_env import MaskInObservation
 from blackjack_train import BenchmarkCallback, make_vec_env
 
-FULL = "CountingBlackjack-v1"
+FULL, PLAY = "CountingBlackjack-v1", "CountingBlackjackPlay-v1"
+RELEASE, RELEASE_FOLDER = "60717cf", Path("runs", "release-1.2")
+TURNS = 9
+
+
+def beside_the_release() -> list[tuple[str, str, str]]:
+    """A stock 64 x 64 `MaskablePPO`, here and at release 1.2, taking turns."""
+    race, targets = Race(trials.Release(RELEASE_FOLDER, RELEASE)), {}
+    for env_id in (PLAY, FULL):
+        for infos in (True, False):
+            name = f"Training in `{env_id}`, with `infos={infos}`"
+            race.add_with_release(name, trials.stock_training, env_id, 65_536, infos)
+            targets[name] = "steps", "1.2"
+        name = f"Evaluating one from `{env_id}`"
+        race.add_with_release(name, trials.stock_evaluation, env_id, 250_000)
+        targets[name] = "rounds", "3"
+    race.run(TURNS)
+    return [
+        (name, race.row(name, name, f"{name} as released", target, unit)[1], target)
+        for name, (unit, target) in targets.items()
+    ]
 
 
 def rounds_a_second(policy: Any, rounds: int, **keywords: Any) -> float:
@@ -44,11 +67,7 @@ if __name__ == "__main__":
     shares = callback_share(stock, 300_000), callback_share(plain, 40_000)
     through = rounds_a_second(wrapped.policy, 50_000, wrap=MaskInObservation, normalizer=False)
     rows = [
-        (
-            "Stock 64 x 64 `MaskablePPO`",
-            f"{rounds_a_second(stock, 10**6):,.0f} rounds/s",
-            "100,000",
-        ),
+        *beside_the_release(),
         ("A model with `wrap=`", f"{through:,.0f} rounds/s", "5,000"),
         ("`BenchmarkCallback`, 64 tables", shares[0], "10%"),
         ("The same, one table", shares[1], "10%"),

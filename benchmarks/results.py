@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks import ablations, charlie, learning
+from benchmarks import ablations, charlie, learning, networks
 from benchmarks.measuring import (
     SEED,
     Record,
@@ -40,7 +40,7 @@ from blackjack_train.report import plots
 
 DOCS = Path("docs")
 TABLES = ("dqn-cards", "dqn-shaped", "dqn-composition", "dqn-count")
-OTHERS = ("ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
+OTHERS = ("ppo-payouts", "ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
 WEAK = ("soft-hard", "dealer", "random")
 ROUNDS, FEW_ROUNDS = 100_000_000, 5_000_000
 SOLVED = {"dqn-cards": 100_000, "dqn-shaped": 100_000}
@@ -210,6 +210,7 @@ def animation() -> None:
 SECTIONS = {
     "leaderboard": leaderboard,
     "payouts": on_payouts,
+    "networks": networks.section,
     "recipes": learning.recipes,
     "effects": learning.learned_effects,
     "elsewhere": learning.elsewhere,

@@ -69,7 +69,7 @@ class Race:
 
     def add_with_release(self, name: str, make: Any, *arguments: Any, **keywords: Any) -> None:
         self.add(name, make(*arguments, **keywords))
-        self.add(f"{name} at 1.1", self._release.trial(make, *arguments, **keywords))
+        self.add(f"{name} as released", self._release.trial(make, *arguments, **keywords))
 
     def run(self, turns: int, cores: int = 1) -> None:
         """Time the trials that were added since the last run, after one turn to warm them up."""
@@ -98,7 +98,8 @@ class Race:
         return what, f"{1 / np.median(self._rates[ours]):.3g} s", self._to_release(ours), target
 
     def _to_release(self, ours: str) -> str:
-        return self.ratio(ours, f"{ours} at 1.1") if f"{ours} at 1.1" in self._rates else ""
+        released = f"{ours} as released"
+        return self.ratio(ours, released) if released in self._rates else ""
 
 
 def stepping(race: Race, turns: int) -> list[Row]:

@@ -101,6 +101,29 @@ def training(recipe: str | dict[str, Any], steps: int) -> Trial:
     return trial
 
 
+def _stock_model(env_id: str, infos: bool) -> Any:
+    """A `MaskablePPO` with the library's two layers of 64, and the guide's rollouts."""
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    from blackjack_train import make_vec_env
+
+    torch.set_num_threads(1)
+    rollouts: dict[str, Any] = {"n_steps": 16, "batch_size": 2048, "n_epochs": 1, "gae_lambda": 0}
+    env = make_vec_env(env_id, TABLES, infos=infos)
+    return MaskablePPO("MlpPolicy", env, 3e-3, gamma=1, seed=0, **rollouts).learn(100_000)
+
+
+def stock_training(env_id: str, steps: int, infos: bool) -> Trial:
+    model = _stock_model(env_id, infos)
+    return lambda: model.learn(steps).num_timesteps
+
+
+def stock_evaluation(env_id: str, rounds: int) -> Trial:
+    model = _stock_model(env_id, infos=False)
+    return lambda: evaluate(model, rounds).rounds
+
+
 def command(*arguments: str, cold: bool = False) -> Trial:
     """One for Python, in an empty folder. If it is `cold`, nothing has been compiled."""
 
@@ -115,12 +138,12 @@ def command(*arguments: str, cold: bool = False) -> Trial:
 
 
 class Release:
-    """Runs trials in a process that imports the packages as they were at RELEASE."""
+    """Runs trials in a process that imports the packages as they were at a commit."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, commit: str = RELEASE) -> None:
         if not folder.exists():
             subprocess.run(["git", "clone", "--quiet", ".", folder], check=True)
-        subprocess.run(["git", "-C", folder, "checkout", "--quiet", RELEASE], check=True)
+        subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)
         packages = os.pathsep.join(str(folder.resolve() / part) for part in ("", "agents", "train"))
         self._process: Any = subprocess.Popen(
             [sys.executable, __file__],

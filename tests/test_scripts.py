@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 
+from blackjack_agents import evaluate
 from blackjack_agents.evaluation import compare
 from tests.helpers import ROOT
 
@@ -28,16 +29,26 @@ def edges(tmp_path, monkeypatch, capsys):
 
 @pytest.mark.long
 def test_the_ppo_scripts(edges):
-    trained, _ = edges("train/train_ppo.py", "--steps", 600_000)
-    measured, basic, hilo = edges("train/evaluate_policy.py", "--rounds", 150_000)
-    assert LEARNED < trained == measured < basic < hilo
+    trained, hilo = edges("train/train_ppo.py", "--steps", 2_000_000)
+    measured, basic, same_hilo = edges("train/evaluate_policy.py", "--rounds", 1_000_000)
+    assert LEARNED < trained == measured < hilo == same_hilo
+    assert basic < 0 < hilo
+
+
+@pytest.mark.long
+def test_the_ppo_script_on_payouts(edges):
+    trained, _ = edges("train/train_ppo.py", "--payouts", "--steps", 4_000_000)
+    both = evaluate("ppo_bettor.zip", 2_000_000, player="ppo_player.zip", trust=True)
+    assert LEARNED < trained == round(100 * both.edge.value, 3)
+    flat, basic, _ = edges("train/evaluate_policy.py", "--rounds", 150_000)
+    assert LEARNED < flat < basic
 
 
 @pytest.mark.parametrize(
     ("script", "steps"),
     [
         ("train/train_table.py", 4_000_000),
-        ("train/train_dqn.py", 500_000),
+        ("train/train_dqn.py", 750_000),
         ("examples/q_learning.py", 60_000),
         ("examples/torchrl_dqn.py", 5000),
         ("examples/shared_policy.py", 16_000),

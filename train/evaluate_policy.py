@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 from sb3_contrib import MaskablePPO
 
-from blackjack_agents import compare
+from blackjack_agents import compare, load
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", nargs="?", type=Path, default="ppo_player.zip")
@@ -20,7 +20,10 @@ if not options.model.is_file():
     parser.error(f"there is no {options.model}; make one with train/train_ppo.py")
 model = MaskablePPO.load(options.model, device="cpu")
 
-env = gym.make("blackjack_env:CountingBlackjackPlay-v1")
+# The model is at the table that it trained at. With 7 actions, it plays the cards and never bets.
+table = load(model).env_keywords
+only_plays = model.action_space == gym.spaces.Discrete(7)
+env = gym.make("CountingBlackjackPlay-v1" if only_plays else "CountingBlackjack-v1", **table)
 observation, info = env.reset(seed=0)
 payouts: list[float] = []
 while len(payouts) < max(options.rounds // 100, 2):
@@ -31,6 +34,7 @@ while len(payouts) < max(options.rounds // 100, 2):
         observation, info = env.reset()  # with no seed, the shoe and its count go on
 
 error = np.std(payouts) / np.sqrt(len(payouts))
-print(f"A plain loop: edge {np.mean(payouts):+.2%} ± {error:.2%} over {len(payouts):,} rounds")
+print(f"A plain loop: win {np.mean(payouts):+.4f} ± {error:.4f} over {len(payouts):,} rounds")
 print("The evaluator, which plays in batches and takes the luck out:")
-print(compare([model, "basic", "hilo"], rounds=options.rounds, bets=[1]))
+flat = {"bets": [1]} if only_plays else {}
+print(compare([model, "basic", "hilo"], rounds=options.rounds, **flat))

@@ -38,7 +38,7 @@ from blackjack_env.support.files import errors_prefixed, notice
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SHIPPED = (
     *("dqn-cards", "dqn-count", "dqn-composition", "dqn-shaped"),
-    *("ppo-basic", "ppo-count", "ppo-composition", "ppo-memory"),
+    *("ppo-payouts", "ppo-basic", "ppo-count", "ppo-composition", "ppo-memory"),
 )
 
 

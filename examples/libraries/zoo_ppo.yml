@@ -1,19 +1,23 @@
-# Hyperparameters for rl-zoo3, whose PPO has no mask: an illegal play stands or declines.
-#   python -m rl_zoo3.train --algo ppo --env CountingBlackjackPlay-v1 --gym-packages blackjack_env \
+# train/train_ppo.py's settings for rl-zoo3: one model that bets and plays, on the shaped reward.
+#   python -m rl_zoo3.train --algo ppo --env CountingBlackjack-v1 --gym-packages blackjack_env \
 #       --conf-file zoo_ppo.yml --eval-freq -1
-#   blackjack-rl evaluate logs/ppo/CountingBlackjackPlay-v1_1 --trust
-CountingBlackjackPlay-v1:
+#   blackjack-rl compare logs/ppo/CountingBlackjack-v1_1 hilo --trust
+# rl-zoo3's PPO has no mask, so an illegal action bets the least, declines or stands. Its entropy
+# bonus cannot change in a run, so it has one between the script's two.
+CountingBlackjack-v1:
   env_kwargs:
-    observation: basic
+    observation: composition
     reward: luck-adjusted
-  normalize: true
+    risk_aversion: 0.00075
   policy: MlpPolicy
-  n_timesteps: !!float 3e5
-  n_envs: 64
+  policy_kwargs: "dict(activation_fn=nn.ReLU)"
+  n_timesteps: !!float 2e7
+  n_envs: 256  # rl-zoo3 steps them one by one, and opens a log for each
   n_steps: 64
-  batch_size: 512
-  n_epochs: 3
+  batch_size: 4096
+  n_epochs: 1
   gamma: 1.0
-  gae_lambda: 0.5
-  learning_rate: lin_3e-3
-  ent_coef: 0.02
+  gae_lambda: 0.0
+  normalize_advantage: false
+  learning_rate: lin_6e-3
+  ent_coef: 0.04

@@ -32,6 +32,7 @@ def altered(tmp_path, about=None, **arrays):
 @pytest.mark.parametrize(
     ("name", "least"),
     [
+        ("ppo-payouts", 1.25),
         ("ppo-count", 1.0),
         ("ppo-composition", 1.35),
         ("ppo-memory", 0.55),
