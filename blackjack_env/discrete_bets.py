@@ -77,6 +77,11 @@ class _OnVector(VectorWrapper):
         observations, rewards, terminated, truncated, info = self.env.step(own_actions)
         return observations, rewards, terminated, truncated, self._bets.info(info)
 
+    def action_masks(self) -> Flags:
+        base: Any = self.env.unwrapped
+        own = base.action_masks() if hasattr(base, "action_masks") else base.call("action_masks")
+        return np.asarray(self._bets.masks(np.asarray(own)))
+
 
 class DiscreteBets(
     gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs, metaclass=AlsoForVectors
@@ -110,7 +115,8 @@ class DiscreteBets(
             return env.with_discrete_bets()
         raise ValueError(
             "DiscreteBets goes around a Gymnasium environment, or directly around "
-            f"blackjack_train.make_vec_env(...); put it on before {type(env).__name__}"
+            f"blackjack_train.make_vec_env(...); put it on once, before {type(env).__name__}. "
+            "stable-baselines3's own make_vec_env takes it as wrapper_class="
         )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
@@ -96,12 +97,12 @@ class _WithTuples(BaseEnv):
 
     job = Job.PLAY
     player = dealer = property(_refuse_hands, _refuse_hands)
-    sab = property(None, functools.partial(refuse_change, name="sab"))
+    sab = property(operator.attrgetter("_sab"), functools.partial(refuse_change, name="sab"))
 
     def _open(self, size: int, render_mode: str | None, keywords: dict[str, Any]) -> None:
         settings = tuple_settings(**keywords)
         super()._open(size, render_mode, settings.keywords())
-        self._count_key = None
+        self._sab, self._count_key = keywords.get("sab", True), None
         if settings.shows_count:
             balanced = settings.count_system.balanced
             self._count_key = "true_count" if balanced else "running_count"

@@ -1,4 +1,4 @@
-"""Measure a model saved by train_ppo.py: first with a plain loop, then with the evaluator.
+"""Measure train_ppo.py's ppo_player.zip: first with a plain loop, then with the evaluator.
 
 A .zip can run code as it loads, so only give this your own.
 """
@@ -18,7 +18,10 @@ parser.add_argument("--rounds", type=int, default=1_000_000)
 options = parser.parse_args()
 if not options.model.is_file():
     parser.error(f"there is no {options.model}; make one with train/train_ppo.py")
-model = MaskablePPO.load(options.model, device="cpu")
+try:
+    model = MaskablePPO.load(options.model, device="cpu")
+except ValueError:
+    parser.error(f"{options.model} is no MaskablePPO; for others, use blackjack-rl evaluate")
 
 # The model is at the table that it trained at. With 7 actions, it plays the cards and never bets.
 table = load(model).env_keywords

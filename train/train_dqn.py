@@ -52,7 +52,7 @@ player = MaskedDQN(
 )
 player.learn(options.steps * 2 // 3).save(player_path)
 
-# Each bet also costs risk_aversion * bet**2. Without that, the best is always the least or the most.
+# A bet also costs risk_aversion * bet**2. Without that, the best is always the least or the most.
 print(f"Training the bettor for {options.steps // 3:,} steps...", flush=True)
 env = make_vec_env("CountingBlackjackBet-v1", TABLES, player=player, risk_aversion=0.00075, **GAME)
 env = DiscreteBets(env)

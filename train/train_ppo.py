@@ -83,23 +83,24 @@ if not options.payouts:
 else:
     # One deck strays far from its usual make-up, so each card's effect is easier to see there.
     # Its observations have the same columns, so each model can then finish at the real table.
-    env = tables("CountingBlackjackPlay-v1", decks=1)
+    # A zip names the table that its model was made at, so make it at the real one.
+    env = tables("CountingBlackjackPlay-v1")
     player = card_player(env)
     # Only the critic needs the rest of the round. To the actor it is noise that spoils splits.
     ignore(player.policy.mlp_extractor.policy_net[0], [SPLITS, RUNNING_COUNT, *REST_OF_THE_ROUND])
-    learn(player, env, 0.33, rate=1e-2, entropy=0.05)
-    learn(player, tables("CountingBlackjackPlay-v1"), 0.12, rate=8e-4, entropy=0.01)
+    learn(player, tables("CountingBlackjackPlay-v1", decks=1), 0.33, rate=1e-2, entropy=0.05)
+    learn(player, env, 0.12, rate=8e-4, entropy=0.01)
     player.save(player_path)
 
     # The bettor is linear, and its action is one number. A bet changes no later round: gamma=0.
     betting = {"player": player, "risk_aversion": RISK, "episode": "shoe"}
-    env = tables("CountingBlackjackBet-v1", decks=1, **betting)
+    env = tables("CountingBlackjackBet-v1", **betting)
     network = {"net_arch": [], "log_std_init": -0.5}
     model = PPO("MlpPolicy", env, gamma=0, policy_kwargs=network, **COMMON)
     model.policy.log_std.requires_grad_(False)  # or it stops exploring long before it has learned
     ignore(model.policy.action_net, [DEPTH, RUNNING_COUNT])  # these mean other things at one deck
-    learn(model, env, 0.3, rate=1e-2)
-    learn(model, tables("CountingBlackjackBet-v1", **betting), 0.25, rate=3e-3)
+    learn(model, tables("CountingBlackjackBet-v1", decks=1, **betting), 0.3, rate=1e-2)
+    learn(model, env, 0.25, rate=3e-3)
     model.save(bettor_path)
 
 comparison = compare([model, "hilo"], rounds=min(steps // 2, 6_000_000), seed=options.seed)

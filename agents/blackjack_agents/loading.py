@@ -169,7 +169,17 @@ def seat_together(
             )
         return Team(agent, partner)
 
-    return [seat(source, one) for source, one in zip(sources, found, strict=True)]
+    seated = [seat(source, one) for source, one in zip(sources, found, strict=True)]
+    lost_its_player = [
+        isinstance(one, ExternalPolicy) and one.training.player is True for one in found
+    ]
+    if any(lost_its_player) and not all(lost_its_player):
+        rival = seated[lost_its_player.index(False)].name
+        notice(
+            f"player= plays the cards for {rival} too, so only the bets are compared. For its own "
+            "play, compare load(bettor, player=...) with it, or the run's folder"
+        )
+    return seated
 
 
 def _spelt(source: Any) -> Any:

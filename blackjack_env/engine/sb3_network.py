@@ -44,6 +44,7 @@ def is_stock_network(model: Any) -> bool:
         and _class_name(policy.pi_features_extractor) == _PLAIN_INPUTS
         and _class_name(policy.mlp_extractor) == _PLAIN_BODY
         and all(_class_name(layer) in _LAYERS for layer in _layers_of(policy))
+        and not any(one._forward_hooks or one._forward_pre_hooks for one in policy.modules())
     )
 
 

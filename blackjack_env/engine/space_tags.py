@@ -68,9 +68,10 @@ def discrete_bets_space(bets: int) -> spaces.Space[Any]:
     return space
 
 
-def has_discrete_bets(policy: object) -> bool:
-    """Whether a policy's `action_space` is one that `DiscreteBets` made."""
-    return getattr(getattr(policy, "action_space", None), _ATTRIBUTE, None) == _DISCRETE_BETS
+def has_discrete_bets(owner: object) -> bool:
+    """Whether the action space of a policy or an environment is one that `DiscreteBets` made."""
+    space = getattr(owner, "single_action_space", getattr(owner, "action_space", None))
+    return getattr(space, _ATTRIBUTE, None) == _DISCRETE_BETS
 
 
 def layout_of_space(space: object) -> Layout | None:

@@ -60,6 +60,7 @@ def test_a_vector_steps_as_single_environments_do(mode, native):
         (*ours, info), (*theirs, their_info) = vector.step(actions), singles.step(actions)
         np.testing.assert_equal(ours, theirs)
         np.testing.assert_equal(info["action_mask"], their_info["action_mask"])
+        np.testing.assert_equal(vector.action_masks(), info["action_mask"])
         for at in np.flatnonzero(info.get("_final_info", ())):
             last, their_last = (one["final_info"]["action_mask"][at] for one in (info, their_info))
             np.testing.assert_equal(last, their_last)

@@ -28,9 +28,9 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*/*") if path.is_file()}
 
 
-def assert_resumes_with_the_saved_weights(folder, tell_steps):
+def assert_resumes_with_the_saved_weights(folder, tell_steps, stage="player"):
     """Finishes the run, whose model must hold the checkpoint's weights when it starts to learn."""
-    saved = torch.load(folder / "checkpoints" / "player.pt", weights_only=True)["policy"]
+    saved = torch.load(folder / "checkpoints" / f"{stage}.pt", weights_only=True)["policy"]
     at_the_start, set_up = [], BaseAlgorithm._setup_learn
 
     def note_weights(model, *arguments, **keywords):

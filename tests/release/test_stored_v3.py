@@ -1,5 +1,6 @@
 """Format 3 of agents and runs, and format 2 of counters and of a benchmark's jobs."""
 
+import gzip
 import json
 import pickle
 import shutil
@@ -54,3 +55,9 @@ def test_a_finished_benchmark_is_not_redone_while_what_it_ran_is_the_same(tmp_pa
     assert score_on_task(policy, "bet-v1", 2000, seed).win.value == pytest.approx(
         read_runs(out)[0].win
     )
+
+
+def test_a_pickled_q_table_bets_as_it_did():
+    policy = pickle.loads(gzip.decompress((V3 / "q_table.pkl.gz").read_bytes()))
+    win = score_on_task(policy, "survival-v1", 2000).win
+    assert win.value == pytest.approx(RECORDED["q_table"])

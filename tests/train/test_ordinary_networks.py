@@ -12,7 +12,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from blackjack_agents import compare, evaluate, load, regret, score_on_task
+from blackjack_agents import advice, compare, evaluate, load, regret, score_on_task
 from blackjack_env import TASKS, DiscreteBets, MaskInObservation
 from blackjack_env.engine.sb3_network import best_actions, is_stock_network
 from blackjack_train import TableDQN, make_vec_env
@@ -75,6 +75,10 @@ def test_a_model_with_a_predict_or_a_layer_of_its_own_is_asked():
     assert win(opinionated(Timid("MlpPolicy", env))) == stands
     smooth = MaskablePPO("MlpPolicy", env, policy_kwargs={"activation_fn": torch.nn.ELU})
     assert win(opinionated(smooth)) == win(ByPredict(smooth))
+    hooked = opinionated(MaskablePPO("MlpPolicy", env))
+    unhooked = win(hooked)
+    hooked.policy.action_net.register_forward_hook(lambda layer, inputs, outputs: -outputs)
+    assert win(hooked) == win(ByPredict(hooked)) != unhooked
 
 
 def test_weights_that_diverged_are_refused():
@@ -167,7 +171,7 @@ def test_discrete_bets_among_other_wrappers():
         env = outer(DiscreteBets(make_vec_env(BET_V1, 2, **table)))
         model = MaskablePPO("MlpPolicy", env, n_steps=32).learn(64)
         assert win(always_third(model)) == sevens
-    with pytest.raises(ValueError, match="put it on before VecNormalize"):
+    with pytest.raises(ValueError, match="put it on once, before VecNormalize"):
         DiscreteBets(VecNormalize(make_vec_env(BET_V1, 2)))
     with pytest.raises(ValueError, match="DiscreteBets may change"):
         TableDQN("TablePolicy", DiscreteBets(make_vec_env(BET_V1, 2)))
@@ -194,6 +198,21 @@ def test_other_discrete_bets_are_not_taken_for_ours():
     last.action_space = gym.spaces.Discrete(2)
     with pytest.raises(ValueError, match=r"train it with blackjack_env\.DiscreteBets"):
         score_on_task(last, "bet-v1", ROUNDS)
+
+
+def test_advice_under_discrete_bets_is_a_bet_s_index():
+    rich = {"shoe": [24, 4, 4, 4, 4, 4, 24, 24, 24, 96]}
+    single, vector = DiscreteBets(gym.make(BET_V1)), DiscreteBets(gym.make_vec(BET_V1, 2))
+    for env in (single, vector):
+        env.reset(seed=0, options=rich)
+    assert (advice(single, "bold-basic-count"), advice(single, "basic")) == (7, 0)
+    assert advice(vector, "bold-basic-count").tolist() == [7, 7]
+
+
+def test_a_player_for_one_zip_is_said_to_play_for_its_rivals_too(tmp_path):
+    PPO("MlpPolicy", make_vec_env(BET_V1, 2, player=load("dealer"))).save(tmp_path / "bettor.zip")
+    with pytest.warns(UserWarning, match="player= plays the cards for basic too"):
+        compare([tmp_path / "bettor.zip", "basic"], 100, player="dealer", trust=True)
 
 
 def test_a_live_dqn_is_measured_through_its_own_wrappers():

@@ -14,7 +14,7 @@ from blackjack_env.base import BaseEnv
 from blackjack_env.game.counts import CountSystem
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.internals.codes import FIRST_BET, Job, Phase
-from blackjack_env.internals.policies import as_seen_by, layout_for
+from blackjack_env.internals.policies import as_seen_by, has_discrete_bets, layout_for
 from blackjack_env.internals.tables import note_uncounted
 from blackjack_env.observation.sight import write
 from blackjack_env.support.array_types import Integers
@@ -43,11 +43,16 @@ def action_values(env: Any, *, bets: bool = False) -> Values | list[Values]:
 def advice(env: Any, agent: Any, **keywords: Any) -> Any:
     """The action that an agent would take now, whatever the environment's own observation.
 
-    It is an action of the unwrapped environment; for a vector environment, a batch of them.
+    It is an action of the unwrapped environment, or under `DiscreteBets` a bet's index; for a
+    vector environment, a batch of them.
     `agent` and the keywords are as for `load`.
     """
     bases, many = _bases(env)
-    actions = np.concatenate([_advice(base, agent, keywords) for base in bases])
+    advised = [(base, _advice(base, agent, keywords)) for base in bases]
+    if has_discrete_bets(env):
+        actions = np.concatenate([codes - FIRST_BET for _, codes in advised])
+    else:
+        actions = np.concatenate([base.own_actions(codes) for base, codes in advised])
     if many:
         return actions
     return actions[0] if actions.ndim > 1 else actions.item()
@@ -87,7 +92,8 @@ def _values(base: BaseEnv, bets: bool) -> list[Values]:
     return values
 
 
-def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
+def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Integers:
+    """In the actions of the environment that bets and plays."""
     tables = base.tables
     actions = tables.masks.argmax(axis=1)  # where there is no choice, any legal one will do
     has_a_choice = tables.phases < Phase.NOTHING_TO_DECIDE
@@ -98,7 +104,7 @@ def _advice(base: BaseEnv, source: Any, keywords: dict[str, Any]) -> Any:
             agent = _seated(source, settings, **keywords)
         asked = np.flatnonzero(has_a_choice & (tables.game_of_table == place))
         actions[asked] = _choices_of(agent.without_tally(), base, settings, asked)
-    return base.own_actions(actions)
+    return np.asarray(actions)
 
 
 def _choices_of(agent: Agent, base: BaseEnv, game: Settings, asked: Integers) -> Integers:

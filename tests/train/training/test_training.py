@@ -224,6 +224,11 @@ def test_the_recipe_ppo_trains_at_any_table(table, tmp_path):
     assert evaluate(agent, 2000).illegal_actions == 0
 
 
+def test_the_recipe_ppo_can_train_its_player_alone():
+    recipe = load_recipe({"base": "ppo", "bettor": {"algorithm": "none"}})
+    assert list(recipe.stages) == ["player_warm_up", "player"]
+
+
 def test_a_joint_network_plays_the_same_in_other_money(tmp_path):
     agent = train({"base": "joint", **TINY}, tmp_path, bets=(1, 2, 4))
     in_chips = evaluate(agent, 2000, estimator="payout", bets=(25, 50, 100)).win_rate.value
@@ -284,6 +289,7 @@ def test_shipped_recipes_are_valid(name):
         ("quik", "did you mean 'quick'"),
         ({"player": {"step": 5}}, "did you mean 'steps'"),
         ({"player": {"learning_rate": -1}}, "player.learning_rate must be"),
+        ({"player": {"exploration": [0.1, 0.01]}}, 'for networks, add base = "quick"'),
         ({"player": 3}, "player must be a table"),
         ({"bettor": {"algorithm": "dqn"}}, "bettor.algorithm must be one of"),
         ({"base": "quick", "observation": "cards"}, "go together"),

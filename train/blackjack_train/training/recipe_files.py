@@ -30,7 +30,15 @@ def load_recipe(recipe: RecipeLike) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
     if isinstance(recipe, Mapping):
-        return load_recipe(_base(recipe)).changed(recipe)
+        base = _base(recipe)
+        try:
+            return load_recipe(base).changed(recipe)
+        except ValueError as error:
+            if "base" in recipe or base == "quick":
+                raise
+            raise ValueError(
+                f'{error}. With no base, a recipe changes {base}; for networks, add base = "quick"'
+            ) from None
     if isinstance(recipe, str) and recipe in _COMPLETE:
         return _COMPLETE[recipe].checked(read_toml(_FILES[recipe]))
     if isinstance(recipe, os.PathLike) or str(recipe).lower().endswith(".toml"):

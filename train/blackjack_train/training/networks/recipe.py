@@ -41,7 +41,7 @@ class Stage:
 
         layers = checks.listed(f"{name}.layers", fields["layers"], "[128, 128]")
         algorithm = checks.one_of(f"{name}.algorithm", fields["algorithm"], ALGORITHMS[name])
-        if not layers and (name, algorithm) != ("bettor", "ppo"):
+        if not layers and (name == "player" or algorithm == "recurrent"):
             raise ValueError(f"{name} needs one or more layers; only a ppo bettor may be linear")
         return cls(
             algorithm=algorithm,
