@@ -50,6 +50,12 @@ def by_recipe(recipe: str, seed: int, **keywords: Any) -> Record:
 
 
 @kept
+def shipped() -> Record:
+    ours, *_ = beside_counters(["ppo-payouts"], 3 * ROUNDS)
+    return ours
+
+
+@kept
 def by_script(script: str, seed: int, *flags: str) -> Record:
     """Its time includes starting Python, and the script's own comparison."""
     folder = FOLDER / file_name(script, seed, *flags)

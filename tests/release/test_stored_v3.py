@@ -61,3 +61,8 @@ def test_a_pickled_q_table_bets_as_it_did():
     policy = pickle.loads(gzip.decompress((V3 / "q_table.pkl.gz").read_bytes()))
     win = score_on_task(policy, "survival-v1", 2000).win
     assert win.value == pytest.approx(RECORDED["q_table"])
+
+
+def test_a_pickled_network_agent_plays_as_it_did():
+    agent = pickle.loads((V3 / "networks.pkl").read_bytes())
+    assert win_rate(agent) == pytest.approx(win_rate(V3.parent / "v1" / "finished"))

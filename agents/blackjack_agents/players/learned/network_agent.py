@@ -13,7 +13,8 @@ from blackjack_env.game.settings import Settings, same_spread
 from blackjack_env.internals.codes import FIRST_BET
 from blackjack_env.internals.policies import Prediction, State
 from blackjack_env.observation.conversion import convert
-from blackjack_env.observation.layout import Version
+from blackjack_env.observation.layout import Layout, Version
+from blackjack_env.observation.released import VERSIONS
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
 from blackjack_env.support.array_types import Flags, Integers, Singles
@@ -35,6 +36,9 @@ class NetworkAgent(TrainedAgent):
     place of the observation. They read the rows of the `version` that they trained on.
     """
 
+    env_version = 0
+    """One that was pickled by release 1.2, as a benchmark's policy, names no version of its own."""
+
     def __init__(
         self,
         name: str,
@@ -50,8 +54,6 @@ class NetworkAgent(TrainedAgent):
         self.has_memory = memory is not None
         self._basic = basic(settings)
         self.env_version = version.number
-        self.trained_layout = version.layout(settings)
-        """The rows that its networks read."""
         self._joint = player is not None and len(player.layers[-1][1]) > FIRST_BET
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -99,6 +101,11 @@ class NetworkAgent(TrainedAgent):
 
     def _suits_the_bets(self, settings: Settings) -> bool:
         return self.bettor is None or same_spread(settings, self.trained_at)
+
+    @property
+    def trained_layout(self) -> Layout:
+        """That of the rows which its networks read."""
+        return VERSIONS[self.env_version].layout(self.trained_at)
 
     def _inputs(self, sight: Sight) -> Singles:
         """The rows without a trip's bankroll, which is their last column."""
