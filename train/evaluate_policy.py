@@ -39,5 +39,5 @@ while len(payouts) < max(options.rounds // 100, 2):
 error = np.std(payouts) / np.sqrt(len(payouts))
 print(f"A plain loop: win {np.mean(payouts):+.4f} ± {error:.4f} over {len(payouts):,} rounds")
 print("The evaluator, which plays in batches and takes the luck out:")
-flat = {"bets": [1]} if only_plays else {}
-print(compare([model, "basic", "hilo"], rounds=options.rounds, **flat))
+bets = [1] if only_plays else table["bets"]
+print(compare([model, "basic", "hilo"], rounds=options.rounds, bets=bets))

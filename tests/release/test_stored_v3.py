@@ -64,5 +64,5 @@ def test_a_pickled_q_table_bets_as_it_did():
 
 
 def test_a_pickled_network_agent_plays_as_it_did():
-    agent = pickle.loads((V3 / "networks.pkl").read_bytes())
+    agent = pickle.loads(gzip.decompress((V3 / "networks.pkl.gz").read_bytes()))
     assert win_rate(agent) == pytest.approx(win_rate(V3.parent / "v1" / "finished"))
