@@ -32,7 +32,6 @@ BY_GRADIENTS = {
 CHANGED_RECIPES: dict[str, Any] = {
     "dqn-composition, by gradients": {"base": "dqn-composition", "player": BY_GRADIENTS},
     "dqn-cards, no peek term": "dqn-cards",
-    "ppo, one model": {"base": "ppo", "player": {"algorithm": "joint"}},
 }
 
 Record = dict[str, Any]

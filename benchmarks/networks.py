@@ -28,14 +28,13 @@ from blackjack_train import make_vec_env
 from blackjack_train.training.networks.fixed_inputs import Projection, player_inputs
 
 ROUNDS = 10_000_000
-"""These bring a ratio's error under 0.01 at the default table."""
-ON_PAYOUTS: list[tuple[str, str, Record]] = [
-    ("`--observation count`", "ppo", {"observation": "count"}),
-    ("`--rules downtown`", "ppo", {"rules": "downtown"}),
-    ("`--rules european`", "ppo", {"rules": "european"}),
-    ("`--set player.algorithm=joint`", "ppo, one model", {}),
-]
-"""Each changes the recipe `ppo`: as `train` is told of it, and as `trained` is."""
+"""These bring a ratio's error to about 0.01."""
+CHANGES: dict[str, Record] = {
+    "`--rules downtown`": {"rules": "downtown"},
+    "`--rules european`": {"rules": "european"},
+    "`--observation count`": {"observation": "count"},
+}
+"""To the recipe `ppo`: as flags, and as keywords."""
 
 
 def _beside_counters(agent: Any, seconds: float) -> Record:
@@ -118,40 +117,36 @@ def play_first(seed: int) -> Record:
 
 def section() -> str:
     def row(what: str, reward: str, runs: list[Record]) -> list[str]:
-        seconds = f"{max(run['seconds'] for run in runs):.0f}"
-        return [what, reward, seconds, *(shown(run["ours"]) for run in runs)]
-
-    def recipe(name: str, reward: str) -> list[str]:
-        return row(f"`--recipe {name}`", reward, [by_recipe(name, seed) for seed in SEEDS])
-
-    def script(reward: str, name: str, *flags: str) -> list[str]:
-        runs = [by_script(name, seed, *flags) for seed in SEEDS]
-        return row(f"`{' '.join((name, *flags))}`", reward, runs)
+        seconds = sorted(run["seconds"] for run in runs)
+        times = f"{seconds[0]:.0f} to {seconds[-1]:.0f}"
+        return [f"`{what}`", reward, times, *(shown(run["ours"]) for run in runs)]
 
     over_seeds = [
-        recipe("ppo", "payouts"),
-        script("payouts", "train_ppo.py", "--payouts"),
-        script("shaped", "train_ppo.py"),
-        *(recipe(name, "shaped") for name in ("quick", "count", "composition")),
+        row("--recipe ppo", "payouts", [by_recipe("ppo", seed) for seed in SEEDS]),
+        row("train_ppo.py", "shaped", [by_script("train_ppo.py", seed) for seed in SEEDS]),
+        row("--recipe quick", "shaped", [by_recipe("quick", seed) for seed in SEEDS]),
     ]
-    changed = {what: by_recipe(name, SEEDS[0], **table) for what, name, table in ON_PAYOUTS}
-    changed["one model, play first"] = play_first(SEEDS[0])
-    once = [
-        [what, f"{run['seconds']:.0f}", shown(run["ours"]), shown(run["counter"])]
-        for what, run in changed.items()
-    ]
-    counter = shown(by_recipe("ppo", SEEDS[0])["counter"])
+    single_runs = {what: by_recipe("ppo", SEEDS[0], **table) for what, table in CHANGES.items()}
+    single_runs["`train_ppo.py --payouts`"] = by_script("train_ppo.py", SEEDS[0], "--payouts")
+    single_runs["one model for bets and plays"] = play_first(SEEDS[0])
+    once = [[what, shown(run["ours"]), shown(run["counter"])] for what, run in single_runs.items()]
+    ours, counter = shipped(), shown(by_recipe("ppo", SEEDS[0])["counter"])
     headings = ["trained by", "learned from", "CPU s", "first seed", "second", "third"]
     return f"""## Ordinary networks
 
-Stock `MaskablePPO` and `PPO` models with `MlpPolicy`, on -v1. A figure is SCORE over `hilo`'s,
-on the same {ROUNDS:,} rounds, where `counter` has {counter}. The seeds played no part in tuning,
-and the time is the worst of the three. All see `composition`, except the recipe `count`.
+These are stock `MaskablePPO` and `PPO` models with `MlpPolicy`, which see `composition` on -v1.
+The shipped `ppo-payouts` learned from payouts. Over {3 * ROUNDS:,} rounds it has a SCORE of
+**{shown(ours["score"], ".1f")}**, which is {shown(ours["over hilo"])} times `hilo`'s and
+{shown(ours["over counter"])} times `counter`'s.
+
+Below, a figure is SCORE over `hilo`'s on the same {ROUNDS:,} rounds, where `counter` has
+{counter}. The seeds played no part in tuning. The machine's speed varied by more than two to one
+during these runs, so the times are only a guide.
 
 {markdown(headings, over_seeds, 2)}
 
-Each row below is one run on payouts, with nothing retuned. The first four change the recipe `ppo`.
-On `count` a network sees only what `hilo` sees. The last two have one `MaskablePPO` for both bets
-and plays, and [the last](../benchmarks/networks.py) learns the play at flat bets first.
+Each row below is one run on payouts. The first three change the recipe `ppo`, with nothing retuned.
+On `count`, a network sees only what `hilo` sees. In the last row,
+[one `MaskablePPO`](../benchmarks/networks.py) learns the play at flat bets, and then learns to bet.
 
-{markdown(["change", "CPU s", "over `hilo`'s", "`counter`'s, over `hilo`'s"], once)}"""
+{markdown(["run", "over `hilo`'s", "`counter`'s, over `hilo`'s"], once)}"""

@@ -40,7 +40,7 @@ from blackjack_train.report import plots
 
 DOCS = Path("docs")
 TABLES = ("dqn-cards", "dqn-shaped", "dqn-composition", "dqn-count")
-OTHERS = ("ppo-payouts", "ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
+OTHERS = ("ppo-composition", "ppo-count", "ppo-memory", "basic", "ppo-basic")
 WEAK = ("soft-hard", "dealer", "random")
 ROUNDS, FEW_ROUNDS = 100_000_000, 5_000_000
 SOLVED = {"dqn-cards": 100_000, "dqn-shaped": 100_000}
