@@ -1,7 +1,7 @@
 """Teach stock stable-baselines3 networks to play and to bet, and compare them with a card counter.
 
 python train/train_ppo.py              one model, on a reward that a solver has shaped: 2 minutes
-python train/train_ppo.py --payouts    two models, from wins and losses alone: 8 minutes
+python train/train_ppo.py --payouts    two models, from wins and losses alone: 10 minutes
 """
 
 import argparse
