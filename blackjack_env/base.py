@@ -14,7 +14,7 @@ from blackjack_env.batches.card_order import Stack
 from blackjack_env.batches.delegated import DelegatedTables
 from blackjack_env.batches.mixed import MixedTables
 from blackjack_env.batches.tables import Tables
-from blackjack_env.batches.views import info_of
+from blackjack_env.batches.views import info_of, info_with_side_bet
 from blackjack_env.engine.actions import bet_actions, checked_actions, checked_bets
 from blackjack_env.game.descriptions import counts_in_words, other_player_names, plural
 from blackjack_env.game.rules import RULE_NAMES, Rules
@@ -52,6 +52,8 @@ class BaseEnv:
         keywords.setdefault("episode", self.version.default_episode(keywords.get("observation")))
         sampled = checks.flag("sample_rules", keywords.pop("sample_rules", False))
         self.tables = self._new_tables(size, _listed_settings(keywords), sampled)
+        if self.rules.side_bet:
+            vars(self).update(step_info=info_with_side_bet, reset_info=info_with_side_bet)
         made_with = self.settings.keywords() | ({"rules": None} if self.is_mixed else {})
         self.tables.origin = self._origin = Origin(self._id(), made_with, self._player is not None)
         self._seeded = False
@@ -65,6 +67,8 @@ class BaseEnv:
 
     def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
         settings, *others = listed
+        for one in listed if others or self.job != Job.BET_AND_PLAY else ():
+            one.rules.refuse_a_side_bet("a list of rules" if others else self._id())
         if sampled and not others:
             raise ValueError("sample_rules draws from a list; give rules=[...], with two or more")
         if size % len(listed) and not sampled:

@@ -28,6 +28,8 @@ __all__ = [
     "RanDry",
     "RoundStarted",
     "Shuffled",
+    "SideBetPlaced",
+    "SideBetSettled",
     "Split",
     "StakesReturned",
     "Stayed",
@@ -84,6 +86,18 @@ class BetPlaced(Event):
         if self.amount == 0:
             return f"{self.player} sits out, and a stand-in plays the seat"
         return f"{self.player} bets {money(self.amount)}"
+
+
+@dataclass(frozen=True)
+class SideBetPlaced(Event):
+    """One spot takes the side bet that has this `name`."""
+
+    player: str
+    name: str
+    amount: float
+
+    def __str__(self) -> str:
+        return f"{self.player} bets {money(self.amount)} on {self.name}"
 
 
 @dataclass(frozen=True)
@@ -274,8 +288,25 @@ class InsuranceSettled(Event):
 
 
 @dataclass(frozen=True)
+class SideBetSettled(Event):
+    """What one spot's side bet wins. The `amount` is negative for a loss."""
+
+    player: str
+    name: str
+    pattern: str | None
+    """The one that it is paid for, if any."""
+    amount: float
+
+    def __str__(self) -> str:
+        if self.pattern is None:
+            return f"{self.player} loses {money(-self.amount)} on {self.name}"
+        outcome = f"wins {money(self.amount)}" if self.amount else "pushes"
+        return f"{self.player} {outcome} on {self.name}, with {self.pattern}"
+
+
+@dataclass(frozen=True)
 class Paid(Event):
-    """A player's whole round, insurance included."""
+    """A player's whole round, with any insurance and side bet."""
 
     player: str
     amount: float

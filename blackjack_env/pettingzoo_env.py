@@ -68,6 +68,9 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         if not self.possible_agents:
             raise ValueError("players take every seat; leave one to a learner, or use Table")
 
+        self._nothing_yet = _NOTHING_YET | (
+            {"side_payout": 0.0} if self.settings.rules.side_bet else {}
+        )
         self._table = OneTable(self.settings, 1)
         self._views = {
             name: OneTable(self.settings, self._table, viewer=self._names.index(name))
@@ -116,8 +119,10 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {name: dict(_NOTHING_YET) for name in self.agents}
-        self._payouts_untold: dict[str, float] = {}
+        self.infos: dict[str, dict[str, Any]] = {
+            name: dict(self._nothing_yet) for name in self.agents
+        }
+        self._payouts_untold: dict[str, dict[str, float]] = {}
         self._finished: dict[str, Any] = {}
         """The last observation of each seat whose episode has ended."""
         self._open_betting()
@@ -152,7 +157,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
         view.look(place)  # marks these cards as seen, so that this seat is not shown them again
         self._clear_rewards()
         self._cumulative_rewards[name] = 0.0
-        self.infos[name] = _NOTHING_YET | {"illegal_action": not mask[actions[0]]}
+        self.infos[name] = self._nothing_yet | {"illegal_action": not mask[actions[0]]}
         self._act(int(actions[0]))
         self._run_on()
         self._accumulate_rewards()
@@ -233,7 +238,7 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
             # A payout is in a seat's info once: on its next turn, or when its episode ends.
             is_up = name == self.agent_selection or name in self._finished
             if is_up and name in self._payouts_untold:
-                self.infos[name] |= {"payout": self._payouts_untold.pop(name), "round_over": True}
+                self.infos[name] |= self._payouts_untold.pop(name)
         if any(name in self._finished for name in self.agents):
             self._deads_step_first()
         if self.render_mode == "human":
@@ -254,8 +259,12 @@ class SeatsEnv(AECEnv):  # type: ignore[misc]
 
     def _pay(self, name: str) -> None:
         payout, luck = self._table.settled(self._seated.index(name))
+        self._payouts_untold[name] = told = {"payout": payout, "round_over": True}
+        if self.settings.rules.side_bet:
+            on_the_side, its_luck = self._table.settled_on_the_side(self._seated.index(name))
+            payout, luck = payout + on_the_side, luck + its_luck
+            told |= {"payout": payout, "side_payout": on_the_side}
         self._money[name] += payout
-        self._payouts_untold[name] = payout
 
         settings, money = self.settings, self._money[name] + MONEY_TOLERANCE
         reached_goal = money >= (settings.goal or math.inf)

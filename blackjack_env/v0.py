@@ -14,7 +14,7 @@ from blackjack_env.support.array_types import Masks
 
 def _step_info(mask: Masks, outcome: Sequence[Any]) -> dict[str, Any]:
     """It has no `round_over`, and has `payout` only when a round ends."""
-    _reward, _terminated, _truncated, illegal, round_over, payout, running, true = outcome
+    _reward, _terminated, _truncated, illegal, round_over, payout, _side, running, true = outcome
     info = {
         "action_mask": mask,
         "running_count": running,
@@ -40,6 +40,7 @@ class AsV0(BaseEnv):
     def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
         if len(listed) > 1 or listed[0].hands > 1 or listed[0].observe_rules or listed[0].goal:
             raise ValueError("hands, goal, observe_rules and a list of rules are for -v1")
+        listed[0].rules.refuse_a_side_bet("-v0")
         return super()._new_tables(size, listed, sampled)
 
     def _counts_in_words(self, running: float, true: float) -> str:

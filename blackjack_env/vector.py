@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from blackjack_env.base import BaseEnv
 from blackjack_env.batches.card_order import Stack
-from blackjack_env.batches.views import INFO_KEYS, ROUND_KEYS, info_of
+from blackjack_env.batches.views import INFO_KEYS, ROUND_KEYS, info_of, info_with_side_bet
 from blackjack_env.kernel.codes import RESET, Job, Phase
 from blackjack_env.render.text import RENDER_MODES, Frame
 from blackjack_env.support import checks
@@ -21,7 +21,7 @@ from blackjack_env.support.seeds import fresh_seed
 from blackjack_env.v0 import AsV0, trim_vector_reset_info, trim_vector_step_info
 
 MAX_TABLES = 1_000_000
-_PRESENCE_KEYS = {key: f"_{key}" for key in INFO_KEYS}
+_PRESENCE_KEYS = {key: f"_{key}" for key in (*INFO_KEYS, "side_payout")}
 
 Seeds = int | Sequence[int | None] | NDArray[np.int64] | None
 
@@ -136,7 +136,7 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
         if not ended.any():
             return {}
         final_info = self._info(ended)
-        for key in ROUND_KEYS:
+        for key in final_info.keys() & {*ROUND_KEYS, "side_payout"}:
             final_info[key][~ended] = 0
         final_obs = np.full(self.num_envs, None, object)
         final_obs[ended] = np.fromiter(self._each_observation(ended), object, int(ended.sum()))
@@ -151,7 +151,8 @@ class BlackjackVectorEnvV1(BaseEnv, VectorEnv[Observations, Any, Any]):
     def _info(self, present: Flags) -> dict[str, Any]:
         """The batched info. By Gymnasium's convention, `_key` flags the tables that have `key`."""
         info = {}
-        for key, column in info_of(self._masks(), self.tables.outcome).items():
+        columns = info_with_side_bet if self.layout.contents.side_bet else info_of
+        for key, column in columns(self._masks(), self.tables.outcome).items():
             info[key], info[_PRESENCE_KEYS[key]] = column.copy(), present.copy()
         return info
 

@@ -15,13 +15,13 @@ from tests.helpers import ROOT, python
 SOURCES = [ROOT / "blackjack_env", ROOT / "agents/blackjack_agents", ROOT / "train/blackjack_train"]
 ORDER = {
     "blackjack_env": """
-        support kernel game side_bets observation policies tasks engine batches solver events render
+        support kernel game observation policies tasks engine batches solver events render
         table wrappers discrete_bets base v0 env vector tuple_env text pettingzoo_env
         pettingzoo_entry""",
     "blackjack_agents": """
-        cache stakes risk indices side_count ramp person parts agent simulation solver players
-        bettors counters invention side_bets formats external loading betting evaluation
-        language""",
+        cache stakes risk indices side_count side_bet_count ramp person parts agent simulation
+        solver players bettors invention side_bets counters formats external loading betting
+        evaluation language""",
     "blackjack_train": """
         safe_text gradient_settings dqn vec_env likelihood_ratio callback_timing training_env
         table_policy table_dqn callback training experiments report inventing cli __main__""",

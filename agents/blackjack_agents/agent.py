@@ -119,11 +119,14 @@ class Agent(DeclaredPolicy):
 
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
         """`predict` for a checked batch. An agent with memory overrides this."""
-        return plays_of(self, sight, masks) + bets_of(self, sight, masks), None
+        return plays_of(self, sight, masks, ~sight.betting) + bets_of(self, sight, masks), None
 
     @abstractmethod
     def play(self, sight: Sight, legal: Flags) -> Integers:
-        """An `Action` for each hand. `legal` has a row for each, and a column for each action."""
+        """An `Action` for each hand. `legal` has a row for each, and a column for each action.
+
+        It also answers offers: of insurance, of early surrender, and of any side bet.
+        """
 
     def bet(self, sight: Sight) -> Amounts | None:
         """The units to bet on a hand in each situation, or None for the smallest above zero."""

@@ -16,8 +16,8 @@ import platformdirs
 from blackjack_env.support import files
 
 _GAME = Path(files.__file__).parents[1]
-_FOLDERS = [_GAME / name for name in ("kernel", "game", "engine", "solver")]
-_FOLDERS.append(Path(__file__).with_name("solver"))
+_FOLDERS = [_GAME / name for name in ("kernel", "game", "game/side_bets", "engine", "solver")]
+_FOLDERS += [Path(__file__).with_name(name) for name in ("solver", "side_bets")]
 """The code that deals and solves. An edit to it or to the caller, or a release, drops a result."""
 
 

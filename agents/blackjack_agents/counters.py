@@ -71,12 +71,19 @@ def hilo(settings: Settings) -> Agent:
 def counter(
     settings: Settings, name: str = "counter", side_count: SideCount | None = None
 ) -> Assembled:
-    """The solver's chart, all its indices and the best ramp, for any count and table."""
+    """The solver's chart, all its indices and the best ramp, for any count and table.
+
+    It keeps the best count for any side bet too.
+    """
+    from blackjack_agents.side_bets.analysis import best_count
     from blackjack_agents.solver.strategy import index_plays, solved_chart
 
-    plays = index_plays(settings.rules, count=settings.count, true_count=settings.true_count)
+    rules, for_side_bet = settings.rules.main_game, settings.rules.side_bet and best_count(settings)
+    plays = index_plays(rules, count=settings.count, true_count=settings.true_count)
     return with_its_best_ramp(
-        chart_agent(name, settings, solved_chart(settings.rules), plays, side_count)
+        chart_agent(
+            name, settings, solved_chart(rules), plays, side_count, None, for_side_bet or None
+        )
     )
 
 

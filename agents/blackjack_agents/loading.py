@@ -67,6 +67,7 @@ BUILT_IN: dict[str, Callable[[Settings], Agent]] = {
         for count in counters.LEAVE_ACES_OUT
     },
     "optimal": baselines.optimal,
+    "perfect-side-bets": baselines.perfect_side_bettor,
     "bold-basic-count": functools.partial(max_bettor.bold_basic, "count"),
     "bold-basic-composition": functools.partial(max_bettor.bold_basic, "composition"),
     "bold-basic-cards": _without_memory,

@@ -17,7 +17,7 @@ from blackjack_agents.stakes import Stakes
 from blackjack_env.batches.tables import CompiledLoop
 from blackjack_env.engine.actions import affordable_bets, checked_plays
 from blackjack_env.game.settings import PERCEPTION, Settings, counts_alike, moved_to
-from blackjack_env.kernel.codes import FIRST_BET, Job
+from blackjack_env.kernel.codes import FIRST_BET, Action, Job
 from blackjack_env.kernel.person import Presence
 from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import RoundLog, Strategy
@@ -132,8 +132,19 @@ class Player(Part):
         """An `Action` for each hand. `legal` has a row for each, and a column for each action."""
         raise NotImplementedError
 
+    def makes_side_bet(self, sight: Sight) -> Flags:
+        """For each of these offers of it."""
+        return np.zeros(len(sight.rows), bool)
+
     def choose(self, sight: Sight, masks: Flags, state: State, starts: Flags) -> Prediction:
-        return plays_of(self, sight, masks), None
+        if not self.settings.rules.side_bet:
+            return plays_of(self, sight, masks, ~sight.betting), None
+        is_offered = sight.offers_side_bet
+        actions = plays_of(self, sight, masks, ~(sight.betting | is_offered))
+        if len(rows := np.flatnonzero(is_offered)):
+            makes_it = self.makes_side_bet(sight.only(rows)) & masks[rows, Action.INSURE]
+            actions[rows] = np.where(makes_it, Action.INSURE, Action.DECLINE)
+        return actions, None
 
     def partnered_with(self, bettor: "Bettor") -> Self:
         """This player, as it plays on that bettor's bets."""
@@ -496,10 +507,10 @@ def masks_of(sight: Sight, settings: Settings) -> Flags:
     return np.hstack([sight.legal, bets])
 
 
-def plays_of(player: Any, sight: Sight, masks: Flags) -> Integers:
-    """The actions that its `play` gives, and 0 wherever a bet is next."""
+def plays_of(player: Any, sight: Sight, masks: Flags, asked: Flags) -> Integers:
+    """The actions that its `play` gives where it is `asked`, and 0 elsewhere."""
     actions = np.zeros(len(masks), np.int64)
-    if len(rows := np.flatnonzero(~sight.betting)):
+    if len(rows := np.flatnonzero(asked)):
         plays = player.play(sight.only(rows), masks.take(rows, 0)[:, :FIRST_BET])
         actions[rows] = checked_plays(
             plays, len(rows), max(masks.shape[1], player.settings.actions)

@@ -136,7 +136,7 @@ class Slips:
 
     def misplay(self, actions: Integers, sight: Sight, masks: Flags) -> None:
         if self._factors.misplay:
-            rows = np.flatnonzero(~sight.betting & (actions < FIRST_BET))
+            rows = np.flatnonzero(~sight.betting & (sight.cards > 0) & (actions < FIRST_BET))
             hands, legal = sight.only(rows), masks[rows, :FIRST_BET] @ ACTION_BITS
             situations = np.column_stack([rows, actions[rows], hands.total, hands.soft, legal])
             kernel.play_at_each(self.people, self._ways, situations)

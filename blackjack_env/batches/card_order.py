@@ -147,7 +147,7 @@ def shuffle_unseen(table: state.Table, seats: int, random: np.random.Generator) 
         hole = random.choice(np.flatnonzero(CARD_VALUES[unseen] != table.ruled_out))
         table.hole = unseen[hole]
         unseen = np.append(random.permutation(np.delete(unseen, hole)), table.hole)
-    cards[places] = unseen
+    cards[places], table.side.counted = unseen, 0
 
     # Other cards now lie face down, so the shoe's sums of those are made again.
     buried = np.bincount(CARD_VALUES[unseen[: int(shoe.buried_size)]], minlength=VALUES)

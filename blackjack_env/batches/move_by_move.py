@@ -60,7 +60,7 @@ class OneTable(Tables):
     @locked
     def play(self, action: int | None) -> Action:
         """Play for the seat whose turn it is, by basic strategy if None, and return the play."""
-        self._require(Phase.EARLY_SURRENDER, Phase.INSURANCE, Phase.PLAY)
+        self._require(Phase.SIDE_BET, Phase.EARLY_SURRENDER, Phase.INSURANCE, Phase.PLAY)
         basic = single_moves.basic_play(self._records, self._games)
         taken = self.play_taken(basic if action is None else action)
         single_moves.act(self._records, self._games, taken.value)
@@ -68,7 +68,7 @@ class OneTable(Tables):
 
     @locked
     def abandon_round(self) -> None:
-        if Phase.BET < self.phase < Phase.OVER:
+        if self.phase not in (Phase.BET, Phase.OVER):
             single_moves.abandon_round(self._records, self._games)
 
     @locked
@@ -84,11 +84,11 @@ class OneTable(Tables):
         """
         game, places = self._games[0], own_places or range(place, place + 1)
         game.agent, game.spots, game.seats = places.start, len(places), places.stop
-        reported = self._records["shoe"]["reported"]
-        before = reported.copy()
+        reported = [self._records[part]["reported"] for part in ("shoe", "side")]
+        before = [one.copy() for one in reported]
         single_moves.look(self._records, self._games, place, self.observations[0], self.masks[0])
         if not remember:
-            reported[:] = before
+            reported[0][:], reported[1][:] = before
         return Sight(self.observations.copy(), self.layout), self.masks.copy()
 
     @property
@@ -104,6 +104,12 @@ class OneTable(Tables):
         seats = self._records["seats"]
         bet, result, luck = (seats[name].item(place) for name in ("bet", "result", "luck"))
         return bet * result + 0.0, bet * luck
+
+    def settled_on_the_side(self, place: int) -> tuple[float, float]:
+        """The same for its side bet."""
+        wager, side_bet = self._records[0].side.wagers[place], self._games[0].side_bet
+        stake = side_bet.stake * wager.is_made
+        return float(stake * side_bet.worths[wager.state]) + 0.0, float(stake * wager.luck)
 
     def _require(self, *phases: Phase) -> None:
         if self.phase not in phases:

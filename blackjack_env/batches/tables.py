@@ -14,13 +14,13 @@ from blackjack_env.batches.views import FaceUp, Outcome, TableView, view_of
 from blackjack_env.engine.kernel_settings import new_game
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import bulk, single_moves, state, step
-from blackjack_env.kernel.codes import FIRST_BET, OBSERVE, RESET, SKIP, Action, Job, Phase
+from blackjack_env.kernel.codes import DECK, FIRST_BET, OBSERVE, RESET, SKIP, Action, Job, Phase
 from blackjack_env.kernel.compiler import bound
-from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of
+from blackjack_env.kernel.record_types import Records, allocate, as_records, dtype_of, offset_of
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Strategy
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1
-from blackjack_env.observation.sight import Sight, write
+from blackjack_env.observation.sight import Sight, read, write
 from blackjack_env.policies.origin import Origin
 from blackjack_env.support.array_types import (
     Bytes,
@@ -72,8 +72,8 @@ def locked(method: Method) -> Method:
     return cast(Method, in_turn)
 
 
-STATE_VERSION = 1
-"""The version of what `Tables.saved` gives. Raise it when a table's record changes."""
+STATE_VERSION = 2
+"""The version of what `Tables.saved` gives. A record of version 1 is the start of today's."""
 
 SHOES_APART = 2**32
 """A seed fixes an infinite sequence of shoes. Table `i` starts at shoe `i * SHOES_APART`."""
@@ -344,8 +344,8 @@ class Tables:
     def _observe_as_after(self, original: "Tables") -> None:
         """Observing again shows no new cards, so those are taken from the original's last step."""
         self.observe_for(self)
-        if "shown" in self.layout.slots:
-            write(self.sight, "shown", original.sight.shown)
+        for feature in self.layout.slots.keys() & {"shown", "cards_shown"}:
+            write(self.sight, feature, read(original.sight, feature))
 
     @locked
     def shuffle_unseen(self, random: np.random.Generator) -> None:
@@ -390,8 +390,17 @@ class Tables:
             meter.add(accounts)
 
     def saved(self) -> list[Bytes]:
-        """Views of all that changes in play. Write into them to restore it."""
+        """Views of all that changes in play."""
         return [one.view(np.uint8) for one in (self._records, self.observations, self.masks)]
+
+    @locked
+    def restore(self, saved: Sequence[Bytes], version: int = STATE_VERSION) -> None:
+        """From what `saved` gave, in this version."""
+        records, *seen = self.saved()
+        width = offset_of(state.Table, "side") if version == 1 else len(records) // len(self)
+        places = records.reshape(len(self), -1)[:, :width], *seen
+        for place, stored in zip(places, saved, strict=True):
+            place[:] = stored.reshape(place.shape)
 
     @property
     def phases(self) -> Integers:
@@ -423,6 +432,14 @@ class Tables:
         shoes = self._records["shoe"]
         return np.asarray(shoes["pool"][:, 1:11] + shoes["buried"][:, 1:11])
 
+    def unseen_by_card(self, index: int = 0) -> Integers:
+        """At one table, how many of each of the 52 cards are unseen."""
+        table = self._records[index]
+        shoe = table.shoe
+        unseen = shoe.length // DECK - np.bincount(shoe.cards[: shoe.dealt], minlength=DECK)
+        unseen[table.hole] += table.hole_down
+        return np.asarray(unseen + shoe.face_down)
+
     @property
     def needs_shuffle(self) -> bool:
         """Whether the first table's shoe has reached its cut card."""
@@ -436,5 +453,5 @@ class Tables:
 
     @locked
     def view(self, index: int = 0) -> TableView:
-        natural = self.settings_at(index).rules.natural
-        return view_of(self._records, index, self._seats_in_play(index), natural)
+        rules = self.settings_at(index).rules
+        return view_of(self._records, index, self._seats_in_play(index), rules)

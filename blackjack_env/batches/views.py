@@ -7,6 +7,7 @@ import numpy as np
 
 from blackjack_env.game.cards import Card
 from blackjack_env.game.hand import Hand
+from blackjack_env.game.rules import Rules
 from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase, Status
 from blackjack_env.kernel.record_types import Records
@@ -22,6 +23,7 @@ class Outcome(NamedTuple):
     illegal: Flags
     round_over: Flags
     payout: Floats
+    side_payout: Floats
     running_count: Floats
     true_count: Floats
 
@@ -34,6 +36,14 @@ class HandView(NamedTuple):
     """What the hand won, in bets, once the round is over."""
 
 
+class SideBetView(NamedTuple):
+    stake: float
+    won: float
+    """In units, once the round is over."""
+    pattern: str | None
+    """The name of the one that it is paid for."""
+
+
 class SeatView(NamedTuple):
     hands: list[HandView]
     current: int
@@ -44,6 +54,7 @@ class SeatView(NamedTuple):
     """What the insurance won, in bets, once the round is over."""
     result: float
     """What the seat won, in bets and with its insurance, once the round is over."""
+    side_bet: SideBetView | None
 
 
 class TableView(NamedTuple):
@@ -64,21 +75,22 @@ class TableView(NamedTuple):
         return last_round._replace(phase=self.phase, dealt=self.dealt)
 
 
-def view_of(records: Records[state.Table], index: int, seats: int, natural: str) -> TableView:
-    """A view of the first `seats` seats at one table. `natural` is `Rules.natural`."""
+def view_of(records: Records[state.Table], index: int, seats: int, rules: Rules) -> TableView:
+    """A view of the first `seats` seats at one table."""
     table = records[index]
 
     def seat_view(place: int) -> SeatView:
-        seat = table.seats[place]
+        seat, wager = table.seats[place], table.side.wagers[place]
         held = seat.hands[: seat.hands_held]
         return SeatView(
-            hands=[_hand_view(hand, natural, from_split=len(held) > 1) for hand in held],
+            hands=[_hand_view(hand, rules.natural, from_split=len(held) > 1) for hand in held],
             current=int(seat.current),
             bet=float(seat.bet),
             money=float(seat.money),
             insured=bool(seat.insured),
             insurance=single_moves.insurance_result(records, index, place),
             result=float(seat.result),
+            side_bet=_side_bet_view(wager, rules),
         )
 
     return TableView(
@@ -89,6 +101,17 @@ def view_of(records: Records[state.Table], index: int, seats: int, natural: str)
         dealt=float(table.shoe.dealt / max(table.shoe.length, 1)),
         ran_dry=bool(table.shoe.ran_dry),
     )
+
+
+def _side_bet_view(wager: state.Wager, rules: Rules) -> SideBetView | None:
+    """A side bet's first state is a loss, and the next ones are its patterns."""
+    if not (wager.is_made and rules.offered):
+        return None
+    stake, patterns = rules.side_stake, rules.offered.patterns
+    if not 0 < wager.state <= len(patterns):
+        return SideBetView(stake, -stake, None)
+    paid = patterns[wager.state - 1]
+    return SideBetView(stake, stake * paid.pays, paid.name)
 
 
 def _hand_view(record: state.Hand, natural: str, from_split: bool) -> HandView:
@@ -104,7 +127,7 @@ INFO_KEYS = ("action_mask", "running_count", "true_count", *ROUND_KEYS)
 
 def info_of(mask: Masks, outcome: Sequence[Any]) -> dict[str, Any]:
     """From a mask and the fields of an `Outcome`: one table's values, or a batch's arrays."""
-    _reward, _terminated, _truncated, illegal, round_over, payout, running, true = outcome
+    _reward, _terminated, _truncated, illegal, round_over, payout, _side, running, true = outcome
     return {
         "action_mask": mask,
         "running_count": running,
@@ -113,6 +136,10 @@ def info_of(mask: Masks, outcome: Sequence[Any]) -> dict[str, Any]:
         "payout": payout,
         "round_over": round_over,
     }
+
+
+def info_with_side_bet(mask: Masks, outcome: Sequence[Any]) -> dict[str, Any]:
+    return info_of(mask, outcome) | {"side_payout": Outcome(*outcome).side_payout}
 
 
 _VALUE_OF_CODE = bytes(CARD_VALUES.tolist()) + bytes(256 - DECK)
@@ -143,6 +170,7 @@ class FaceUp:
         self._held, self._current = self._seats["hands_held"], self._seats["current"]
         self._bets, self._money = self._seats["bet"], self._seats["money"]
         self._insured = self._seats["insured"]
+        self._side_bets = records["side"]["wagers"]["is_made"][0]
 
     def dealer(self) -> FaceUpHand:
         return self._dealers.read(0)
@@ -160,6 +188,9 @@ class FaceUp:
 
     def money(self, place: int) -> float:
         return float(self._money.item(place))
+
+    def has_a_side_bet(self, place: int) -> bool:
+        return bool(self._side_bets.item(place))
 
     def is_insured(self, place: int) -> bool:
         return bool(self._insured.item(place))

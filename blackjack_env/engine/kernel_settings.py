@@ -10,6 +10,8 @@ from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import Chart
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.side_bets.hands import DEALER
+from blackjack_env.game.side_bets.states import states_of
 from blackjack_env.kernel.codes import CARD_VALUES, NO_CHARLIE, Episode, Job, Rounding
 from blackjack_env.kernel.record_types import Records, allocate
 from blackjack_env.kernel.state import VALUES, Counting, Game, Strategy
@@ -55,7 +57,7 @@ def write_game(games: Records[Game], settings: Settings, job: Job, layout: Layou
     game.luck_removed, game.measures_luck = settings.luck_removed, settings.luck_removed > 0
     game.pays_prospects = settings.reward == "luck-adjusted"
     if game.measures_luck:
-        games["values"] = luck_tables(settings.rules)
+        games["values"] = luck_tables(settings.rules.main_game)
     if job == Job.BET:
         game.strategy.charts[:] = game.basic
 
@@ -126,3 +128,10 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
     game.basic[:] = basic_strategy(rules)
+    if bet := rules.offered:
+        game.has_side_bet, game.dealer_plays_out = True, bet.cards == DEALER
+        side, states = game.side_bet, states_of(bet, rules.hit_soft_17)
+        side.stake, side.sees_the_player = rules.side_stake, bet.cards != DEALER
+        side.first, side.settled = states.first, states.settled
+        side.after[: len(states.after)] = states.after
+        side.worths[: len(states.after)] = states.worths

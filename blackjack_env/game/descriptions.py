@@ -64,6 +64,7 @@ def rules_in_words(rules: Rules) -> str:
         rules.hole_card != "peek" and "no hole card",
         rules.hole_card == "original-bets" and "original bets only",
         *unusual_rules(rules),
+        side_bet_in_words(rules),
         not rules.show_hole_card and "hole card not always shown",
         not rules.insurance and "no insurance",
         rules.burn_cards and f"{plural(rules.burn_cards, 'card')} burnt",
@@ -71,6 +72,15 @@ def rules_in_words(rules: Rules) -> str:
         f"{100 * rules.penetration:.3g}% dealt" if rules.penetration else "shuffled every round",
     ]
     return ", ".join(str(phrase) for phrase in phrases if phrase)
+
+
+def side_bet_in_words(rules: Rules) -> str:
+    """
+    >>> side_bet_in_words(Rules(side_bet="perfect-pairs", side_stake=2))
+    'Perfect Pairs at 25/12/6 for 2'
+    """
+    bet = rules.offered
+    return f"{bet.name} at {bet.odds} for {rules.side_stake:,.10g}" if bet else ""
 
 
 def counts_in_words(running: float, true: float, balanced: bool = True) -> str:

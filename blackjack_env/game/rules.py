@@ -6,8 +6,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_origin
 
+from blackjack_env.game.side_bets.side_bet import SideBet, checked_side_bet, side_bet_of, with_odds
 from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, read_toml
@@ -16,6 +17,11 @@ from blackjack_env.support.files import errors_prefixed, read_toml
 def _rule(default: Any, meaning: str) -> Any:
     """A field of Rules. Its `meaning` is the help of its flag and its line in the API reference."""
     return field(default=default, metadata={"meaning": meaning})
+
+
+def choices_of(rule: dataclasses.Field[Any]) -> tuple[str, ...]:
+    """The words that a rule can be set to, if it is one of a few."""
+    return get_args(rule.type) if get_origin(rule.type) is Literal else ()
 
 
 def _ratio(value: object) -> object:
@@ -40,6 +46,33 @@ def _checked_penetration(given: object, decks: int) -> float:
             f"With that many decks cut off, it is {decks - share:g}/{decks}"
         )
     return checks.number("penetration", share, 0, 1, "[)")
+
+
+def _names_no_bet(source: object) -> bool:
+    return source is None or checks.normalized_name(source) == "none"
+
+
+def _checked_side_bet(source: object, pays: object, stake: object) -> dict[str, Any]:
+    """The three rules, in one spelling. Odds that are the bet's own become None."""
+    stake = checks.number("side_stake", stake, 1e-9, 1e9)
+    if _names_no_bet(source):
+        if pays is not None or stake != 1:
+            raise ValueError("side_pays and side_stake are for a side bet; name it with side_bet")
+        return {"side_bet": None, "side_stake": 1}
+    usual = side_bet_of(text := checked_side_bet(source))
+    odds = usual.odds if pays is None else with_odds(usual, pays).odds
+    return {
+        "side_bet": text,
+        "side_pays": None if odds == usual.odds else odds,
+        "side_stake": int(stake) if stake.is_integer() else stake,
+    }
+
+
+def with_files_beside(path: Path, rules: Any) -> Any:
+    """The rules that the file at `path` gives, with any side bet's file looked for beside it."""
+    source = rules.get("side_bet") if isinstance(rules, dict) else None
+    is_a_file = isinstance(source, str) and source.lower().endswith(".toml")
+    return rules | {"side_bet": path.parent / str(source)} if is_a_file else rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +116,11 @@ class Rules:
     charlie: int = _rule(0, "so many cards without a bust win at once, 5 to 7; 0 is never")
     dealer_22_pushes: bool = _rule(False, "a dealer's 22 ties every hand that has stood")
     double_any_cards: bool = _rule(False, "double on two or more cards")
+    side_bet: str | None = _rule(
+        None, "one that is offered before the deal: a name, or a .toml file"
+    )
+    side_pays: str | None = _rule(None, "its odds, in the order of its patterns, as in 25/12/6")
+    side_stake: float = _rule(1, "its size, in units")
 
     def __post_init__(self) -> None:
         decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)
@@ -96,12 +134,13 @@ class Rules:
             "other_players": checks.whole_number(
                 "other_players", self.other_players, 0, MAX_SEATS - 1
             ),
+            **_checked_side_bet(self.side_bet, self.side_pays, self.side_stake),
         }
         for rule in dataclasses.fields(self):
             value = getattr(self, rule.name)
             if rule.type is bool:
                 value = checks.flag(rule.name, value)
-            elif choices := get_args(rule.type):
+            elif choices := choices_of(rule):
                 value = checks.one_of(rule.name, value, choices)
             object.__setattr__(self, rule.name, checked.get(rule.name, value))
 
@@ -111,6 +150,9 @@ class Rules:
         checks.known_names("rule", changes, RULE_NAMES)
         if rules is None:
             return cls(**changes)
+        if "side_bet" in changes:  # the old bet's odds go with it, as does a stake with no bet
+            stake = {"side_stake": 1} if _names_no_bet(changes["side_bet"]) else {}
+            changes = {"side_pays": None} | stake | changes
         if isinstance(rules, Rules):
             return dataclasses.replace(rules, **changes)
         if isinstance(rules, Mapping):
@@ -121,7 +163,7 @@ class Rules:
         if isinstance(rules, os.PathLike) or str(rules).lower().endswith(".toml"):
             fields = read_toml(Path(rules))
             with errors_prefixed(rules):
-                from_file = cls.of(fields)
+                from_file = cls.of(with_files_beside(Path(rules), fields))
             return cls.of(from_file, **changes)
         raise ValueError(
             f"rules must be Rules, a dict, a .toml file or a preset ({', '.join(PRESETS)}); "
@@ -143,6 +185,42 @@ class Rules:
         """Cards of each value in a full shoe, ace to ten."""
         of_each_rank = 4 * self.decks
         return (of_each_rank,) * 9 + (4 * of_each_rank,)  # four ranks are worth ten
+
+    @property
+    def offered(self) -> SideBet | None:
+        """The side bet, at this table's odds.
+
+        :meta private:
+        """
+        return side_bet_of(self.side_bet, self.side_pays) if self.side_bet else None
+
+    @property
+    def main_game(self) -> "Rules":
+        """These rules with no side bet."""
+        return Rules.of(self, side_bet=None) if self.side_bet else self
+
+    def as_written(self) -> dict[str, Any]:
+        """Every rule by name, for a file or a line of text, less those that say nothing.
+
+        :meta private:
+        """
+        rules = dataclasses.asdict(self)
+        return {
+            name: one
+            for name, one in rules.items()
+            if one is not None and (self.side_bet or name != "side_stake")
+        }
+
+    def refuse_a_side_bet(self, name: str) -> None:
+        """For what has this name, and cannot allow for one.
+
+        :meta private:
+        """
+        if bet := self.offered:
+            raise ValueError(
+                f"{name} is for the main game alone, and this table offers {bet.name}; leave out "
+                "side_bet (--side-bet)"
+            )
 
     def may_double(self, total: int, soft: bool) -> bool:
         """Whether `double_on` lets a two-card hand double."""

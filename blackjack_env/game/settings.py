@@ -163,6 +163,15 @@ def check_count_fits(settings: Settings) -> None:
         )
 
 
+def check_sees_the_side_bet(settings: Settings) -> None:
+    """For a learner that is to count any side bet."""
+    if (bet := settings.rules.offered) and settings.observation not in ("cards", "composition"):
+        raise ValueError(
+            f"{bet.name} needs a count of its own, which observation={settings.observation!r} does "
+            "not show; use 'cards' or 'composition'"
+        )
+
+
 def counts_alike(one: Settings, other: Settings) -> bool:
     """Whether the two keep the same count, and round it in the same way."""
     return all(getattr(one, name) == getattr(other, name) for name in COUNTING)

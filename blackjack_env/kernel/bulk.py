@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, cast
 
+import numpy as np
+
 from blackjack_env.kernel.codes import DEAL, NO_CHARLIE, Job, Rounding
 from blackjack_env.kernel.compiler import entry, inline, unshared_entry
 from blackjack_env.kernel.seats import luck_of_all, result_of_all, spots
 from blackjack_env.kernel.shoe import shuffle, unseen
+from blackjack_env.kernel.side_bet import side_bets_of_all
 from blackjack_env.kernel.side_count import betting_index
 from blackjack_env.kernel.state import Game, RoundLog, StepResult, Table
 from blackjack_env.kernel.step import step
@@ -19,6 +22,8 @@ def write_line(table: Table, game: Game, line: RoundLog) -> None:
     seat = table.seats[game.agent]
     line.shoe, line.count, line.hands, line.leaves = table.shoe.number, table.count_at_bet, 1, False
     line.bet, line.result, line.luck = seat.bet, seat.result, seat.luck
+    made, result, luck = side_bets_of_all(table, game) if game.has_side_bet else (0, 0.0, 0.0)
+    line.side_bets, line.side_result, line.side_luck = made, np.float32(result), np.float32(luck)
     if game.seats > 1:
         line.hands = played = spots(table, game)
         line.bet = seat.bet * played
@@ -64,6 +69,7 @@ def _is_usual(game: Game) -> bool:
     counts_exactly = game.balanced & (game.rounding == Rounding.EXACT) & (game.deck_resolution == 0)
     has_rare_rules = game.double_any_cards | game.dealer_22_pushes | game.needs_black_jack
     has_rare_rules |= (game.charlie != NO_CHARLIE) | (not game.peek) | (not game.show_hole_card)
+    has_rare_rules |= game.has_side_bet
     return (game.job == Job.BET) & counts_exactly & (not has_rare_rules)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from blackjack_env.kernel.bulk import write_line
-from blackjack_env.kernel.codes import DEAL, DECK, TEN, Phase
+from blackjack_env.kernel.codes import DEAL, DECK, INSURE, TEN, Phase
 from blackjack_env.kernel.compiler import entry, inline, jit
 from blackjack_env.kernel.hands import is_soft
 from blackjack_env.kernel.payouts import can_bet
@@ -23,6 +23,7 @@ from blackjack_env.kernel.person import (
     take_in,
 )
 from blackjack_env.kernel.shoe import all_unseen, shuffle
+from blackjack_env.kernel.side_bet import count_says_to_bet
 from blackjack_env.kernel.side_count import betting_index_of
 from blackjack_env.kernel.state import Game, RoundLog, Seat, Table
 from blackjack_env.kernel.step import has_reached_the_goal, is_ruined
@@ -91,6 +92,9 @@ def _play_a_round(
         play_on(table, game, action)
         if table.phase == Phase.OVER:
             break
+        if table.phase == Phase.SIDE_BET:
+            action = choose(INSURE * count_says_to_bet(table, game), table.legal)
+            continue
         running_count = _running_count(table, game, person, ways, False)
         meant = choose(cell_at(table, game, running_count, person.judged), table.legal)
         seat = table.seats[table.turn]
@@ -141,8 +145,8 @@ def play_trips(
         if _play_a_round(table, game, people[0], ways[0], bets, line):
             rounds -= 1
             trip.rounds += 1
-            trip.win += line.bet * line.result
-            trip.luck += line.bet * line.luck
+            trip.win += line.bet * line.result + game.side_bet.stake * float(line.side_result)
+            trip.luck += line.bet * line.luck + game.side_bet.stake * float(line.side_luck)
             is_settled = has_reached_the_goal(table, game) or is_ruined(table, game)
             ended += is_settled or trip.rounds >= game.max_rounds
     return ended

@@ -41,6 +41,8 @@ CELL_BITS = FIRST_BET + 1
 class Phase(IntEnum):
     """What a table is waiting for."""
 
+    SIDE_BET = -1
+    """It comes after BET. No cards are out in either."""
     BET = 0
     EARLY_SURRENDER = 1
     INSURANCE = 2
@@ -60,6 +62,17 @@ class Status(IntEnum):
     SURRENDERED = 4
     SURRENDERED_EARLY = 5
     CHARLIE = 6
+
+
+class SideBetStatus(IntEnum):
+    """How a seat's side bet stands."""
+
+    NOT_MADE = 0
+    OFFERED = 1
+    OPEN = 2
+    LOST = 3
+    PUSHED = 4
+    WON = 5
 
 
 class Job(IntEnum):
@@ -106,6 +119,7 @@ MAX_DECKS = 8
 MAX_SEATS = 7
 MAX_HANDS = 4
 MAX_BETS = 128
+MAX_SIDE_BET_STATES = 2048
 
 # A chart has a row for each hard total, soft total and pair, and a column for each upcard.
 # A hard total is its own row.

@@ -7,6 +7,7 @@ from blackjack_env.kernel.luck import is_measured, note_dealer_card, note_peek
 from blackjack_env.kernel.payouts import settle
 from blackjack_env.kernel.seats import pool_money, seats, spots
 from blackjack_env.kernel.shoe import bury, draw, show
+from blackjack_env.kernel.side_bet import follow_the_dealer, follow_the_peek, is_open, pay_side_bets
 from blackjack_env.kernel.state import Game, Table
 
 
@@ -20,6 +21,8 @@ def peek(table: Table, game: Game) -> bool:
             note_peek(table, game, table.seats[place], blackjack)
             # A dealer's blackjack settles the round, so no later card brings any luck.
             table.seats[place].measures_luck = not blackjack
+    if game.has_side_bet and needed:
+        follow_the_peek(table, game, needed, blackjack)
     table.ruled_out = needed
     return blackjack
 
@@ -30,6 +33,8 @@ def _take(table: Table, game: Game, card: int) -> None:
     if is_measured(game, table.seats[game.agent]):
         for place in range(game.agent, seats(table, game)):
             note_dealer_card(table, game, table.seats[place], card)
+    if game.has_side_bet:
+        follow_the_dealer(table, game, card, table.ruled_out, True)
     table.hole_down = False
     table.ruled_out = 0
     show(table.shoe, game, card)
@@ -55,7 +60,9 @@ def _blackjack_matters(table: Table, game: Game) -> bool:
         status = seat.hands[0].status
         if seat.insured or status == Status.BLACKJACK or status == Status.SURRENDERED:
             return True
-        if game.original_bets and seat.staked > 1:
+        if game.original_bets and (seat.hands_held > 1 or seat.hands[0].stake > 1):
+            return True
+        if game.has_side_bet and is_open(game, table.side.wagers[place]):
             return True
         for index in range(seat.hands_held):
             if seat.hands[index].status == Status.CHARLIE:
@@ -90,6 +97,8 @@ def finish_round(table: Table, game: Game) -> None:
         _take(table, game, draw(table, game))
     for place in range(seats(table, game)):
         settle(game, table.seats[place], table.dealer)
+    if game.has_side_bet:
+        pay_side_bets(table, game)
     if game.spots > 1 and spots(table, game):
         pool_money(table, game)
     end_round(table, game)

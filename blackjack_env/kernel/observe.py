@@ -14,6 +14,7 @@ from blackjack_env.kernel.codes import (
     TEN,
     Job,
     Phase,
+    SideBetStatus,
     Status,
 )
 from blackjack_env.kernel.compiler import inline, jit
@@ -21,14 +22,15 @@ from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats, spots
 from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, unseen
+from blackjack_env.kernel.side_bet import count_undealt, status_of
 from blackjack_env.kernel.state import FeatureSlot, Game, Hand, Seat, Shoe, Table
 from blackjack_env.support.array_types import Masks, Observations
 
 
 @inline
 def awaits_a_play(table: Table) -> bool:
-    """Whether cards are out, and a seat has to choose a play or answer an offer."""
-    return Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE
+    """Whether the bets are down, and a seat has to choose a play or answer an offer."""
+    return (table.phase != Phase.BET) & (table.phase < Phase.NOTHING_TO_DECIDE)
 
 
 @inline
@@ -59,15 +61,18 @@ def _put_clipped(
 
 @inline
 def observe(
-    table: Table, game: Game, seat: Seat, true_count: float, observation: Observations, mask: Masks
+    table: Table, game: Game, place: int, true_count: float, observation: Observations, mask: Masks
 ) -> None:
     """The true count is passed in, as its division is slow and the caller needs it too."""
+    seat = table.seats[place]
     for index in range(len(observation)):
         observation[index] = 0
     # The shoe comes first, so that its slow division runs while the rest is written.
     _observe_shoe(table.shoe, game, true_count, observation)
     _observe_choice(table, game, seat, observation, mask)
-    if table.phase != Phase.BET:
+    if game.has_side_bet:
+        _observe_side_bet(table, game, place, observation)
+    if table.phase > Phase.BET:
         _observe_hand(table, game, seat, observation)
         if game.slots.staked.columns:  # a layout without it has none of the rest of the round
             _observe_round(table, game, seat, observation)
@@ -120,7 +125,7 @@ def _observe_round(table: Table, game: Game, seat: Seat, observation: Observatio
     slots = game.slots
     if seat.insured:
         _put(observation, slots.insured, 1)
-    _put(observation, slots.staked, seat.staked)
+    _put_clipped(observation, game, slots.staked, seat.staked)
     _put(observation, slots.result, seat.result if table.phase > Phase.PLAY else 0.0)
     for other in range(seat.hands_held - 1):
         hand = seat.hands[other + (other >= seat.current)]  # which skips the hand in play
@@ -170,3 +175,30 @@ def _observe_shoe(shoe: Shoe, game: Game, true_count: float, observation: Observ
             newly_shown = min(gone - shoe.reported[game.viewer, value], game.most_shown)
             _put_clipped(observation, game, slots.shown, newly_shown, value)
             shoe.reported[game.viewer, value] += int(newly_shown)
+
+
+@jit
+def _observe_side_bet(table: Table, game: Game, place: int, observation: Observations) -> None:
+    slots, shoe = game.slots, table.shoe
+    status = status_of(table, game, place)
+    if status != SideBetStatus.NOT_MADE:
+        _put(observation, slots.side_bet, 1, status)
+    if table.phase == Phase.SIDE_BET:
+        _put_clipped(observation, game, slots.bet, table.seats[place].bet)
+    if not (slots.card_shares.columns or slots.cards_shown.columns):
+        return
+
+    count_undealt(table, shoe.dealt)
+    undealt, reported = table.side.undealt, table.side.reported[game.viewer]
+    undealt[table.hole] += table.hole_down
+    if slots.card_shares.columns:
+        per_card = 1 / max(all_unseen(shoe), 1.0)
+        for card in range(DECK):
+            surplus = (undealt[card] + shoe.face_down[card]) * per_card - 1 / DECK
+            _put(observation, slots.card_shares, surplus, card)
+    else:
+        for card in range(DECK):
+            gone = shoe.length // DECK - undealt[card] - shoe.face_down[card]
+            _put(observation, slots.cards_shown, gone - reported[card], card)
+            reported[card] = gone
+    undealt[table.hole] -= table.hole_down

@@ -4,6 +4,7 @@
 its options in `table.legal`, or leaves the table in `Phase.OVER`.
 """
 
+from blackjack_env.kernel import side_bet
 from blackjack_env.kernel.codes import (
     ACE,
     DEAL,
@@ -42,8 +43,14 @@ from blackjack_env.support.array_types import Floats
 @inline
 def act(table: Table, game: Game, action: int) -> None:
     """DEAL once the bets are down, or carry out a legal action for the seat whose turn it is."""
-    if action == DEAL:
+    if action == DEAL and game.spots > 1 and spots(table, game):
+        divide_money(table, game)
+    if action == DEAL or (game.has_side_bet and table.phase == Phase.SIDE_BET):
+        if game.has_side_bet and _offers_side_bet(table, game, action):
+            return
         _deal(table, game)
+        if game.has_side_bet:
+            side_bet.follow_the_deal(table, game)
     elif table.phase == Phase.PLAY:
         _play(table, game, action)
     else:
@@ -57,6 +64,16 @@ def act(table: Table, game: Game, action: int) -> None:
             table.turn = seats(table, game)  # against a blackjack, nobody gets a turn
     if not _next_play(table, game):
         finish_round(table, game)
+
+
+@jit
+def _offers_side_bet(table: Table, game: Game, action: int) -> bool:
+    """Take the DEAL or an answer. False once every seat has answered."""
+    if action == DEAL:
+        side_bet.open_offers(table, game)
+    else:
+        side_bet.answer_offer(table, action)
+    return side_bet.next_offer(table, game)
 
 
 @inline
@@ -74,8 +91,6 @@ def _deal(table: Table, game: Game) -> None:
     values = game.values
     table.shoe.round_start = table.shoe.dealt
     table.ruled_out, table.live = 0, game.dealer_plays_out
-    if game.spots > 1 and spots(table, game):
-        divide_money(table, game)
     for place in range(seats(table, game)):
         seat = table.seats[place]
         seat.hands_held, seat.current, seat.insured, seat.luck = 1, 0, False, 0.0

@@ -5,7 +5,7 @@ The agent may play several seats at once. They are called its spots, and they sh
 
 from blackjack_env.kernel.codes import Phase
 from blackjack_env.kernel.compiler import inline, jit
-from blackjack_env.kernel.state import Game, Seat, Table
+from blackjack_env.kernel.state import Game, Table
 
 
 @inline
@@ -21,11 +21,11 @@ def spots(table: Table, game: Game) -> int:
 
 
 @inline
-def spot_in_view(table: Table, game: Game) -> Seat:
-    """The agent's spot that must choose, or that chose last."""
+def place_in_view(table: Table, game: Game) -> int:
+    """That of the agent's spot that must choose, or that chose last."""
     if game.spots == 1 or table.phase == Phase.BET:
-        return table.seats[game.agent]
-    return table.seats[min(max(int(table.turn), int(game.agent)), seats(table, game) - 1)]
+        return int(game.agent)
+    return min(max(int(table.turn), int(game.agent)), seats(table, game) - 1)
 
 
 @inline

@@ -121,6 +121,15 @@ def _restart_count(shoe: Shoe, game: Game) -> None:
 
 
 @jit
+def forget_cards(table: Table) -> None:
+    """Start the counts of each card afresh, which only a side bet needs."""
+    table.side.counted = 0
+    for viewer in range(MAX_SEATS):
+        for card in range(DECK):
+            table.side.reported[viewer, card] = 0
+
+
+@jit
 def shuffle(table: Table, game: Game) -> None:
     """Start the next shoe. Its order depends only on the seed and its number."""
     shoe = table.shoe
@@ -129,6 +138,8 @@ def shuffle(table: Table, game: Game) -> None:
     shoe.length = DECK * game.decks
     shoe.dealt = shoe.shuffled = shoe.round_start = 0
     shoe.ran_dry = shoe.finished = False
+    if game.has_side_bet:
+        forget_cards(table)
     for position in range(MAX_CARDS):
         shoe.cards[position] = _NEW_CARDS[position]
     _restart_count(shoe, game)
@@ -158,6 +169,7 @@ def _refill(table: Table, game: Game) -> None:
     shoe.dealt = shoe.shuffled = on_table
     shoe.round_start = 0
     shoe.ran_dry = True
+    forget_cards(table)
     for place in range(game.agent, game.seats):
         table.seats[place].measures_luck = False
 
@@ -196,11 +208,11 @@ def recount(table: Table, game: Game) -> None:
 
 @inline
 def true_count(shoe: Shoe, game: Game) -> float:
-    return _true_count_of(shoe.running_count, all_unseen(shoe), game)
+    return true_count_of(shoe.running_count, all_unseen(shoe), game)
 
 
 @inline
-def _true_count_of(running_count: float, unseen_cards: float, game: Game) -> float:
+def true_count_of(running_count: float, unseen_cards: float, game: Game) -> float:
     """The running count divided by the unseen decks, rounded as the game says."""
     cards = judged_cards(unseen_cards, game.deck_resolution)
     return rounded(running_count * DECK / cards, game.rounding)
@@ -237,4 +249,4 @@ def count_index(running_count: float, unseen_cards: float, game: Game) -> int:
     """The index of the count that a counter acts on: true if balanced, else running."""
     if not game.balanced:
         return index_of_count(running_count)
-    return index_of_count(_true_count_of(running_count, unseen_cards, game))
+    return index_of_count(true_count_of(running_count, unseen_cards, game))

@@ -6,6 +6,7 @@ Records are passed in arrays, mostly of one, since numba takes an array faster t
 from collections.abc import Sequence
 
 from blackjack_env.kernel import dealer, hands, payouts, round, shoe, strategy
+from blackjack_env.kernel.codes import Action, Phase
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.observe import observe
 from blackjack_env.kernel.state import Game, Hand, Table
@@ -79,6 +80,8 @@ def abandon_round(tables: Sequence[Table], games: Sequence[Game]) -> None:
 @entry
 def basic_play(tables: Sequence[Table], games: Sequence[Game]) -> int:
     table = tables[0]
+    if table.phase == Phase.SIDE_BET:
+        return Action.DECLINE.value
     return strategy.choose(games[0].basic[strategy.current_row(table), table.upcard], table.legal)
 
 
@@ -93,7 +96,7 @@ def look(
     """Observe from one seat, whose player may count in a way of their own."""
     table, game = tables[0], games[0]
     shoe.recount(table, game)
-    observe(table, game, table.seats[place], shoe.true_count(table.shoe, game), observation, mask)
+    observe(table, game, place, shoe.true_count(table.shoe, game), observation, mask)
 
 
 @entry

@@ -17,6 +17,7 @@ from blackjack_env.kernel.codes import (
     MAX_DECKS,
     MAX_HANDS,
     MAX_SEATS,
+    MAX_SIDE_BET_STATES,
     ROWS,
 )
 from blackjack_env.kernel.record_types import Index, Small
@@ -24,7 +25,7 @@ from blackjack_env.support.array_types import Bytes, Floats, Shorts, Singles
 
 VALUES = 12
 """The length of an array by card value."""
-MAX_WIDTH = 128
+MAX_WIDTH = 160
 """The most columns that an observation can have."""
 CHARLIE_HORIZON = 3
 """A hand's estimated worth ignores a Charlie that needs this many more cards, or more."""
@@ -76,11 +77,28 @@ class Shoe(Protocol):
     reported: Annotated[Shorts, MAX_SEATS, VALUES]  # cards gone when each viewer last looked
 
 
+class Wager(Protocol):
+    """One seat's side bet."""
+
+    is_made: bool
+    state: Index  # among the SideBet's
+    luck: float  # for each unit staked
+
+
+class SideBets(Protocol):
+    """What a table keeps only if it offers a side bet."""
+
+    counted: Index  # `undealt` allows for so many of the shoe's cards; 0 if it must start again
+    undealt: Annotated[Bytes, DECK]
+    wagers: Annotated[Sequence[Wager], MAX_SEATS]
+    reported: Annotated[Bytes, MAX_SEATS, DECK]  # cards gone when each viewer last looked
+
+
 class Table(Protocol):
     """All that changes at one table.
 
     The fields that most steps touch come first, here and in Shoe and Seat, so that they can be
-    fetched into the processor's cache together.
+    fetched into the processor's cache together. Checkpoints hold its bytes, so new fields go last.
     """
 
     phase: int
@@ -98,6 +116,7 @@ class Table(Protocol):
     dealer: Hand
     shoe: Shoe
     seats: Annotated[Sequence[Seat], MAX_SEATS]
+    side: SideBets
 
 
 class LuckTables(Protocol):
@@ -127,6 +146,27 @@ class Counting(Protocol):
     side_per_deck: float  # how many such cards a deck has
 
 
+class SideBet(Protocol):
+    """The one that a game offers, as game/side_bets/states.py gives it."""
+
+    stake: float
+    sees_the_player: bool
+    first: Index
+    settled: Index  # the states below this are
+    worths: Annotated[Floats, MAX_SIDE_BET_STATES]
+    after: Annotated[NDArray[np.uint16], MAX_SIDE_BET_STATES, DECK]
+
+
+class SideBetCount(Protocol):
+    """A count that makes the side bet at its trigger and above."""
+
+    is_kept: bool
+    balanced: bool
+    pivot: float
+    trigger: float
+    tags: Annotated[Floats, VALUES]
+
+
 class Strategy(Protocol):
     """A chart and a bet for each count. A cell holds a bit for each action that it would take.
 
@@ -136,6 +176,7 @@ class Strategy(Protocol):
     has_side_count: bool
     bet_weight: float
     counting: Counting
+    for_side_bet: SideBetCount
     charts: Annotated[Bytes, COUNTS, ROWS, 11]
     bets: Annotated[Floats, COUNTS]
     spots_out: Annotated[Bytes, COUNTS]
@@ -179,6 +220,9 @@ class FeatureSlots(Protocol):
     other_waiting: FeatureSlot
     rules: FeatureSlot
     bankroll: FeatureSlot
+    side_bet: FeatureSlot
+    card_shares: FeatureSlot
+    cards_shown: FeatureSlot
 
 
 class Game(Protocol):
@@ -203,6 +247,7 @@ class Game(Protocol):
     charlie: int
     dealer_22_pushes: bool
     show_hole_card: bool
+    has_side_bet: bool
     dealer_plays_out: bool  # even if no hand has stood, as a bet on the dealer's hand needs
     insurance: bool
     seats: Index
@@ -237,6 +282,7 @@ class Game(Protocol):
     basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
     strategy: Strategy  # for the agent's choices that do not come from outside
     values: LuckTables
+    side_bet: SideBet
 
 
 class RoundLog(Protocol):
@@ -246,9 +292,12 @@ class RoundLog(Protocol):
     count: Index  # the count when the bet was made, as an index into a Strategy
     hands: Small  # the agent's spots that were dealt to, whether it or its stand-in played them
     leaves: bool  # after this round it went to a new shoe, before this one was over
+    side_bets: Small  # how many of its spots made one
     bet: float  # on all the agent's spots
     result: float  # as a multiple of `bet`
     luck: float
+    side_result: np.float32  # of its side bets together, as a multiple of the stake on one
+    side_luck: np.float32
 
 
 class StepResult(Protocol):
@@ -260,5 +309,6 @@ class StepResult(Protocol):
     illegal: bool
     round_over: bool
     payout: float
+    side_payout: float  # the part of `payout` that is from side bets
     running_count: float
     true_count: float

@@ -25,8 +25,9 @@ from blackjack_env.kernel.observe import awaits_a_play, legal_actions, observe
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.record_types import offset_of
 from blackjack_env.kernel.round import or_fallback, place_bet
-from blackjack_env.kernel.seats import luck_of_all, result_of_all, seats, spot_in_view, spots
+from blackjack_env.kernel.seats import luck_of_all, place_in_view, result_of_all, seats, spots
 from blackjack_env.kernel.shoe import shuffle, true_count
+from blackjack_env.kernel.side_bet import side_bets_of_all
 from blackjack_env.kernel.side_count import betting_index
 from blackjack_env.kernel.state import Game, Shoe, StepResult, Table
 from blackjack_env.kernel.strategy import play_on
@@ -68,7 +69,7 @@ def step_only_table(
     results: Sequence[StepResult],
     lock_depth: Integers,
     action: int,
-) -> tuple[float, bool, bool, bool, bool, float, float, float] | None:
+) -> tuple[float, bool, bool, bool, bool, float, float, float, float] | None:
     """`step` for one table, which gives its result's fields as plain values.
 
     It needs no lock, since it keeps the GIL. If another thread has the lock, it gives None.
@@ -84,6 +85,7 @@ def step_only_table(
         bool(result.illegal),
         bool(result.round_over),
         float(result.payout),
+        float(result.side_payout),
         float(result.running_count),
         float(result.true_count),
     )
@@ -102,7 +104,7 @@ def _step_table(
         _advance(table, game, action, result)
     result.running_count = table.shoe.running_count
     result.true_count = count = true_count(table.shoe, game)
-    observe(table, game, spot_in_view(table, game), count, observation, mask)
+    observe(table, game, place_in_view(table, game), count, observation, mask)
 
 
 @inline
@@ -115,7 +117,7 @@ def _fetch_ahead(next_table: Table, later_table: Table, game: Game) -> None:
 
 @inline
 def _advance(table: Table, game: Game, action: int, result: StepResult) -> None:
-    result.reward = result.payout = 0.0
+    result.reward = result.payout = result.side_payout = 0.0
     result.terminated = result.truncated = result.illegal = result.round_over = False
     seat = table.seats[game.agent]
     if action == RESET or table.phase == Phase.OVER:
@@ -187,9 +189,22 @@ def _credit(table: Table, game: Game, result: StepResult) -> None:
         for place in range(game.agent, seats(table, game)):
             worth += prospect(game, table.seats[place])
     earned = seat.bet * (worth - game.luck_removed * luck_of_all(table, game))
+    if game.has_side_bet:
+        earned += _earned_on_the_side(table, game, result)
     if not game.rewards_goal:
         result.reward += earned - table.credited
     table.credited = earned
+
+
+@jit
+def _earned_on_the_side(table: Table, game: Game, result: StepResult) -> float:
+    """Side bets are paid with the rest of the round, however early they are settled."""
+    _, worth, luck = side_bets_of_all(table, game)
+    if result.round_over:
+        result.side_payout = game.side_bet.stake * worth + 0.0
+        result.payout += result.side_payout
+    counts = result.round_over or game.pays_prospects
+    return game.side_bet.stake * (counts * worth - game.luck_removed * luck)
 
 
 @inline

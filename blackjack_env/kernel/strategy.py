@@ -26,6 +26,7 @@ from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.hands import is_pair, is_soft
 from blackjack_env.kernel.round import act
 from blackjack_env.kernel.shoe import all_unseen, count_index
+from blackjack_env.kernel.side_bet import count_says_to_bet
 from blackjack_env.kernel.side_count import adjusted_cell, counts_in, side_cards_unseen
 from blackjack_env.kernel.state import Game, Strategy, Table
 from blackjack_env.support.array_types import Bytes, Floats, Integers
@@ -109,7 +110,11 @@ def play_on(table: Table, game: Game, action: int) -> None:
         act(table, game, action)
         if table.phase == Phase.OVER:
             return
-        if table.turn < game.agent or table.seats[table.turn].bet == 0:
+        if game.has_side_bet and table.phase == Phase.SIDE_BET:
+            if game.job != Job.BET:
+                return
+            cell = INSURE * count_says_to_bet(table, game)
+        elif table.turn < game.agent or table.seats[table.turn].bet == 0:
             # Other players use basic strategy, as does the stand-in for an agent that sits out.
             cell = int(game.basic[current_row(table), table.upcard])
         elif game.job == Job.BET:

@@ -15,10 +15,15 @@ class Contents(NamedTuple):
     """The `observation` setting."""
     on_a_trip: bool = False
     observe_rules: bool = False
+    side_bet: bool = False
+    by_card: bool = False
+    """Whether the side bet goes by ranks or suits."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Contents":
-        return cls(settings.observation, settings.episode == "trip", settings.observe_rules)
+        bet, on_a_trip = settings.rules.offered, settings.episode == "trip"
+        by_card = bool(bet and not bet.goes_by_value)
+        return cls(settings.observation, on_a_trip, settings.observe_rules, bool(bet), by_card)
 
 
 class Feature(NamedTuple):
@@ -28,7 +33,7 @@ class Feature(NamedTuple):
     """The kinds of observation that have it."""
     first: int = 0
     """The number that its first column stands for, such as a total of 4, or 1 for an ace."""
-    only_if: Literal["on_a_trip", "observe_rules"] | None = None
+    only_if: Literal["on_a_trip", "observe_rules", "side_bet", "by_card"] | None = None
     """A field of `Contents` that must also be true."""
 
     def is_in(self, contents: Contents) -> bool:
@@ -74,5 +79,24 @@ FEATURES: dict[str, Feature] = {
     "rules": Feature("with `observe_rules`: the table's rules", "real", only_if="observe_rules"),
     "bankroll": Feature(
         "on a trip: the money left, over the money at its start", "real", only_if="on_a_trip"
+    ),
+    # A side bet.
+    "side_bet": Feature(
+        "with one: 0 not made, 1 offered, 2 open, 3 lost, 4 pushed, 5 won",
+        "one-hot",
+        first=1,
+        only_if="side_bet",
+    ),
+    "card_shares": Feature(
+        "if that goes by ranks or suits: `shares`, for each of the 52 cards",
+        "share",
+        ("composition",),
+        only_if="by_card",
+    ),
+    "cards_shown": Feature(
+        "if that goes by ranks or suits: `shown`, for each of the 52 cards",
+        "whole",
+        ("cards",),
+        only_if="by_card",
     ),
 }

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FULL_SHARES, Action
+from blackjack_env.kernel.codes import DECK, FULL_SHARES, Action
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout, Slot
 from blackjack_env.observation.released import NO_TABLE, layout_of_width
-from blackjack_env.support.array_types import Integers, Observations, Singles
+from blackjack_env.support.array_types import Flags, Floats, Integers, Observations, Singles
 
 Column = NDArray[Any]
 """One feature of a batch: flags, whole numbers or reals, as its form says."""
@@ -60,6 +60,11 @@ class Sight:
         """Whether the rows have a `bankroll`."""
         return self.layout.contents.on_a_trip
 
+    @property
+    def offers_side_bet(self) -> Flags:
+        """For each row, whether INSURE would make the side bet. It is offered before the deal."""
+        return np.asarray(self.legal[:, Action.DECLINE] & (self.cards == 0))
+
     def unseen(self, cards: int) -> Integers:
         """How many of each value are unseen, in a shoe of this many cards."""
         left = np.rint((1 - self.depth) * cards)
@@ -68,6 +73,11 @@ class Sight:
     def count(self, balanced: bool) -> Observations:
         """The count that a counter acts on: true if the system is balanced, else running."""
         return self.true_count if balanced else self.running_count
+
+
+def usual_shares(kinds: int) -> Floats:
+    """In a full shoe, of each of the ten values or of the 52 cards."""
+    return np.full(DECK, 1 / DECK) if kinds == DECK else FULL_SHARES
 
 
 def read(sight: Sight, feature: str) -> Column:
@@ -82,7 +92,7 @@ def read(sight: Sight, feature: str) -> Column:
         return (stored @ _numbers_of_columns(slot)).astype(np.int64)
     values = stored / slot.scale
     if form == "share":
-        return np.asarray(np.maximum(values + FULL_SHARES, 0))
+        return np.asarray(np.maximum(values + usual_shares(slot.size), 0))
     if form == "whole":
         return values.astype(np.int64)
     return _exact_bets(values, sight.layout) if feature == "bet" else values
@@ -114,7 +124,7 @@ def write(sight: Sight, feature: str, values: ArrayLike) -> None:
     if form == "one-hot":
         stored = stored[..., None] == _numbers_of_columns(slot)
     elif form == "share":
-        stored = stored - FULL_SHARES
+        stored = stored - usual_shares(slot.size)
     columns = slot.at if slot.size == 1 else slot.columns
     sight.rows[:, columns] = stored.astype(np.float32) * np.float32(slot.scale)
 
@@ -151,6 +161,7 @@ def _phases(sight: Sight) -> Column:
     first_that_holds = {
         "over": sight.betting & (sight.total > 0),
         "bet": sight.betting,
+        "side-bet": sight.offers_side_bet,
         "early-surrender": is_offer & sight.legal[:, Action.SURRENDER],
         "insurance": is_offer,
     }

@@ -17,8 +17,9 @@ from blackjack_env.kernel.record_types import allocate, as_records
 from blackjack_env.kernel.vectors import load, store, total
 from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.side_bet_cards import unseen_cards
 from blackjack_env.observation.sight import Sight
-from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
+from blackjack_env.support.array_types import Flags, Floats, Integers, Observations, Singles
 
 CARD_KINDS = 10
 """The values that a card can have, ace to ten."""
@@ -58,6 +59,8 @@ class Tracker:
     `composition`, except where docs/environment.md says.
     """
 
+    _by_card: Singles | None = None
+
     def __init__(self, size: int, decks: int) -> None:
         self.decks = decks
         self.tallies = allocate(Tally, size)
@@ -82,6 +85,8 @@ class Tracker:
                 "observations; start with state=None"
             )
         _track_each(self.tallies, sight.rows, TrackedColumns.of(sight.layout, self.decks))
+        if sight.layout.contents.by_card:
+            self._by_card = unseen_cards(sight, self.decks, self._by_card)
 
     @property
     def unseen(self) -> Floats:
@@ -103,6 +108,8 @@ class Tracker:
         known = {"running_count": running, "true_count": running * DECK / left}
         if settings.observation == "composition":
             known["shares"] = self.unseen / left[:, None]
+            if self._by_card is not None:
+                known["card_shares"] = self._by_card / left[:, None]
         contents = sight.layout.contents._replace(kind=settings.observation)
         return convert(sight, sight.layout.version.layout(settings, contents), **known)
 

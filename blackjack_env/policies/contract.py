@@ -7,11 +7,13 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_env.game.descriptions import side_bet_in_words
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import Strategy
 from blackjack_env.observation.conversion import convert
+from blackjack_env.observation.features import Contents
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.observation.sight import Sight
@@ -125,6 +127,8 @@ class PredictAdapter(DeclaredPolicy):
         return Origin.stated_by(self.policy).keywords
 
     def seated(self, settings: Settings) -> Self:
+        if (tagged := Origin.on(getattr(self.policy, "observation_space", None))).env_id:
+            check_the_side_bet("it", tagged.settings, settings)
         if not hasattr(self.policy, "seated"):
             return self
         return type(self)(self.policy.seated(settings), VERSIONS[self.env_version])
@@ -179,6 +183,17 @@ def declared(
             "here; pass an object whose predict does that wrapper's work"
         )
     return PredictAdapter(policy, usual_version)
+
+
+def check_the_side_bet(name: str, own: Settings, table: Settings) -> None:
+    """A side bet adds columns, so a policy that was made at its `own` table needs the same ones."""
+    trained, given = Contents.of(own), Contents.of(table)
+    if (trained.side_bet, trained.by_card) != (given.side_bet, given.by_card):
+        had, has = (side_bet_in_words(one.rules) or "no side bet" for one in (own, table))
+        raise ValueError(
+            f"{name} was made for a table with {had}, and cannot read the observations of one "
+            f"with {has}; give it the side_bet of its own table"
+        )
 
 
 def stated_version(policy: object) -> Version | None:

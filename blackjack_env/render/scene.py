@@ -11,6 +11,7 @@ from blackjack_env.kernel.codes import Phase, Status
 
 _WAITING_FOR = {
     Phase.BET: "place your bets",
+    Phase.SIDE_BET: "side bet?",
     Phase.EARLY_SURRENDER: "surrender?",
     Phase.INSURANCE: "insurance?",
 }
@@ -76,5 +77,7 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     if not seat.bet:
         return SeatScene(name, tuple(hands), "sitting out", None)
     stake = f"bet {money(seat.bet)}{', insured' if seat.insured else ''}"
-    won = None if playing else seat.bet * seat.result + 0.0  # adding 0.0 turns -0.0 into 0.0
-    return SeatScene(name, tuple(hands), stake, won)
+    won = seat.bet * seat.result + 0.0  # adding 0.0 turns -0.0 into 0.0
+    if seat.side_bet:
+        stake, won = f"{stake}, side {money(seat.side_bet.stake)}", won + seat.side_bet.won
+    return SeatScene(name, tuple(hands), stake, None if playing else won)

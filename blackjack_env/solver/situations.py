@@ -8,6 +8,7 @@ import numpy as np
 
 from blackjack_env.batches.tables import Tables
 from blackjack_env.game.rules import Rules
+from blackjack_env.game.side_bets.odds import odds_of
 from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action, Phase
 from blackjack_env.observation.sight import Sight
 from blackjack_env.solver.hands import (
@@ -58,6 +59,15 @@ def openings_of(rules: Rules, shoe: Floats) -> Openings:
     return openings
 
 
+def side_bet_worth(tables: Tables, index: int = 0) -> float:
+    """Before the deal, what one stake on the side bet wins on average. It is 0 with no bet."""
+    rules = tables.settings_at(index).rules
+    if rules.offered is None:
+        return 0.0
+    unseen = tables.unseen_by_card(index)[None].astype(float)
+    return rules.side_stake * float(odds_of(rules.offered, rules.hit_soft_17).values(unseen)[0])
+
+
 Values = dict[str, float]
 
 
@@ -74,10 +84,17 @@ def values_at(tables: Tables, bets: bool) -> list[Values]:
     for index in np.flatnonzero(phases == Phase.NOTHING_TO_DECIDE).tolist():
         own_seats = tables.view(index).seats[-tables.settings.hands :]
         values[index] = {"stand": sum(seat.result for seat in own_seats)}
+    for index in np.flatnonzero(phases == Phase.SIDE_BET).tolist():
+        values[index] = {"decline": 0.0}
+        if tables.masks[index, Action.INSURE]:
+            in_bets = side_bet_worth(tables, index) / float(tables.bets[index])
+            values[index] = {"insure": in_bets} | values[index]
     for index in np.flatnonzero((phases == Phase.BET) & bets).tolist():
         worth = tables.settings.hands * exact_worth(tables.settings_at(index).rules, unseen[index])
         allowed = tables.masks[index, FIRST_BET:] > 0
+        on_the_side = tables.settings.hands * max(side_bet_worth(tables, index), 0)
         values[index] = {
-            f"bet {bet:g}": bet * worth for bet in np.array(tables.settings.bets)[allowed].tolist()
+            f"bet {bet:g}": bet * worth + on_the_side * (bet > 0)
+            for bet in np.array(tables.settings.bets)[allowed].tolist()
         }
     return values

@@ -15,12 +15,13 @@ from blackjack_env.events import Event
 from blackjack_env.game.cards import Cards
 from blackjack_env.game.descriptions import counts_in_words, other_player_names
 from blackjack_env.game.hand import Hand
-from blackjack_env.game.rules import RulesLike
+from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FIRST_BET, MAX_SEATS, MONEY_TOLERANCE, Phase
+from blackjack_env.kernel.codes import FIRST_BET, MAX_SEATS, MONEY_TOLERANCE, Action, Phase
 from blackjack_env.policies.contract import DeclaredPolicy, Policy, declared
 from blackjack_env.render.scene import scene_of
 from blackjack_env.render.text import RENDER_MODES, Frame, draw
+from blackjack_env.solver.situations import side_bet_worth
 from blackjack_env.support import checks
 from blackjack_env.support.files import errors_prefixed
 from blackjack_env.support.seeds import fresh_seed
@@ -144,6 +145,12 @@ class Table:
         self._table.counts()  # shuffles the first shoe, if there is none yet
         return tuple(map(int, self._table.unseen[0]))
 
+    @property
+    def side_bet_worth(self) -> float:
+        """Before the deal, what one stake on the side bet wins on average. It is 0 with no bet."""
+        self._table.counts()
+        return side_bet_worth(self._table)
+
     def render(self, mode: str = "ansi", show_count: bool = True) -> Frame:
         """The table as text ("ansi") or as a picture ("rgb_array")."""
         balanced = self.settings.count_system.balanced
@@ -182,6 +189,7 @@ class Table:
         yield from self._take_bets()
 
         self._table.deal()
+        yield from self._take_side_bets()
         narrator = Narrator(self._show_hands(), self._names)
         yield from narrator.deal()
         while (now := narrator.table).phase != Phase.OVER:
@@ -195,7 +203,7 @@ class Table:
             places = self._places_of(player)
             for place in places:
                 yield from narrator.settlement(place)
-            yield from _pay(player, [now.seats[place] for place in places])
+            yield from _pay(player, [now.seats[place] for place in places], self.rules)
 
     def _places_of(self, player: Player) -> range:
         """A player's seats in this round, which lie side by side."""
@@ -226,6 +234,13 @@ class Table:
         self._table.open_betting([owner.money / owners.count(owner) for owner in owners])
         for place, spot in enumerate(spots):
             self._table.bet(place, FIRST_BET + self.settings.bets.index(spot.bet))
+
+    def _take_side_bets(self) -> Iterator[Event]:
+        while (bet := self.rules.offered) and self._table.phase == Phase.SIDE_BET:
+            spot = self._spots[place := self._table.turn]
+            action = self._ask(spot.owner, place, self._places_of(spot.owner))
+            if self._table.play(action) == Action.INSURE:
+                yield events.SideBetPlaced(spot.name, bet.name, self.rules.side_stake)
 
     def _hands_wanted(self, player: Player, bet: float) -> int:
         """How many spots a player takes: their agent's choice or the usual, if they can pay."""
@@ -267,14 +282,18 @@ def _spots_for(player: Player, bet: float, hands: int) -> list[_Spot]:
     return [_Spot(player, f"{name} ({number})", bet) for number in range(1, hands + 1)]
 
 
-def _pay(player: Player, seats: list[SeatView]) -> Iterator[Event]:
+def _pay(player: Player, seats: list[SeatView], rules: Rules) -> Iterator[Event]:
     if not seats[0].bet:
         return
-    won = sum(seat.bet * seat.result for seat in seats)
+    side_bets = [seat.side_bet for seat in seats if seat.side_bet]
+    won = sum(seat.bet * seat.result for seat in seats) + sum(one.won for one in side_bets)
     player.money += won
     for seat in seats:
         if seat.insured:
             yield events.InsuranceSettled(player.name, seat.bet * seat.insurance)
+    if bet := rules.offered:
+        for one in side_bets:
+            yield events.SideBetSettled(player.name, bet.name, one.pattern, one.won)
     yield events.Paid(player.name, won, player.money)
 
 

@@ -247,6 +247,24 @@ _NOISE_TASKS = tuple(
     for name, words, noise in (("full", "all", 1.0), ("half", "half", 0.5), ("none", "none", 0.0))
 )
 
+_SIDE_BET = Task(
+    "side-bet-v1",
+    "making 21+3 from memory, when the suits are lopsided, which no running sum shows",
+    _FULL,
+    {
+        "observation": "cards",
+        "episode": "shoe",
+        "bets": (1,),
+        "side_bet": "21+3",
+        "side_stake": 100,
+    },
+    _STEPS,
+    _BASIC,
+    _BASIC,
+    Baseline("perfect-side-bets", 0.11, 0.001),
+    family="memory",
+)
+
 TASKS: Mapping[str, Task] = MappingProxyType(
     {
         task.name: task
@@ -258,6 +276,7 @@ TASKS: Mapping[str, Task] = MappingProxyType(
             _SURVIVAL,
             _HARD_SURVIVAL,
             *_NOISE_TASKS,
+            _SIDE_BET,
         )
     }
 )

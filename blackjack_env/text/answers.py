@@ -42,8 +42,9 @@ _MARKUP = re.compile(r"</?\w+>|\\[a-z]+|\\[ ,;!]|[^\w\s.,;:?!/'=+%\-]|_|(?<!\w)'
 
 _MOVE = (
     r"(?:(?P<play>stand|hit|double|split|surrender|insure)(?: down| me| now)?"
-    r"|(?P<decline>decline)(?: (?:the|to|take|early|offer|option|of|insurance|insure|surrender))*"
-    r"(?:,? and play on)?|(?P<insure>take(?: the)? insurance)"
+    r"|(?P<decline>decline)"
+    r"(?: (?:the|to|take|early|offer|option|of|insurance|insure|surrender|side bet))*"
+    r"(?:,? and play on)?|(?P<insure>take(?: the)? insurance|(?:take|make|place)(?: the)? side bet)"
     r"|bet ?:? ?(?P<amount>(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,12})?)(?: units?)?)"
 )
 _LINE_OF_ITS_OWN = rf"(?m)^ ?(?:{_KEY} ?: ?)?"

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from blackjack_env.game.descriptions import plural
 from blackjack_env.game.rules import Rules
+from blackjack_env.game.side_bets.hands import DEALER, PLAYER, WITH_UPCARD
 
 _HOLE_CARDS = {
     "peek": "The dealer checks for blackjack before you play.",
@@ -16,6 +17,12 @@ _HOLE_CARDS = {
         "The dealer takes no second card until you have played, and a blackjack then wins only "
         "your first bet."
     ),
+}
+
+_SEEN_BY_A_SIDE_BET = {
+    PLAYER: "your first two cards",
+    WITH_UPCARD: "your first two cards and the dealer's upcard",
+    DEALER: "the dealer's hand, which is always played out",
 }
 
 _SURRENDERS = {
@@ -36,7 +43,9 @@ _SURRENDERS = {
 
 def rules_in_sentences(rules: Rules) -> str:
     """Every rule that bears on a choice, with the unusual ones last."""
-    return " ".join([*_shoe(rules), *_dealer(rules), *_plays(rules), *_house_rules(rules)])
+    return " ".join(
+        [*_shoe(rules), *_dealer(rules), *_plays(rules), *_house_rules(rules), *_side_bet(rules)]
+    )
 
 
 def _shoe(rules: Rules) -> Iterator[str]:
@@ -46,7 +55,8 @@ def _shoe(rules: Rules) -> Iterator[str]:
     yield f"The shoe has {plural(rules.decks, 'deck')}, and is shuffled {when}."
     if rules.burn_cards:
         yield f"The dealer then discards {plural(rules.burn_cards, 'card')} unseen."
-    yield "Jacks, queens and kings are written as 10."
+    in_hands = "In hands, jacks" if rules.offered and not rules.offered.goes_by_value else "Jacks"
+    yield f"{in_hands}, queens and kings are written as 10."
 
 
 def _dealer(rules: Rules) -> Iterator[str]:
@@ -85,3 +95,13 @@ def _house_rules(rules: Rules) -> Iterator[str]:
         yield f"A hand of {rules.charlie} cards that is not bust beats all but a blackjack."
     if rules.dealer_22_pushes:
         yield "A dealer's 22 is no bust: it ties every hand that has stood."
+
+
+def _side_bet(rules: Rules) -> Iterator[str]:
+    if bet := rules.offered:
+        yield (
+            f"Before the deal you may stake {rules.side_stake:.10g} on the side bet {bet.name}, "
+            f"which is on {_SEEN_BY_A_SIDE_BET[bet.cards]}."
+        )
+        patterns = "; ".join(f"{one.name}, {one.pays:.10g} to 1" for one in bet.patterns)
+        yield f"It pays the first of these that fits, and otherwise loses: {patterns}."

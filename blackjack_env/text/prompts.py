@@ -7,12 +7,16 @@ import numpy as np
 
 from blackjack_env.batches.tables import Tables
 from blackjack_env.batches.views import FaceUpHand
+from blackjack_env.game.cards import Card
 from blackjack_env.game.chart import value_name
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, DECK, TEN, Action, Phase, Status
 from blackjack_env.text.house_rules import rules_in_sentences
 
 _NAMES = [value_name(value) for value in range(TEN + 1)]
+_CARD_NAMES = [
+    card.rank.symbol + card.suit.name[0].lower() for card in map(Card.from_code, range(DECK))
+]
 
 _ENDINGS: dict[int, str] = {
     Status.BLACKJACK: "blackjack",
@@ -23,6 +27,7 @@ _ENDINGS: dict[int, str] = {
 
 _QUESTIONS: dict[int, str] = {
     Phase.BET: "Choose your bet for the next round.",
+    Phase.SIDE_BET: "The side bet is offered. To make it, answer insure.",
     Phase.EARLY_SURRENDER: "Surrender now, or decline and play on.",
     Phase.INSURANCE: "Insurance is offered.",
     Phase.PLAY: "Choose your play.",
@@ -64,7 +69,9 @@ class Prompter:
         lines = [self._openings[tables.game_of_table.item()], *self._shoe(settings)]
         if settings.bankroll:
             lines.append(self._money(settings, phase))
-        if phase != Phase.BET:
+        if phase == Phase.SIDE_BET:
+            lines.append(f"Your bet: {amount_in_words(tables.bets.item())}.")
+        elif phase != Phase.BET:
             lines += self._hands(settings, phase)
         if phase == Phase.OVER:
             lines.append(_outcome(tables.outcome.payout.item()))
@@ -76,9 +83,16 @@ class Prompter:
     def _shoe(self, settings: Settings) -> Iterator[str]:
         if self._sees == "basic":
             return
-        unseen = self._tables.unseen[0].tolist()
+        names, unseen, full = (
+            _NAMES[ACE:],
+            self._tables.unseen[0].tolist(),
+            settings.rules.full_shoe,
+        )
+        if self._tables.layout.contents.by_card:
+            names, unseen = _CARD_NAMES, self._tables.unseen_by_card().astype(float).tolist()
+            full = (settings.rules.decks,) * DECK
         if self._sees == "cards":
-            seen = self._seen.after(self._tables.shoe_numbers.item(), unseen, settings)
+            seen = self._seen.after(self._tables.shoe_numbers.item(), names, unseen, full)
             yield f"Cards seen since the shuffle, any on the table included: {seen or 'none'}."
             return
         outcome = self._tables.outcome
@@ -87,7 +101,7 @@ class Prompter:
             counts += f" True count: {outcome.true_count.item():+.2f}."
         yield f"{counts} Decks unseen: {sum(unseen) / DECK:.2f}."
         if self._sees == "composition":
-            numbers = zip(_NAMES[ACE:], unseen, strict=True)
+            numbers = zip(names, unseen, strict=True)
             yield f"Cards unseen: {', '.join(f'{name} x {left:.0f}' for name, left in numbers)}."
 
     def _money(self, settings: Settings, phase: int) -> str:
@@ -113,7 +127,8 @@ class Prompter:
         place, index = table.turn()
         in_play = own.pop((place, index))
         insured = ", insured" if table.is_insured(place) else ""
-        yield f"Your bet: {amount_in_words(table.bet(place))}{insured}."
+        on_the_side = ", and the side bet" if table.has_a_side_bet(place) else ""
+        yield f"Your bet: {amount_in_words(table.bet(place))}{insured}{on_the_side}."
         yield f"Dealer shows: {_NAMES[table.dealer().values[0]]}."
         if own:
             yield f"Your other hands: {_listed(list(own.values()))}."
@@ -132,12 +147,12 @@ class _SeenCards:
         self._unseen: list[float] = []
         self._text = ""
 
-    def after(self, shoe: int, unseen: list[float], settings: Settings) -> str:
+    def after(self, shoe: int, names: list[str], unseen: list[float], full: tuple[int, ...]) -> str:
         cards_came_back = any(map(float.__gt__, unseen, self._unseen))  # as the shoe ran dry
         if shoe != self._shoe or cards_came_back:
             self._shoe, self._text = shoe, ""
-            self._unseen = [float(cards) for cards in settings.rules.full_shoe]
-        for name, before, now in zip(_NAMES[ACE:], self._unseen, unseen, strict=True):
+            self._unseen = [float(cards) for cards in full]
+        for name, before, now in zip(names, self._unseen, unseen, strict=True):
             if now < before:
                 self._text += f" {name}" * int(before - now)
         self._unseen = unseen

@@ -7,7 +7,6 @@ from sb3_contrib import MaskablePPO
 
 from blackjack_agents import evaluate
 from blackjack_env import PRESETS, Rules, Sight
-from blackjack_env.game.rules import RULE_NAMES
 from blackjack_train import make_vec_env
 from tests.helpers import FULL, FULL_V1, PLAY_V1
 
@@ -38,13 +37,11 @@ def test_every_rule_shows():
 
     others = {"penetration": 0.5, "blackjack_pays": 10, "natural": "black-jack", "charlie": 7}
     others |= {"double_on": "9-11", "surrender": "early", "hole_card": "none", "burn_cards": 300}
-    usual = vars(Rules())
+    usual = Rules().as_written()  # a side bet has no columns here, and is refused
     changes = {
         name: not one if isinstance(one, bool) else 2 for name, one in usual.items()
     } | others
-    assert len({shown(), *(shown(**{name: changes[name]}) for name in RULE_NAMES)}) == 1 + len(
-        usual
-    )
+    assert len({shown(), *(shown(**{name: changes[name]}) for name in usual)}) == 1 + len(usual)
 
 
 @pytest.mark.long

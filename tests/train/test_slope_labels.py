@@ -14,6 +14,7 @@ from blackjack_env.kernel.record_types import allocate
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import encode
 from blackjack_train.likelihood_ratio.running_means import FORGETTING, PRIOR_VISITS
+from blackjack_train.likelihood_ratio.side_bet import new_sums
 from blackjack_train.likelihood_ratio.step import Learned
 from blackjack_train.likelihood_ratio.update import LikelihoodRatioUpdate, Transitions
 
@@ -98,7 +99,7 @@ class Learner:
     def __init__(self, allows_for_peek):
         self.rows = allocate(Row, FIRST_PLAY_ROW + 280 * FIRST_BET)
         squares = np.zeros((*new_squares(SETTINGS.rules).shape, 2))
-        learned = Learned(self.rows, squares, np.zeros((9, 11)), np.zeros(2, np.int64))
+        learned = Learned(self.rows, squares, np.zeros((9, 11)), np.zeros(2, np.int64), new_sums(0))
         self.update = LikelihoodRatioUpdate(
             learned, SETTINGS, LAYOUT, 1, slope=0.3, curved=False, exploration=1e-9
         )
@@ -109,7 +110,9 @@ class Learner:
         touched = [row, *range(FIRST_PEEK_ROW, FIRST_PLAY_ROW)]
         kept = self.rows[touched]
         self.update.begin(before)
-        self.update.learn(Transitions(after, after, np.array([paid], float), np.array([over]), []))
+        self.update.learn(
+            Transitions(after, after, np.array([paid], float), np.zeros(1), np.array([over]), [])
+        )
         label = self.rows["slopes"][row] / FIRST_RATE
         self.rows[touched] = kept
         return label

@@ -1,7 +1,6 @@
 """Making users' text safe for terminals and spreadsheets, and describing settings in words."""
 
 import csv
-import dataclasses
 import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -39,7 +38,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
 
 def describe_table(settings: Settings) -> str:
     """Every rule, the bets and the number of hands, as name=value on one line."""
-    rules = dataclasses.asdict(settings.rules).items()
+    rules = settings.rules.as_written().items()
     listed = " ".join(f"{name}={str(value).lower()}" for name, value in rules)
     return f"{listed} bets={','.join(map(str, settings.bets))} hands={settings.hands}"
 

@@ -224,8 +224,8 @@ class TableDQN(DQN):
             **with_episode(own, "shoe").changed(reward="payout").keywords(),
         )
         first_pass = TableDQN("TablePolicy", tables, curved=self.policy.curved, seed=self.seed)
-        fresh, *samples = first_pass.learn(FIRST_PASS_STEPS, log_interval=0).policy.learned
-        rows, squares, shoes, counts = self.policy.learned
+        fresh, *samples, _ = first_pass.learn(FIRST_PASS_STEPS, log_interval=0).policy.learned
+        rows, squares, shoes, counts, _ = self.policy.learned
         steps = (
             max(self.num_timesteps, self._n_updates * self.n_envs)
             * WORTH_OF_A_GRADIENT_STEP[reward or own.reward]

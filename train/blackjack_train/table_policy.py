@@ -26,9 +26,11 @@ from blackjack_env.kernel.record_types import Records, as_records
 from blackjack_env.observation.conversion import in_version
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1
+from blackjack_env.observation.side_bet_cards import CardReader
 from blackjack_env.observation.sight import Sight
 from blackjack_env.policies.contract import Prediction
 from blackjack_env.policies.origin import id_of, layout_of_space
+from blackjack_train.likelihood_ratio.side_bet import learned_worths, new_sums
 from blackjack_train.likelihood_ratio.step import Learned
 from blackjack_train.likelihood_ratio.update import levels_met, relative_squares, shrunk
 from blackjack_train.training_env import as_actions
@@ -67,6 +69,7 @@ class TablePolicy(DQNPolicy):
     squares: torch.Tensor
     shoes: torch.Tensor
     counts: torch.Tensor
+    side_sums: torch.Tensor
     levels: torch.Tensor
     """How often gradient descent met each value of a round, which prices its weights' bets."""
 
@@ -97,6 +100,7 @@ class TablePolicy(DQNPolicy):
         self.register_buffer("squares", torch.zeros(shape, dtype=torch.float64))
         self.register_buffer("shoes", torch.zeros(SHOES_KEPT, 1 + MEASURES, dtype=torch.float64))
         self.register_buffer("counts", torch.zeros(2, dtype=torch.int64))
+        self.register_buffer("side_sums", torch.from_numpy(new_sums(self._side_cards.kinds)))
         self.register_buffer("levels", torch.zeros(len(LEVELS)))
 
     def _bring_up_to_date(self, stored: dict[str, Any], *_: object) -> None:
@@ -113,12 +117,18 @@ class TablePolicy(DQNPolicy):
             stored |= dict.fromkeys(("q_net.rows", "q_net_target.rows"), _as_tensor(rows))
         stored.setdefault("levels", 0 * self.levels)
         stored.setdefault("squares", 0 * self.squares)
+        stored.setdefault("side_sums", 0 * self.side_sums)
+
+    @property
+    def _side_cards(self) -> CardReader:
+        return CardReader.of(self.layout, self.settings.rules.decks)
 
     @property
     def learned(self) -> Learned:
         """Its weights, as the arrays that training writes."""
         rows = as_records(Row, cast(_Rows, self.q_net).rows.numpy().ravel())
-        return Learned(rows, self.squares.numpy(), self.shoes.numpy(), self.counts.numpy())
+        others = self.squares, self.shoes, self.counts, self.side_sums
+        return Learned(rows, *(one.numpy() for one in others))
 
     @property
     def is_from_gradients(self) -> bool:
@@ -126,10 +136,13 @@ class TablePolicy(DQNPolicy):
 
     def agent(self, name: str = "TableDQN") -> TrainedAgent:
         """A copy of the policy as it stands, which needs no torch."""
-        rows, squares, shoes, (_, sampled) = self.learned
+        rows, squares, shoes, (_, sampled), side_sums = self.learned
         levels = levels_met(rows, shoes[:sampled]) if sampled else self.levels.numpy().copy()
         own = with_episode(as_measured(self.settings), "round").changed(reward="payout")
-        table = HandTable(own, shrunk(rows), self.curved, levels, relative_squares(squares))
+        side_worths = learned_worths(side_sums, self._side_cards.full_shoe)
+        table = HandTable(
+            own, shrunk(rows), self.curved, levels, relative_squares(squares), side_worths
+        )
         return table_agent(name, table, self.settings.observation == "cards", id_of(self.job, V1))
 
     def forget_agent(self) -> None:

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
 
 from blackjack_agents.external.eval_env import job_of
 from blackjack_env.engine.actions import bet_actions
-from blackjack_env.game.settings import Settings, check_count_fits
+from blackjack_env.game.settings import Settings, check_count_fits, check_sees_the_side_bet
 from blackjack_env.kernel.codes import FIRST_BET, Job
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1
@@ -57,6 +57,7 @@ class TrainingEnv(NamedTuple):
                 "TableDQN reads each card's effect and each play's risk from the luck that noise "
                 "removes; leave noise out, or only play, with observation='basic'"
             )
+        check_sees_the_side_bet(table)
         if table.observation == "count":
             check_count_fits(table)
         return cls(env, table, layout, job_of(env.action_space))
@@ -64,7 +65,8 @@ class TrainingEnv(NamedTuple):
     @property
     def stakes(self) -> Stakes:
         bet = 1 if self.job == Job.PLAY else self.settings.smallest_bet
-        return Stakes(FIRST_BET + int(self.settings.bets[0] == 0), float(bet * self.settings.hands))
+        hands, side_stake = float(self.settings.hands), self.settings.rules.side_stake
+        return Stakes(FIRST_BET + int(self.settings.bets[0] == 0), bet * hands, side_stake * hands)
 
     @property
     def own_tables(self) -> BlackjackVecEnv | None:
@@ -89,17 +91,19 @@ class TrainingEnv(NamedTuple):
         for wrapper in _vec_wrappers(self.env):
             if isinstance(wrapper, VecNormalize):
                 rewards = wrapper.get_original_reward()
-        in_bets = rewards.astype(float) / self.stakes.on_the_table
 
         ended, outcomes = np.flatnonzero(dones), observations
         if len(ended):
             outcomes = observations.copy()
             outcomes[ended] = [infos[at]["terminal_observation"] for at in ended.tolist()]
         if isinstance(tables := self.env.unwrapped, BlackjackVecEnv):
-            round_over = tables.round_over
+            round_over, side_payouts = tables.round_over, tables.side_payouts
         else:
             round_over = np.array([info["round_over"] for info in infos])
-        return Transitions(observations, outcomes, in_bets, round_over, ended)
+            side_payouts = np.array([info.get("side_payout", 0.0) for info in infos])
+        in_bets = (rewards.astype(float) - side_payouts) / self.stakes.on_the_table
+        in_stakes = side_payouts / self.stakes.on_the_side
+        return Transitions(observations, outcomes, in_bets, in_stakes, round_over, ended)
 
 
 def as_actions(choices: Integers, job: Job, bets: tuple[float, ...]) -> NDArray[Any]:

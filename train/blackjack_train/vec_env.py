@@ -99,6 +99,8 @@ class BlackjackVecEnv(VecEnv):
         self._started = time.time()
         self.round_over = np.zeros(self.num_envs, bool)
         """For each table, whether the last step ended a round."""
+        self.side_payouts = np.zeros(self.num_envs)
+        """And what it paid on any side bet."""
 
     def reset(self) -> NDArray[np.float32]:
         stacks = [self.vector.stack_for(options) for options in self._options]
@@ -122,6 +124,8 @@ class BlackjackVecEnv(VecEnv):
             self.vector.render()
         rewards, dones = last.reward.astype(np.float32), last.terminated | last.truncated
         infos, self.round_over = self._infos(dones), last.round_over.copy()
+        if self.vector.rules.side_bet:
+            self.side_payouts = last.side_payout.copy()
         if dones.any():
             self.vector.reset_tables(dones)
             self._note_resets(dones)

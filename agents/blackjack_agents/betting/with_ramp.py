@@ -96,6 +96,8 @@ def with_ramp(
     wonging = _wonging(player, enter, leave)
     chooses_entry = not wonging.comes_and_goes and (enter is not None or settings.bets[0] == 0)
     goal = _goal(stakes, max_risk, kelly, settings.bets[-1])
+    if not isinstance(goal, BestScore):
+        settings.rules.refuse_a_side_bet("a plan for a bankroll")
     planner = Planner(player, goal, wonging, chooses_entry, stakes)
     hands = (own if most_hands is None else Ramp({})).hands_by_count(settings)
     plan = planner.best(hands, most_hands or 1)

@@ -45,7 +45,7 @@ def without_a_price_of_risk(agent: Agent) -> Agent:
 def bold_basic(observation: str, settings: Settings) -> Agent:
     """Basic strategy, betting by the effects of removal, or by what the count shows of them."""
     settings = settings.changed(observation=observation)
-    edge = functools.partial(_linear_edge, settings, *_effects(settings.rules))
+    edge = functools.partial(_linear_edge, settings, *_effects(settings.rules.main_game))
     return with_basic_strategy(MaxBettor(f"bold-basic-{observation}", settings).changed(edge=edge))
 
 

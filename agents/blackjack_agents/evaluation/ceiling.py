@@ -50,6 +50,7 @@ def ceiling(
         progress: called with the states solved and the states in all.
     """
     settings = Settings().changed(rules=rules, **keywords)
+    settings.rules.refuse_a_side_bet("the ceiling")
     if settings.hands > 1:
         raise ValueError("the ceiling is known only for one hand; leave hands out")
     states = checks.whole_number("states", states, _FEWEST_STATES)

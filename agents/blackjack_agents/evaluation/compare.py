@@ -273,4 +273,5 @@ def _sum_block(
         return play_block(agents[place], rounds, seed, block, estimator, progress=tell)
 
     with one_thread():  # keeps a worker to one core, and its sums in a repeatable order
-        return tally([play(place) for place in range(len(agents))])
+        logs = [play(place) for place in range(len(agents))]
+        return tally(logs, agents[0].settings.rules.side_stake)

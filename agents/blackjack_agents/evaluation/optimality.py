@@ -158,6 +158,7 @@ def share_of_perfect(
         progress: called with the bets solved and the bets in all.
     """
     player = load(agent, **keywords)
+    player.settings.rules.refuse_a_side_bet("share_of_perfect")
     if player.parts.bettor.most_hands > 1:
         return Estimate(math.nan, math.nan)
     decisions = checks.whole_number("decisions", decisions, 1, MOST_DECISIONS)

@@ -94,6 +94,7 @@ def regret(agent: Any, rounds: int = 20_000, seed: int = 0, **keywords: Any) -> 
         seed: chooses the shoes.
     """
     player = load(agent, **keywords)
+    player.settings.rules.refuse_a_side_bet("regret")
     player = player.without_tally() if chart_of(player) else player
     rounds = checks.whole_number("rounds", rounds, 1, MOST_ROUNDS)
     judge, seed = best_for_what_it_sees(player), unmet_seed(seed, [player])

@@ -30,14 +30,19 @@ from blackjack_env.support.array_types import Floats
 
 STEADY_BASELINE = 0.1
 """A ratio gets an interval only if its divisor is known to this share of itself."""
+WITH_A_SIDE_BET = "main_win_rate", "side_win_rate", "side_bets_per_round", "side_edge"
 
 
 def _win_rate(sums: Floats) -> float:
     return np.float64(sums[shoe_sums.WIN] / sums[shoe_sums.ROUNDS])
 
 
+def _main_win(sums: Floats) -> float:
+    return np.float64(sums[shoe_sums.WIN] - sums[shoe_sums.SIDE_WIN])
+
+
 def _edge(sums: Floats) -> float:
-    return np.float64(sums[shoe_sums.WIN] / sums[shoe_sums.BETS])
+    return np.float64(_main_win(sums) / sums[shoe_sums.BETS])
 
 
 def _variance(sums: Floats) -> float:
@@ -112,12 +117,33 @@ class Result:
 
     @property
     def win_rate(self) -> Estimate:
-        """Units won per round."""
+        """Units won per round, on the main bet and any side bet together."""
         return self._estimate(_win_rate)
 
     @property
+    def main_win_rate(self) -> Estimate:
+        """The part of `win_rate` that is from the main bet."""
+        return self._estimate(lambda sums: _main_win(sums) / sums[shoe_sums.ROUNDS])
+
+    @property
+    def side_win_rate(self) -> Estimate:
+        """The part that is from the side bet."""
+        return self._ratio(shoe_sums.SIDE_WIN, shoe_sums.ROUNDS)
+
+    @property
+    def side_bets_per_round(self) -> Estimate:
+        """How many it makes. On one hand, that is the share of rounds with a side bet."""
+        return self._ratio(shoe_sums.SIDE_BETS, shoe_sums.ROUNDS)
+
+    @property
+    def side_edge(self) -> Estimate:
+        """The side bets' win over their stakes, as a fraction. It is NaN if it makes none."""
+        per_bet = self._ratio(shoe_sums.SIDE_WIN, shoe_sums.SIDE_BETS)
+        return per_bet * (1 / self.settings.rules.side_stake)
+
+    @property
     def edge(self) -> Estimate:
-        """Win over initial bets, as a fraction. Negative when the house wins."""
+        """The main bet's win over its initial bets, as a fraction. Negative if the house wins."""
         return self._estimate(_edge)
 
     @property
@@ -150,9 +176,7 @@ class Result:
     @property
     def share_played(self) -> Estimate:
         """The share of rounds that it bet on, and did not only watch."""
-        return self._estimate(
-            lambda sums: np.float64(sums[shoe_sums.PLAYED] / sums[shoe_sums.ROUNDS])
-        )
+        return self._ratio(shoe_sums.PLAYED, shoe_sums.ROUNDS)
 
     @property
     def hands_per_round(self) -> float:
@@ -264,6 +288,7 @@ class Result:
         settings, side = self.settings.keywords(), self.side_count
         for unused in ("reward", "noise", "risk_aversion", "episode", *TRIP_LIMITS):
             del settings[unused]
+        apart = WITH_A_SIDE_BET if self.settings.rules.side_bet else ()
         return {
             "agent": self.agent,
             "rounds": self.rounds,
@@ -279,6 +304,7 @@ class Result:
             "shuffles_per_round": self.shuffles_per_round,
             "departures_per_round": self.departures_per_round,
             **{name: getattr(self, name).to_json() for name in ("win_rate", "edge", "score", "n0")},
+            **{name: getattr(self, name).to_json() for name in apart},
             "illegal_actions": self.illegal_actions,
             "ramp": None if self.ramp is None else _ramp_to_json(self.ramp),
             "side_count": side and {"values": list(side.values), "bet": side.bet},
@@ -290,9 +316,13 @@ class Result:
 
     def __repr__(self) -> str:
         illegal = f", with {plural(self.illegal_actions, 'illegal action')}"
+        apart = (
+            f" ({self.main_win_rate:+.4f} on the main bet, {self.side_win_rate:+.4f} on the side)"
+        )
         return (
             f"{self.agent}: SCORE {self.score:.1f}, edge {self.edge * 100:+.3f} %, "
-            f"win {self.win_rate:+.4f} a round, SD {self.sd:.2f}, over {self.rounds:,} rounds"
+            f"win {self.win_rate:+.4f} a round{apart if self.settings.rules.side_bet else ''}, "
+            f"SD {self.sd:.2f}, over {self.rounds:,} rounds"
             f"{illegal if self.illegal_actions else ''} ({table_in_words(self.settings)})"
             + (f". {too_few_in_words(self)}" if self.rounds_for_intervals else "")
         )
@@ -307,6 +337,9 @@ class Result:
         own = slice(shoe_sums.PER_SHOE * self._place, shoe_sums.PER_SHOE * (self._place + 1))
         products = self._sums.products[own, own].copy()
         return from_sums(formula, self._sums.sums[own].copy(), products, self._sums.shoes)
+
+    def _ratio(self, top: int, bottom: int) -> Estimate:
+        return self._estimate(lambda sums: np.float64(sums[top] / sums[bottom]))
 
     def _jointly(self, formula: Formula) -> Estimate:
         return from_sums(formula, self._sums.sums, self._sums.products, self._sums.shoes)

@@ -231,8 +231,9 @@ def _step_by_step(
     def add(block: Block) -> None:
         nonlocal played
         log, choices = block
-        np.add.at(trips["win"], log["shoe"], log["bet"] * log["result"])
-        np.add.at(trips["luck"], log["shoe"], log["bet"] * log["luck"])
+        for total, name in (("win", "result"), ("luck", "luck")):
+            on_the_side = settings.rules.side_stake * log[f"side_{name}"].astype(float)
+            np.add.at(trips[total], log["shoe"], log["bet"] * log[name] + on_the_side)
         np.add.at(trips["rounds"], log["shoe"], 1)
         all_choices[:] += choices.sum(axis=0)
         tell(played := played + len(log), 0)

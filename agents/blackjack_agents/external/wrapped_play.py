@@ -69,7 +69,7 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
             self._line = tables.finished_rounds(_ONLY_TABLE).item(0)
 
         # The rewards of a round sum to its payout, less its luck and the penalty for risk.
-        _, count, hands, leaves, bet, *_ = self._line
+        _, count, hands, leaves, _, bet, *_ = self._line
         penalty = settings.risk_aversion * bet**2 if is_bet else 0.0
         self._earned += float(reward) + penalty
         self._choices[PLAYS] += not is_bet
@@ -78,9 +78,14 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
         payout = info.get("payout", 0.0)
         if not self._under_way:
             if self.place is not None:
-                result, luck = (amount / (bet or 1) for amount in (payout, payout - self._earned))
-                line = self.place, count, hands, leaves, bet, result, luck
-                self._lines.append((*line, self._choices))
+                *_, side_bets, _, _, _, side, side_luck = tables.finished_rounds(_ONLY_TABLE).item(
+                    0
+                )
+                side_luck, stake = settings.luck_removed * side_luck, settings.rules.side_stake
+                result = (payout - stake * side) / (bet or 1)
+                luck = (payout - self._earned - stake * side_luck) / (bet or 1)
+                line = self.place, count, hands, leaves, side_bets, bet, result, luck
+                self._lines.append((*line, side, side_luck, self._choices))
             self._earned, self._choices = 0.0, np.zeros(CHOICE_COUNTS, np.int64)
             self._finished = (terminated or truncated) and (
                 settings.episode == "trip" or tables.needs_shuffle
@@ -139,7 +144,7 @@ def play_wrapped(
     if origin.job == Job.PLAY:
         log["bet"] = settings.smallest_bet * settings.hands
     if settings.reward == "payout":
-        log["luck"] = 0
+        log["luck"] = log["side_luck"] = 0
     return log, np.array([line[-1] for line in lines], np.int64)
 
 

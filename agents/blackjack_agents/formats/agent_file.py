@@ -13,6 +13,7 @@ from blackjack_agents.players.learned.measures import as_measured
 from blackjack_agents.players.learned.network_agent import network_agent, networks_of
 from blackjack_agents.players.learned.networks import Memory, Perceptron
 from blackjack_agents.players.learned.rows import WEIGHTS, new_rows, rows_from_terms
+from blackjack_agents.players.learned.side_values import NO_WORTHS
 from blackjack_agents.players.learned.table_agent import (
     LEVELS,
     HandTable,
@@ -21,7 +22,8 @@ from blackjack_agents.players.learned.table_agent import (
 )
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET
-from blackjack_env.observation.released import VERSIONS
+from blackjack_env.observation.released import V1, VERSIONS
+from blackjack_env.observation.side_bet_cards import CardReader
 from blackjack_env.policies.origin import checked_id
 from blackjack_env.support import checks
 from blackjack_env.support.files import (
@@ -54,6 +56,8 @@ def packed(agent: TrainedAgent) -> bytes:
         about["table"] = {"curved": table.curved, "env_id": agent.parts.bettor.origin.env_id}
         arrays |= {f"table.{name}": table.rows[name].astype(np.float32) for name in WEIGHTS}
         arrays |= {"table.levels": table.levels, "table.squares": table.squares.astype(np.float32)}
+        if table.side_worths.size:
+            arrays["table.side_worths"] = table.side_worths
     for name, network in networks_of(agent).items():
         arrays |= network.arrays(name)
     np.savez_compressed(file := io.BytesIO(), about=np.array(json.dumps(about)), **arrays)
@@ -126,6 +130,10 @@ def _table_of_hands(
             weights[:] = arrays[f"table.{kind}"]
     if levels.shape != LEVELS.shape:
         raise ValueError("damaged: its table does not fit the values of a round")
-    table = HandTable(own, rows, checks.flag("curved", notes["curved"]), levels, squares)
+    side_worths = np.array(arrays.get("table.side_worths", NO_WORTHS), order="C")
+    if side_worths.shape != (CardReader.of(V1.layout(own), own.rules.decks).kinds,) * 2:
+        raise ValueError("damaged: its table does not fit its side bet")
+    curved = checks.flag("curved", notes["curved"])
+    table = HandTable(own, rows, curved, levels, squares, side_worths)
     env_id = notes.get("env_id") and checked_id(notes["env_id"])
     return table_agent(name, table, own != settings, env_id, about["training"])

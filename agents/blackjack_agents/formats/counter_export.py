@@ -1,7 +1,6 @@
 """A counter as files that a person can edit, and that read back as the same counter."""
 
 import csv
-import dataclasses
 import io
 import itertools
 import json
@@ -13,6 +12,7 @@ from blackjack_agents.formats.strategy_files.counters import LOWER, STAKES, VERS
 from blackjack_agents.indices import IndexPlay
 from blackjack_agents.players.chart_agent import counter_s_chart
 from blackjack_agents.ramp import Ramp, RampStep
+from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.stakes import IN_UNITS, LIMITS, Stakes, table_bets
 from blackjack_env.game.chart import UPCARDS, Chart, code_of, hands_of, value_name
@@ -75,11 +75,12 @@ def counter_files(
         *(f"# {remark}" for remark in remarks),
         *_assignments(fields.items()),
         *(_side_count_lines(side) if side else ()),
+        *(_side_bet_count_lines(counter.side_bet_count) if counter.side_bet_count else ()),
         "\n[ramp]  # count = bet, from that count up; 0 is to watch",
         *_assignments(steps.items()),
         *(("\n[person]", *_assignments(person.items())) if person else ()),
         "\n[rules]",
-        *_assignments(dataclasses.asdict(settings.rules).items()),
+        *_assignments(settings.rules.as_written().items()),
     ]
     return files | {COUNTER: "\n".join(lines) + "\n"}
 
@@ -88,6 +89,12 @@ def _side_count_lines(side: SideCount) -> list[str]:
     heading = "\n[side_count]  # each surplus card unseen adds so much to the count for a bet"
     cards = " ".join(map(value_name, side.values))
     return [heading, *_assignments({"cards": cards, "bet": side.bet}.items())]
+
+
+def _side_bet_count_lines(count: SideBetCount) -> list[str]:
+    heading = "\n[side_bet_count]  # tags for A to T; a direction of -1 bets at the trigger or less"
+    fields = {"tags": count.system.tags, "trigger": count.trigger, "direction": count.direction}
+    return [heading, *_assignments(fields.items())]
 
 
 def _money(settings: Settings, stakes: Stakes) -> dict[str, object]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from blackjack_agents.language.grading import fixed_questions
 from blackjack_agents.language.questions import PARTS, Question, Walk, checked_parts
+from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.support import checks
 from blackjack_env.support.seeds import Purpose, derive_seed
 
@@ -40,6 +41,9 @@ def dataset(
     """
     checks.whole_number("questions", questions, 1, 10**12)
     chosen = checked_parts(parts)
+    Rules.of(
+        keywords.get("rules"), **{key: keywords[key] for key in RULE_NAMES if key in keywords}
+    ).refuse_a_side_bet("dataset")
     seeds = {part: derive_seed(seed, Purpose.DATASET, at) for at, part in enumerate(PARTS)}
     stream = _all if checks.flag("keep_graded", keep_graded) else _not_in_the_grade
     streams = {part: stream(Walk(part, seeds[part], keywords)) for part in chosen}

@@ -6,10 +6,13 @@ import numpy as np
 
 from blackjack_agents.agent import Assembled, flat_bettor
 from blackjack_agents.parts import Bettor, Parts, Player
-from blackjack_agents.players.chart_agent import chart_agent
+from blackjack_agents.players.chart_agent import StandIn, chart_agent
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.side_bets.odds import OF_VALUE, odds_of
+from blackjack_env.observation.side_bet_cards import unseen_cards
 from blackjack_env.observation.sight import Sight
 from blackjack_env.policies.contract import Prediction, State
 from blackjack_env.support.array_types import Flags, Integers
@@ -59,6 +62,30 @@ class RandomChooser(Player, Bettor):
         return self.changed(_random=np.random.default_rng(seed))
 
 
+def perfect_side_bettor(settings: Settings) -> Assembled:
+    """Basic strategy, with the side bet whenever that wins on average."""
+    player = _PerfectOnTheSide("perfect-side-bets", settings.changed(observation="composition"))
+    return flat_bettor(player)
+
+
+class _PerfectOnTheSide(StandIn):
+    stands_in = False
+
+    def makes_side_bet(self, sight: Sight) -> Flags:
+        return wins_on_the_side(sight, self.settings.rules)
+
+    def makes_a_counter(self, parts: Parts) -> bool:
+        return False
+
+
+def wins_on_the_side(sight: Sight, rules: Rules) -> Flags:
+    """By the side bet's exact value. If that goes by value, a value's cards are spread evenly."""
+    unseen = unseen_cards(sight, rules.decks).astype(float)
+    if not sight.layout.contents.by_card:
+        unseen = unseen @ (OF_VALUE / OF_VALUE.sum(axis=0)).T
+    return odds_of(rules.offered, rules.hit_soft_17).values(unseen) > 1e-12
+
+
 def optimal(settings: Settings) -> Assembled:
     return flat_bettor(OptimalPlayer("optimal", settings.changed(observation="composition")))
 
@@ -67,6 +94,9 @@ class OptimalPlayer(Player):
     """Solves every decision, from the `composition` observation."""
 
     affordable_rounds = 250_000
+
+    def makes_side_bet(self, sight: Sight) -> Flags:
+        return wins_on_the_side(sight, self.settings.rules)
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         from blackjack_env.solver.situations import solve_each

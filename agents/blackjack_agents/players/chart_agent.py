@@ -17,11 +17,12 @@ from blackjack_agents.indices import (
 )
 from blackjack_agents.parts import Bettor, Parts, Player
 from blackjack_agents.ramp import stand_ins
+from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_count import SideCount, count_indexes, counting_on_the_side, counts_in
 from blackjack_env.engine.kernel_settings import new_strategy
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import HANDS, Chart, hard, pair, soft
-from blackjack_env.game.descriptions import unusual_rules
+from blackjack_env.game.descriptions import side_bet_in_words, unusual_rules
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings, counts_alike
 from blackjack_env.kernel.codes import (
@@ -39,6 +40,7 @@ from blackjack_env.kernel.state import Strategy
 from blackjack_env.kernel.strategy import look_up
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Flags, Floats, Integers
+from blackjack_env.support.files import notice
 
 _NO_COUNTS = np.zeros((0, 3))
 
@@ -58,6 +60,7 @@ class ChartPlayer(Player):
     indices: tuple[IndexPlay, ...] = ()
     made_for: Rules | None = None
     """The rules that its plays were worked out for, if its file names them."""
+    side_bet_count: SideBetCount | None = None
     follows_the_rules = False
     """Whether its chart was worked out for its table. A printed one is known by its cells."""
 
@@ -108,9 +111,23 @@ class ChartPlayer(Player):
         own = self.side_count
         weights = {play: own.weight_for(play) for play in self.indices} if own else {}
         by_cell = by_cell_and_bit(self.chart, weights).astype(np.int8)
-        return counting_on_the_side(
-            new_strategy(self.charts, bets, spots_out), side, settings, by_cell
-        )
+        strategy = new_strategy(self.charts, bets, spots_out)
+        if self.side_bet_count:
+            self.side_bet_count.add_to(strategy)
+        return counting_on_the_side(strategy, side, settings, by_cell)
+
+    def makes_side_bet(self, sight: Sight) -> Flags:
+        if self.side_bet_count is None:
+            return super().makes_side_bet(sight)
+        return self.side_bet_count.says_to_bet(sight, self.settings)
+
+    def seated(self, settings: Settings) -> Self:
+        """A side bet's count is of no use for any other."""
+        player, own = super().seated(settings), self.settings.rules
+        if self.side_bet_count is None or own.offered == settings.rules.offered:
+            return player
+        notice(f"{self.name}'s second count is for {side_bet_in_words(own)}, and is left out here")
+        return player.changed(side_bet_count=None)
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
         if not self.indices:
@@ -177,16 +194,17 @@ def chart_agent(
     indices: Iterable[IndexPlay] = (),
     side_count: SideCount | None = None,
     made_for: Rules | None = None,
+    side_bet_count: SideBetCount | None = None,
 ) -> Assembled:
     """It bets the minimum, and asks to see no more than its plays need."""
     if side_count and not settings.count_system.balanced:
         raise ValueError(f"a side count needs a balanced main count, which {name}'s is not")
     indices = tuple(indices)
-    # With a side count, it reads only the count, the depth and the side cards' share.
-    observation = "composition" if side_count else "count" if indices else "basic"
+    # It reads the shares only to work out a second count.
+    observation = "composition" if side_count or side_bet_count else "count" if indices else "basic"
     player = ChartPlayer(name, settings.changed(observation=observation))
     plays = {"chart": chart, "indices": indices, "side_count": side_count, "made_for": made_for}
-    return flat_bettor(player.changed(**plays))
+    return flat_bettor(player.changed(**plays, side_bet_count=side_bet_count))
 
 
 def chart_of(agent: Agent) -> ChartPlayer | None:

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blackjack_agents.cache import cached
+from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_bets import counts
 from blackjack_agents.side_bets.counts import CardCount, CountApart, LinearCount
 from blackjack_agents.side_bets.dealing import Rounds, deal
-from blackjack_agents.side_bets.exact import by_value, full_shoe, removal_effects
+from blackjack_agents.side_bets.exact import by_value, full_shoe, odds_at, removal_effects
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.game.counts import COUNT_SYSTEMS, CountSystem
 from blackjack_env.game.settings import HIGHEST_TAG, Settings
-from blackjack_env.side_bets.hands import DEALER
-from blackjack_env.side_bets.odds import Odds
-from blackjack_env.side_bets.side_bet import SideBet
+from blackjack_env.game.side_bets.side_bet import SideBet
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Floats
 from blackjack_env.support.seeds import Purpose, derive_seed
@@ -61,7 +61,6 @@ class Analysis:
 
 
 def analyse(
-    bet: SideBet,
     settings: Settings,
     system: CountSystem | None = None,
     trigger: float | None = None,
@@ -73,15 +72,13 @@ def analyse(
     """Price this count; or, if there is none, the best that is found at this level."""
     level = checks.whole_number("level", level, 1, HIGHEST_TAG)
     rounds = checks.whole_number("rounds", rounds, FEWEST_ROUNDS, MOST_ROUNDS)
-    rules, plays_out = settings.rules, bet.cards == DEALER
-    odds = Odds(bet, rules.hit_soft_17)
+    rules, odds = settings.rules, odds_at(settings.rules)
     chances, card_effects = odds.chances(full_shoe(rules)), removal_effects(odds, rules)
     effects = by_value(card_effects)
     loses = 1 - chances.sum()
     mean, square = chances @ odds.pays - loses, chances @ odds.pays**2 + loses
 
-    tuning_seed = derive_seed(seed, Purpose.SIDE_BET_TUNING)
-    tuning = deal(settings, odds, plays_out, min(rounds, TUNING_ROUNDS), tuning_seed)
+    tuning = _tuning_rounds(settings, min(rounds, TUNING_ROUNDS), seed)
     system = system or CountSystem(counts.best_tags(level, effects, tuning))
     count = counts.with_trigger(system, trigger, effects, tuning)
     hi_lo = counts.with_trigger(COUNT_SYSTEMS["hi-lo"], None, effects, tuning)
@@ -97,7 +94,7 @@ def analyse(
     }
     totals, blocks, dealt = {name: _Totals() for name in ways}, math.ceil(rounds / BLOCK), 0
     for block in range(blocks):
-        some = deal(settings, odds, plays_out, math.ceil(rounds / blocks), seed, block)
+        some = deal(settings, math.ceil(rounds / blocks), seed, block)
         dealt += len(some.value)
         for name, bets in ways.items():
             totals[name].add(some, bets(some))
@@ -105,7 +102,25 @@ def analyse(
             progress(block + 1, blocks)
     priced = {name: one.priced() for name, one in totals.items()}
     exact = chances, float(-mean), math.sqrt(max(square - mean**2, 0)), effects
-    return Analysis(bet, settings, *exact, count, hi_lo, finer, priced, dealt)
+    return Analysis(odds.bet, settings, *exact, count, hi_lo, finer, priced, dealt)
+
+
+def best_count(settings: Settings) -> SideBetCount | None:
+    """The count that `analyse` finds by default, or None if it never bets."""
+    table = Settings(rules=settings.rules, hands=settings.hands).changed(side_stake=1)
+
+    def search() -> object:
+        effects = by_value(removal_effects(odds_at(table.rules), table.rules))
+        tuning = _tuning_rounds(table, TUNING_ROUNDS, 0)
+        system = CountSystem(counts.best_tags(USUAL_LEVEL, effects, tuning))
+        return system.tags, *counts.with_trigger(system, None, effects, tuning)[1:]
+
+    tags, direction, trigger = cached("side-bet", table, search)
+    return None if trigger is None else SideBetCount(CountSystem(tuple(tags)), direction, trigger)
+
+
+def _tuning_rounds(settings: Settings, rounds: int, seed: int) -> Rounds:
+    return deal(settings, rounds, derive_seed(seed, Purpose.SIDE_BET_TUNING))
 
 
 class _Totals:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.invention.tags import TENS_PER_OTHER, VALUES, Tags, climb
+from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_bets.dealing import Rounds
 from blackjack_agents.solver.correlations import correlation
 from blackjack_env.game.counts import CountSystem
+from blackjack_env.game.side_bets.odds import OF_VALUE
 from blackjack_env.kernel.codes import DECK
-from blackjack_env.side_bets.odds import OF_VALUE
 from blackjack_env.support.array_types import Flags, Floats
 
 CLIMBS = 2
@@ -24,24 +25,20 @@ STEPS_IN_A_POINT = 10
 """A trigger for groups that are counted apart is in tenths of a percentage point."""
 
 
-class LinearCount(NamedTuple):
-    system: CountSystem
-    direction: int
-    """1 if it bets at its trigger and above, and -1 if at its trigger and below."""
-    trigger: float | None
-    """A true count, or an unbalanced system's running count. None if it never bets."""
+def _true_counts(running: Floats, rounds: Rounds) -> Floats:
+    return np.asarray((running * DECK / rounds.unseen.sum(axis=1)).round(9))
+
+
+class LinearCount(SideBetCount):
+    """With the exact true count, as it is priced."""
 
     def signal(self, rounds: Rounds) -> Floats:
         """The count before each round, times the direction."""
-        count = self.system.pivot - rounds.unseen @ self.system.card_tags()
-        if self.system.balanced:
-            count = count * DECK / rounds.unseen.sum(axis=1)
-        return np.asarray(self.direction * count.round(9))
+        count = self.direction * (self.system.pivot - rounds.unseen @ self.system.card_tags())
+        return _true_counts(count, rounds) if self.system.balanced else count.round(9)
 
     def bets(self, rounds: Rounds) -> Flags:
-        if self.trigger is None:
-            return np.zeros(len(rounds.value), bool)
-        return self.signal(rounds) >= self.direction * self.trigger
+        return self.signal(rounds) >= self.least_signal
 
 
 class CardCount(NamedTuple):
@@ -52,7 +49,7 @@ class CardCount(NamedTuple):
     """A true count. None if it never bets."""
 
     def signal(self, rounds: Rounds) -> Floats:
-        return np.asarray(-(rounds.unseen @ self.tags) * DECK / rounds.unseen.sum(axis=1))
+        return _true_counts(-(rounds.unseen @ self.tags), rounds)
 
     def bets(self, rounds: Rounds) -> Flags:
         return self.signal(rounds) >= (np.inf if self.trigger is None else self.trigger)

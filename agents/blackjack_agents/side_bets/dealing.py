@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blackjack_agents.side_bets.exact import odds_at
 from blackjack_env.batches.tables import SHOES_APART, Tables
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DEAL, DECK, MAX_DECKS, Job
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.shoe import shuffle
+from blackjack_env.kernel.side_bet import count_undealt
 from blackjack_env.kernel.state import Game, Table
 from blackjack_env.kernel.strategy import play_on
-from blackjack_env.side_bets.odds import Odds
 from blackjack_env.support.array_types import Bytes, Floats, Integers
 
 MOST_ROUNDS_IN_A_SHOE = DECK * MAX_DECKS // 3
@@ -33,15 +34,13 @@ class Rounds(NamedTuple):
     """By the cards yet to be dealt. It differs where some were burnt, or never turned up."""
 
 
-def deal(
-    settings: Settings, odds: Odds, dealer_plays_out: bool, rounds: int, seed: int, block: int = 0
-) -> Rounds:
+def deal(settings: Settings, rounds: int, seed: int, block: int = 0) -> Rounds:
     """So many rounds, and the rest of the last shoe. Each `block` has other shoes."""
-    tables = Tables(settings, 1, Job.BET)
+    tables, odds = Tables(settings, 1, Job.BET), odds_at(settings.rules)
     tables.seed(seed, offset=block * SHOES_APART)
     undealt, unseen = np.zeros((2, rounds + MOST_ROUNDS_IN_A_SHOE, DECK), np.uint8)
     shoes = np.zeros(len(unseen), np.int64)
-    dealt, dry = tables.bind(_deal)(dealer_plays_out, rounds, undealt, unseen, shoes)
+    dealt, dry = tables.bind(_deal)(rounds, undealt, unseen, shoes)
     if dry > MOST_RUN_DRY * dealt:
         raise ValueError(
             f"the shoe runs out of cards in {100 * dry / dealt:.2g}% of rounds here, and no casino "
@@ -57,7 +56,6 @@ def deal(
 def _deal(
     tables: Sequence[Table],
     games: Sequence[Game],
-    dealer_plays_out: bool,
     rounds: int,
     undealt: Bytes,
     unseen: Bytes,
@@ -65,21 +63,17 @@ def _deal(
 ) -> tuple[int, int]:
     """Returns the rounds dealt, and how many of them ran out of cards."""
     table, game, shoe = tables[0], games[0], tables[0].shoe
-    game.dealer_plays_out = dealer_plays_out
-    row = dry = counted = 0
+    row = dry = 0
     number = -1
     while row < rounds or not shoe.finished:
-        is_new = shoe.finished
-        if is_new:
+        if shoe.finished:
             shuffle(table, game)
-            number, counted = number + 1, 0
+            number += 1
+        count_undealt(table, shoe.dealt)
         for card in range(DECK):
-            undealt[row, card] = game.decks if is_new else undealt[row - 1, card]
-        for position in range(counted, shoe.dealt):
-            undealt[row, shoe.cards[position]] -= 1
-        for card in range(DECK):
+            undealt[row, card] = table.side.undealt[card]
             unseen[row, card] = undealt[row, card] + shoe.face_down[card]
-        shoes[row], counted = number, int(shoe.dealt)
+        shoes[row] = number
         play_on(table, game, DEAL)
         row, dry = row + 1, dry + shoe.ran_dry
     return row, dry

@@ -6,23 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from blackjack_env.game.rules import Rules, RulesLike
+from blackjack_env.game.side_bets.odds import OF_VALUE, Odds, odds_of
 from blackjack_env.kernel.codes import DECK
-from blackjack_env.side_bets.odds import OF_VALUE, Odds
-from blackjack_env.side_bets.side_bet import load_side_bet
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Floats
 
 MOST_OF_A_CARD = 10_000
 
 
-def side_bet_value(
-    shoe: ArrayLike | None = None,
-    rules: RulesLike = None,
-    *,
-    side_bet: Any,
-    side_pays: Any = None,
-    **changes: Any,
-) -> float:
+def side_bet_value(shoe: ArrayLike | None = None, rules: RulesLike = None, **changes: Any) -> float:
     """The exact mean win of one unit on a side bet. The house's edge is its negative.
 
     >>> round(side_bet_value(side_bet="perfect-pairs", side_pays="25/12/6"), 6)
@@ -31,18 +23,23 @@ def side_bet_value(
     Args:
         shoe: the unseen cards, as 4 rows of 13 counts: spades, hearts, diamonds and clubs, from
             ace to king. By default, a full shoe.
-        rules: anything that `Rules.of` takes. Other keywords change single rules.
-        side_bet: a name, or a .toml file of patterns.
-        side_pays: odds in place of its own, in the order of its patterns.
+        rules: anything that `Rules.of` takes. Other keywords change single rules, such as
+            `side_bet` and `side_pays`.
     """
     table = Rules.of(rules, **changes)
-    odds = Odds(load_side_bet(side_bet, side_pays), table.hit_soft_17)
+    odds = odds_at(table)
     counts = full_shoe(table) if shoe is None else _by_code(shoe)
     if counts.sum() < odds.fewest_cards:
         raise ValueError(
             f"the shoe has {counts.sum():g} cards, and this bet can need {odds.fewest_cards}"
         )
     return float(odds.values(counts[None])[0])
+
+
+def odds_at(rules: Rules) -> Odds:
+    if rules.offered is None:
+        raise ValueError("these rules have no side bet; name one with side_bet")
+    return odds_of(rules.offered, rules.hit_soft_17)
 
 
 def full_shoe(rules: Rules) -> Floats:

@@ -18,8 +18,10 @@ from blackjack_env.support.array_types import Floats, Integers
 # What is summed over each shoe: its rounds, the amounts bet, the payouts less their luck, the
 # payouts themselves, the square of each round's payout, the rounds that were bet on, the hands that
 # the agent or its stand-in was dealt, and 1 if it stayed for the shuffle or else 1 for leaving.
+# The wins and payouts include those of side bets. The last two are the side bets' number and WIN.
 ROUNDS, BETS, WIN, PAYOUT, PAYOUT_SQUARED, PLAYED, HANDS, SHUFFLES, DEPARTURES = range(9)
-PER_SHOE = 9
+SIDE_BETS, SIDE_WIN = 9, 10
+PER_SHOE = 11
 
 # What is summed over each shoe for each count: the rounds at that count, those of them that it or
 # its stand-in was dealt, the amounts bet on them, and their results less luck for a bet of 1.
@@ -49,7 +51,7 @@ class ShoeSums:
         return ShoeSums(*(mine + theirs for mine, theirs in fields))
 
 
-def tally(logs: Sequence[Block]) -> ShoeSums:
+def tally(logs: Sequence[Block], side_stake: float = 1.0) -> ShoeSums:
     """The sums for one block of shoes, from each agent's log of rounds and illegal actions."""
     shoes = max(int(log["shoe"][-1] - log["shoe"][0]) + 1 for log, _ in logs)
     per_shoe = np.zeros((len(logs), shoes, PER_SHOE))
@@ -57,7 +59,8 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
     count_products = np.zeros((len(logs), COUNTS, PER_COUNT, PER_COUNT))
     scratch = np.zeros((COUNTS, PER_COUNT))
     for index, (log, _) in enumerate(logs):
-        _add_up(log, per_shoe[index], count_sums[index], count_products[index], scratch)
+        sums = per_shoe[index], count_sums[index], count_products[index]
+        _add_up(log, float(side_stake), *sums, scratch)
     # Each two agents' products are taken alone, so that no rounding depends on their places.
     products = [[one.T @ other for other in per_shoe] for one in per_shoe]
     return ShoeSums(
@@ -72,7 +75,12 @@ def tally(logs: Sequence[Block]) -> ShoeSums:
 
 @unshared_entry
 def _add_up(
-    log: Sequence[RoundLog], per_shoe: Floats, sums: Floats, products: Floats, this_shoe: Floats
+    log: Sequence[RoundLog],
+    side_stake: float,
+    per_shoe: Floats,
+    sums: Floats,
+    products: Floats,
+    this_shoe: Floats,
 ) -> None:
     """Write a row of `per_shoe` for each shoe in one agent's log, and add to its sums by count.
 
@@ -82,8 +90,8 @@ def _add_up(
     while end < len(log):
         # One shoe's rounds are `log[start:end]`, and its counts run from `lowest` to `highest`.
         start, lowest, highest = end, COUNTS, 0
-        bets = luck = payouts = squares = 0.0
-        played = hands = 0
+        bets = luck = payouts = squares = side_win = 0.0
+        played = hands = side_bets = 0
         while end < len(log) and log[end].shoe == log[start].shoe:
             line = log[end]
             end += 1
@@ -91,8 +99,14 @@ def _add_up(
             hands += line.hands
             bets += line.bet
             luck += line.bet * line.luck
-            payouts += line.bet * line.result
-            squares += (line.bet * line.result) ** 2
+            payout = line.bet * line.result
+            if line.side_bets:
+                side_bets += line.side_bets
+                side_win += side_stake * (float(line.side_result) - float(line.side_luck))
+                payout += side_stake * float(line.side_result)
+                luck += side_stake * float(line.side_luck)
+            payouts += payout
+            squares += payout**2
             at = this_shoe[line.count]
             at[TIMES] += 1
             at[DEALT] += line.hands > 0
@@ -104,6 +118,7 @@ def _add_up(
         row[ROUNDS], row[BETS], row[WIN] = end - start, bets, payouts - luck
         row[PAYOUT], row[PAYOUT_SQUARED] = payouts, squares
         row[PLAYED], row[HANDS] = played, hands
+        row[SIDE_BETS], row[SIDE_WIN] = side_bets, side_win
         row[DEPARTURES if log[end - 1].leaves else SHUFFLES] = 1
         for count in range(lowest, highest + 1):
             at = this_shoe[count]

@@ -145,6 +145,7 @@ def round_value(
         insure: take insurance wherever it wins.
     """
     table = Rules.of(rules, **changes)
+    table.refuse_a_side_bet("round_value")
     return _checked(exact_round_value(table, _unseen(shoe, table, []), insure))
 
 

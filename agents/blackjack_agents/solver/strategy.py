@@ -59,7 +59,9 @@ def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, 
     The play is perfect, but never insures. `rules` is anything that `Rules.of` takes, and other
     keywords change single rules.
     """
-    return _effects(Rules.of(rules, **changes))
+    table = Rules.of(rules, **changes)
+    table.refuse_a_side_bet("effects_of_removal")
+    return _effects(table)
 
 
 @functools.lru_cache(maxsize=32)

@@ -7,8 +7,6 @@ from blackjack_agents.side_bets.analysis import analyse
 from blackjack_agents.side_bets.dealing import deal
 from blackjack_env import COUNT_SYSTEMS, Settings
 from blackjack_env.game.counts import CountSystem
-from blackjack_env.side_bets.odds import Odds
-from blackjack_env.side_bets.side_bet import load_side_bet
 
 TWO = Settings().changed(decks=2, penetration=75 / 104, hit_soft_17=True)
 SIX = Settings().changed(penetration=260 / 312, hit_soft_17=True)
@@ -30,8 +28,8 @@ def units(found, way="count"):
 @pytest.mark.long
 @pytest.mark.parametrize(("name", "pays", "table", "tags", "trigger"), PUBLISHED)
 def test_its_count_wins_at_least_what_the_published_one_does(name, pays, table, tags, trigger):
-    bet, level = load_side_bet(name, pays), max(map(abs, tags))
-    ours, theirs = analyse(bet, table, level=level), analyse(bet, table, CountSystem(tags), trigger)
+    table, level = table.changed(side_bet=name, side_pays=pays), max(map(abs, tags))
+    ours, theirs = analyse(table, level=level), analyse(table, CountSystem(tags), trigger)
     assert units(ours, "perfect").value > units(ours).value >= units(theirs).value > 0.3
     assert ours.count.system.balanced
     assert max(map(abs, ours.count.system.tags)) <= level
@@ -43,7 +41,7 @@ def test_its_count_wins_at_least_what_the_published_one_does(name, pays, table, 
     [("21+3", 0.116, "suits"), ("perfect-pairs", 0.035, "ranks"), ("lucky-ladies", 0.248, "count")],
 )
 def test_perfect_counting_agrees_with_an_independent_simulation(name, perfect, apart):
-    found = analyse(load_side_bet(name), Settings())
+    found = analyse(Settings().changed(side_bet=name))
     assert units(found, "perfect").value == pytest.approx(perfect, rel=0.15)
     assert units(found, apart).value > perfect / 2
 
@@ -59,7 +57,7 @@ def test_perfect_counting_agrees_with_an_independent_simulation(name, perfect, a
 )
 def test_the_unseen_cards_are_followed_and_hidden_ones_bias_nothing(rules):
     table = TWO.changed(**rules)
-    rounds = deal(table, Odds(load_side_bet("over-13"), True), False, 20_000, 0)
+    rounds = deal(table.changed(side_bet="over-13"), 20_000, 0)
     is_first, left = np.diff(rounds.shoe, prepend=-1) > 0, rounds.unseen.sum(axis=1)
     assert (rounds.unseen[is_first] == 2).all()
     assert left.min() > 104 - 75
@@ -72,22 +70,25 @@ def test_the_unseen_cards_are_followed_and_hidden_ones_bias_nothing(rules):
 
 
 def test_a_bet_on_the_dealer_s_hand_makes_the_dealer_play_it_out():
-    odds = Odds(load_side_bet("over-13"), True)
-    usual, played_out = (deal(TWO, odds, always, 20_000, 0).shoe[-1] for always in (False, True))
+    tables = (TWO.changed(side_bet=name) for name in ("over-13", "buster"))
+    usual, played_out = (deal(table, 20_000, 0).shoe[-1] for table in tables)
     assert 1.02 < played_out / usual < 1.1  # more cards a round, and so more shoes
 
 
 def test_the_errors_are_those_between_seeds():
-    bet, system = load_side_bet("over-13"), CountSystem(OVER_UNDER)
-    runs = [units(analyse(bet, TWO, system, 3, rounds=10_000, seed=seed)) for seed in range(30)]
+    table, system = TWO.changed(side_bet="over-13"), CountSystem(OVER_UNDER)
+    runs = [units(analyse(table, system, 3, rounds=10_000, seed=seed)) for seed in range(30)]
     spread = np.std([one.value for one in runs], ddof=1)
     assert 0.7 < spread / np.mean([one.se for one in runs]) < 1.4
 
 
 def test_a_count_that_runs_against_the_bet_is_bet_low():
-    bet, flipped = load_side_bet("under-13"), CountSystem(tuple(-tag for tag in OVER_UNDER))
+    table, flipped = (
+        TWO.changed(side_bet="under-13"),
+        CountSystem(tuple(-tag for tag in OVER_UNDER)),
+    )
     low, high = (
-        analyse(bet, TWO, system, rounds=20_000) for system in (CountSystem(OVER_UNDER), flipped)
+        analyse(table, system, rounds=20_000) for system in (CountSystem(OVER_UNDER), flipped)
     )
     assert (low.count.direction, low.count.trigger) == (-1, -high.count.trigger)
     assert units(low) == units(high)
@@ -95,11 +96,11 @@ def test_a_count_that_runs_against_the_bet_is_bet_low():
 
 
 def test_an_unbalanced_count_goes_by_its_running_count():
-    found = analyse(load_side_bet("lucky-ladies"), TWO, COUNT_SYSTEMS["ko"], -4, rounds=5000)
+    found = analyse(TWO.changed(side_bet="lucky-ladies"), COUNT_SYSTEMS["ko"], -4, rounds=5000)
     assert found.priced["count"].share_bet.value > 0.6  # it starts at -4, and drifts up
 
 
 def test_with_a_fresh_shoe_every_round_nothing_bets():
-    found = analyse(load_side_bet("lucky-lucky"), Settings().changed(penetration=0), rounds=1000)
+    found = analyse(Settings().changed(side_bet="lucky-lucky", penetration=0), rounds=1000)
     assert (found.count.trigger, units(found, "perfect").value) == (None, 0)
     assert units(found, "always").value == pytest.approx(-100 * found.house_edge)

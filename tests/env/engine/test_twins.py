@@ -114,4 +114,4 @@ def test_an_outcome_is_a_report():
 
 def test_a_new_record_layout_is_a_new_state_version():
     layout = hashlib.sha256(str(dtype_of(state.Table).descr).encode()).hexdigest()[:8]
-    assert (STATE_VERSION, layout) == (1, "bf2f4a4d")
+    assert (STATE_VERSION, layout) == (2, "fc827d7a")

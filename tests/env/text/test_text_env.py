@@ -99,9 +99,11 @@ def test_every_rule_that_bears_on_a_choice_is_told():
     changes = {"decks": 2, "penetration": 0.5, "burn_cards": 1, "blackjack_pays": 1.2}
     changes |= {"natural": "black-jack", "double_on": "9-11", "max_hands": 2, "charlie": 5}
     changes |= {"surrender": "early", "hole_card": "none"}
+    changes |= {"side_bet": "under-13", "side_pays": "2", "side_stake": 5}
+    usual = Rules(side_bet="over-13")
     for name in set(RULE_NAMES) - {"other_players"}:  # whose hands are listed
-        changed = Rules(**{name: changes.get(name, not getattr(Rules, name))})
-        assert rules_in_sentences(changed) != rules_in_sentences(Rules()), name
+        changed = Rules.of(usual, **{name: changes.get(name, not getattr(Rules, name))})
+        assert rules_in_sentences(changed) != rules_in_sentences(usual), name
 
 
 @pytest.mark.parametrize(("answer", "move"), [("", None), ("hit or stand", None), ("split",) * 2])

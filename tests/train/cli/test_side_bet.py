@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from blackjack_env.side_bets.side_bet import KNOWN
+from blackjack_env.game.side_bets.side_bet import KNOWN
 
 QUICK = "--decks 2 --rounds 30k"
 

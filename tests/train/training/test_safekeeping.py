@@ -85,7 +85,7 @@ def test_damage_costs_only_the_time_since_the_checkpoint_before(stopped, tmp_pat
 
 
 def test_other_tables_are_left_with_a_notice(stopped, monkeypatch):
-    monkeypatch.setattr(checkpoint, "STATE_VERSION", 99)
+    monkeypatch.setattr(checkpoint, "_VERSIONS_READ", [99])
     with pytest.warns(UserWarning, match="fresh shoes"):
         resume(stopped)
 

@@ -82,6 +82,18 @@ def reason_for_a_bet(adviser: Agent, table: Table, advised: float) -> str:
     return f"{words}, and it bets more only from {min(steps):+}." if steps else f"{words}."
 
 
+def reason_for_a_side_bet(adviser: Agent, table: Table) -> str:
+    """The second count that the adviser keeps for it; empty if it keeps none."""
+    counter = chart_of(adviser)
+    if not (counter and (count := counter.side_bet_count)):
+        return ""
+    running = count.system.pivot - np.dot(table.unseen, count.system.tags)
+    words = f"Its running count for the side bet is {running:+g}"
+    if count.system.balanced:
+        words += f", for a true count of {_tenths(running * DECK / sum(table.unseen))}"
+    return f"{words}, and it bets {count.when}."
+
+
 def reason_for_a_play(adviser: Agent, table: Table, sight: Sight, plays: set[int]) -> str:
     """The count, and any index that decides between these two plays; empty if it keeps no count."""
     if not adviser.without_tally().settings.shows_count:

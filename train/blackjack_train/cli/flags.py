@@ -6,11 +6,11 @@ import functools
 import re
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
-from typing import Any, get_args
+from typing import Any
 
 from blackjack_agents.stakes import IN_UNITS, LIMITS, USUAL_CURRENCY, table_bets
 from blackjack_env.game.counts import COUNT_SYSTEMS
-from blackjack_env.game.rules import PRESETS, Rules
+from blackjack_env.game.rules import PRESETS, Rules, choices_of
 from blackjack_env.game.settings import CHOICES, COUNTING, KEYWORDS, TRIP_LIMITS, Settings
 from blackjack_env.support import checks, parsing
 from blackjack_train.cli.sections import Parser
@@ -117,6 +117,14 @@ def listed(text: str) -> list[Typed]:
     return [setting(part) for part in re.split("[, ]+", text.strip("[]() ")) if part]
 
 
+_READ_OTHERWISE: dict[str, tuple[Callable[[str], Typed], str]] = {
+    "penetration": (penetration, "N"),
+    "side_bet": (str, "NAME|FILE"),
+    "side_pays": (str, "ODDS"),
+}
+"""How these rules' flags are read, and what their help calls the value."""
+
+
 def add_table(
     parser: Parser, settings: Sequence[str], many: bool = False, keeps_units: bool = False
 ) -> None:
@@ -137,8 +145,8 @@ def add_table(
         if rule.type is bool:
             add(rule.name, meaning, action=argparse.BooleanOptionalAction)
         else:
-            read = penetration if rule.name == "penetration" else setting
-            add(rule.name, meaning, type=read, metavar="|".join(get_args(rule.type)) or "N")
+            read, metavar = _READ_OTHERWISE.get(rule.name, (setting, "|".join(choices_of(rule))))
+            add(rule.name, meaning, type=read, metavar=metavar or "N")
     for flag, (rule_name, value) in SHORTHANDS.items():
         meaning = _SHORTHANDS_IN_WORDS.get(flag, f"{rule_name} is {str(value).lower()}")
         add(flag, meaning, dest="shorthands", action="append_const", const=flag)
@@ -201,6 +209,8 @@ def gather(options: argparse.Namespace) -> None:
     if options.currency and not given.get("keeps_units", True):
         unit = options.limits.get("unit") or 1
         table["bets"] = [round(bet * unit, 9) for bet in bets_in_units(table, options.limits)]
+        if "side_bet" in table and isinstance(stake := table.get("side_stake", 1), int | float):
+            table["side_stake"] = stake * unit
     options.table = table
 
 

@@ -55,10 +55,12 @@ class Keyboard(DeclaredPolicy):
 
     def __init__(self, name: str, adviser: Agent | None, hints: bool, show_count: bool) -> None:
         self.name, self.adviser, self.hints, self.show_count = name, adviser, hints, show_count
-        self.bets, self.plays = Scorecard(), Scorecard()
+        self.bets, self.plays, self.side_bets = Scorecard(), Scorecard(), Scorecard()
         self.counts: defaultdict[str, Scorecard] = defaultdict(Scorecard)
         self._teacher = adviser.name if adviser else ""
         self._bet, self._hands = 0.0, 1
+        self._is_offered = False
+        """Whether the question is of the side bet."""
 
     @property
     def most_hands(self) -> int:
@@ -74,9 +76,9 @@ class Keyboard(DeclaredPolicy):
 
     def act(self, sight: Sight, masks: Masks | Flags, state: State, starts: Flags) -> Prediction:
         legal = np.flatnonzero(masks[0]).tolist()
-        question, answers = (
-            self._about_bets(legal) if legal[0] >= FIRST_BET else self._about_plays(legal)
-        )
+        self._is_offered = bool(sight.offers_side_bet[0])
+        about = self._about_side_bet if self._is_offered else self._about_plays
+        question, answers = self._about_bets(legal) if legal[0] >= FIRST_BET else about(legal)
         hint, advised_hands = None, self.table.settings.hands
         if self.adviser:
             advice, state = self.adviser.act(sight, masks, state, starts)
@@ -99,6 +101,8 @@ class Keyboard(DeclaredPolicy):
         if self.adviser and hint is not None and len(legal) > 1:
             if action >= FIRST_BET:
                 self._review_bet(self.adviser, hint, advised_hands)
+            elif self._is_offered:
+                self._review_side_bet(self.adviser, action, hint)
             else:
                 self._review_play(self.adviser, sight, action, hint)
         return np.array([action]), state
@@ -114,7 +118,11 @@ class Keyboard(DeclaredPolicy):
 
     def summary(self) -> list[str]:
         lines = []
-        for noun, scorecard in (("play", self.plays), ("bet", self.bets)):
+        for noun, scorecard in {
+            "play": self.plays,
+            "bet": self.bets,
+            "side bet": self.side_bets,
+        }.items():
             if scorecard.asked:
                 line = f"matched {self._teacher} on {scorecard.out_of(noun)}"
                 if scorecard.right < scorecard.asked:
@@ -153,9 +161,20 @@ class Keyboard(DeclaredPolicy):
             answers["no"] = Action.DECLINE
         return ", ".join(word for _, word in keys.values()), answers
 
+    def _about_side_bet(self, legal: list[int]) -> tuple[str, dict[str, int]]:
+        rules, declining = self.table.rules, dict.fromkeys(("n", "no", "decline", ""), legal[-1])
+        offer = f"bet {rules.side_stake:g} on {rules.offered and rules.offered.name}"
+        if Action.INSURE not in legal:
+            return f"you cannot cover a {offer}; (n)o", declining
+        return f"{offer}: (y)es, (n)o (Enter is no)", declining | dict.fromkeys(
+            ("y", "yes"), legal[0]
+        )
+
     def _name_of(self, action: int | None, hands: int = 1) -> str:
         if action is None:
             return "none"
+        if self._is_offered:
+            return f"{'make' if action == Action.INSURE else 'decline'} the side bet"
         if action < FIRST_BET:
             return Action(action).name.lower()
         bet = self.table.settings.bets[action - FIRST_BET]
@@ -173,6 +192,14 @@ class Keyboard(DeclaredPolicy):
         is_riskier = (more > 0 and cost < 0) or (more == 0 and self._hands < hands)
         reason = coach.reason_for_a_bet(adviser, self.table, advised)
         self._correct(f"bet {self._name_of(hint, hands)}", cost, reason, is_riskier)
+
+    def _review_side_bet(self, adviser: Agent, action: int, hint: int) -> None:
+        cost = ((hint == Action.INSURE) - (action == Action.INSURE)) * self.table.side_bet_worth
+        self.side_bets.note(action == hint, cost)
+        if action != hint:
+            self._correct(
+                self._name_of(hint), cost, coach.reason_for_a_side_bet(adviser, self.table)
+            )
 
     def _review_play(self, adviser: Agent, sight: Sight, action: int, hint: int) -> None:
         if action == hint:

@@ -90,8 +90,8 @@ for _learner in (ppo, maskable_ppo, dqn, recurrent_ppo):
 
 
 def _is_learnable_without_memory(task: Task) -> bool:
-    """With six decks, the best that is known without a memory scores 0.01."""
-    return task.name != "memory-v1"
+    """With six decks, the best that is known without a memory scores 0.01 or less."""
+    return task.name not in ("memory-v1", "side-bet-v1")
 
 
 def _trained(

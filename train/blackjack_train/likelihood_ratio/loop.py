@@ -54,6 +54,8 @@ class Stakes(NamedTuple):
     """The action for the smallest bet above zero."""
     on_the_table: float
     """The money in a bet of 1, on all the spots together."""
+    on_the_side: float
+    """The same for the side bet."""
 
 
 class TrainingLoop:
@@ -89,7 +91,7 @@ class TrainingLoop:
             self._rows[shard] = _as_floats(learned.rows)
             rows, counts = as_records(Row, self._rows[shard].ravel()), learned.counts.copy()
             shoes, counts[SHOES_SAMPLED] = np.empty_like(learned.shoes[:: len(self._shards)]), 0
-            copy = Learned(rows, learned.squares.copy(), shoes, counts)
+            copy = Learned(rows, learned.squares.copy(), shoes, counts, 0 * learned.side_sums)
             return run_tables(self._shards[shard], copy)
 
         if len(self._shards) == 1 or learned.counts[STEPS_LEARNED] < UNSHARDED_STEPS:
@@ -100,6 +102,7 @@ class TrainingLoop:
 
         _merge_rows(_as_floats(learned.rows), self._rows)
         learned.squares[:] += sum(shard.squares - learned.squares for shard in shards)
+        learned.side_sums[:] += sum(shard.side_sums for shard in shards)
         shoes = np.vstack([shard.shoes[: shard.counts[SHOES_SAMPLED]] for shard in shards])
         places = learned.counts[SHOES_SAMPLED] + np.arange(len(shoes))
         learned.shoes[places % len(learned.shoes)] = shoes
@@ -137,9 +140,10 @@ def _run_tables(
                     continue
                 result, memory, seen = results[at], memories[at], observations[at]
                 # A VecEnv gives its rewards in single precision.
-                reward = float(np.float32(result.reward)) / stakes.on_the_table
+                reward = float(np.float32(result.reward)) - result.side_payout
+                won = reward / stakes.on_the_table, result.side_payout / stakes.on_the_side
                 step_table(
-                    plan, learned, memory, scratches[0], seen, reward, result.round_over, starts
+                    plan, learned, memory, scratches[0], seen, *won, result.round_over, starts
                 )
                 has_ended = not starts and add_to_account(accounts[at], result)
                 actions[at] = RESET if has_ended else SKIP

@@ -51,6 +51,7 @@ from blackjack_env.kernel.compiler import fastmath_entry, inline_fastmath, unsha
 from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.shoe import STEP, scramble
 from blackjack_env.kernel.vectors import UNIT_VECTORS, Vector, filled, load, store
+from blackjack_env.observation.side_bet_cards import CardReader
 from blackjack_env.observation.tracker import Tally
 from blackjack_env.support.array_types import Flags, Floats, Integers, Observations
 from blackjack_train.likelihood_ratio.running_means import (
@@ -63,6 +64,7 @@ from blackjack_train.likelihood_ratio.running_means import (
     update_slopes,
     value_and_gradient,
 )
+from blackjack_train.likelihood_ratio.side_bet import SideMemory, follow
 
 NO_ROW = 0
 PEEK_VISITS = 100.0
@@ -115,6 +117,7 @@ class Memory(Protocol):
     choices: Annotated[
         NDArray[np.uint32], MOST_AWAITING, 2
     ]  # each one's place in squares, and play
+    side: SideMemory
 
 
 class Scratch(Protocol):
@@ -135,6 +138,7 @@ class Learned(NamedTuple):
     shoes: Floats
     """The thinness and measures of some shoes that were bet on. The newest replace the oldest."""
     counts: Integers
+    side_sums: Floats
 
 
 class Plan(NamedTuple):
@@ -150,6 +154,7 @@ class Plan(NamedTuple):
     uses_control: bool
     has_other_spots: bool
     exploration: float
+    side_cards: CardReader
 
 
 @unshared_entry
@@ -161,13 +166,15 @@ def step_tables(
     which: Integers,
     observations: Observations,
     rewards: Floats,
+    side_payouts: Floats,
     round_over: Flags,
     starts: bool,
 ) -> None:
-    """`step_table` at the tables `which`. The next three arguments have an entry for each."""
+    """`step_table` at the tables `which`. The next four arguments have an entry for each."""
     for at in range(len(which)):
         memory, seen = memories[which[at]], observations[at]
-        step_table(plan, learned, memory, scratches[0], seen, rewards[at], round_over[at], starts)
+        outcome = rewards[at], side_payouts[at], round_over[at]
+        step_table(plan, learned, memory, scratches[0], seen, *outcome, starts)
 
 
 @inline_fastmath
@@ -178,10 +185,21 @@ def step_table(
     scratch: Scratch,
     observation: Observations,
     reward: float,
+    side_payout: float,
     round_over: bool,
     starts: bool,
 ) -> None:
-    """Learn from a reward, which is in bets, unless an episode `starts`. Then choose an action."""
+    """Learn from a step, unless an episode `starts`. Then choose an action.
+
+    The reward is the main bet's, in bets. The side bet's payout is in stakes.
+    """
+    if plan.side_cards.offer:
+        memory.side.is_made &= not starts
+        side = plan.side_cards, learned.side_sums, memory.side
+        if follow(*side, observation, side_payout, round_over):
+            memory.action = Action.INSURE.value
+            memory.side.is_made &= observation[plan.offsets.legal + Action.INSURE.value] > 0
+            return
     now, last, rows = scratch.now, memory.last, learned.rows
     read_shoe(observation, plan.reader, memory.tally, now.shoe)
     if starts:

@@ -25,6 +25,7 @@ from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.compiler import bound, entry
 from blackjack_env.kernel.record_types import Records, allocate, as_records
 from blackjack_env.observation.layout import Layout
+from blackjack_env.observation.side_bet_cards import CardReader
 from blackjack_env.support.array_types import Bytes, Flags, Floats, Integers, Observations, Singles
 from blackjack_train.likelihood_ratio.running_means import PRIOR_VISITS, Shape
 from blackjack_train.likelihood_ratio.step import (
@@ -60,7 +61,9 @@ class Transitions(NamedTuple):
     outcomes: Observations
     """The same, but with the last observation of any episode that has just ended."""
     rewards: Floats
-    """In bets, for each spot."""
+    """The main bet's, in bets for each spot."""
+    side_payouts: Floats
+    """In stakes for each spot."""
     round_over: Flags
     ended: Integers
     """The tables whose episodes ended."""
@@ -93,7 +96,8 @@ class LikelihoodRatioUpdate:
     @functools.cached_property
     def _step_tables(self) -> Callable[..., None]:
         """`step_tables`, bound to all that is the same at each step."""
-        a_step = self._all, np.zeros((1, 1), np.float32), np.zeros(1), np.zeros(1, bool), False
+        won = np.zeros(1), np.zeros(1)
+        a_step = self._all, np.zeros((1, 1), np.float32), *won, np.zeros(1, bool), False
         learner = self.plan, self.learned, self.memories, self._scratch
         return bound(step_tables, *learner, and_later=a_step)
 
@@ -111,14 +115,14 @@ class LikelihoodRatioUpdate:
 
     def learn(self, step: Transitions) -> None:
         seen = np.ascontiguousarray(step.outcomes, np.float32)
-        self._step_tables(self._all, seen, step.rewards, step.round_over, False)
+        self._step_tables(self._all, seen, step.rewards, step.side_payouts, step.round_over, False)
         if len(step.ended):
             self._begin(step.ended, step.observations[step.ended])
         self.learned.counts[STEPS_LEARNED] += len(self._all)
 
     def _begin(self, which: Integers, observations: Observations) -> None:
         seen, nothing = np.ascontiguousarray(observations, np.float32), np.zeros(len(which))
-        self._step_tables(which, seen, nothing, nothing > 0, True)
+        self._step_tables(which, seen, nothing, nothing, nothing > 0, True)
 
 
 def _plan(
@@ -147,6 +151,7 @@ def _plan(
         uses_control=peek and settings.rules.show_hole_card,
         has_other_spots=settings.hands > 1,
         exploration=exploration / settings.hands,
+        side_cards=CardReader.of(layout, settings.rules.decks),
     )
 
 

@@ -149,6 +149,10 @@ def _instructions(agent: Agent, counter: ChartPlayer, text: CardText) -> str:
                 "the running count."
             )
     sentences.append(text.insurance)
+    if (bet := settings.rules.offered) and counter.side_bet_count:
+        sentences.append(
+            f"Keep a second count for {bet.name}, and bet by {counter.side_bet_count}."
+        )
     if (wonging := agent.parts.bettor.wonging).comes_and_goes:
         sentences.append(f"Play {wonging.in_words(settings)}.")
     if (errors := agent.parts.errors) and errors.has_cover:

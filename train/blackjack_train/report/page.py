@@ -99,7 +99,10 @@ def _trips(agent: Agent, measured: Result) -> Floats:
     """The running total of the agent's real payouts, with a row for each simulated trip."""
     length = min(max(measured.rounds // TRIPS, 10), LONGEST_TRIP)
     log, _ = play_block(agent, TRIPS * length, measured.seed, 0, "payout")
-    return np.asarray((log["bet"] * log["result"]).reshape(TRIPS, length).cumsum(axis=1))
+    on_the_side = agent.settings.rules.side_stake * log["side_result"]
+    return np.asarray(
+        (log["bet"] * log["result"] + on_the_side).reshape(TRIPS, length).cumsum(axis=1)
+    )
 
 
 def _closer_look(agent: Agent, place: int, measured: Result, stakes: Stakes) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from blackjack_agents.evaluation.results import Comparison, Result, merit
 from blackjack_agents.evaluation.trips import TripResult
 from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.indices import IndexPlay
+from blackjack_agents.players.chart_agent import ChartPlayer
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.stakes import IN_UNITS, Stakes
@@ -86,6 +87,28 @@ def details(results: list[Result], stakes: Stakes = IN_UNITS) -> Rows:
         }
 
     return rows_of(map(record, results))
+
+
+def side_bets(results: list[Result], stakes: Stakes = IN_UNITS) -> Rows:
+    """The win in its two parts."""
+    return rows_of(
+        {
+            "agent": result.agent,
+            f"main bet per 100, {stakes.name}": _per_100(result.main_win_rate, stakes, result),
+            f"side bet per 100, {stakes.name}": _per_100(result.side_win_rate, stakes, result),
+            "side bets per 100": f"{result.side_bets_per_round * 100:.2f}",
+            "their edge, %": f"{result.side_edge * 100:+.2f}",
+        }
+        for result in results
+    )
+
+
+def side_bet_in_words(agent: Agent) -> str:
+    """A sentence on the count that it keeps for the table's side bet, if it keeps one."""
+    player, bet = agent.parts.player, agent.settings.rules.offered
+    if not (bet and isinstance(player, ChartPlayer) and player.side_bet_count):
+        return ""
+    return f"{agent.name} bets on {bet.name} by {player.side_bet_count}."
 
 
 def trips(result: TripResult, stakes: Stakes) -> Rows:

@@ -17,7 +17,7 @@ VALUE_NAMES = [value_name(value) for value in range(1, 11)]
 
 def heading(found: Analysis) -> str:
     hands = f", on {found.settings.hands} hands" * (found.settings.hands > 1)
-    return f"{found.bet.name}: {rules_in_words(found.settings.rules)}{hands}"
+    return f"{found.bet.name}: {rules_in_words(found.settings.rules.main_game)}{hands}"
 
 
 def pay_table(found: Analysis) -> Rows:
@@ -75,14 +75,13 @@ def comparison(found: Analysis) -> Rows:
 
 
 def when(count: LinearCount | CardCount | CountApart) -> str:
+    if isinstance(count, LinearCount):
+        return count.when
     if count.trigger is None:
         return "never"
     if isinstance(count, CountApart):
         return f"at a match of {count.trigger:g}% or more"
-    if isinstance(count, CardCount):
-        return f"at true count {count.trigger:+g} or more"
-    kind = "true" if count.system.balanced else "running"
-    return f"at {kind} count {count.trigger:+g} or {'more' if count.direction > 0 else 'less'}"
+    return f"at true count {count.trigger:+g} or more"
 
 
 def instructions(found: Analysis) -> str:

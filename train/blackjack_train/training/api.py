@@ -9,7 +9,7 @@ from blackjack_agents.bettors.ramp_fitting import best_ramp
 from blackjack_agents.counters import hilo
 from blackjack_agents.formats.agent_file import packed, read_agent
 from blackjack_agents.simulation.progress import Progress
-from blackjack_env.game.settings import Settings, check_count_fits
+from blackjack_env.game.settings import Settings, check_count_fits, check_sees_the_side_bet
 from blackjack_env.observation.released import V1
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
@@ -78,6 +78,7 @@ def plan(
     if settings.observation == "count":
         check_count_fits(settings)
     if isinstance(chosen, NetworkRecipe):
+        settings.rules.refuse_a_side_bet("a recipe for networks")
         chosen.check_practical(V1.layout(settings).width)
         bets = "bettor" in chosen.stages or chosen.player.algorithm == "joint"
         if bets and "risk_aversion" not in keywords:
@@ -87,6 +88,7 @@ def plan(
             "a table of hands prices its own risk; leave risk_aversion out, or name a recipe for "
             "networks, such as quick"
         )
+    check_sees_the_side_bet(settings)
     return Run(new_folder() if out is None else Path(out), chosen, settings, seed)
 
 

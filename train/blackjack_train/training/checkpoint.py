@@ -23,6 +23,7 @@ from blackjack_train.table_dqn import TableDQN
 SIZE_LIMIT = 1000 * MEGABYTE
 _VERSION_OF_KERNEL = {"0928bdd56b75": 1}
 """Release 1.0 marked its tables with a digest of the kernel's sources, in place of a version."""
+_VERSIONS_READ = range(1, STATE_VERSION + 1)
 
 
 def save(model: Any, path: Path, plan: dict[str, Any]) -> None:
@@ -77,14 +78,14 @@ def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
     if isinstance(model, TableDQN) and model.policy.is_from_gradients:
         model.take_over_from_gradients(plan["settings"]["reward"])
         return
-    if (state.get("tables_version") or _VERSION_OF_KERNEL.get(state["kernel"])) != STATE_VERSION:
+    if (
+        state.get("tables_version") or _VERSION_OF_KERNEL.get(state["kernel"])
+    ) not in _VERSIONS_READ:
         notice(f"{path} holds another version's tables, so training goes on with fresh shoes")
         return
     tables = model.env.vector.tables
-    for array, saved in zip(tables.saved(), state["pit"], strict=True):
-        if array.shape != saved.shape:
-            raise ValueError(edited)
-        array[:] = saved.numpy()
+    with errors_replaced(edited):
+        tables.restore([one.numpy() for one in state["pit"]], state.get("tables_version") or 1)
     model._last_obs = tables.observations.copy()
     model._last_episode_starts = state["starts"].numpy()
     if "update" in state:

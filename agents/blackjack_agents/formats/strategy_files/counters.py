@@ -17,18 +17,21 @@ from blackjack_agents.indices import ALL_COUNTS, IndexPlay, choice_of
 from blackjack_agents.person import HumanFactors
 from blackjack_agents.players.chart_agent import chart_agent
 from blackjack_agents.ramp import Ramp, RampStep, Wonging, checked_wonging
+from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_count import HEAVIEST_WEIGHT, PLURALS, SideCount
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_agents.stakes import IN_UNITS, LIMITS, PACE, USUAL_CURRENCY, Stakes, table_bets
 from blackjack_env.game.basic_strategy import basic_strategy
+from blackjack_env.game.counts import checked_count, count_system
 from blackjack_env.game.descriptions import rules_in_words, unusual_rules
+from blackjack_env.game.rules import with_files_beside
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, notice, read_toml
 
 VERSION = 3
-"""Of a counter's files. Version 1 has no side count, and version 2 no money and no person."""
+"""Of a counter's files. Version 1 has no side count, and version 2 no money, person or side bet."""
 LOWER = "lower"
 """The key of a ramp's step for the counts below its first."""
 STAKES = ("unit", "currency", "bankroll", *PACE)
@@ -44,13 +47,32 @@ _SIDE_VALUES = {"a": 1, "11": 1, "t": 10} | {
 }
 _TABLE = ("rules", "bets", "hands")
 _KEYS = (
-    *("version", "chart", "indices", "side_count", "ramp", "enter", "leave", "person"),
+    *(
+        "version",
+        "chart",
+        "indices",
+        "side_count",
+        "side_bet_count",
+        "ramp",
+        "enter",
+        "leave",
+        "person",
+    ),
     *(*_TABLE, "observation", *COUNTING, *LIMITS, *STAKES),
 )
 
 
-def seat_of_counter(path: Path) -> Seat:
+def _fields_in(path: Path) -> dict[str, Any]:
     fields = read_toml(path)
+    return (
+        fields | {"rules": with_files_beside(path, fields["rules"])}
+        if "rules" in fields
+        else fields
+    )
+
+
+def seat_of_counter(path: Path) -> Seat:
+    fields = _fields_in(path)
     with errors_prefixed(path):
         return _seat_of(fields)
 
@@ -93,7 +115,7 @@ def _number(value: Any) -> Any:
 
 
 def read_counter(path: Path, name: str, settings: Settings) -> Agent:
-    return counter_of(read_toml(path), path, name, settings)
+    return counter_of(_fields_in(path), path, name, settings)
 
 
 def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings) -> Agent:
@@ -112,6 +134,7 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             ramp, settings = _ramp_and_its_table(fields, own, stakes, settings)
         person = _checked_person(fields["person"]) if "person" in fields else None
         side = _checked_side_count(fields["side_count"]) if "side_count" in fields else None
+        for_side_bet = _checked_side_bet_count(fields, own, settings)
         wonging = _checked_wonging(fields, settings)
         sees = checks.one_of("observation", fields.get("observation", "count"), ("count", "cards"))
         plain = settings.true_count == "exact" and not settings.deck_resolution
@@ -146,7 +169,7 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
     made_for = own.rules if own and "rules" in fields and "chart" in files else None
     if own and "rules" in fields and own.rules != rules:
         notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")
-    counter = chart_agent(name, settings, chart, indices, side, made_for)
+    counter = chart_agent(name, settings, chart, indices, side, made_for, for_side_bet)
     counter = (
         with_its_best_ramp(counter)
         if ramp is None
@@ -203,6 +226,31 @@ def _checked_side_count(table: Any) -> SideCount:
         )
     bet = checks.whole_number("a side count's bet", table["bet"], -HEAVIEST_WEIGHT, HEAVIEST_WEIGHT)
     return SideCount(tuple(sorted(values)), bet)
+
+
+def _checked_side_bet_count(
+    fields: dict[str, Any], own: Settings | None, settings: Settings
+) -> SideBetCount | None:
+    """It is left out at a table that does not offer the bet that the file names."""
+    if (table := fields.get("side_bet_count")) is None:
+        return None
+    if not isinstance(table, dict) or table.keys() - {"direction"} != {"tags", "trigger"}:
+        raise ValueError(
+            "side_bet_count must be a table with tags, for A to T, and a trigger; and with "
+            "direction = -1 to bet at the trigger or less"
+        )
+    system = count_system(checked_count(table["tags"]))
+    if system.red_sevens_only:
+        raise ValueError("a side bet's count ignores suits; give ten tags")
+    direction = checks.one_of("direction", table.get("direction", 1), (1, -1))
+    trigger = checks.number("trigger", table["trigger"], -1000, 1000)
+    its_bet = (own and own.rules.offered) or settings.rules.offered
+    if its_bet is None:
+        raise ValueError("side_bet_count is for a side bet; name it as side_bet, under [rules]")
+    if its_bet != settings.rules.offered:
+        notice(f"side_bet_count is for {its_bet.name} at {its_bet.odds}, and is left out here")
+        return None
+    return SideBetCount(system, direction, trigger)
 
 
 def _checked_wonging(fields: dict[str, Any], settings: Settings) -> Wonging:

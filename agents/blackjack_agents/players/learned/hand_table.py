@@ -71,6 +71,9 @@ FEATURES_TO_CHOOSE = frozenset(
         "shares",
         "shown",
         "running_count",
+        "side_bet",
+        "card_shares",
+        "cards_shown",
     )
 )
 """A choice needs nothing of the rest of the round, so the kernel need not write that."""

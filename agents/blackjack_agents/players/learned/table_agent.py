@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -21,17 +21,19 @@ from blackjack_agents.players.learned.hand_table import (
 from blackjack_agents.players.learned.measures import ShoeReader, ShoeView, read_shoe
 from blackjack_agents.players.learned.networks import best_legal
 from blackjack_agents.players.learned.rows import Row, best_of, round_value, write_values
+from blackjack_agents.players.learned.side_values import NO_WORTHS, side_value
 from blackjack_agents.ramp import best_bets
 from blackjack_agents.risk import risk_adjusted
 from blackjack_env.batches.tables import CompiledLoop
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.bulk import Arrays, step_and_log
-from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES, Job
+from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action, Job
 from blackjack_env.kernel.compiler import inline_fastmath, unshared_entry
 from blackjack_env.kernel.record_types import Records, allocate
 from blackjack_env.kernel.state import RoundLog
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.released import V1
+from blackjack_env.observation.side_bet_cards import CardReader, read_cards
 from blackjack_env.observation.sight import Sight, encode
 from blackjack_env.observation.tracker import Tally
 from blackjack_env.policies.origin import Origin
@@ -63,6 +65,8 @@ class Reading(NamedTuple):
     offsets: ColumnOffsets
     reader: ShoeReader
     price: float
+    side_cards: CardReader
+    side_worths: Singles
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +81,8 @@ class HandTable:
     """How often its training met each of the LEVELS."""
     squares: Floats
     """As `new_squares` has them, over the round's own. With zeros, it plays to win the most."""
+    side_worths: Singles = field(default_factory=NO_WORTHS.copy)
+    """For the side bet of its `settings`, as `side_value` takes them."""
 
     @functools.lru_cache(maxsize=8)  # noqa: B019 (the few tables that this keeps alive are small)
     def reading(self, layout: Layout, table: Settings, price: float) -> Reading:
@@ -84,7 +90,11 @@ class HandTable:
         own = ShoeReader.of(V1.layout(self.settings), self.settings)
         reader = ShoeReader.of(layout, table)._replace(mean_thinness=own.mean_thinness)
         offsets = ColumnOffsets.of(layout, self.settings.rules)
-        return Reading(offsets, reader, price)
+        is_its_own_bet = table.rules.offered == self.settings.rules.offered
+        side_worths = self.side_worths if is_its_own_bet else NO_WORTHS
+        return Reading(
+            offsets, reader, price, CardReader.of(layout, table.rules.decks), side_worths
+        )
 
     def situations(
         self, sight: Sight, table: Settings | None = None, price: float = 0.0
@@ -96,7 +106,8 @@ class HandTable:
             )
         found = allocate(Situation, len(sight.rows))
         reading = self.reading(sight.layout, table or self.settings, price)
-        _value_each(reading, self.rows, self.squares, np.ascontiguousarray(sight.rows), found)
+        learned, seen = (self.rows, self.squares), np.ascontiguousarray(sight.rows)
+        _value_each(reading, *learned, seen, found, np.zeros(DECK, np.float32))
         return found
 
     def effects_of_removal(self) -> Floats:
@@ -185,6 +196,11 @@ class TablePlayer(_ByTable, Player):
         found = self.table.situations(sight, self.settings, self.price_for_plays)
         return best_legal(found["values"], legal)
 
+    def makes_side_bet(self, sight: Sight) -> Flags:
+        return np.asarray(
+            self.table.situations(sight, self.settings)["values"][:, Action.INSURE] > 0
+        )
+
     def compiled_loop(self, parts: Parts) -> tuple[CompiledLoop, Layout] | None:
         bets_too = isinstance(parts.bettor, ValueBettor) and parts.bettor.table is self.table
         if parts.errors or not (parts.share_a_view and (bets_too or parts.bettor.stands_in)):
@@ -199,14 +215,28 @@ class TablePlayer(_ByTable, Player):
         situation = allocate(Situation)
         situation["tally"]["unseen"] = settings.rules.full_shoe
         learned = self.table.rows, self.table.squares
-        return functools.partial(_play_rounds, reading, *learned, thresholds, situation), layout
+        kept = situation, np.zeros(DECK, np.float32)
+        return functools.partial(_play_rounds, reading, *learned, thresholds, *kept), layout
 
 
 @inline_fastmath
 def _best_action(
-    reading: Reading, rows: Sequence[Row], squares: Floats, row: Observations, now: Situation
+    reading: Reading,
+    rows: Sequence[Row],
+    squares: Floats,
+    row: Observations,
+    now: Situation,
+    side_unseen: Singles,
 ) -> int:
-    """The best play, or FIRST_BET. It fills in the situation."""
+    """The best play, or FIRST_BET. It fills in the situation, and keeps the side bet's cards."""
+    if reading.side_cards.offer:
+        is_offered = row[reading.side_cards.offer] > 0
+        if reading.side_cards.is_tallied != is_offered:  # an offer shows no new cards
+            read_cards(row, reading.side_cards, side_unseen)
+        if is_offered:
+            now.values[Action.INSURE.value] = worth = side_value(reading.side_worths, side_unseen)
+            makes_it = worth > 0 and row[reading.offsets.legal + Action.INSURE.value] > 0
+            return Action.INSURE.value if makes_it else Action.DECLINE.value
     read_shoe(row, reading.reader, now.tally, now.shoe)
     now.place = write_keys(row, reading.offsets, now.key)
     if not now.key[LEGAL]:
@@ -226,9 +256,10 @@ def _value_each(
     squares: Floats,
     observations: Observations,
     found: Sequence[Situation],
+    side_unseen: Singles,
 ) -> None:
     for at in range(len(found)):
-        _best_action(reading, rows, squares, observations[at], found[at])
+        _best_action(reading, rows, squares, observations[at], found[at], side_unseen)
 
 
 @unshared_entry
@@ -238,13 +269,14 @@ def _play_rounds(
     squares: Floats,
     bet_thresholds: Floats,
     situations: Sequence[Situation],
+    side_unseen: Singles,
     arrays: Arrays,
     log: Sequence[RoundLog],
 ) -> None:
     """Play at one table, which stays in the processor's cache."""
     now, played = situations[0], 0
     while played < len(log):
-        action = _best_action(reading, rows, squares, arrays.observations[0], now)
+        action = _best_action(reading, rows, squares, arrays.observations[0], now, side_unseen)
         if action == FIRST_BET:
             for threshold in bet_thresholds:
                 action += 1 if now.values[0] > threshold else 0

@@ -13,7 +13,7 @@ from blackjack_agents.evaluation.compare import compare, evaluate, is_a_trip
 from blackjack_agents.evaluation.hourly_win_and_ruin import EMPTY_TABLE, InMoney, Outcomes
 from blackjack_agents.evaluation.optimality import MOST_DECISIONS, share_of_perfect
 from blackjack_agents.evaluation.regret import MOST_ROUNDS, Regret, regret
-from blackjack_agents.evaluation.results import Comparison, Result
+from blackjack_agents.evaluation.results import WITH_A_SIDE_BET, Comparison, Result
 from blackjack_agents.formats.counter_export import index_record
 from blackjack_agents.loading import is_a_counter_s_file
 from blackjack_agents.ramp import Ramp
@@ -228,7 +228,12 @@ def _show_text(
     show(comparison, stakes)
     for agent in measured.agents:
         for words in filter(
-            None, (result_tables.wonging_in_words(agent), why_nothing_wins(agent, stakes))
+            None,
+            (
+                result_tables.wonging_in_words(agent),
+                result_tables.side_bet_in_words(agent),
+                why_nothing_wins(agent, stakes),
+            ),
         ):
             terminal.say(words)
     tables = {}
@@ -274,6 +279,8 @@ def measure(options: Namespace, questioned: bool, loss: float | None = None) -> 
     if questioned:
         for agent in agents:
             insures_at(agent, 0)
+    if getattr(options, "mistakes", None):
+        agents[0].settings.rules.refuse_a_side_bet("--mistakes")
     asked = betting.as_asked(agents, options)
     agents = [one.agent for one in asked]
     variants = [betting.one_at_a_time(agent) for agent in agents]
@@ -316,6 +323,8 @@ def show(comparison: Comparison, stakes: Stakes = IN_UNITS) -> None:
     print()
     terminal.show_table(*result_tables.leaderboard(list(comparison), stakes))
     terminal.show_table(*result_tables.details(list(comparison), stakes))
+    if first.settings.rules.side_bet:
+        terminal.show_table(*result_tables.side_bets(list(comparison), stakes))
     if comparison.differences:
         terminal.show_table(*result_tables.differences(comparison, stakes))
     for bets in filter(None, (result_tables.bets_in_words(one, stakes) for one in comparison)):
@@ -337,6 +346,8 @@ def _csv(comparison: Comparison, stakes: Stakes | None) -> str:
         row |= with_errors(
             {name: getattr(result, name) for name in ("score", "edge", "win_rate", "n0")}
         )
+        if result.settings.rules.side_bet:
+            row |= with_errors({name: getattr(result, name) for name in WITH_A_SIDE_BET})
         row["table"] = describe_table(result.settings)
         if stakes:
             priced = InMoney(result, stakes)

@@ -105,7 +105,9 @@ def _in_money(sources: list[str], options: Namespace) -> tuple[list[Agent], Stak
             agents[at] = Assembled(agent.name, replace(agent.parts, errors=None, stakes=None))
     if stakes.unit != 1:
         bets = [round(bet * stakes.unit, 9) for bet in agents[0].settings.bets]
-        agents = seat_together(agents, options.trust, {"bets": bets})
+        rules = agents[0].settings.rules
+        on_the_side = {"side_stake": rules.side_stake * stakes.unit} if rules.side_bet else {}
+        agents = seat_together(agents, options.trust, {"bets": bets, **on_the_side})
     return agents, stakes
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from blackjack_agents.side_bets.analysis import ROUNDS, USUAL_LEVEL, Analysis, analyse
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_env.game.settings import Settings
-from blackjack_env.side_bets.side_bet import KNOWN, load_side_bet
+from blackjack_env.game.side_bets.side_bet import KNOWN
 from blackjack_env.support.files import write_atomically
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.sections import Parser
@@ -18,8 +18,6 @@ from blackjack_train.report import side_bet as report
 def add_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("bet", metavar="NAME", help=f"{', '.join(KNOWN)}, or a .toml file of your own")
-    meaning = "its odds, in the order of its patterns, as in 25/12/6"
-    add("--side-pays", "--pays", metavar="ODDS", help=meaning)
     add("--level", type=flags.whole, help=f"the largest tag to try (default: {USUAL_LEVEL})")
     meaning = "with --count: the count to bet from (default: the best)"
     add("--trigger", type=flags.real, metavar="N", help=meaning)
@@ -32,6 +30,8 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(options: Namespace) -> None:
+    if options.table.setdefault("side_bet", options.bet) != options.bet:
+        raise ValueError("NAME is the side bet; leave --side-bet out")
     settings, is_given = Settings().changed(**options.table), "count" in options.table
     if is_given and options.level is not None:
         raise ValueError("--level is for finding tags, and --count gives them; leave one out")
@@ -39,19 +39,26 @@ def run(options: Namespace) -> None:
         raise ValueError("--trigger is for a count that you give; add --count")
     if options.card:
         terminal.check_output("card", options.card, options.overwrite, terminal.CARD_ENDINGS)
-    bet = load_side_bet(options.bet, options.side_pays)
     system = settings.count_system if is_given else None
     level = USUAL_LEVEL if options.level is None else options.level
     with progress_bar("pricing") as progress:
         found = analyse(
-            bet, settings, system, options.trigger, level, options.rounds, options.seed, progress
+            settings, system, options.trigger, level, options.rounds, options.seed, progress
         )
     verdict = report.verdict(found, is_given)
-    if options.card:
-        from blackjack_train.report.side_bet_card import card
+    try:
+        if options.card:
+            from blackjack_train.report.side_bet_card import card
 
-        drawn = card(found, verdict, options.card[-3:].lower())
-        write_atomically(Path(options.card), drawn, options.overwrite)
+            drawn = card(found, verdict, options.card[-3:].lower())
+            write_atomically(Path(options.card), drawn, options.overwrite)
+    finally:  # the results are shown even if they cannot be saved
+        _show(options, found, verdict)
+    if options.card and not options.json:
+        terminal.say(f"Written: {options.card}")
+
+
+def _show(options: Namespace, found: Analysis, verdict: str) -> None:
     if options.json:
         terminal.show_json(_as_json(found) | {"verdict": verdict, "seed": options.seed})
         return
@@ -63,8 +70,6 @@ def run(options: Namespace) -> None:
         terminal.show_table(*table)
     terminal.say(f"{report.instructions(found)} ± is one standard error.", "dim")
     terminal.say(verdict, "bold")
-    if options.card:
-        terminal.say(f"Written: {options.card}")
 
 
 def _as_json(found: Analysis) -> dict[str, Any]:

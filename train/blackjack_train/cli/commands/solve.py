@@ -59,6 +59,7 @@ def run(options: Namespace) -> None:
         if settings.rules != Rules():
             notice("these figures are for one deck, as published; --effects is for your own rules")
         settings = settings.changed(rules=PUBLISHED_RULES)
+    settings.rules.refuse_a_side_bet("solve")
     asked = [name for name in _TABLE_QUESTIONS if getattr(options, name)]
     cards = {name: value for name in _CARD_FLAGS if (value := getattr(options, name)) is not None}
     if len(asked) + bool(cards) > 1:

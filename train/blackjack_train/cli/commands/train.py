@@ -17,6 +17,7 @@ from blackjack_agents.counters import hilo
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare, evaluate
 from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
 from blackjack_agents.players.learned.table_agent import hand_table_of
+from blackjack_agents.side_bets.found_count import found_count
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.stakes import IN_UNITS
 from blackjack_env.game.counts import COUNT_SYSTEMS
@@ -84,6 +85,8 @@ def run(options: Namespace) -> None:
             + (f" For stable-baselines3, see {models} there." if models else "")
         )
         terminal.say(summing_up(agent, comparison, planned.recipe.reward), "bold")
+        if agent.settings.rules.side_bet:
+            terminal.say(on_the_side(agent, comparison), "bold")
 
 
 def _resuming(planned: Run) -> str:
@@ -195,6 +198,24 @@ def summing_up(agent: Agent, comparison: Comparison, reward: str) -> str:
         return f"{opening} played {plural(ours.rounds, 'round')}. {too_few_in_words(ours)}"
     rivals = " and ".join(_against(comparison, at) for at in range(1, len(comparison)))
     return f"{opening} {against_the_house(ours)}, with a SCORE of {ours.score:.1f}: {rivals}."
+
+
+def on_the_side(agent: Agent, comparison: Comparison) -> str:
+    """What count it found for the side bet, and what that wins beside the last rival's."""
+    table, ours, rival = hand_table_of(agent), comparison[0], comparison[-1]
+    if table is None or not ours.side_bets_per_round.value:
+        return "It found no shoe in which the side bet pays, and always declines it."
+    effects, follows = found_count(table)
+    best = max(follows, key=follows.__getitem__)
+    count = f"the count {_as_tags(effects)}"
+    if best != "tags":
+        count = f"that no linear count works: it bets when the unseen {best} are lopsided"
+    return (
+        f"For the side bet, it found {count}. That explains {follows[best]:.0%} of the variance in "
+        f"its values. In 100 rounds it makes {100 * ours.side_bets_per_round.value:.1f} side bets, "
+        f"and wins {ours.side_win_rate * 100:+.2f} on them, where {rival.agent} wins "
+        f"{rival.side_win_rate.value * 100:+.2f}."
+    )
 
 
 def _against(comparison: Comparison, rival: int) -> str:

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from blackjack_env.side_bets.odds import Odds
-from blackjack_env.side_bets.side_bet import KNOWN, load_side_bet
+from blackjack_env import Rules
+from blackjack_env.game.side_bets.odds import Odds
+from blackjack_env.game.side_bets.side_bet import KNOWN
 
 UPCARD = "player and upcard"
 
@@ -15,7 +16,7 @@ def bet(tmp_path):
         lines = [f'cards = "{cards}"', "", "[patterns]"]
         lines += [f'"p{number}" = {{ {one} }}' for number, one in enumerate(patterns)]
         (tmp_path / "mine.toml").write_text("\n".join(lines))
-        return load_side_bet(tmp_path / "mine.toml")
+        return Rules(side_bet=tmp_path / "mine.toml").offered
 
     return bet
 
@@ -91,23 +92,26 @@ def test_a_file_s_other_faults_have_their_lines(bet, tmp_path):
         "[patterns.two]\npays = 1\ntotal = 3"
     )
     with pytest.raises(ValueError, match="line 5, 'two'"):
-        load_side_bet(path)
+        Rules(side_bet=path)
 
 
 @pytest.mark.parametrize(
     "pays", ["1000/2.5", "1,000 to 1 / 5:2", "1000, 2.5", "1000-2.5", [1000, "5 to 2"]]
 )
 def test_odds_as_people_write_them(pays):
-    assert [one.pays for one in load_side_bet("Royal Match", pays).patterns] == [1000, 2.5]
+    assert [one.pays for one in Rules(side_bet="Royal Match", side_pays=pays).offered.patterns] == [
+        1000,
+        2.5,
+    ]
 
 
 def test_too_few_odds_are_refused_with_their_order():
     with pytest.raises(ValueError, match=r"like 25/12/6, .* pair of one suit; pair of one colour"):
-        load_side_bet("perfect-pairs", "25/12")
+        Rules(side_bet="perfect-pairs", side_pays="25/12")
 
 
 def test_a_file_saved_by_windows_is_the_same_bet(tmp_path):
     (path := tmp_path / "MINE.TOML").write_text(
         KNOWN["bust-it"].read_text(), "utf-16", newline="\r\n"
     )
-    assert load_side_bet(str(path)) == load_side_bet("bust-it")
+    assert Rules(side_bet=str(path)).offered == Rules(side_bet="bust-it").offered

@@ -9,12 +9,14 @@ each pattern's chance is a sum of such terms. Where ranks and suits do not matte
 values in place of cards, which leaves far fewer.
 """
 
+import functools
+
 import numpy as np
 
+from blackjack_env.game.side_bets.hands import NO_CARD, PLAYER, Hands, all_hands
+from blackjack_env.game.side_bets.side_bet import LOSES, SideBet
 from blackjack_env.kernel.codes import ACE, CARD_VALUES, DECK, TEN
 from blackjack_env.kernel.compiler import fastmath_entry
-from blackjack_env.side_bets.hands import NO_CARD, PLAYER, Hands, all_hands
-from blackjack_env.side_bets.side_bet import LOSES, SideBet
 from blackjack_env.support.array_types import Bytes, Floats, Integers
 
 OF_VALUE = np.equal.outer(CARD_VALUES, np.arange(ACE, TEN + 1)).astype(float)
@@ -31,7 +33,7 @@ class Odds:
     def __init__(self, bet: SideBet, hit_soft_17: bool) -> None:
         hands = all_hands(bet.cards, hit_soft_17)
         paid = bet.paid_for(hands)
-        self.pays = np.array([pattern.pays for pattern in bet.patterns])
+        self.bet, self.pays = bet, np.array([pattern.pays for pattern in bet.patterns])
         if bet.cards == PLAYER:
             classes, gone, patterns, weights = _terms_of_two_cards(hands, paid)
         else:
@@ -67,6 +69,8 @@ class Odds:
             sums[start : start + len(some)] = (by_length / orders).sum(axis=0)
         return sums
 
+
+odds_of = functools.lru_cache(maxsize=8)(Odds)
 
 Terms = tuple[Integers, Integers, Integers, Floats]
 """For each: the classes drawn, how many of each are gone by then, its pattern, and its weight."""

@@ -1,18 +1,21 @@
 """A side bet: the cards that it sees, and named patterns with their odds, from a file."""
 
+import functools
+import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackjack_env.side_bets.conditions import CONDITIONS
-from blackjack_env.side_bets.hands import DEALER, KINDS, SPELLED_OUT, Hands, all_hands
+from blackjack_env.game.side_bets.conditions import CONDITIONS
+from blackjack_env.game.side_bets.hands import DEALER, KINDS, SPELLED_OUT, Hands, all_hands
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.array_types import Flags, Integers
-from blackjack_env.support.files import errors_prefixed, read_text, read_toml
+from blackjack_env.support.files import errors_prefixed, errors_replaced, read_text, read_toml
 
 KNOWN = {path.stem: path for path in sorted(Path(__file__).with_name("known").glob("*.toml"))}
 LOSES = -1
@@ -39,24 +42,59 @@ class SideBet:
     patterns: tuple[Pattern, ...]
     """A hand is paid for the first that it fits."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def paid_for(self, hands: Hands) -> Integers:
         """The place of each hand's pattern, or LOSES."""
         fits = [pattern.fits(hands) for pattern in self.patterns]
         return np.select(fits, range(len(fits)), LOSES)
 
+    @property
+    def odds(self) -> str:
+        """As `side_pays` takes them."""
+        return "/".join(np.format_float_positional(one.pays, trim="-") for one in self.patterns)
 
-def load_side_bet(source: object, pays: object = None) -> SideBet:
-    """From a name in KNOWN or a file, perhaps with other odds, such as "25/12/6"."""
+    @property
+    def goes_by_value(self) -> bool:
+        """Whether it tells no two cards of one value apart."""
+        return all(CONDITIONS[key].goes_by_value for one in self.patterns for key in one.conditions)
+
+
+def checked_side_bet(source: object) -> str:
+    """A name as KNOWN spells it; or, for a file or a dict, the bet itself as JSON.
+
+    So rules that have a user's bet can be saved, and opened where the file is not.
+    """
     if isinstance(source, os.PathLike) or str(source).lower().endswith(".toml"):
-        bet = _read(Path(str(source)))
-    elif (name := _squeezed(source)) in (known := {_squeezed(one): one for one in KNOWN}):
-        bet = _read(KNOWN[known[name]])
-    else:
-        raise ValueError(
-            f"side_bet must be a .toml file or one of {', '.join(KNOWN)}; "
-            f"got {checks.shown(source)}{checks.hint(source, KNOWN)}"
-        )
-    return bet if pays is None else _with_odds(bet, pays)
+        return _as_json(_read(Path(str(source))))
+    if isinstance(source, Mapping):
+        return _as_json(_checked(source, "side_bet"))
+    if str(source).startswith("{"):
+        return _as_json(side_bet_of(str(source)))
+    if (name := _squeezed(source)) in (known := {_squeezed(one): one for one in KNOWN}):
+        return known[name]
+    raise ValueError(
+        f"side_bet must be a .toml file or one of {', '.join(KNOWN)}; "
+        f"got {checks.shown(source)}{checks.hint(source, KNOWN)}"
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def side_bet_of(text: str, pays: str | None = None) -> SideBet:
+    """From what `checked_side_bet` gives, perhaps with other odds, such as "25/12/6"."""
+    if pays is not None:
+        return with_odds(side_bet_of(text), pays)
+    if text in KNOWN:
+        return _read(KNOWN[text])
+    with errors_replaced("side_bet is damaged; give its name or its .toml file"):
+        fields = dict(json.loads(text))
+    return _checked(fields, "side_bet")
+
+
+def _as_json(bet: SideBet) -> str:
+    patterns = {one.name: {"pays": one.pays, **one.conditions} for one in bet.patterns}
+    return json.dumps({"name": bet.name, "cards": bet.cards, "patterns": patterns}, default=str)
 
 
 def _squeezed(name: object) -> str:
@@ -73,16 +111,15 @@ def _odds(name: str, given: object) -> float:
     return checks.number(f'{name}, which is to one, as in 25 or "5:2",', number, 0, HIGHEST_ODDS)
 
 
-def _with_odds(bet: SideBet, pays: object) -> SideBet:
+def with_odds(bet: SideBet, pays: object) -> SideBet:
     listed: list[Any] = [pays]
     if isinstance(pays, str):
         listed = pays.split("/") if "/" in pays else re.split("[,;-]", parsing.plain(pays))
     elif isinstance(pays, list | tuple | np.ndarray):
         listed = list(pays)
     if len(listed) != len(bet.patterns):
-        usual = "/".join(f"{one.pays:.10g}" for one in bet.patterns)
         raise ValueError(
-            f"side_pays for {bet.name} must be like {usual}, with odds for each of: "
+            f"side_pays for {bet.name} must be like {bet.odds}, with odds for each of: "
             f"{'; '.join(one.name for one in bet.patterns)}. It has {len(listed)}"
         )
     odds = [_odds("each of side_pays", one) for one in listed]
@@ -91,7 +128,12 @@ def _with_odds(bet: SideBet, pays: object) -> SideBet:
 
 
 def _read(path: Path) -> SideBet:
-    fields, lines = read_toml(path), read_text(path).split("\n")
+    return _checked({"name": path.stem} | read_toml(path), path, read_text(path))
+
+
+def _checked(fields: Mapping[str, Any], source: object, text: str = "") -> SideBet:
+    """An error names the `source`, and the line if the fields are from this `text`."""
+    lines = text.split("\n")
 
     def at(key: str, start: int = 0) -> int:
         """The number of the first line after `start` that has this key, or else `start`."""
@@ -100,7 +142,7 @@ def _read(path: Path) -> SideBet:
         return next(found, start - 1) + 1
 
     def place(line: int) -> str:
-        return f"{path}, line {line}" if line else str(path)
+        return f"{source}, line {line}" if line else str(source)
 
     for key in fields:
         with errors_prefixed(place(at(key))):
@@ -118,14 +160,14 @@ def _read(path: Path) -> SideBet:
     patterns: list[Pattern] = []
     fitting: list[Flags] = []
     for name, entry in given.items():
-        line = at(name, max(at("patterns") - 1, 0))
+        line = at(str(name), max(at("patterns") - 1, 0))
         with errors_prefixed(f"{place(line)}, {checks.shown(name)}"):
-            pattern = _pattern(name, entry, cards)
+            pattern = _pattern(str(name), entry, cards)
             fits = np.concatenate([_fitting(pattern, hands) for hands in games])
             _check_is_paid(pattern, fits, patterns, fitting)
         patterns.append(pattern)
         fitting.append(fits)
-    return SideBet(str(fields.get("name", path.stem)), cards, tuple(patterns))
+    return SideBet(str(fields.get("name", "side bet")), cards, tuple(patterns))
 
 
 def _pattern(name: str, entry: object, cards: str) -> Pattern:

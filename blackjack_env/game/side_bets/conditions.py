@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackjack_env.game.cards import Rank, Suit, parse_cards
+from blackjack_env.game.side_bets.hands import DEALER, KINDS, PLAYER, WITH_UPCARD, Hands
 from blackjack_env.kernel.codes import CARD_VALUES
-from blackjack_env.side_bets.hands import DEALER, KINDS, PLAYER, WITH_UPCARD, Hands
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.array_types import Flags, Integers
 

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 from blackjack_agents import side_bet_value
-from blackjack_env import Settings
-from blackjack_env.batches.tables import Tables
-from blackjack_env.kernel.codes import FIRST_BET, Job
-from blackjack_env.side_bets.odds import Odds
-from blackjack_env.side_bets.side_bet import KNOWN, load_side_bet
+from blackjack_env import Rules
+from blackjack_env.game.side_bets.odds import Odds
+from blackjack_env.game.side_bets.side_bet import KNOWN
 from tests.helpers import REFERENCE
 
 ROWS = [*csv.DictReader((REFERENCE / "side_bet_edges.csv").read_text().splitlines())]
@@ -86,12 +84,14 @@ def bust_it(cards):
 def test_it_is_the_mean_over_every_order_of_a_small_shoe(name, cards, pays):
     mean = np.mean([pays(order) for order in itertools.permutations(cards.split())])
     by_code = shoe_of(cards.split())[::-1].T.reshape(1, -1)
-    assert Odds(load_side_bet(name), False).values(by_code)[0] == pytest.approx(mean, abs=1e-12)
+    assert Odds(Rules(side_bet=name).offered, False).values(by_code)[0] == pytest.approx(
+        mean, abs=1e-12
+    )
 
 
 def test_many_shoes_at_once_are_each_as_alone():
     odds, shoes = (
-        Odds(load_side_bet("21+3"), False),
+        Odds(Rules(side_bet="21+3").offered, False),
         np.random.default_rng(0).integers(0, 7, (600, 52)),
     )
     together = odds.values(shoes)
@@ -112,19 +112,3 @@ def test_many_shoes_at_once_are_each_as_alone():
 def test_a_shoe_that_is_none_is_refused(shoe, cause):
     with pytest.raises(ValueError, match=cause):
         side_bet_value(shoe, side_bet="21+3")
-
-
-@pytest.mark.parametrize("rules", [{}, {"other_players": 3, "hands": 2}, {"hole_card": "none"}])
-def test_a_dealer_who_plays_out_busts_as_often_as_the_odds_say(rules):
-    settings, rounds = Settings().changed(decks=1, penetration=0, **rules), 30_000
-    tables = Tables(settings, rounds // 10, Job.BET)
-    tables._games["dealer_plays_out"] = True
-    tables.seed(0)
-    lengths = []
-    for _ in range(10):
-        tables.reset()
-        tables.step(np.full(len(tables), FIRST_BET))
-        dealer = tables._records["dealer"]
-        lengths += dealer["length"][dealer["total"] > 21].tolist()
-    expected = rounds * Odds(load_side_bet("buster"), False).chances(np.ones(52))[:4]
-    assert (abs(np.bincount(lengths)[3:7] - expected) < 4 * expected**0.5).all()
