@@ -49,15 +49,15 @@ def simulate(
     Rows of `shoes`, if it has any, get the unseen cards of each value before each bet.
     """
     table, game = tables[0], games[0]
-    # Each branch makes the same call, which is inlined. In all but the last, the compiler knows
+    # Each branch makes the same call, which is inlined. In all but the first, the compiler knows
     # what the condition says of the game, and drops what is then unused.
     has_one_seat = (game.seats == 1) & (game.agent == 0) & (game.spots == 1)
-    is_usual = has_one_seat & _is_usual(game)
-    if is_usual & (not game.measures_luck) & (not game.strategy.has_side_count):  # noqa: SIM114
+    is_usual = _is_usual(game)
+    if game.has_side_bet or not has_one_seat:  # noqa: SIM114
         _fill(table, game, log, shoes)
-    elif is_usual & game.measures_luck:  # noqa: SIM114
+    elif is_usual & (not game.measures_luck) & (not game.strategy.has_side_count):  # noqa: SIM114
         _fill(table, game, log, shoes)
-    elif has_one_seat:
+    elif is_usual & game.measures_luck:
         _fill(table, game, log, shoes)
     else:
         _fill(table, game, log, shoes)
@@ -69,7 +69,6 @@ def _is_usual(game: Game) -> bool:
     counts_exactly = game.balanced & (game.rounding == Rounding.EXACT) & (game.deck_resolution == 0)
     has_rare_rules = game.double_any_cards | game.dealer_22_pushes | game.needs_black_jack
     has_rare_rules |= (game.charlie != NO_CHARLIE) | (not game.peek) | (not game.show_hole_card)
-    has_rare_rules |= game.has_side_bet
     return (game.job == Job.BET) & counts_exactly & (not has_rare_rules)
 
 
