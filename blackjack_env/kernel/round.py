@@ -66,7 +66,7 @@ def act(table: Table, game: Game, action: int) -> None:
         finish_round(table, game)
 
 
-@jit
+@inline
 def _offers_side_bet(table: Table, game: Game, action: int) -> bool:
     """Take the DEAL or an answer. False once every seat has answered."""
     if action == DEAL:

@@ -13,7 +13,7 @@ from blackjack_env.kernel.codes import (
     Phase,
     SideBetStatus,
 )
-from blackjack_env.kernel.compiler import inline, inline_fastmath, jit
+from blackjack_env.kernel.compiler import inline, inline_fastmath
 from blackjack_env.kernel.hands import clear, value_of
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats
@@ -23,7 +23,7 @@ from blackjack_env.kernel.state import Game, Table, Wager
 _ANY_VALUE = 0
 
 
-@jit
+@inline
 def open_offers(table: Table, game: Game) -> None:
     """Clear away the last round, once the bets are down."""
     clear(table.dealer)
@@ -52,7 +52,7 @@ def next_offer(table: Table, game: Game) -> bool:
     return False
 
 
-@jit
+@inline
 def count_says_to_bet(table: Table, game: Game) -> bool:
     """Whether the game's strategy makes the side bet."""
     count = game.strategy.for_side_bet
@@ -66,7 +66,7 @@ def count_says_to_bet(table: Table, game: Game) -> bool:
     return running >= count.trigger
 
 
-@jit
+@inline
 def count_undealt(table: Table, dealt: int) -> None:
     """Bring `undealt` up to this place in the shoe, which may not be before the last."""
     side = table.side
@@ -99,7 +99,7 @@ def _is_measured(table: Table, game: Game) -> bool:
     return game.measures_luck and not table.shoe.ran_dry
 
 
-@jit
+@inline
 def _lead_on(table: Table, game: Game, wager: Wager, card: int, ruled_out: int) -> None:
     """If luck is measured, the card must still be among the `undealt`."""
     if is_open(game, wager):
@@ -109,7 +109,7 @@ def _lead_on(table: Table, game: Game, wager: Wager, card: int, ruled_out: int) 
             wager.luck += game.side_bet.worths[wager.state] - expected
 
 
-@jit
+@inline
 def follow_the_deal(table: Table, game: Game) -> None:
     """Stake each side bet that was made, and show it the cards of the deal that it sees.
 
@@ -133,7 +133,7 @@ def follow_the_deal(table: Table, game: Game) -> None:
             undealt[cards[index]] += taken
 
 
-@jit
+@inline
 def follow_the_dealer(table: Table, game: Game, card: int, ruled_out: int, is_shown: bool) -> None:
     """A card that has been dealt to the dealer, and which cannot have the value `ruled_out`.
 
@@ -158,7 +158,7 @@ def follow_the_peek(table: Table, game: Game, needed: int, blackjack: bool) -> N
     follow_the_dealer(table, game, table.hole, _ANY_VALUE if blackjack else needed, blackjack)
 
 
-@jit
+@inline
 def pay_side_bets(table: Table, game: Game) -> None:
     """One that is still open waits only on a blackjack, which the peek has ruled out."""
     follow_the_dealer(table, game, table.hole, table.ruled_out, table.hole_down)
@@ -172,7 +172,7 @@ def worth_of(game: Game, wager: Wager) -> float:
     return float(wager.is_made * game.side_bet.worths[wager.state])
 
 
-@jit
+@inline
 def side_bets_of_all(table: Table, game: Game) -> tuple[int, float, float]:
     """How many the agent has made; and the sums of their worths and of their luck."""
     made, worth, luck = 0, 0.0, 0.0

@@ -261,7 +261,7 @@ _SIDE_BET = Task(
     _STEPS,
     _BASIC,
     _BASIC,
-    Baseline("perfect-side-bets", 0.11, 0.001),
+    Baseline("perfect-side-bets", 0.1123, 0.0017),
     family="memory",
 )
 
