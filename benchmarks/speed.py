@@ -137,6 +137,8 @@ def evaluating(race: Race, turns: int) -> list[Row]:
     race.add_with_release("adjusted", trials.bulk, "hilo", 2_000_000)
     race.add_with_release("side count", trials.bulk, "counter-hi-opt-ii-aces", 2_000_000)
     race.add_with_release("fewer rounds", trials.bulk, "hilo", 200_000)
+    for name in (None, "bust-it"):
+        race.add(f"side bet {name}", trials.with_a_side_bet(2_000_000, side_bet=name))
     race.run(turns)
 
     race.add("gym too", trials.single("Blackjack-v1", 2000, count_rounds=True))
@@ -157,6 +159,7 @@ def evaluating(race: Race, turns: int) -> list[Row]:
         ("Evaluating `hilo` on payouts, to `Blackjack-v1`", "payouts", "gym", "900"),
         ("The same, luck-adjusted", "adjusted", "gym", "550"),
         ("With a side count, to without", "side count", "adjusted", "0.8"),
+        ("`counter` with a side bet, to without", "side bet bust-it", "side bet None", "0.5"),
         ("Evaluating `dqn-composition`, to `ppo-composition`", "table", "network", "4"),
         ("Evaluating `dqn-cards`, to `dqn-composition`", "tally", "table", "0.8"),
         ("`ppo-composition`, to `Blackjack-v1`", "network", "gym too", ""),

@@ -89,6 +89,11 @@ def bulk(name: str, rounds: int, **keywords: Any) -> Trial:
     return lambda: evaluate(agent, rounds, **keywords).rounds
 
 
+def with_a_side_bet(rounds: int, **table: Any) -> Trial:
+    agent = load("counter", decks=2, **table)
+    return lambda: evaluate(agent, rounds).rounds
+
+
 def person(rounds: int) -> Trial:
     agent = as_person("hilo", miscount=0.01, misplay=0.01, max_jump=2)
     return lambda: evaluate(agent, rounds).rounds

@@ -158,6 +158,7 @@ PINNED = {
     "noise-full-v1": "a82b9f85",
     "noise-half-v1": "36f97849",
     "noise-none-v1": "7dffd7b4",
+    "side-bet-v1": "cec9bcb4",
 }
 FLOORS_WHEN_PINNED = {
     **dict.fromkeys(["count-v1", "composition-v1"], -0.05682),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from blackjack_agents import evaluate
 from blackjack_train import TableDQN
 from tests.release.test_stored import assert_resumes_with_the_saved_weights, win_rate
 
@@ -22,3 +23,9 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
     folder, seen = shutil.copytree(V5 / "stopped", tmp_path / "run"), []
     assert_resumes_with_the_saved_weights(folder, seen.append)
     assert (seen[0], seen[-1]) == (2048, 4096)
+
+
+@pytest.mark.parametrize("name", ["side_bet.npz", "side_bet_counter"])
+def test_an_agent_and_a_counter_make_their_side_bets_as_they_did(name):
+    result = evaluate(V5 / name, 2000, estimator="payout")
+    assert [result.win_rate.value, result.side_win_rate.value] == pytest.approx(RECORDED[name])
