@@ -29,6 +29,8 @@ from blackjack_env.support.seeds import Purpose, derive_seed
 ROUNDS, TUNING_ROUNDS, BLOCK = 1_500_000, 500_000, 100_000
 FEWEST_ROUNDS, MOST_ROUNDS = 1000, 10**10
 USUAL_LEVEL = 2
+MOST_RUN_DRY = 0.001
+"""The share of rounds that may run out of cards, which the exact values do not allow for."""
 FEWEST_SHOES_BET = 30
 """A way's figures have no interval if they rest on fewer shoes than this."""
 
@@ -79,6 +81,11 @@ def analyse(
     mean, square = chances @ odds.pays - loses, chances @ odds.pays**2 + loses
 
     tuning = _tuning_rounds(settings, min(rounds, TUNING_ROUNDS), seed)
+    if tuning.share_run_dry > MOST_RUN_DRY:
+        raise ValueError(
+            f"the shoe runs out of cards in {100 * tuning.share_run_dry:.2g}% of rounds here, and "
+            "no casino deals so deep; lower the penetration"
+        )
     system = system or CountSystem(counts.best_tags(level, effects, tuning))
     count = counts.with_trigger(system, trigger, effects, tuning)
     hi_lo = counts.with_trigger(COUNT_SYSTEMS["hi-lo"], None, effects, tuning)

@@ -17,8 +17,6 @@ from blackjack_env.kernel.strategy import play_on
 from blackjack_env.support.array_types import Bytes, Floats, Integers
 
 MOST_ROUNDS_IN_A_SHOE = DECK * MAX_DECKS // 3
-MOST_RUN_DRY = 0.001
-"""The share of rounds that may run out of cards, which the exact values do not allow for."""
 
 
 class Rounds(NamedTuple):
@@ -32,6 +30,7 @@ class Rounds(NamedTuple):
     """The bet's exact value, by the unseen cards."""
     value: Floats
     """By the cards yet to be dealt. It differs where some were burnt, or never turned up."""
+    share_run_dry: float = 0.0
 
 
 def deal(settings: Settings, rounds: int, seed: int, block: int = 0) -> Rounds:
@@ -41,15 +40,10 @@ def deal(settings: Settings, rounds: int, seed: int, block: int = 0) -> Rounds:
     undealt, unseen = np.zeros((2, rounds + MOST_ROUNDS_IN_A_SHOE, DECK), np.uint8)
     shoes = np.zeros(len(unseen), np.int64)
     dealt, dry = tables.bind(_deal)(rounds, undealt, unseen, shoes)
-    if dry > MOST_RUN_DRY * dealt:
-        raise ValueError(
-            f"the shoe runs out of cards in {100 * dry / dealt:.2g}% of rounds here, and no casino "
-            "deals so deep; lower the penetration"
-        )
     undealt, unseen = undealt[:dealt], unseen[:dealt]
     believed = odds.values(unseen)
     value = believed if np.array_equal(undealt, unseen) else odds.values(undealt)
-    return Rounds(unseen, shoes[:dealt], believed, value)
+    return Rounds(unseen, shoes[:dealt], believed, value, dry / dealt)
 
 
 @entry
