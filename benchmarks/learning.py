@@ -38,7 +38,6 @@ ELSEWHERE: dict[str, Record] = {
     "`european`": {"rules": "european"},
     "three other players": {"other_players": 3},
     "two hands": {"hands": 2},
-    "five-card Charlie": {"charlie": 5},
 }
 ELSEWHERE_ROUNDS = 4_000_000
 MANY_SEEDS, FEW_STEPS, FEW_ROUNDS = range(101, 121), 5_000_000, 1_000_000

@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 from PIL import Image
 
-from benchmarks import learning, networks
+from benchmarks import games, learning, networks
 from benchmarks.measuring import SEED, Record, beside_counters, kept, markdown, shown
 from blackjack_agents import Estimate, ceiling, compare, index_plays, load, share_of_perfect
 from blackjack_agents.counters import hilo_indices
@@ -215,6 +215,7 @@ SECTIONS = {
     "effects": learning.learned_effects,
     "elsewhere": learning.elsewhere,
     "indices": learned_indices,
+    "games": games.section,
 }
 
 

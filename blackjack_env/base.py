@@ -20,6 +20,7 @@ from blackjack_env.game.descriptions import counts_in_words, other_player_names,
 from blackjack_env.game.rules import RULE_NAMES, Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FIRST_BET, Job
+from blackjack_env.observation.features import Contents
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import decode
@@ -69,6 +70,11 @@ class BaseEnv:
         settings, *others = listed
         for one in listed if others or self.job != Job.BET_AND_PLAY else ():
             one.rules.refuse_a_side_bet("a list of rules" if others else self._id())
+        if len({(Contents.of(one), one.rules.deck) for one in listed}) > 1:
+            raise ValueError(
+                "a list of rules must give one kind of observation, so all or none of them must "
+                "have free stakes, rescue, bonuses or a Spanish deck"
+            )
         if sampled and not others:
             raise ValueError("sample_rules draws from a list; give rules=[...], with two or more")
         if size % len(listed) and not sampled:

@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 from blackjack_env.game.cards import Card
+from blackjack_env.kernel.codes import DEALER_STANDS
 
 __all__ = [
     "BetPlaced",
@@ -26,6 +27,7 @@ __all__ = [
     "Left",
     "Paid",
     "RanDry",
+    "Rescued",
     "RoundStarted",
     "Shuffled",
     "SideBetPlaced",
@@ -155,9 +157,13 @@ class Doubled(Event):
     total: int
     """Before the card."""
     card: Card
+    free: bool = False
+    """Whether the house puts up the second stake."""
 
     def __str__(self) -> str:
-        return f"{self.player} doubles with {self.total}, dealt the {self.card}"
+        return (
+            f"{self.player} doubles{' free' * self.free} with {self.total}, dealt the {self.card}"
+        )
 
 
 @dataclass(frozen=True)
@@ -166,9 +172,23 @@ class Split(Event):
 
     player: str
     cards: tuple[Card, ...]
+    free: bool = False
+    """Whether the house puts up the new hand's stake."""
 
     def __str__(self) -> str:
-        return f"{self.player} splits the {self.cards[0]} and the {self.cards[1]}"
+        words = f"{self.player} splits the {self.cards[0]} and the {self.cards[1]}"
+        return words + ", with a free stake on the new hand" * self.free
+
+
+@dataclass(frozen=True)
+class Rescued(Event):
+    """A player gives up a doubled hand, and gets its second stake back."""
+
+    player: str
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.player} rescues the double with {self.total}, and gives up the first stake"
 
 
 @dataclass(frozen=True)
@@ -247,18 +267,35 @@ class HandSettled(Event):
     """What the hand wins, in bets: -2 for a lost double, and 0 for a push."""
     blackjack: bool
     dealer_blackjack: bool
+    free: int = 0
+    """How many of its stakes were free, and so cost nothing if it lost."""
+    bonus: str | None = None
+    """The name of the bonus that it is paid."""
 
     def __str__(self) -> str:
-        if self.result == 0 and self.dealer_total == 22:
+        if self.result > 0:
+            return self._as_a_win()
+        spared = (
+            f", and the free {'stakes cost' if self.free > 1 else 'stake costs'} nothing"
+            * bool(self.free)
+        )
+        if self.dealer_blackjack and (self.result or self.free):
+            return f"The dealer's blackjack beats {self.player}'s {self.total} points{spared}"
+        if self.total < self.dealer_total <= 21:
+            return (
+                f"The dealer's {self.dealer_total} points beat {self.player}'s {self.total}{spared}"
+            )
+        if self.dealer_total == 22:
             return f"The dealer's 22 pushes {self.player}'s {self.total} points"
-        if self.result == 0:
-            return f"{self.player} tied the dealer with {self.total} points"
-        if self.dealer_blackjack:
-            return f"The dealer's blackjack beats {self.player}'s {self.total} points"
-        if self.result < 0:
-            return f"The dealer's {self.dealer_total} points beat {self.player}'s {self.total}"
+        return f"{self.player} tied the dealer with {self.total} points"
+
+    def _as_a_win(self) -> str:
+        if self.bonus:
+            return f"{self.player}'s {self.bonus} pays {self.result:g} to 1"
         if self.blackjack:
             return f"{self.player}'s blackjack beats the dealer"
+        if self.total == self.dealer_total or self.dealer_total < DEALER_STANDS:
+            return f"{self.player}'s {self.total} wins at once"
         if self.dealer_total > 21:
             return f"{self.player}'s {self.total} points beat the dealer's bust"
         return f"{self.player}'s {self.total} points beat the dealer's {self.dealer_total}"

@@ -40,6 +40,8 @@ class AsV0(BaseEnv):
     def _new_tables(self, size: int, listed: list[Settings], sampled: bool) -> Tables:
         if len(listed) > 1 or listed[0].hands > 1 or listed[0].observe_rules or listed[0].goal:
             raise ValueError("hands, goal, observe_rules and a list of rules are for -v1")
+        if listed[0].rules.is_a_variant:
+            raise ValueError("the rules of Free Bet and Spanish 21 are for -v1")
         listed[0].rules.refuse_a_side_bet("-v0")
         return super()._new_tables(size, listed, sampled)
 

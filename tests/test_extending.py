@@ -59,6 +59,15 @@ USES_THE_NEW_RULE = """if True:
         except ValueError as error:
             print(error)
 """
+USES_THE_NEW_BONUS = """if True:
+    import gymnasium as gym
+    from blackjack_agents import solve
+    from blackjack_env import Player, Table
+
+    table = {"bonuses": "suited", "insurance": False}
+    print([solve(hand, 5, **table)["stand"] for hand in ("As Ks", "As Kh")])
+    print(*Table([Player("North", 10)], cards="As 5 Ks 9", **table).play(), sep="; ")
+"""
 
 
 def apply(diff, package):
@@ -88,12 +97,18 @@ def run_with(tmp_path):
     return run
 
 
+def test_a_new_bonus_is_solved_and_told(run_with):
+    values, story = run_with(USES_THE_NEW_BONUS, diff=0).splitlines()
+    assert values == "[2.0, 1.5]"
+    assert "North's suited blackjack pays 2 to 1" in story
+
+
 def test_a_new_rule_changes_no_released_id(run_with):
     released = run_with(USES_THE_NEW_RULE)
-    observation, refusal = run_with(USES_THE_NEW_RULE, diff=0).splitlines()
+    observation, refusal = run_with(USES_THE_NEW_RULE, diff=1).splitlines()
     assert observation == released.strip()
     assert "no column for the rule triple_sevens" in refusal
 
 
 def test_a_new_feature_collides_with_nothing(run_with):
-    assert run_with(USES_THE_NEW_FEATURE, diff=1) == ""
+    assert run_with(USES_THE_NEW_FEATURE, diff=2) == ""

@@ -62,10 +62,20 @@ def hilo_indices(rules: Rules) -> list[IndexPlay]:
 def hilo(settings: Settings) -> Agent:
     """Basic strategy, the Illustrious 18 and the Fab 4, with the best ramp for the table."""
     rules = settings.rules
+    if rules.deck != "standard":
+        raise ValueError(
+            f"hilo's indices are for a standard deck, and would miscount a {rules.one_deck}; use "
+            "counter, which works out its own"
+        )
     counting = settings.changed(count="hi-lo")
     return with_its_best_ramp(
         chart_agent("hilo", counting, basic_strategy(rules), hilo_indices(rules))
     )
+
+
+def baseline_at(rules: Rules) -> str:
+    """The counter that others are measured against: `hilo`, in the games that it is made for."""
+    return "counter" if rules.is_a_variant else "hilo"
 
 
 def counter(

@@ -9,8 +9,10 @@ import numpy as np
 
 from blackjack_env.game.chart import (
     HANDS,
+    SPECIAL,
     UPCARDS,
     Chart,
+    completed,
     empty_chart,
     pair,
     total_row,
@@ -31,6 +33,7 @@ from blackjack_env.kernel.codes import (
     SURRENDER,
     SURRENDER_EARLY,
     Action,
+    Kind,
 )
 from blackjack_env.support.array_types import Integers
 
@@ -38,6 +41,13 @@ ALL_COUNTS = np.arange(LOWEST_COUNT, LOWEST_COUNT + COUNTS)
 """The whole counts that a kernel Strategy covers. Those beyond are treated as the nearest."""
 _ALL_BITS = 0xFF
 """A chart's cell is one byte, so `_ALL_BITS ^ bits` is the mask that clears `bits`."""
+_DOUBLED_ROWS = [row for row, (kind, _) in SPECIAL.items() if kind == Kind.DOUBLED]
+_SET_APART_BY_A_BONUS = {
+    plain: [
+        row for row, (kind, own) in SPECIAL.items() if own == plain and kind >= Kind.FOR_A_BONUS
+    ]
+    for plain in HANDS.values()
+}
 _NO_EFFECT_ON_PLAY = (
     *("penetration", "burn_cards", "other_players", "show_hole_card"),
     *("blackjack_pays", "natural"),
@@ -86,17 +96,21 @@ def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
     """A chart for each of ALL_COUNTS.
 
     Surrender is decided first, so "stand on 16 against a ten" applies when it cannot surrender.
-    An index for a total also applies to a pair that the chart plays as that total.
+    An index for a total also applies to a pair that the chart plays as that total, and likewise to
+    a hand that is set apart by a bonus.
     """
-    charts = np.repeat(chart[None], COUNTS, axis=0)
-    plays = list(plays)
-    for play in plays:
-        _set_alternative(charts, play, _rows(chart, play))
-    for play in plays:
+    whole = completed(chart)
+    charts, rows = (
+        np.repeat(whole[None], COUNTS, axis=0),
+        {play: _rows(whole, play) for play in plays},
+    )
+    for play in rows:
+        _set_alternative(charts, play, rows[play])
+    for play in rows:
         *_, bit = choice_of(play)
         reached = play.count <= ALL_COUNTS
         taken = reached if play.at_or_above == play.bolder else ~reached
-        for row in _rows(chart, play):
+        for row in rows[play]:
             charts[:, row, play.upcard] &= _ALL_BITS ^ bit
             charts[taken, row, play.upcard] |= bit
     return charts
@@ -107,6 +121,7 @@ def by_cell_and_bit(chart: Chart, numbers: Mapping[IndexPlay, int]) -> Integers:
 
     There is a 0 wherever no index decides.
     """
+    chart = completed(chart)
     found = np.zeros((*chart.shape, CELL_BITS), np.int64)
     for play, number in numbers.items():
         *_, bit = choice_of(play)
@@ -126,7 +141,18 @@ def allowed_bits(rules: Rules) -> Chart:
             allowed[total_row(total, is_soft)] |= DOUBLE * rules.may_double(total, is_soft)
     for value in UPCARDS:
         allowed[pair(value)] = allowed[unsplit(value)] | SPLIT * (rules.max_hands > 1)
+    for row, (kind, plain) in SPECIAL.items():
+        allowed[row] = allowed[plain] & _bits_for(kind, rules)
+    allowed[_DOUBLED_ROWS] = STAND | SURRENDER * rules.rescue
     return allowed
+
+
+def _bits_for(kind: Kind, rules: Rules) -> int:
+    """Those of a plain row's plays that a hand of this kind can have too."""
+    if kind == Kind.FOR_A_BONUS:
+        return _ALL_BITS
+    may_double = rules.double_after_split if kind == Kind.FREE else rules.double_any_cards
+    return STAND | HIT | SPLIT | DOUBLE * may_double
 
 
 def call_for_the_same_plays(one: Rules, other: Rules) -> bool:
@@ -151,12 +177,18 @@ def _plays_as_its_total(chart: Chart, pair_row: int, upcard: int) -> bool:
 
 
 def _rows(chart: Chart, play: IndexPlay) -> list[int]:
-    """The rows that an index changes: its hand's, and those of pairs played as that total."""
+    """The rows that an index changes: its hand's, and those of others played as that total."""
     if play.hand == "insurance":
         return list(range(len(chart)))
     row = HANDS[play.hand]
     pairs = [pair(value) for value in UPCARDS if unsplit(value) == row]
-    return [row, *(one for one in pairs if _plays_as_its_total(chart, one, play.upcard))]
+    bits = _ALL_BITS if play.bolder == Action.SURRENDER else HIT | DOUBLE
+    cells = chart[:, play.upcard] & bits
+    return [
+        row,
+        *(one for one in pairs if _plays_as_its_total(chart, one, play.upcard)),
+        *(one for one in _SET_APART_BY_A_BONUS.get(row, ()) if cells[one] == cells[row]),
+    ]
 
 
 def _set_alternative(charts: Chart, play: IndexPlay, rows: list[int]) -> None:

@@ -136,7 +136,7 @@ def seat_together(
     )
     player = keywords.pop("player", None)
     money = {name: keywords.pop(name, None) for name in ("unit", *LIMITS)}
-    asked = Settings().changed(**before_the_decks_are_known(keywords))
+    asked = Settings().changed(**before_the_table_is_known(keywords))
     if asked.episode == "trip":
         raise ValueError("an agent is not loaded for a trip; give the trip's keywords to evaluate")
     sources = [_spelt(source) for source in sources]
@@ -203,11 +203,16 @@ def seat_together(
     return seated
 
 
-def before_the_decks_are_known(keywords: dict[str, Any]) -> dict[str, Any]:
-    """A penetration such as "1.25/2" is checked against the decks of the agents' own table."""
+def before_the_table_is_known(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Without what can be checked only at the agents' own table.
+
+    That is the decks in a penetration such as "1.25/2", and the odds and stake of its side bet.
+    """
     given = keywords.get("penetration")
     share = parsing.ratio(given) if isinstance(given, str) else None
-    return keywords | {"penetration": share} if share and share < 1 else keywords
+    later = () if keywords.keys() & {"side_bet", "rules"} else ("side_pays", "side_stake")
+    known = {name: value for name, value in keywords.items() if name not in later}
+    return known | {"penetration": share} if share and share < 1 else known
 
 
 def _spelt(source: Any) -> Any:
@@ -289,9 +294,12 @@ def _seat_of(source: Any, found: Agent | ExternalPolicy | None) -> Seat:
 def _make(source: Any, settings: Settings) -> Agent:
     name, path = str(source), _path_of(source)
     if make := _maker_of(source):
-        if source in ("basic", "hilo") and (unusual := unusual_rules(settings.rules)):
-            notice(f"{name}'s printed chart does not cover {' or '.join(unusual)}; counter's does")
-        return make(settings)
+        agent, unusual = make(settings), " or ".join(unusual_rules(settings.rules))
+        if settings.rules.is_a_variant and source == "hilo":
+            notice(f"hilo's indices do not allow for {unusual}; counter's do")
+        elif source in ("basic", "hilo") and unusual and not settings.rules.is_a_variant:
+            notice(f"{name}'s printed chart does not cover {unusual}; counter's does")
+        return agent
     if path.exists():
         from blackjack_agents.formats.strategy_files import read_strategy
 

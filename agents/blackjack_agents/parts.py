@@ -5,7 +5,7 @@ import functools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from blackjack_agents.side_count import SideCount, count_indexes
 from blackjack_agents.stakes import Stakes
 from blackjack_env.batches.tables import CompiledLoop
 from blackjack_env.engine.actions import affordable_bets, checked_plays
+from blackjack_env.game.descriptions import table_in_words
 from blackjack_env.game.settings import PERCEPTION, Settings, counts_alike, moved_to
 from blackjack_env.kernel.codes import FIRST_BET, Action, Job
 from blackjack_env.kernel.person import Presence
@@ -100,6 +101,12 @@ class Part:
     def seated(self, settings: Settings) -> Self:
         """A copy at the table's rules, bets and hands. It plays and counts as before."""
         return self.changed(settings=moved_to(settings, self.settings))
+
+    def refuse_the_deck(self, settings: Settings) -> NoReturn:
+        raise ValueError(
+            f"{self.name} was made for a {self.settings.rules.one_deck}, and would miscount a "
+            f"{settings.rules.one_deck}; use counter, or train an agent at this table"
+        )
 
     def misgiving(self, settings: Settings) -> str | None:
         """Why it may do badly at other rules or bets."""
@@ -226,13 +233,18 @@ class Learned(Part):
         """Only the kind of observation that it was trained on does."""
         return observation == self.settings.observation
 
+    def seated(self, settings: Settings) -> Self:
+        if settings.rules.deck != self.trained_at.rules.deck:
+            self.refuse_the_deck(settings)
+        return super().seated(settings)
+
     def misgiving(self, settings: Settings) -> str | None:
         own = self.trained_at
         if settings.rules == own.rules and self.suits_the_bets(settings):
             return None
         return (
-            f"{self.name} was trained at {own.rules} with bets={own.bets}, and may do badly at "
-            f"{settings.rules} with bets={settings.bets}; train one for this table"
+            f"{self.name} was trained at {table_in_words(own)}, and may do badly at "
+            f"{table_in_words(settings)}; train one for this table"
         )
 
     def suits_the_bets(self, settings: Settings) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from blackjack_agents.ramp import ALWAYS, Wonging, count_off_the_top
 from blackjack_agents.side_count import true_counts
 from blackjack_env.engine.actions import affordable_bets
+from blackjack_env.game.cards import Suit
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel import person as kernel
 from blackjack_env.kernel.codes import (
@@ -89,6 +90,7 @@ def new_ways(
     ways["enter"] = 0 if wonging.enter is None else wonging.enter - LOWEST_COUNT
     ways["leave"] = max(wonging.leave - LOWEST_COUNT, 0)
     ways["gives_up"] = wonging.leave < count_off_the_top(settings)
+    ways["ranks"] = system.deck.size // len(Suit)
     ways[0].tags[1 : TEN + 1] = system.tags
     return ways
 

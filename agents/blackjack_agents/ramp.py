@@ -162,7 +162,7 @@ def checked_wonging(enter: object, leave: object, settings: Settings) -> Wonging
 def count_off_the_top(settings: Settings) -> int:
     """The floored count that a counter bets by before any card has been seen."""
     system = settings.count_system
-    return 0 if system.balanced else math.floor(system.initial_count(settings.rules.decks))
+    return math.floor(system.initial_count(1 if system.balanced else settings.rules.decks))
 
 
 def stand_ins(settings: Settings) -> int:

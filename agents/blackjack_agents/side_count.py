@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from blackjack_agents.indices import Choice, IndexPlay, choice_of
 from blackjack_env.engine.kernel_settings import add_side_count, new_counting
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import COUNTS, FULL_SHARES, LOWEST_COUNT
+from blackjack_env.kernel.codes import COUNTS, LOWEST_COUNT
 from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.side_count import adjusted_counts
 from blackjack_env.kernel.state import Strategy
@@ -48,14 +48,16 @@ def side_tags(values: tuple[int, ...]) -> Floats:
     return np.isin(np.arange(1, 11), values).astype(float)
 
 
-def adjusted_tags(tags: ArrayLike, values: tuple[int, ...], weight: int) -> tuple[float, ...]:
+def adjusted_tags(
+    tags: ArrayLike, values: tuple[int, ...], weight: int, shares: Floats
+) -> tuple[float, ...]:
     """The tags of the one count that equals the running count plus `weight` times the surplus.
 
     A side card that is seen lowers the surplus by 1, and every card that is seen raises it by the
-    side cards' share of a deck.
+    side cards' part of a deck's `shares`.
     """
     side = side_tags(values)
-    return tuple((np.asarray(tags) + weight * (FULL_SHARES @ side - side)).tolist())
+    return tuple((np.asarray(tags) + weight * (shares @ side - side)).tolist())
 
 
 def counts_in(sight: Sight, settings: Settings, values: tuple[int, ...]) -> Floats:

@@ -38,7 +38,7 @@ class Stack:
         if not options:
             return None
         checks.known_names("reset option", options, ("cards", "shoe"))
-        left = np.full(DECK, rules.decks)
+        left = rules.decks * rules.one_deck.cards
         on_top = _pick(options.get("cards", ""), left, rules)
         others = np.repeat(np.arange(DECK), left)
         if "shoe" not in options:
@@ -101,9 +101,12 @@ def _pick(cards: Cards, left: Integers, rules: Rules) -> list[int]:
         free = [code for code in codes if left[code]]
         if not free:
             name = str(rank if suit is None else Card(rank, suit))
+            copies = rules.one_deck.cards[codes].sum() * rules.decks
             raise ValueError(
-                f"cards asks for the {name} too often: with decks={rules.decks} "
-                f"the shoe holds {len(codes) * rules.decks}"
+                f"cards asks for the {name} too often: with decks={rules.decks} the shoe holds "
+                f"{copies}"
+                if copies
+                else f"a {rules.one_deck} has no {name}; use a J, Q or K"
             )
         picked[position] = free[0]
         left[free[0]] -= 1

@@ -291,11 +291,11 @@ class Tables:
             legal = ", ".join(map(name, self.masks[index].nonzero()[0]))
             raise ValueError(f"illegal action {name(actions[index])}; the mask allows {legal}")
 
-    def is_on_first_hand(self, index: int) -> bool:
-        """Whether the choice at a table is for the first hand of the agent's first spot."""
+    def hand_in_play(self, index: int) -> int | None:
+        """Which hand of the agent's first spot the choice at a table is for, if any."""
         table = self._records[index]
         first_spot = self._games_at(index)[0].agent
-        return bool(table.turn == first_spot and table.seats[first_spot].current == 0)
+        return int(table.seats[first_spot].current) if table.turn == first_spot else None
 
     def play_taken(self, action: int, index: int = 0) -> Action:
         """The play that a table would make of this action: its fallback, if it is illegal."""
@@ -436,7 +436,7 @@ class Tables:
         """At one table, how many of each of the 52 cards are unseen."""
         table = self._records[index]
         shoe = table.shoe
-        unseen = shoe.length // DECK - np.bincount(shoe.cards[: shoe.dealt], minlength=DECK)
+        unseen = np.bincount(shoe.cards[shoe.dealt : shoe.length], minlength=DECK)
         unseen[table.hole] += table.hole_down
         return np.asarray(unseen + shoe.face_down)
 

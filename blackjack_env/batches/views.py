@@ -7,6 +7,7 @@ import numpy as np
 
 from blackjack_env.game.cards import Card
 from blackjack_env.game.hand import Hand
+from blackjack_env.game.paytable import Bonus, paytable
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel import single_moves, state
 from blackjack_env.kernel.codes import CARD_VALUES, DECK, Phase, Status
@@ -34,6 +35,10 @@ class HandView(NamedTuple):
     doubled: bool
     result: float
     """What the hand won, in bets, once the round is over."""
+    free: int
+    """How many of its stakes are."""
+    bonus: Bonus | None
+    """The one that it was paid, once the round is over."""
 
 
 class SideBetView(NamedTuple):
@@ -83,7 +88,7 @@ def view_of(records: Records[state.Table], index: int, seats: int, rules: Rules)
         seat, wager = table.seats[place], table.side.wagers[place]
         held = seat.hands[: seat.hands_held]
         return SeatView(
-            hands=[_hand_view(hand, rules.natural, from_split=len(held) > 1) for hand in held],
+            hands=[_hand_view(hand, rules, from_split=len(held) > 1) for hand in held],
             current=int(seat.current),
             bet=float(seat.bet),
             money=float(seat.money),
@@ -96,7 +101,7 @@ def view_of(records: Records[state.Table], index: int, seats: int, rules: Rules)
     return TableView(
         phase=Phase(table.phase),
         turn=int(table.turn),
-        dealer=_hand_view(table.dealer, "any", from_split=False).hand,
+        dealer=Hand(_cards_of(table.dealer)),
         seats=[seat_view(place) for place in range(seats)],
         dealt=float(table.shoe.dealt / max(table.shoe.length, 1)),
         ran_dry=bool(table.shoe.ran_dry),
@@ -114,10 +119,15 @@ def _side_bet_view(wager: state.Wager, rules: Rules) -> SideBetView | None:
     return SideBetView(stake, stake * paid.pays, paid.name)
 
 
-def _hand_view(record: state.Hand, natural: str, from_split: bool) -> HandView:
-    cards = map(Card.from_code, record.cards[: record.length])
-    hand = Hand(cards, natural=natural, from_split=from_split)
-    return HandView(hand, Status(record.status), bool(record.stake == 2), float(record.result))
+def _cards_of(record: state.Hand) -> list[Card]:
+    return [Card.from_code(code) for code in record.cards[: record.length]]
+
+
+def _hand_view(record: state.Hand, rules: Rules, from_split: bool) -> HandView:
+    hand = Hand(_cards_of(record), natural=rules.natural, from_split=from_split)
+    status, doubled, result = Status(record.status), bool(record.stake == 2), float(record.result)
+    bonus = paytable(rules).bonus_at(int(record.ending)) if result > 0 else None
+    return HandView(hand, status, doubled, result, int(record.free), bonus)
 
 
 ROUND_KEYS = ("illegal_action", "payout", "round_over")
@@ -153,6 +163,7 @@ class FaceUpHand(NamedTuple):
     is_soft: bool
     status: int
     is_doubled: bool
+    free: int
 
 
 class FaceUp:
@@ -201,9 +212,11 @@ class _HandReader:
 
     def __init__(self, hands: np.ndarray) -> None:
         self._cards = hands["cards"]
-        self._fields = [hands[name] for name in ("length", "total", "hard", "status", "stake")]
+        self._fields = [
+            hands[name] for name in ("length", "total", "hard", "status", "stake", "free")
+        ]
 
     def read(self, at: int | tuple[int, int]) -> FaceUpHand:
-        length, total, hard, status, stake = [field.item(at) for field in self._fields]
+        length, total, hard, status, stake, free = [field.item(at) for field in self._fields]
         values = self._cards[at].tobytes()[:length].translate(_VALUE_OF_CODE)
-        return FaceUpHand(values, total, total != hard, status, stake == 2)
+        return FaceUpHand(values, total, total != hard, status, stake == 2, free)

@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike
 
 from blackjack_env.engine.luck_tables import luck_tables
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.chart import Chart
+from blackjack_env.game.chart import Chart, completed
+from blackjack_env.game.paytable import paytable
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.game.side_bets.hands import DEALER
 from blackjack_env.game.side_bets.states import states_of
-from blackjack_env.kernel.codes import CARD_VALUES, NO_CHARLIE, Episode, Job, Rounding
+from blackjack_env.kernel.codes import CARD_VALUES, DECK, NO_CHARLIE, TEN, Episode, Job, Rounding
 from blackjack_env.kernel.record_types import Records, allocate
-from blackjack_env.kernel.state import VALUES, Counting, Game, Strategy
+from blackjack_env.kernel.state import MAX_CARDS, VALUES, Counting, Game, Paytable, Strategy
 from blackjack_env.observation.features import FEATURES
 from blackjack_env.observation.layout import Layout
 
@@ -77,8 +78,10 @@ def new_counting(settings: Settings, side_values: tuple[int, ...]) -> Records[Co
     counting = countings[0]
     counting.rounding = Rounding[settings.true_count.upper()]
     counting.deck_resolution = settings.deck_resolution
+    deck = settings.rules.one_deck
+    counting.deck_size = deck.size
     counting.side_tags[list(side_values)] = 1
-    counting.side_per_deck = np.isin(CARD_VALUES, side_values).sum()
+    counting.side_per_deck = int(deck.cards @ np.isin(CARD_VALUES, side_values))
     return countings
 
 
@@ -104,17 +107,29 @@ def _write_layout(games: Records[Game], layout: Layout) -> None:
         game.most_shown = float(np.max(shown.high))
 
 
+def _write_paytable(record: Paytable, rules: Rules) -> None:
+    table = paytable(rules.main_game)
+    record.has_bonuses = rules.bonuses != "none"
+    record.pays[:], record.needs_the_dealer[:] = table.pays, table.needs_the_dealer
+    record.twenty_ones[:], record.bonus_draws[:] = table.twenty_ones, table.bonus_draws
+
+
 def _write_rules(game: Game, rules: Rules) -> None:
-    game.decks = rules.decks
+    deck = rules.one_deck
+    game.decks, game.deck_size, game.deck[:] = rules.decks, deck.size, deck.cards
+    game.in_a_deck[1 : TEN + 1] = deck.by_value
+    game.new_cards[:] = np.resize(np.repeat(np.arange(DECK), deck.cards), MAX_CARDS)
     game.cut = rules.cut_card
     game.burn_cards = rules.burn_cards
     game.hit_soft_17 = rules.hit_soft_17
-    game.blackjack_pays = rules.blackjack_pays
     game.needs_black_jack = rules.natural == "black-jack"
-    game.doubles[:] = [
-        [rules.may_double(total, soft) for total in range(32)] for soft in (False, True)
-    ]
-    game.double_after_split = rules.double_after_split
+    for soft in (False, True):
+        game.doubles[int(soft)] = [rules.may_double(total, soft) for total in range(32)]
+        game.free_doubles[int(soft)] = [rules.doubles_free(total, soft) for total in range(32)]
+    game.doubles_split[:] = [rules.may_double_split(value) for value in range(VALUES)]
+    game.free_splits[:] = [rules.splits_free(value) for value in range(VALUES)]
+    game.is_a_variant, game.rescue = rules.is_a_variant, rules.rescue
+    _write_paytable(game.paytable, rules)
     game.max_hands = rules.max_hands
     game.resplit_aces = rules.resplit_aces
     game.hit_split_aces = rules.hit_split_aces
@@ -123,14 +138,13 @@ def _write_rules(game: Game, rules: Rules) -> None:
     game.peek = rules.hole_card == "peek"
     game.original_bets = rules.hole_card == "original-bets"
     game.charlie = rules.charlie or NO_CHARLIE
-    game.dealer_22_pushes = rules.dealer_22_pushes
     game.double_any_cards = rules.double_any_cards
     game.show_hole_card = rules.show_hole_card
     game.insurance = rules.insurance
-    game.basic[:] = basic_strategy(rules)
+    game.basic[:] = completed(basic_strategy(rules))
     if bet := rules.offered:
         game.has_side_bet, game.dealer_plays_out = True, bet.cards == DEALER
-        side, states = game.side_bet, states_of(bet, rules.hit_soft_17)
+        side, states = game.side_bet, states_of(bet, rules.hit_soft_17, deck)
         side.stake, side.sees_the_player = rules.side_stake, bet.cards != DEALER
         side.first, side.settled = states.first, states.settled
         side.after[: len(states.after)] = states.after

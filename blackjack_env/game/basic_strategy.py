@@ -7,11 +7,26 @@ H17 means that the dealer hits soft 17, and DAS that split hands may double.
 Basic strategy lives with the environment because other players at the table use it.
 """
 
+import csv
 import functools
+import itertools
+from pathlib import Path
 
-from blackjack_env.game.chart import UPCARDS, Chart, cells, empty_chart, hard, pair, unsplit
+from blackjack_env.game.chart import (
+    ALL_HANDS,
+    UPCARDS,
+    Chart,
+    cell_of,
+    cells,
+    empty_chart,
+    hard,
+    pair,
+    unsplit,
+)
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, DOUBLE, SPLIT, SURRENDER_EARLY, TEN
+
+VARIANTS = Path(__file__).with_name("charts")
 
 SHOE_GAME = """
 hard 4-8    H  H  H  H  H  H  H  H  H  H
@@ -103,6 +118,8 @@ EARLY_SURRENDERS = {TEN: (14, 15, 16), ACE: (5, 6, 7, 12, 13, 14, 15, 16, 17)}
 @functools.lru_cache(maxsize=64)
 def basic_strategy(rules: Rules) -> Chart:
     """The chart for these rules, read-only. Three decks are played as four."""
+    if rules.has_free_stakes or rules.deck == "spanish":
+        return _for_a_variant(rules)
     h17 = rules.hit_soft_17
     one_deck = rules.decks == 1
     few_decks = rules.decks <= 2
@@ -137,6 +154,16 @@ def basic_strategy(rules: Rules) -> Chart:
     )
     if rules.hole_card == "none":
         _stake_no_more_against_blackjack(chart)
+    chart.flags.writeable = False
+    return chart
+
+
+def _for_a_variant(rules: Rules) -> Chart:
+    """The solver's chart for the nearest preset, as `python -m benchmarks.games` writes it."""
+    game, chart = "spanish-21" if rules.deck == "spanish" else "free-bet", empty_chart()
+    path = VARIANTS / f"{game}-{'h17' if rules.hit_soft_17 else 's17'}.csv"
+    for hand, *codes in itertools.islice(csv.reader(path.read_text().splitlines()), 1, None):
+        chart[ALL_HANDS[hand], UPCARDS] = [cell_of(code) for code in codes]
     chart.flags.writeable = False
     return chart
 

@@ -1,25 +1,30 @@
 """Strategy charts: a code such as `Dh` (double, else hit) for each hand against each upcard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from blackjack_env.game.paytable import paytable
+from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.kernel.codes import (
     ACE,
     DOUBLE,
     FIRST_CHARLIE_ROW,
+    FIRST_SPECIAL_ROW,
     HIT,
     MOST_CARDS_TO_CHARLIE,
     PAIR_ROW_OFFSET,
     ROWS,
     SOFT_ROW_OFFSET,
+    SPECIAL_ROWS,
     SPLIT,
     STAND,
     SURRENDER,
     SURRENDER_EARLY,
     TEN,
     TOTALS,
+    Kind,
 )
 
 Chart = NDArray[np.uint8]
@@ -96,18 +101,68 @@ They cover only the totals at which being near a Charlie could turn a stand into
 """
 
 
+_KIND_NAMES = {
+    Kind.FREE: "free",
+    Kind.DOUBLED: "doubled",
+    Kind.FOR_A_BONUS: "for a bonus",
+    **{Kind(Kind.THREE_CARDS + more): f"{3 + more} cards" for more in range(3)},
+    Kind.SIX_CARDS: "6+ cards",
+}
+SPECIAL = dict(enumerate(SPECIAL_ROWS, start=FIRST_SPECIAL_ROW))
+"""The kind of hand that each special row is for, and the plain row of its total or pair."""
+SPECIAL_HANDS = {
+    f"{HAND_NAMES[plain]}, {_KIND_NAMES[kind]}": row for row, (kind, plain) in SPECIAL.items()
+}
+"""Those rows by names such as "hard 16, free", "soft 18, 4 cards" and "hard 12, doubled"."""
+ALL_HANDS = HANDS | NEAR_CHARLIE_HANDS | SPECIAL_HANDS
+ALL_HAND_NAMES = {row: name for name, row in ALL_HANDS.items()}
+
+
+def special_hands(rules: Rules) -> dict[str, int]:
+    """The special rows that these rules call for."""
+    has_bonuses = rules.bonuses != "none"
+    draws = np.argwhere(paytable(rules).bonus_draws).sum(axis=1)
+
+    def is_needed(kind: Kind, plain: int) -> bool:
+        if kind == Kind.FOR_A_BONUS:
+            return plain in draws
+        return {Kind.FREE: rules.free_splits, Kind.DOUBLED: rules.rescue}.get(kind, has_bonuses)
+
+    return {name: row for name, row in SPECIAL_HANDS.items() if is_needed(*SPECIAL[row])}
+
+
+def completed(chart: Chart) -> Chart:
+    """A copy with each special cell filled in. By default it is the plain row's, with no rescue."""
+    whole = np.pad(chart, [(0, ROWS - len(chart)), (0, 0)])
+    usual = np.where(_IS_DOUBLED[:, None], STAND, whole[_PLAIN_ROWS])
+    whole[FIRST_SPECIAL_ROW:] = np.where(
+        whole[FIRST_SPECIAL_ROW:], whole[FIRST_SPECIAL_ROW:], usual
+    )
+    return whole
+
+
+_IS_DOUBLED = np.array([kind == Kind.DOUBLED for kind, _ in SPECIAL_ROWS])
+_PLAIN_ROWS = [plain for _, plain in SPECIAL_ROWS]
+
+
 def parse_near_charlie_hand(name: str) -> tuple[int, bool, int]:
     """Read a name in NEAR_CHARLIE_HANDS as (total, whether it is soft, cards short)."""
     kind, total, cards, _ = name.replace(",", "").split()
     return int(total), kind == "soft", int(cards)
 
 
-def hands_of(chart: Chart) -> dict[str, int]:
+def hands_of(chart: Chart, rules: Rules) -> dict[str, int]:
     """A chart's rows by name. NEAR_CHARLIE_HANDS are among them only if it hits in any."""
-    short_rows = chart[list(NEAR_CHARLIE_HANDS.values())]
-    if (short_rows & HIT).any():
-        return HANDS | NEAR_CHARLIE_HANDS
-    return dict(HANDS)
+    hits_near_a_charlie = (chart[list(NEAR_CHARLIE_HANDS.values())] & HIT).any()
+    return HANDS | (NEAR_CHARLIE_HANDS if hits_near_a_charlie else {}) | special_hands(rules)
+
+
+def by_kind(hands: Mapping[str, int]) -> dict[str, dict[str, int]]:
+    """Hard totals, soft totals and pairs; and then hands such as "free" or "2 short"."""
+    kinds: dict[str, dict[str, int]] = {}
+    for hand, row in hands.items():
+        kinds.setdefault(hand.partition(", ")[2] or hand.split()[0], {})[hand] = row
+    return kinds
 
 
 def unsplit(value: int) -> int:
@@ -118,6 +173,12 @@ def unsplit(value: int) -> int:
 def unsplit_row(row: int) -> int:
     """For a pair's row, that of its total. A total's row is its own."""
     return unsplit(row - pair(0)) if row >= pair(ACE) else row
+
+
+def total_of_row(row: int) -> tuple[int, bool]:
+    """The total of a plain row's hand, and whether it is soft."""
+    row = unsplit_row(row)
+    return (row - soft(0), True) if row >= soft(12) else (row, False)
 
 
 def empty_chart() -> Chart:
@@ -144,11 +205,18 @@ def code_of(cell: int) -> str:
     return "E/" + code if cell & SURRENDER_EARLY else code
 
 
-def as_codes(chart: Chart) -> dict[str, dict[str, str]]:
+def cell_of(code: str) -> int:
+    """The inverse of `code_of`, for a cell with no early surrender."""
+    letters = {"r": SURRENDER, "p": SPLIT, "d": DOUBLE, "h": HIT}
+    return STAND | sum(bit for letter, bit in letters.items() if letter in code.lower())
+
+
+def as_codes(chart: Chart, rules: Rules = PRESETS["default"]) -> dict[str, dict[str, str]]:
     """A chart's printed codes, by the hand's name and then the upcard's."""
+    whole = completed(chart)
     return {
-        hand: {value_name(upcard): code_of(chart[row, upcard]) for upcard in UPCARDS}
-        for hand, row in hands_of(chart).items()
+        hand: {value_name(upcard): code_of(whole[row, upcard]) for upcard in UPCARDS}
+        for hand, row in hands_of(chart, rules).items()
     }
 
 

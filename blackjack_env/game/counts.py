@@ -1,12 +1,13 @@
 """Card-counting systems. The tags are the published ones, as collected by QFIT."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.kernel.codes import CARD_VALUES, DECK, FULL_SHARES
+from blackjack_env.game.decks import STANDARD, Deck
+from blackjack_env.kernel.codes import CARD_VALUES
 from blackjack_env.support import checks
 
 _SEVENS = slice(24, 28)
@@ -23,16 +24,31 @@ class CountSystem:
     """The running count after the last card of a shoe."""
     red_sevens_only: bool = False
     """The sevens' tag is an average: red ones count double, and black ones nothing."""
+    deck: Deck = field(default=STANDARD, repr=False)
+    """The one that is counted.
+
+    :meta private:
+    """
 
     @property
     def imbalance(self) -> float:
         """The sum of one deck's tags."""
-        return round(DECK * float(FULL_SHARES @ self.tags), 9)
+        return round(float(self.deck.by_value @ self.tags), 9) + 0.0
 
     @property
     def balanced(self) -> bool:
-        """Whether a deck's tags add up to zero."""
-        return self.imbalance == 0
+        """Whether it is used as a true count: its tags add up to zero, in this or a standard deck.
+
+        So Hi-Lo starts a Spanish shoe at a true count of -4, as if the ten-spots had been dealt.
+        """
+        return not (self.imbalance and round(float(STANDARD.by_value @ self.tags), 9))
+
+    def for_deck(self, deck: Deck) -> "CountSystem":
+        """The same tags, to count another deck with.
+
+        :meta private:
+        """
+        return self if deck == self.deck else replace(self, deck=deck)
 
     @property
     def level(self) -> float:
@@ -42,8 +58,8 @@ class CountSystem:
         ranks have a Hi-Lo tag of 1 or -1, so that variance is 10 / 13. Tags that are all alike
         get a level of 1, which is safe to divide by.
         """
-        deviations = self.tags - FULL_SHARES @ self.tags
-        variance = FULL_SHARES @ deviations**2
+        deviations = self.tags - self.deck.shares @ self.tags
+        variance = self.deck.shares @ deviations**2
         return float(np.sqrt(variance * 13 / 10)) or 1.0
 
     def initial_count(self, decks: int) -> float:

@@ -4,7 +4,10 @@ from collections.abc import Callable
 
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import ACE
 
+Amount = Callable[[float], str]
+_NUMBER = "{:,.10g}".format
 _SURRENDERS = {
     "none": "no surrender",
     "late": "late surrender",
@@ -21,7 +24,7 @@ def other_player_names(rules: Rules) -> list[str]:
     return [f"Seat {at + 1}" for at in range(rules.other_players)]
 
 
-def table_in_words(settings: Settings, amount: Callable[[float], str] = "{:,.10g}".format) -> str:
+def table_in_words(settings: Settings, amount: Amount = _NUMBER) -> str:
     """The rules that a player would ask about, any others that are unusual, and the bets.
 
     >>> table_in_words(Settings().changed(rules="downtown"))
@@ -33,7 +36,7 @@ def table_in_words(settings: Settings, amount: Callable[[float], str] = "{:,.10g
         bets += " or none"
     if settings.hands > 1:
         bets += f" on {settings.hands} hands"
-    return f"{rules_in_words(settings.rules)}, {bets}"
+    return f"{rules_in_words(settings.rules, amount)}, {bets}"
 
 
 def unusual_rules(rules: Rules) -> list[str]:
@@ -42,16 +45,21 @@ def unusual_rules(rules: Rules) -> list[str]:
         f"{rules.charlie}-card Charlie": rules.charlie,
         "dealer 22 pushes": rules.dealer_22_pushes,
         "double on any number of cards": rules.double_any_cards,
+        "free doubles": rules.free_doubles,
+        "free splits": rules.free_splits,
+        "21 always wins": rules.player_21_wins,
+        f"{rules.bonuses.title()} bonuses": rules.bonuses != "none",
+        "rescue": rules.rescue,
     }
     return [phrase for phrase, applies in phrases.items() if applies]
 
 
-def rules_in_words(rules: Rules) -> str:
+def rules_in_words(rules: Rules, amount: Amount = _NUMBER) -> str:
     pays = {1.2: "6:5", 1.4: "7:5"}.get(rules.blackjack_pays, f"{rules.blackjack_pays:g}:1")
     doubles = {"any": "", "none": "no doubling"}.get(rules.double_on, f"double {rules.double_on}")
     splits = {1: "no splitting", 4: ""}.get(rules.max_hands, f"split to {rules.max_hands} hands")
     phrases = [
-        plural(rules.decks, "deck"),
+        plural(rules.decks, str(rules.one_deck).removeprefix("standard ")),
         "H17" if rules.hit_soft_17 else "S17",
         rules.blackjack_pays != 1.5 and f"blackjack pays {pays}",
         rules.natural != "any" and "blackjack needs a black jack",
@@ -59,12 +67,13 @@ def rules_in_words(rules: Rules) -> str:
         splits,
         rules.max_hands > 1 and ("DAS" if rules.double_after_split else "no DAS"),
         rules.resplit_aces and "resplit aces",
-        rules.hit_split_aces and "hit split aces",
+        rules.hit_split_aces
+        and ("hit or double split aces" if rules.may_double_split(ACE) else "hit split aces"),
         _SURRENDERS[rules.surrender],
         rules.hole_card != "peek" and "no hole card",
         rules.hole_card == "original-bets" and "original bets only",
         *unusual_rules(rules),
-        side_bet_in_words(rules),
+        side_bet_in_words(rules, amount),
         not rules.show_hole_card and "hole card not always shown",
         not rules.insurance and "no insurance",
         rules.burn_cards and f"{plural(rules.burn_cards, 'card')} burnt",
@@ -74,13 +83,15 @@ def rules_in_words(rules: Rules) -> str:
     return ", ".join(str(phrase) for phrase in phrases if phrase)
 
 
-def side_bet_in_words(rules: Rules) -> str:
+def side_bet_in_words(rules: Rules, amount: Amount = _NUMBER) -> str:
     """
     >>> side_bet_in_words(Rules(side_bet="perfect-pairs", side_stake=2))
-    'Perfect Pairs at 25/12/6 for 2'
+    'a side bet of 2 on Perfect Pairs (25/12/6 to 1)'
     """
     bet = rules.offered
-    return f"{bet.name} at {bet.odds} for {rules.side_stake:,.10g}" if bet else ""
+    return (
+        f"a side bet of {amount(rules.side_stake)} on {bet.name} ({bet.odds} to 1)" if bet else ""
+    )
 
 
 def counts_in_words(running: float, true: float, balanced: bool = True) -> str:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from blackjack_env.game.decks import DECKS, Deck
 from blackjack_env.game.side_bets.side_bet import SideBet, checked_side_bet, side_bet_of, with_odds
-from blackjack_env.kernel.codes import ACE, DECK, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
+from blackjack_env.kernel.codes import ACE, BLACK_JACKS, MAX_DECKS, MAX_HANDS, MAX_SEATS, TEN
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, read_toml
 
@@ -80,7 +81,7 @@ class Rules:
     """The house rules. The defaults are a good six-deck game.
 
     Whatever the fields say: any two ten-value cards split, 21 stands by itself, 21 after a split is
-    no blackjack, split aces never double, and there is no surrender after a split.
+    no blackjack, and only a rescue gives up a hand after a split.
 
     >>> Rules.of("european", decks=8)
     Rules(decks=8, surrender='none', hole_card='none')
@@ -116,18 +117,32 @@ class Rules:
     charlie: int = _rule(0, "so many cards without a bust win at once, 5 to 7; 0 is never")
     dealer_22_pushes: bool = _rule(False, "a dealer's 22 ties every hand that has stood")
     double_any_cards: bool = _rule(False, "double on two or more cards")
+    double_split_aces: bool = _rule(False, "split aces that may hit may also double")
+    free_doubles: bool = _rule(False, "a double on hard 9, 10 or 11 gets a free stake")
+    free_splits: bool = _rule(False, "a split of any pair but tens gets a free stake")
+    deck: Literal["standard", "spanish"] = _rule("standard", "a Spanish deck has no ten-spots")
+    player_21_wins: bool = _rule(
+        False, "a 21 wins at once unless the dealer has a blackjack, which a blackjack beats"
+    )
+    bonuses: Literal["none", "spanish"] = _rule(
+        "none", "spanish: better odds for 6-7-8, 7-7-7, and a 21 of five or more cards"
+    )
+    rescue: bool = _rule(False, "a doubled hand may be given up for its first stake")
     side_bet: str | None = _rule(
         None, "one that is offered before the deal: a name, or a .toml file"
     )
     side_pays: str | None = _rule(None, "its odds, in the order of its patterns, as in 25/12/6")
-    side_stake: float = _rule(1, "its size, in units")
+    side_stake: float = _rule(1, "its size, in the same units as the bets")
 
     def __post_init__(self) -> None:
         decks = checks.whole_number("decks", self.decks, 1, MAX_DECKS)
+        deck = DECKS[checks.one_of("deck", self.deck, DECKS)]
         checked: dict[str, Any] = {
             "decks": decks,
             "penetration": _checked_penetration(self.penetration, decks),
-            "burn_cards": checks.whole_number("burn_cards", self.burn_cards, 0, DECK * decks - 1),
+            "burn_cards": checks.whole_number(
+                "burn_cards", self.burn_cards, 0, deck.size * decks - 1
+            ),
             "blackjack_pays": checks.number("blackjack_pays", _ratio(self.blackjack_pays), 1, 10),
             "charlie": checks.one_of("charlie", self.charlie, (0, 5, 6, 7)),
             "max_hands": checks.whole_number("max_hands", self.max_hands, 1, MAX_HANDS),
@@ -143,6 +158,11 @@ class Rules:
             elif choices := choices_of(rule):
                 value = checks.one_of(rule.name, value, choices)
             object.__setattr__(self, rule.name, checked.get(rule.name, value))
+        if self.rescue and self.has_free_stakes:
+            raise ValueError(
+                "a rescue gives up half of what was paid for a hand, so no table has it with free "
+                "stakes; leave one out"
+            )
 
     @classmethod
     def of(cls, rules: "RulesLike" = None, /, **changes: Any) -> "Rules":
@@ -154,7 +174,7 @@ class Rules:
             stake = {"side_stake": 1} if _names_no_bet(changes["side_bet"]) else {}
             changes = {"side_pays": None} | stake | changes
         if isinstance(rules, Rules):
-            return dataclasses.replace(rules, **changes)
+            return dataclasses.replace(rules, **changes) if changes else rules
         if isinstance(rules, Mapping):
             checks.known_names("rule", rules, RULE_NAMES)
             return cls(**{**rules, **changes})
@@ -178,13 +198,45 @@ class Rules:
     @property
     def cards(self) -> int:
         """Cards in a full shoe."""
-        return DECK * self.decks
+        return self.one_deck.size * self.decks
 
     @property
     def full_shoe(self) -> tuple[int, ...]:
         """Cards of each value in a full shoe, ace to ten."""
-        of_each_rank = 4 * self.decks
-        return (of_each_rank,) * 9 + (4 * of_each_rank,)  # four ranks are worth ten
+        return tuple(self.decks * int(cards) for cards in self.one_deck.by_value)
+
+    @property
+    def one_deck(self) -> Deck:
+        """What each of the decks holds.
+
+        :meta private:
+        """
+        return DECKS[self.deck]
+
+    @property
+    def natural_share(self) -> float:
+        """Of the hands of an ace and a ten, the share that are blackjacks.
+
+        :meta private:
+        """
+        return 1 if self.natural == "any" else BLACK_JACKS / float(self.one_deck.by_value[TEN - 1])
+
+    @property
+    def has_free_stakes(self) -> bool:
+        """Whether any double or split is free."""
+        return self.free_doubles or self.free_splits
+
+    @property
+    def is_spanish(self) -> bool:
+        """Whether it has any of the rules that set Spanish 21 apart."""
+        return (
+            self.deck != "standard" or self.player_21_wins or self.bonuses != "none" or self.rescue
+        )
+
+    @property
+    def is_a_variant(self) -> bool:
+        """Whether it has rules of Free Bet or Spanish 21, at which the usual chart is wrong."""
+        return self.has_free_stakes or self.is_spanish
 
     @property
     def offered(self) -> SideBet | None:
@@ -229,6 +281,19 @@ class Rules:
         lowest_total = 9 if self.double_on == "9-11" else 10
         return not soft and lowest_total <= total <= 11
 
+    def doubles_free(self, total: int, soft: bool) -> bool:
+        """Whether the stake of a double on this total is free."""
+        return self.free_doubles and not soft and 9 <= total <= 11
+
+    def splits_free(self, value: int) -> bool:
+        """Whether the stake of the new hand is free, when a pair of this value is split."""
+        return self.free_splits and value != TEN
+
+    def may_double_split(self, value: int) -> bool:
+        """Whether a hand from a split pair of this value may double, where its total could."""
+        aces_may = self.hit_split_aces and self.double_split_aces
+        return self.double_after_split and (value != ACE or aces_may)
+
     def may_surrender_early(self, upcard: int) -> bool:
         """Whether a hand may be given up before the dealer checks this upcard (1 is an ace)."""
         if self.surrender == "early":
@@ -268,6 +333,25 @@ PRESETS: Mapping[str, Rules] = {
     "atlantic-city": Rules(decks=8),
     "single-deck-6-5": Rules(
         decks=1, penetration=0.6, hit_soft_17=True, blackjack_pays=1.2, surrender="none"
+    ),
+    "free-bet": Rules(
+        hit_soft_17=True,
+        resplit_aces=True,
+        surrender="none",
+        dealer_22_pushes=True,
+        free_doubles=True,
+        free_splits=True,
+    ),
+    "spanish-21": Rules(
+        hit_soft_17=True,
+        resplit_aces=True,
+        hit_split_aces=True,
+        double_any_cards=True,
+        double_split_aces=True,
+        deck="spanish",
+        player_21_wins=True,
+        bonuses="spanish",
+        rescue=True,
     ),
 }
 """Common casino games, by the names that `rules=` and `Rules.of` take."""

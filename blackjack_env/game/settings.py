@@ -115,7 +115,7 @@ class Settings:
     @property
     def count_system(self) -> CountSystem:
         """The tags of `count`, with its starting count and whether it is balanced."""
-        return count_system(self.count)
+        return count_system(self.count).for_deck(self.rules.one_deck)
 
     @property
     def shows_count(self) -> bool:

@@ -53,7 +53,7 @@ def simulate(
     # what the condition says of the game, and drops what is then unused.
     has_one_seat = (game.seats == 1) & (game.agent == 0) & (game.spots == 1)
     is_usual = _is_usual(game)
-    if game.has_side_bet or not has_one_seat:  # noqa: SIM114
+    if game.has_side_bet or game.is_a_variant or not has_one_seat:  # noqa: SIM114
         _fill(table, game, log, shoes)
     elif is_usual & (not game.measures_luck) & (not game.strategy.has_side_count):  # noqa: SIM114
         _fill(table, game, log, shoes)
@@ -67,7 +67,7 @@ def simulate(
 def _is_usual(game: Game) -> bool:
     """Whether its strategy plays by an exact true count, under none of the rarer rules."""
     counts_exactly = game.balanced & (game.rounding == Rounding.EXACT) & (game.deck_resolution == 0)
-    has_rare_rules = game.double_any_cards | game.dealer_22_pushes | game.needs_black_jack
+    has_rare_rules = game.double_any_cards | game.original_bets | game.needs_black_jack
     has_rare_rules |= (game.charlie != NO_CHARLIE) | (not game.peek) | (not game.show_hole_card)
     return (game.job == Job.BET) & counts_exactly & (not has_rare_rules)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from blackjack_env.kernel.bulk import write_line
-from blackjack_env.kernel.codes import DEAL, DECK, INSURE, TEN, Phase
+from blackjack_env.kernel.codes import DEAL, INSURE, TEN, Phase
 from blackjack_env.kernel.compiler import entry, inline, jit
 from blackjack_env.kernel.hands import is_soft
 from blackjack_env.kernel.payouts import can_bet
@@ -41,7 +41,7 @@ class Trip(Protocol):
 @inline
 def _running_count(table: Table, game: Game, person: Person, ways: Ways, is_betting: bool) -> float:
     """As the person has it, once they have taken in the cards that have fallen."""
-    take_in(person, ways, DECK * game.decks, all_unseen(table.shoe), is_betting)
+    take_in(person, ways, game.deck_size * game.decks, all_unseen(table.shoe), is_betting)
     count = table.shoe.running_count
     if ways.miscount:
         for value in range(1, TEN + 1):

@@ -64,6 +64,53 @@ class Status(IntEnum):
     CHARLIE = 6
 
 
+class Ending(IntEnum):
+    """How a hand ends, for the paytable. One that stands with no bonus ends as its total."""
+
+    BUST = 22
+    BLACKJACK = 23
+    SURRENDERED = 24
+    """After a double this is a rescue, which gives up half of the two stakes."""
+    SURRENDERED_EARLY = 25
+    CHARLIE = 26
+    TWO_CARD_21 = 27
+    """An ace and a ten, as dealt, that the rules do not take for a blackjack."""
+
+
+STATUS_TO_ENDING = Ending.BUST - Status.BUST
+"""Add this to any Status from BUST on."""
+FIRST_BONUS = max(Ending) + 1
+ENDINGS = 64
+DEALER_STANDS = 17
+"""The lowest total on which the dealer stands."""
+
+
+class Dealer(IntEnum):
+    """How the dealer's hand ends."""
+
+    SEVENTEEN = 0
+    EIGHTEEN = 1
+    NINETEEN = 2
+    TWENTY = 3
+    TWENTY_ONE = 4
+    BLACKJACK = 5
+    TWENTY_TWO = 6
+    BUST = 7
+
+
+class Shape(IntEnum):
+    """The first two cards as a 21. Any other 21's shape is its number of cards."""
+
+    BLACKJACK = 0
+    TWO_CARD_21 = 1
+
+
+MOST_CARDS_PAID_APART = 7
+"""A 21 of more cards is paid as one of this many."""
+MIXED_SUITS = 4
+"""Stands for the suit of a hand whose cards do not all have one."""
+
+
 class SideBetStatus(IntEnum):
     """How a seat's side bet stands."""
 
@@ -103,11 +150,12 @@ class Rounding(IntEnum):
 # A card is `4 * (rank - 1) + suit`, with suits in the order clubs, diamonds, hearts, spades.
 # Its value is 1 for an ace and 10 for a face.
 DECK = 52
+"""The kinds of card. A standard deck has one of each."""
 ACE = 1
 TEN = 10
 CARD_VALUES = np.minimum(np.arange(DECK) // 4 + 1, TEN)
 FULL_SHARES = np.array([1] * 9 + [4]) / 13
-"""The share of each value in a full shoe, ace to ten."""
+"""The share of each value in a standard deck, ace to ten."""
 # Under `natural="black-jack"`, these are the only tens that make a player's blackjack.
 JACK_OF_CLUBS = 40
 JACK_OF_SPADES = 43
@@ -136,7 +184,47 @@ TOTALS = 32
 """The number of rows for hard and soft totals together."""
 MOST_CARDS_TO_CHARLIE = 2
 """A chart has rows for hands that are up to this many cards short of a Charlie."""
-ROWS = FIRST_CHARLIE_ROW + MOST_CARDS_TO_CHARLIE * TOTALS
+FIRST_SPECIAL_ROW = FIRST_CHARLIE_ROW + MOST_CARDS_TO_CHARLIE * TOTALS
+
+
+class Kind(IntEnum):
+    """What sets a hand apart from others with its total, in a game where that matters."""
+
+    PLAIN = 0
+    FREE = 1
+    """Its first stake is."""
+    DOUBLED = 2
+    """It may stand, or be rescued."""
+    FOR_A_BONUS = 3
+    """Two cards that a third could make into one."""
+    THREE_CARDS = 4
+    FOUR_CARDS = 5
+    FIVE_CARDS = 6
+    SIX_CARDS = 7
+    """Or more."""
+
+
+_SOFT, _PAIR = SOFT_ROW_OFFSET, PAIR_ROW_OFFSET
+SPECIAL_ROWS = tuple(
+    (kind, row)
+    for kind, rows in {
+        Kind.FREE: (
+            *range(4, 21),
+            *range(_SOFT + 12, _SOFT + 21),
+            *range(_PAIR + 2, _PAIR + TEN),
+            _PAIR + ACE,
+        ),
+        Kind.FOR_A_BONUS: range(11, 21),
+        **dict.fromkeys(
+            map(Kind, range(Kind.THREE_CARDS, len(Kind))),
+            (*range(8, 18), *range(_SOFT + 13, _SOFT + 21)),
+        ),
+        Kind.DOUBLED: range(12, 21),
+    }.items()
+    for row in rows
+)
+"""From FIRST_SPECIAL_ROW on: each row's kind of hand, and the plain row of its total or pair."""
+ROWS = FIRST_SPECIAL_ROW + len(SPECIAL_ROWS)
 
 NO_CHARLIE = 99
 """The cards needed for a Charlie at a table without that rule: more than any hand can hold."""
@@ -152,5 +240,5 @@ SURRENDER_RESULT = -0.5
 """What a surrendered hand wins, in bets."""
 INSURANCE = 0.5
 """The cost of insurance, in bets. It pays 2 to 1."""
-BLACK_JACKS_AMONG_TENS = 1 / 8
-"""The share of ten-value cards that are the jack of clubs or of spades: 2 in 16."""
+BLACK_JACKS = 2
+"""A deck has the jack of clubs and the jack of spades."""

@@ -1,10 +1,10 @@
 """The dealer's part: peek, draw, and pay."""
 
-from blackjack_env.kernel.codes import Phase, Status
+from blackjack_env.kernel.codes import Dealer, Phase
 from blackjack_env.kernel.compiler import inline, jit
 from blackjack_env.kernel.hands import add_card, completes_blackjack, is_soft, value_of
 from blackjack_env.kernel.luck import is_measured, note_dealer_card, note_peek
-from blackjack_env.kernel.payouts import settle
+from blackjack_env.kernel.payouts import ending_of, result_of, settle
 from blackjack_env.kernel.seats import pool_money, seats, spots
 from blackjack_env.kernel.shoe import bury, draw, show
 from blackjack_env.kernel.side_bet import follow_the_dealer, follow_the_peek, is_open, pay_side_bets
@@ -49,7 +49,7 @@ def _must_hit(table: Table, game: Game) -> bool:
 
 @jit
 def _blackjack_matters(table: Table, game: Game) -> bool:
-    """Whether a dealer's blackjack would change any result, though no hand has stood.
+    """Whether a dealer's blackjack would change any result, though the dealer need not play.
 
     At a table with no hole card, this decides whether the dealer draws a second card at all.
     """
@@ -57,15 +57,13 @@ def _blackjack_matters(table: Table, game: Game) -> bool:
         return False
     for place in range(seats(table, game)):
         seat = table.seats[place]
-        status = seat.hands[0].status
-        if seat.insured or status == Status.BLACKJACK or status == Status.SURRENDERED:
-            return True
-        if game.original_bets and (seat.hands_held > 1 or seat.hands[0].stake > 1):
-            return True
-        if game.has_side_bet and is_open(game, table.side.wagers[place]):
+        if seat.insured or (game.has_side_bet and is_open(game, table.side.wagers[place])):
             return True
         for index in range(seat.hands_held):
-            if seat.hands[index].status == Status.CHARLIE:
+            hand = seat.hands[index]
+            ending = ending_of(game, seat, hand)
+            with_one = result_of(game, hand, index, ending, Dealer.BLACKJACK.value)
+            if with_one != result_of(game, hand, index, ending, Dealer.BUST.value):
                 return True
     return False
 

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import ACE, CARD_VALUES, JACK_OF_CLUBS, JACK_OF_SPADES, TEN, Status
+from blackjack_env.kernel.codes import (
+    ACE,
+    CARD_VALUES,
+    JACK_OF_CLUBS,
+    JACK_OF_SPADES,
+    MIXED_SUITS,
+    TEN,
+    Status,
+)
 from blackjack_env.kernel.compiler import inline
 from blackjack_env.kernel.state import Hand
 
@@ -17,7 +25,7 @@ def value_of(card: int) -> int:
 
 @inline
 def clear(hand: Hand) -> None:
-    hand.length = hand.hard = hand.total = hand.aces = 0
+    hand.length = hand.hard = hand.total = hand.aces = hand.free = hand.ending = 0
     hand.stake = 1
     hand.status = Status.OPEN
 
@@ -60,6 +68,24 @@ def is_natural(hand: Hand, needs_black_jack: bool) -> bool:
         return False
     ten = max(hand.cards[0], hand.cards[1])  # aces have the lowest card codes
     return not needs_black_jack or ten in (JACK_OF_CLUBS, JACK_OF_SPADES)
+
+
+@inline
+def extremes(hand: Hand) -> tuple[int, int, int]:
+    """Its lowest value, its highest, and the one suit of its cards or else MIXED_SUITS."""
+    low = high = int(value_of(hand.cards[0]))
+    suit = hand.cards[0] % 4
+    for index in range(1, hand.length):
+        value = value_of(hand.cards[index])
+        low, high = min(low, value), max(high, value)
+        suit = suit if hand.cards[index] % 4 == suit else MIXED_SUITS
+    return low, high, suit
+
+
+@inline
+def free_share(hand: Hand) -> int:
+    """The share of its stakes that are free, in halves."""
+    return hand.free * (3 - hand.stake)
 
 
 @inline

@@ -5,12 +5,26 @@ could have come. So luck has mean zero whatever the policy and however poor the 
 Call these before the card is shown.
 """
 
-from blackjack_env.kernel.codes import INSURANCE, SURRENDER_RESULT, TEN, Status
-from blackjack_env.kernel.compiler import inline, inline_fastmath
-from blackjack_env.kernel.hands import completes_blackjack, value_of
-from blackjack_env.kernel.payouts import result_against_blackjack
-from blackjack_env.kernel.state import Game, Hand, Seat, Shoe, Table
+import numpy as np
+
+from blackjack_env.kernel.codes import (
+    ACE,
+    FIRST_BONUS,
+    INSURANCE,
+    MIXED_SUITS,
+    MOST_CARDS_PAID_APART,
+    TEN,
+    Dealer,
+    Status,
+)
+from blackjack_env.kernel.compiler import inline, inline_fastmath, jit
+from blackjack_env.kernel.hands import completes_blackjack, extremes, free_share, value_of
+from blackjack_env.kernel.payouts import ending_of, result_of
+from blackjack_env.kernel.state import VALUES, Game, Hand, Seat, Shoe, Table
 from blackjack_env.support.array_types import Floats
+
+_ONLY = np.eye(VALUES)
+"""For each value, the worths whose mean is its chance."""
 
 
 @inline_fastmath
@@ -57,7 +71,8 @@ def note_dealer_card(table: Table, game: Game, seat: Seat, card: int) -> None:
     for index in range(seat.hands_held):
         hand = seat.hands[index]
         if hand.status == Status.STOOD:
-            worths = game.values.dealer_card[hand.total, table.dealer.aces, table.dealer.hard]
+            by_the_dealer_s_hand = game.values.dealer_card[share_of(game, hand), hand.total]
+            worths = by_the_dealer_s_hand[table.dealer.aces, table.dealer.hard]
             expected = _expected_hole(table, worths, _sum_over_pool(table.shoe, worths))
             seat.luck += hand.stake * (worths[value_of(card)] - expected)
 
@@ -70,24 +85,52 @@ def note_peek(table: Table, game: Game, seat: Seat, blackjack: bool) -> None:
     gap = 3 * INSURANCE * seat.insured
     for index in range(seat.hands_held):
         hand = seat.hands[index]
-        hand.worth = _worth_without_blackjack(table, game, hand)
-        gap += hand.stake * (result_against_blackjack(game, seat, index) - hand.worth)
+        ending = ending_of(game, seat, hand)
+        hand.worth = _worth_without_blackjack(table, game, hand, ending)
+        gap += (
+            result_of(game, hand, index, ending, Dealer.BLACKJACK.value) - hand.stake * hand.worth
+        )
     chance = table.shoe.pool[completes_blackjack(table.upcard)] / table.shoe.pool_size
     seat.luck += (blackjack - chance) * gap
 
 
 @inline
-def _worth_without_blackjack(table: Table, game: Game, hand: Hand) -> float:
+def _worth_without_blackjack(table: Table, game: Game, hand: Hand, ending: int) -> float:
     if hand.status == Status.OPEN:
         first = value_of(hand.cards[0])
         return float(game.values.opening[table.upcard, first, hand.hard - first])
     if hand.status == Status.STOOD:
-        return float(game.values.stand_without_blackjack[table.upcard, hand.total])
-    if hand.status == Status.BLACKJACK:
-        return game.blackjack_pays
-    if hand.status == Status.CHARLIE:
-        return 1.0
-    return -1.0 if hand.status == Status.BUST else SURRENDER_RESULT
+        plain = game.values.stand_without_blackjack[share_of(game, hand), table.upcard, hand.total]
+        return float(plain + bonus_of(game, ending))
+    return result_of(game, hand, 0, ending, Dealer.BUST.value) / hand.stake
+
+
+@inline
+def share_of(game: Game, hand: Hand) -> int:
+    """Its place on the first axis of the tables of worths."""
+    return np.uint32(free_share(hand)) if game.is_a_variant else np.uint32(0)  # type: ignore[return-value]
+
+
+@inline
+def bonus_of(game: Game, ending: int) -> float:
+    """How much more this ending pays than a plain 21, if it is a bonus."""
+    return (
+        float(game.paytable.pays[ending, Dealer.BUST.value] - 1) if ending >= FIRST_BONUS else 0.0
+    )
+
+
+@jit
+def note_bonus(table: Table, game: Game, seat: Seat, hand: Hand, card: int) -> None:
+    """A hit's chance of a bonus, which the tables of worths leave out. Suits are taken as even."""
+    needed = ACE if hand.total == 10 else 21 - int(hand.total)
+    if needed > TEN:
+        return
+    low, high, suit = extremes(hand)
+    shape = min(hand.length + 1, MOST_CARDS_PAID_APART)
+    endings = game.paytable.twenty_ones[shape, min(low, needed), max(high, needed)]
+    bonus = (bonus_of(game, endings[suit]) + 3 * bonus_of(game, endings[MIXED_SUITS])) / 4
+    if bonus:
+        seat.luck += bonus * ((value_of(card) == needed) - _expected_draw(table, _ONLY[needed]))
 
 
 @inline

@@ -8,8 +8,11 @@ import numpy as np
 from blackjack_env.kernel.codes import (
     BUST_TOTAL,
     DECK,
+    DOUBLE,
     FIRST_BET,
     FULL_SHARES,
+    MIXED_SUITS,
+    SPLIT,
     STAND,
     TEN,
     Job,
@@ -18,10 +21,10 @@ from blackjack_env.kernel.codes import (
     Status,
 )
 from blackjack_env.kernel.compiler import inline, jit
-from blackjack_env.kernel.hands import is_bust, is_pair, is_soft
-from blackjack_env.kernel.payouts import can_bet
+from blackjack_env.kernel.hands import extremes, is_bust, is_pair, is_soft, value_of
+from blackjack_env.kernel.payouts import can_bet, doubles_free, draws_to_a_bonus
 from blackjack_env.kernel.seats import seats, spots
-from blackjack_env.kernel.shoe import all_unseen, in_full_shoe, unseen
+from blackjack_env.kernel.shoe import all_unseen, decks_in, unseen
 from blackjack_env.kernel.side_bet import count_undealt, status_of
 from blackjack_env.kernel.state import FeatureSlot, Game, Hand, Seat, Shoe, Table
 from blackjack_env.support.array_types import Masks, Observations
@@ -77,6 +80,9 @@ def observe(
         if game.slots.staked.columns:  # a layout without it has none of the rest of the round
             _observe_round(table, game, seat, observation)
 
+    if game.is_a_variant and table.phase > Phase.BET:
+        _observe_variant(table, game, seat.hands[seat.current], observation)
+
     slots = game.slots
     for column in range(slots.rules.columns):
         _put(observation, slots.rules, game.rule_values[column], column)
@@ -119,6 +125,26 @@ def _observe_hand(table: Table, game: Game, seat: Seat, observation: Observation
     _put_clipped(observation, game, slots.bet, seat.bet)
 
 
+@jit
+def _observe_variant(table: Table, game: Game, hand: Hand, observation: Observations) -> None:
+    slots, legal = game.slots, table.legal * (table.phase == Phase.PLAY)
+    _put(observation, slots.free, hand.free)
+    _put(observation, slots.next_is_free, legal & DOUBLE > 0 and doubles_free(game, hand))
+    _put(
+        observation,
+        slots.next_is_free,
+        legal & SPLIT > 0 and game.free_splits[value_of(hand.cards[0])] > 0,
+        1,
+    )
+    _put(observation, slots.doubled, hand.stake == 2)
+    if hand.length == 2:
+        low, _, suit = extremes(hand)
+        _put(observation, slots.bonus_draw, draws_to_a_bonus(game, hand))
+        _put(observation, slots.low_card, 1, low)
+        if suit != MIXED_SUITS:
+            _put(observation, slots.suit, 1, suit + 1)
+
+
 @inline
 def _observe_round(table: Table, game: Game, seat: Seat, observation: Observations) -> None:
     """The rest of what decides the round's payout."""
@@ -139,9 +165,14 @@ def _observe_other_hand(
     game: Game, hand: Hand, waiting: bool, column: int, observation: Observations
 ) -> None:
     total = 0 if hand.status == Status.CHARLIE else min(hand.total, BUST_TOTAL)
+    stake, is_lost = int(hand.stake), is_bust(hand)
+    if game.is_a_variant:
+        _put(observation, game.slots.other_free, hand.free, column)
+        if hand.status == Status.SURRENDERED and stake == 2:  # a rescue is as a bust with one stake
+            total, stake, is_lost = BUST_TOTAL, 1, True
     _put(observation, game.slots.other_totals, total, column)
-    _put(observation, game.slots.other_stakes, hand.stake, column)
-    _put(observation, game.slots.other_bust, is_bust(hand), column)
+    _put(observation, game.slots.other_stakes, stake, column)
+    _put(observation, game.slots.other_bust, is_lost, column)
     _put(observation, game.slots.other_waiting, waiting, column)
 
 
@@ -160,7 +191,7 @@ def _observe_other_spots(table: Table, game: Game, column: int, observation: Obs
 
 @inline
 def _observe_shoe(shoe: Shoe, game: Game, true_count: float, observation: Observations) -> None:
-    slots, cards = game.slots, DECK * game.decks
+    slots, cards = game.slots, game.deck_size * game.decks
     _put(observation, slots.depth, 1 - all_unseen(shoe) / cards)
     _put_clipped(observation, game, slots.running_count, shoe.running_count)
     _put_clipped(observation, game, slots.true_count, true_count)
@@ -171,7 +202,7 @@ def _observe_shoe(shoe: Shoe, game: Game, true_count: float, observation: Observ
             _put(observation, slots.shares, surplus, value)
     if slots.shown.columns:
         for value in range(1, TEN + 1):
-            gone = in_full_shoe(cards, value) - unseen(shoe, value)
+            gone = game.decks * game.in_a_deck[value] - unseen(shoe, value)
             newly_shown = min(gone - shoe.reported[game.viewer, value], game.most_shown)
             _put_clipped(observation, game, slots.shown, newly_shown, value)
             shoe.reported[game.viewer, value] += int(newly_shown)
@@ -188,7 +219,7 @@ def _observe_side_bet(table: Table, game: Game, place: int, observation: Observa
     if not (slots.card_shares.columns or slots.cards_shown.columns):
         return
 
-    count_undealt(table, shoe.dealt)
+    count_undealt(table, game, shoe.dealt)
     undealt, reported = table.side.undealt, table.side.reported[game.viewer]
     undealt[table.hole] += table.hole_down
     if slots.card_shares.columns:
@@ -197,8 +228,9 @@ def _observe_side_bet(table: Table, game: Game, place: int, observation: Observa
             surplus = (undealt[card] + shoe.face_down[card]) * per_card - 1 / DECK
             _put(observation, slots.card_shares, surplus, card)
     else:
+        decks = decks_in(shoe, game)
         for card in range(DECK):
-            gone = shoe.length // DECK - undealt[card] - shoe.face_down[card]
+            gone = decks * game.deck[card] - undealt[card] - shoe.face_down[card]
             _put(observation, slots.cards_shown, gone - reported[card], card)
             reported[card] = gone
     undealt[table.hole] -= table.hole_down

@@ -2,41 +2,63 @@
 
 import numpy as np
 
-from blackjack_env.kernel.codes import INSURANCE, MONEY_TOLERANCE, SURRENDER_RESULT, Status
-from blackjack_env.kernel.compiler import inline
-from blackjack_env.kernel.hands import is_two_card_21
+from blackjack_env.kernel.codes import (
+    DEALER_STANDS,
+    INSURANCE,
+    MONEY_TOLERANCE,
+    MOST_CARDS_PAID_APART,
+    STATUS_TO_ENDING,
+    Dealer,
+    Shape,
+    Status,
+)
+from blackjack_env.kernel.compiler import inline, jit
+from blackjack_env.kernel.hands import extremes, is_soft, is_two_card_21, value_of
 from blackjack_env.kernel.state import Game, Hand, Seat
 
-# A bust dealer scores 0 and a bust player -1, so that a bust player loses even to a bust dealer.
-_TOTALS = np.arange(32)
-_PLAYER_SCORES = np.where(_TOTALS > 21, -1, _TOTALS)
-_DEALER_SCORES = np.where(_TOTALS > 21, 0, _TOTALS)
-_SHOWDOWN = np.sign(_PLAYER_SCORES[:, None] - _DEALER_SCORES)
-"""By the player's total and then the dealer's: 1 for a win, 0 for a push and -1 for a loss."""
+_ENDINGS = np.array(
+    [range(32) if one <= Status.STOOD else [one + STATUS_TO_ENDING] * 32 for one in Status],
+    np.uint8,
+)
+"""By status and total. A lookup is faster than a branch that cannot be predicted."""
+_DEALER_S_ENDINGS = np.array(
+    [Dealer.SEVENTEEN] * DEALER_STANDS
+    + [*range(Dealer.BLACKJACK), Dealer.TWENTY_TWO]
+    + [Dealer.BUST] * 9,
+    np.uint8,
+)
+"""By total. If the dealer has not played the hand out, any ending but a blackjack pays the same."""
 
 
 @inline
-def result_against_blackjack(game: Game, seat: Seat, index: int) -> float:
-    """The result of the seat's hand `index` if the dealer has a blackjack, for each bet staked."""
-    hand = seat.hands[index]
-    if hand.status == Status.SURRENDERED_EARLY:
-        return SURRENDER_RESULT
-    if seat.hands_held == 1 and is_two_card_21(hand):
-        return 0.0
-    if game.original_bets:  # the first hand loses one bet, and every other stake comes back
-        return 0.0 if index else -1 / hand.stake
-    return -1.0
+def ending_of(game: Game, seat: Seat, hand: Hand) -> int:
+    """Its row of the paytable. A hand that is still open ends as if it stood."""
+    if (game.is_a_variant | game.needs_black_jack) and hand.total == 21:
+        return _ending_of_a_21(game, seat, hand)
+    return int(_ENDINGS[hand.status, hand.total])
+
+
+@jit
+def _ending_of_a_21(game: Game, seat: Seat, hand: Hand) -> int:
+    if hand.stake == 2 or hand.status == Status.CHARLIE:
+        return int(_ENDINGS[hand.status, hand.total])
+    shape = min(int(hand.length), MOST_CARDS_PAID_APART)
+    if hand.length == 2 and seat.hands_held == 1:
+        is_natural = hand.status == Status.BLACKJACK
+        shape = Shape.BLACKJACK.value if is_natural else Shape.TWO_CARD_21.value
+    low, high, suit = extremes(hand)
+    return int(game.paytable.twenty_ones[shape, low, high, suit])
 
 
 @inline
-def _result(game: Game, hand: Hand, dealer: Hand) -> float:
-    """The result of a hand if the dealer has no blackjack, for each bet staked."""
-    if hand.status <= Status.BUST:  # open, stood or bust: the totals decide
-        pushed = game.dealer_22_pushes & (dealer.total == 22) & (hand.status == Status.STOOD)
-        return 0.0 if pushed else float(_SHOWDOWN[hand.total, dealer.total])
-    if hand.status == Status.CHARLIE:
-        return 1.0
-    return game.blackjack_pays if hand.status == Status.BLACKJACK else SURRENDER_RESULT
+def result_of(game: Game, hand: Hand, index: int, ending: int, dealer: int) -> float:
+    """What the seat's hand `index` wins, in bets, with these endings."""
+    pays = float(game.paytable.pays[np.uint32(ending), np.uint32(dealer)])
+    if game.original_bets and dealer == Dealer.BLACKJACK and pays == -1:
+        return 0.0 if index else -1.0  # the first hand loses one bet, and all else comes back
+    if game.is_a_variant and pays < 0:
+        return (int(hand.stake) - int(hand.free)) * pays + 0.0  # adding 0.0 turns -0.0 into 0.0
+    return hand.stake * pays
 
 
 @inline
@@ -48,12 +70,13 @@ def insurance_result(seat: Seat, dealer: Hand) -> float:
 def settle(game: Game, seat: Seat, dealer: Hand) -> None:
     """Work out the result of each hand and of the seat, and add the winnings to its money."""
     seat.result = insurance_result(seat, dealer)
+    dealer_s = (
+        Dealer.BLACKJACK.value if is_two_card_21(dealer) else int(_DEALER_S_ENDINGS[dealer.total])
+    )
     for index in range(seat.hands_held):
         hand = seat.hands[index]
-        if is_two_card_21(dealer):
-            hand.result = hand.stake * result_against_blackjack(game, seat, index)
-        else:
-            hand.result = hand.stake * _result(game, hand, dealer)
+        hand.ending = ending_of(game, seat, hand)
+        hand.result = result_of(game, hand, index, hand.ending, dealer_s)
         seat.result += hand.result
     seat.money += seat.bet * seat.result
 
@@ -67,3 +90,15 @@ def can_bet(seat: Seat, bet: float) -> bool:
 def can_afford(seat: Seat, bets: float) -> bool:
     """Whether the seat can stake this many more bets."""
     return seat.bet * (seat.staked + bets) <= seat.money + MONEY_TOLERANCE
+
+
+@inline
+def doubles_free(game: Game, hand: Hand) -> bool:
+    return bool(game.free_doubles[int(is_soft(hand)), hand.total])
+
+
+@inline
+def draws_to_a_bonus(game: Game, hand: Hand) -> bool:
+    """Whether it is two cards that a third could make into a bonus, whatever their suits."""
+    one, other = value_of(hand.cards[0]), value_of(hand.cards[1])
+    return hand.length == 2 and bool(game.paytable.bonus_draws[min(one, other), max(one, other)])

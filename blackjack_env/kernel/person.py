@@ -29,7 +29,6 @@ FEWEST_JUDGED = DECK // 4
 """Nobody takes the shoe to hold fewer cards than this, unless it does."""
 NO_LIMIT = 1e20
 """As a jump, this is beyond the ratio of any two bets."""
-_RANKS = 13
 
 
 class Presence(IntEnum):
@@ -50,6 +49,7 @@ class Ways(Protocol):
     enter: Index
     leave: Index
     gives_up: bool  # whether they leave a shoe that they are only watching
+    ranks: int  # in a deck
     tags: Annotated[Floats, VALUES]
 
 
@@ -101,7 +101,7 @@ def start_a_shoe(person: Person, ways: Ways) -> None:
 def take_in(person: Person, ways: Ways, cards: int, unseen: float, is_betting: bool) -> None:
     """Slip on some of the cards that have fallen, and judge the tray. An empty one is plain."""
     while person.next_slip <= cards - unseen:
-        value = min(math.ceil(_RANKS * _uniform(person)), TEN)
+        value = min(math.ceil(ways.ranks * _uniform(person)), TEN)
         person.miscounted[value] += _either_sign(person)
         person.next_slip += _cards_to_a_slip(person, ways)
     if is_betting:

@@ -26,14 +26,15 @@ from blackjack_env.kernel.dealer import finish_round, peek
 from blackjack_env.kernel.hands import (
     add_card,
     clear,
+    free_share,
     is_bust,
     is_natural,
     is_pair,
     is_soft,
     value_of,
 )
-from blackjack_env.kernel.luck import is_measured, note_card
-from blackjack_env.kernel.payouts import can_afford, can_bet
+from blackjack_env.kernel.luck import bonus_of, is_measured, note_bonus, note_card, share_of
+from blackjack_env.kernel.payouts import can_afford, can_bet, doubles_free, ending_of
 from blackjack_env.kernel.seats import divide_money, seats, spots
 from blackjack_env.kernel.shoe import draw, show
 from blackjack_env.kernel.state import CHARLIE_HORIZON, Game, Hand, Seat, Table
@@ -79,7 +80,11 @@ def _offers_side_bet(table: Table, game: Game, action: int) -> bool:
 @inline
 def _turn_up(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats) -> int:
     """Draw a card face up. `worths` is what each value would make the seat's hand worth."""
-    card = draw(table, game)
+    return _shown(table, game, seat, hand, worths, draw(table, game))
+
+
+@inline
+def _shown(table: Table, game: Game, seat: Seat, hand: Hand, worths: Floats, card: int) -> int:
     if is_measured(game, seat):
         note_card(table, seat, hand, worths, card)
     show(table.shoe, game, card)
@@ -141,15 +146,26 @@ def _play(table: Table, game: Game, action: int) -> None:
     seat = table.seats[table.turn]
     hand = seat.hands[seat.current]
     if action == Action.STAND:
-        _stand(table, game, hand)
+        _stand(table, game, seat, hand)
     elif action <= Action.DOUBLE:
         doubles = action - Action.HIT  # 0 for a hit, and 1 for a double
         hand.stake += doubles
         seat.staked += doubles
+        if game.is_a_variant and doubles and doubles_free(game, hand):
+            hand.free += 1
+            seat.staked -= 1
         # How many cards short of a Charlie the hand will be after this one.
         short = min(game.charlie - hand.length - 1, CHARLIE_HORIZON)
-        worths = game.values.drawn_card[short, doubles, table.upcard, hand.aces, hand.hard]
-        add_card(hand, _turn_up(table, game, seat, hand, worths))
+        by_hand = game.values.drawn_card[share_of(game, hand), doubles, short, table.upcard]
+        card = draw(table, game)
+        if (
+            game.is_a_variant
+            and game.paytable.has_bonuses
+            and is_measured(game, seat)
+            and not doubles
+        ):
+            note_bonus(table, game, seat, hand, card)
+        add_card(hand, _shown(table, game, seat, hand, by_hand[hand.aces, hand.hard], card))
     elif action == Action.SPLIT:
         _split(table, game, seat, hand)
     else:
@@ -174,22 +190,26 @@ def or_fallback(action: int, legal: int) -> int:
 
 
 @inline
-def _stand(table: Table, game: Game, hand: Hand) -> None:
-    hand.status, table.live = Status.STOOD, True
-    hand.worth = game.values.stand[table.upcard, hand.total]
+def _stand(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
+    hand.status = Status.STOOD
+    table.live |= not game.is_a_variant or bool(game.paytable.needs_the_dealer[hand.total])
+    hand.worth = game.values.stand[share_of(game, hand), table.upcard, hand.total]
+    if game.is_a_variant:
+        hand.worth += bonus_of(game, ending_of(game, seat, hand))
 
 
 @jit
 def _split(table: Table, game: Game, seat: Seat, hand: Hand) -> None:
-    first, second = hand.cards[0], hand.cards[1]
+    first, second, was_free = hand.cards[0], hand.cards[1], hand.free
     other = seat.hands[seat.hands_held]
     seat.hands_held += 1
-    seat.staked += 1
     clear(hand)
     add_card(hand, first)
     clear(other)
     add_card(other, second)
-    other.worth = game.values.split[table.upcard, other.hard]
+    hand.free, other.free = was_free, game.free_splits[other.hard]
+    seat.staked += 1 - int(other.free)
+    other.worth = game.values.split[free_share(other), table.upcard, other.hard]
 
 
 @inline
@@ -220,7 +240,7 @@ def _next_play(table: Table, game: Game) -> bool:
         hand = seat.hands[seat.current]
         if hand.length == 1:
             room = int(seat.hands_held < game.max_hands)
-            worths = game.values.split_card[room, table.upcard, hand.hard]
+            worths = game.values.split_card[share_of(game, hand), room, table.upcard, hand.hard]
             add_card(hand, _turn_up(table, game, seat, hand, worths))
         if hand.status == Status.OPEN:
             if is_bust(hand):
@@ -231,7 +251,7 @@ def _next_play(table: Table, game: Game) -> bool:
                 table.legal = _legal_plays(game, seat, hand)
                 if table.legal != STAND:
                     return True
-                _stand(table, game, hand)
+                _stand(table, game, seat, hand)
         if seat.current + 1 < seat.hands_held:
             seat.current += 1
         else:
@@ -243,17 +263,22 @@ def _next_play(table: Table, game: Game) -> bool:
 def _legal_plays(game: Game, seat: Seat, hand: Hand) -> int:
     """A bit for each play. Multiplying a bit by a condition keeps it only if that holds."""
     if (hand.total == 21) | (hand.stake == 2):
-        return STAND
+        return STAND | (SURRENDER * (game.is_a_variant & game.rescue & (hand.total < 21)))
     if (hand.length > 2) & (not game.double_any_cards):
         return STAND | HIT
-    affordable = can_afford(seat, 1.0)
-    can_double = affordable & bool(game.doubles[int(is_soft(hand)), hand.total])
-    can_split = affordable & is_pair(hand) & (seat.hands_held < game.max_hands)
+    can_double = can_split = can_afford(seat, 1.0)
+    first = value_of(hand.cards[0])
+    if game.is_a_variant:
+        can_double |= doubles_free(game, hand)
+        can_split |= bool(game.free_splits[first])
+    can_double &= bool(game.doubles[int(is_soft(hand)), hand.total])
+    can_split &= is_pair(hand) & (seat.hands_held < game.max_hands)
     if seat.hands_held == 1:
         can_surrender = game.surrender & (hand.length == 2)
         return (
             STAND | HIT | (DOUBLE * can_double) | (SPLIT * can_split) | (SURRENDER * can_surrender)
         )
-    if value_of(hand.cards[0]) == ACE:  # split aces
-        return STAND | (HIT * game.hit_split_aces) | (SPLIT * (can_split & game.resplit_aces))
-    return STAND | HIT | (DOUBLE * (can_double & game.double_after_split)) | (SPLIT * can_split)
+    plays = STAND | (DOUBLE * (can_double & bool(game.doubles_split[first])))
+    if first == ACE:  # split aces
+        return plays | (HIT * game.hit_split_aces) | (SPLIT * (can_split & game.resplit_aces))
+    return plays | HIT | (SPLIT * can_split)

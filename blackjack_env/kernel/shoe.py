@@ -22,10 +22,6 @@ _FRACTION_BITS = np.uint64(52)
 
 _SHUFFLE_BATCH = 8
 """How many cards past the cut card are shuffled at a time."""
-_RANKS = 13
-_TEN_VALUE_RANKS = 4
-
-_NEW_CARDS = (np.arange(MAX_CARDS) % DECK).astype(np.uint8)
 
 
 @inline
@@ -105,9 +101,9 @@ def all_unseen(shoe: Shoe) -> float:
 
 
 @inline
-def in_full_shoe(cards: int, value: int) -> int:
-    """How many cards of this value there are in a full shoe of `cards` cards."""
-    return cards // _RANKS * (_TEN_VALUE_RANKS if value == TEN else 1)
+def decks_in(shoe: Shoe, game: Game) -> int:
+    """It is more than the game's if a deck was added, when the shoe ran dry."""
+    return shoe.length // game.deck_size
 
 
 @inline
@@ -116,8 +112,9 @@ def _restart_count(shoe: Shoe, game: Game) -> None:
     shoe.pool_size, shoe.buried_size = shoe.length, 0
     for card in range(DECK):
         shoe.face_down[card] = 0
+    decks = decks_in(shoe, game)
     for value in range(1, TEN + 1):
-        shoe.pool[value], shoe.buried[value] = in_full_shoe(shoe.length, value), 0
+        shoe.pool[value], shoe.buried[value] = decks * game.in_a_deck[value], 0
 
 
 @jit
@@ -135,13 +132,13 @@ def shuffle(table: Table, game: Game) -> None:
     shoe = table.shoe
     shoe.random = scramble(shoe.seed ^ scramble(np.uint64(shoe.number) * STEP))
     shoe.number += 1
-    shoe.length = DECK * game.decks
+    shoe.length = game.deck_size * game.decks
     shoe.dealt = shoe.shuffled = shoe.round_start = 0
     shoe.ran_dry = shoe.finished = False
     if game.has_side_bet:
         forget_cards(table)
     for position in range(MAX_CARDS):
-        shoe.cards[position] = _NEW_CARDS[position]
+        shoe.cards[position] = game.new_cards[position]
     _restart_count(shoe, game)
     for viewer in range(MAX_SEATS):
         for value in range(VALUES):
@@ -163,9 +160,9 @@ def _refill(table: Table, game: Game) -> None:
         source = shoe.round_start + position
         shoe.cards[position], shoe.cards[source] = shoe.cards[source], shoe.cards[position]
     if shoe.round_start == 0:
-        for card in range(DECK):
-            shoe.cards[shoe.length + card] = card
-        shoe.length += DECK
+        for position in range(game.deck_size):
+            shoe.cards[shoe.length + position] = game.new_cards[position]
+        shoe.length += game.deck_size
     shoe.dealt = shoe.shuffled = on_table
     shoe.round_start = 0
     shoe.ran_dry = True
@@ -214,16 +211,16 @@ def true_count(shoe: Shoe, game: Game) -> float:
 @inline
 def true_count_of(running_count: float, unseen_cards: float, game: Game) -> float:
     """The running count divided by the unseen decks, rounded as the game says."""
-    cards = judged_cards(unseen_cards, game.deck_resolution)
-    return rounded(running_count * DECK / cards, game.rounding)
+    cards = judged_cards(unseen_cards, game.deck_resolution, game.deck_size)
+    return rounded(running_count * game.deck_size / cards, game.rounding)
 
 
 @inline
-def judged_cards(unseen_cards: float, deck_resolution: float) -> float:
+def judged_cards(unseen_cards: float, deck_resolution: float, deck_size: int) -> float:
     """With a resolution, this is the nearest multiple of so many decks that is above zero."""
     cards = max(unseen_cards, 1.0)
     if deck_resolution:
-        step = DECK * deck_resolution
+        step = deck_size * deck_resolution
         cards = step * max(math.floor(cards / step + 0.5), 1)
     return cards
 

@@ -17,7 +17,7 @@ from blackjack_env.kernel.compiler import inline, inline_fastmath
 from blackjack_env.kernel.hands import clear, value_of
 from blackjack_env.kernel.payouts import can_bet
 from blackjack_env.kernel.seats import seats
-from blackjack_env.kernel.shoe import all_unseen, true_count_of, unseen
+from blackjack_env.kernel.shoe import all_unseen, decks_in, true_count_of, unseen
 from blackjack_env.kernel.state import Game, Table, Wager
 
 _ANY_VALUE = 0
@@ -67,12 +67,12 @@ def count_says_to_bet(table: Table, game: Game) -> bool:
 
 
 @inline
-def count_undealt(table: Table, dealt: int) -> None:
+def count_undealt(table: Table, game: Game, dealt: int) -> None:
     """Bring `undealt` up to this place in the shoe, which may not be before the last."""
     side = table.side
     if not side.counted:
         for card in range(DECK):
-            side.undealt[card] = table.shoe.length // DECK
+            side.undealt[card] = decks_in(table.shoe, game) * game.deck[card]
     for position in range(side.counted, dealt):
         side.undealt[table.shoe.cards[position]] -= 1
     side.counted = dealt
@@ -124,7 +124,7 @@ def follow_the_deal(table: Table, game: Game) -> None:
         cards, undealt = seat.hands[0].cards, table.side.undealt
         taken = int(_is_measured(table, game))
         if taken:
-            count_undealt(table, table.shoe.round_start)
+            count_undealt(table, game, table.shoe.round_start)
         for index in range(own):
             _lead_on(table, game, wager, cards[index], _ANY_VALUE)
             undealt[cards[index]] -= taken
@@ -143,7 +143,7 @@ def follow_the_dealer(table: Table, game: Game, card: int, ruled_out: int, is_sh
         wager = table.side.wagers[place]
         if not is_open(game, wager):
             continue
-        count_undealt(table, table.shoe.dealt)
+        count_undealt(table, game, table.shoe.dealt)
         table.side.undealt[card] += 1
         if is_shown:
             _lead_on(table, game, wager, card, ruled_out)

@@ -6,7 +6,7 @@ adjusted true count = (running count + weight * surplus) / decks unseen
 
 from collections.abc import Sequence
 
-from blackjack_env.kernel.codes import CELL_BITS, DECK, TEN
+from blackjack_env.kernel.codes import CELL_BITS, TEN
 from blackjack_env.kernel.compiler import entry, inline
 from blackjack_env.kernel.shoe import (
     all_unseen,
@@ -39,9 +39,9 @@ def counts_in(row: Floats) -> Counts:
 @inline
 def adjusted_count(counting: Counting, weight: float, counts: Counts) -> float:
     running_count, side_cards, unseen_cards = counts
-    cards = judged_cards(unseen_cards, counting.deck_resolution)
-    count = (running_count + weight * side_cards) * DECK / cards - weight * counting.side_per_deck
-    return rounded(count, counting.rounding)
+    cards = judged_cards(unseen_cards, counting.deck_resolution, counting.deck_size)
+    count = (running_count + weight * side_cards) * counting.deck_size / cards
+    return rounded(count - weight * counting.side_per_deck, counting.rounding)
 
 
 @inline

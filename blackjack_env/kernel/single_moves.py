@@ -82,7 +82,8 @@ def basic_play(tables: Sequence[Table], games: Sequence[Game]) -> int:
     table = tables[0]
     if table.phase == Phase.SIDE_BET:
         return Action.DECLINE.value
-    return strategy.choose(games[0].basic[strategy.current_row(table), table.upcard], table.legal)
+    row = strategy.current_row(table, games[0])
+    return strategy.choose(games[0].basic[row, table.upcard], table.legal)
 
 
 @entry

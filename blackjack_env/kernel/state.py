@@ -13,22 +13,27 @@ from blackjack_env.kernel.codes import (
     CELL_BITS,
     COUNTS,
     DECK,
+    ENDINGS,
     MAX_BETS,
     MAX_DECKS,
     MAX_HANDS,
     MAX_SEATS,
     MAX_SIDE_BET_STATES,
+    MIXED_SUITS,
+    MOST_CARDS_PAID_APART,
     ROWS,
+    Dealer,
 )
 from blackjack_env.kernel.record_types import Index, Small
 from blackjack_env.support.array_types import Bytes, Floats, Shorts, Singles
 
 VALUES = 12
 """The length of an array by card value."""
-MAX_WIDTH = 160
+MAX_WIDTH = 192
 """The most columns that an observation can have."""
 CHARLIE_HORIZON = 3
 """A hand's estimated worth ignores a Charlie that needs this many more cards, or more."""
+FREE_SHARES = 3
 MAX_CARDS = DECK * MAX_DECKS
 
 
@@ -39,6 +44,8 @@ class Hand(Protocol):
     aces: Small  # 1 if it holds any
     stake: Small  # in bets: 2 once doubled
     status: Small
+    free: Small  # how many of those stakes are
+    ending: Small  # for the paytable, once settled
     worth: float  # estimated result for each bet staked; kept only while luck is measured
     result: float  # in bets, once settled
     cards: Annotated[Bytes, 24]
@@ -119,21 +126,37 @@ class Table(Protocol):
     side: SideBets
 
 
+class Paytable(Protocol):
+    """As game/paytable.py has it."""
+
+    has_bonuses: bool
+    needs_the_dealer: Annotated[Bytes, ENDINGS]
+    pays: Annotated[Floats, ENDINGS, len(Dealer)]
+    bonus_draws: Annotated[Bytes, 11, 11]
+    twenty_ones: Annotated[Bytes, MOST_CARDS_PAID_APART + 1, 11, 11, MIXED_SUITS + 1]
+
+
 class LuckTables(Protocol):
-    """Estimated results, for measuring luck. A last axis of VALUES is the next card."""
+    """Estimated results for each stake, to measure luck by.
+
+    A last axis of VALUES is the next card. A first of FREE_SHARES is the share of the hand's stakes
+    that are free, in halves.
+    """
 
     first_card: Annotated[Floats, VALUES]
     upcard: Annotated[Floats, 11, VALUES]  # by first card
     second_card: Annotated[Floats, 11, 11, VALUES]  # by upcard, first card; before the peek
     opening: Annotated[Floats, 11, 11, VALUES]  # by upcard and both cards; after the peek
-    split: Annotated[Floats, 11, 11]  # one card waiting for its second, by upcard
-    split_card: Annotated[Floats, 2, 11, 11, VALUES]  # by room to resplit, upcard, first card
-    # By the cards then short of a Charlie, doubling, upcard, aces and hard total.
-    drawn_card: Annotated[Floats, CHARLIE_HORIZON + 1, 2, 11, 2, 21, VALUES]
-    stand: Annotated[Floats, 11, 22]  # by upcard, total
+    split: Annotated[Floats, FREE_SHARES, 11, 11]  # one card waiting for its second, by upcard
+    # By room to resplit, upcard and first card.
+    split_card: Annotated[Floats, FREE_SHARES, 2, 11, 11, VALUES]
+    # By doubling, the cards then short of a Charlie, upcard, aces and hard total.
+    drawn_card: Annotated[Floats, FREE_SHARES, 2, CHARLIE_HORIZON + 1, 11, 2, 21, VALUES]
+    stand: Annotated[Floats, FREE_SHARES, 11, 22]  # by upcard, total
     # As `stand`, but knowing that the dealer has no blackjack.
-    stand_without_blackjack: Annotated[Floats, 11, 22]
-    dealer_card: Annotated[Floats, 22, 2, 17, VALUES]  # by total, dealer's aces and hard total
+    stand_without_blackjack: Annotated[Floats, FREE_SHARES, 11, 22]
+    # By total, and the dealer's aces and hard total.
+    dealer_card: Annotated[Floats, FREE_SHARES, 22, 2, 17, VALUES]
     insurance: float  # what an insurance bet is worth once play has begun
 
 
@@ -142,6 +165,7 @@ class Counting(Protocol):
 
     rounding: int
     deck_resolution: float
+    deck_size: int
     side_tags: Annotated[Floats, VALUES]  # 1 for each value that is counted on the side
     side_per_deck: float  # how many such cards a deck has
 
@@ -220,6 +244,13 @@ class FeatureSlots(Protocol):
     other_waiting: FeatureSlot
     rules: FeatureSlot
     bankroll: FeatureSlot
+    free: FeatureSlot
+    next_is_free: FeatureSlot
+    other_free: FeatureSlot
+    doubled: FeatureSlot
+    bonus_draw: FeatureSlot
+    low_card: FeatureSlot
+    suit: FeatureSlot
     side_bet: FeatureSlot
     card_shares: FeatureSlot
     cards_shown: FeatureSlot
@@ -229,13 +260,16 @@ class Game(Protocol):
     """What never changes in play. All the tables of an environment share one."""
 
     decks: int
+    deck_size: int
+    in_a_deck: Annotated[Floats, VALUES]
+    deck: Annotated[Bytes, DECK]  # how many it has of each card
+    new_cards: Annotated[Bytes, MAX_CARDS]  # one deck after another
     cut: int  # the shoe is shuffled after a round that ends with so many cards dealt
     burn_cards: int
     hit_soft_17: bool
-    blackjack_pays: float
     needs_black_jack: bool
     doubles: Annotated[Bytes, 2, 32]  # by softness and total
-    double_after_split: bool
+    doubles_split: Annotated[Bytes, VALUES]  # by the value of the pair
     double_any_cards: bool
     max_hands: int
     resplit_aces: bool
@@ -245,7 +279,10 @@ class Game(Protocol):
     peek: bool
     original_bets: bool
     charlie: int
-    dealer_22_pushes: bool
+    is_a_variant: bool  # whether it may have free stakes, bonuses or rescue
+    free_doubles: Annotated[Bytes, 2, 32]  # by softness and total
+    free_splits: Annotated[Bytes, VALUES]
+    rescue: bool
     show_hole_card: bool
     has_side_bet: bool
     dealer_plays_out: bool  # even if no hand has stood, as a bet on the dealer's hand needs
@@ -279,6 +316,7 @@ class Game(Protocol):
     smallest_bet: float  # the smallest of the bets that is above zero
     bets: Annotated[Floats, MAX_BETS]
 
+    paytable: Paytable
     basic: Annotated[Bytes, ROWS, 11]  # for other players and stand-ins
     strategy: Strategy  # for the agent's choices that do not come from outside
     values: LuckTables

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from blackjack_env.game.settings import OBSERVATIONS, OBSERVATIONS_WITH_A_COUNT, Settings
 
 Form = Literal["flag", "one-hot", "whole", "real", "share"]
-"""How a feature is stored. A share is stored as its difference from the share in a full shoe."""
+"""How a feature is stored. A share is stored as its difference from that in a standard deck."""
 
 
 class Contents(NamedTuple):
@@ -18,12 +18,31 @@ class Contents(NamedTuple):
     side_bet: bool = False
     by_card: bool = False
     """Whether the side bet goes by ranks or suits."""
+    free_stakes: bool = False
+    rescue: bool = False
+    bonuses: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> "Contents":
-        bet, on_a_trip = settings.rules.offered, settings.episode == "trip"
-        by_card = bool(bet and not bet.goes_by_value)
-        return cls(settings.observation, on_a_trip, settings.observe_rules, bool(bet), by_card)
+        rules, bet = settings.rules, settings.rules.offered
+        side_bet = bool(bet), bool(bet and not bet.goes_by_value)
+        variant = rules.has_free_stakes, rules.rescue, rules.bonuses != "none"
+        on_a_trip = settings.episode == "trip"
+        return cls(settings.observation, on_a_trip, settings.observe_rules, *side_bet, *variant)
+
+    @property
+    def of_the_game(self) -> "Contents":
+        """Only what follows from the rules."""
+        return self._replace(kind="", on_a_trip=False, observe_rules=False)
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name, feature in FEATURES.items() if feature.is_in(self)]
+
+    @property
+    def has_special_hands(self) -> bool:
+        """Whether a hand can be of any `Kind` but the plain one."""
+        return self.free_stakes or self.rescue or self.bonuses
 
 
 class Feature(NamedTuple):
@@ -33,7 +52,7 @@ class Feature(NamedTuple):
     """The kinds of observation that have it."""
     first: int = 0
     """The number that its first column stands for, such as a total of 4, or 1 for an ace."""
-    only_if: Literal["on_a_trip", "observe_rules", "side_bet", "by_card"] | None = None
+    only_if: str | None = None
     """A field of `Contents` that must also be true."""
 
     def is_in(self, contents: Contents) -> bool:
@@ -79,6 +98,27 @@ FEATURES: dict[str, Feature] = {
     "rules": Feature("with `observe_rules`: the table's rules", "real", only_if="observe_rules"),
     "bankroll": Feature(
         "on a trip: the money left, over the money at its start", "real", only_if="on_a_trip"
+    ),
+    # Free Bet and Spanish 21.
+    "free": Feature("with free stakes: how many the hand has", "whole", only_if="free_stakes"),
+    "next_is_free": Feature(
+        "whether a double now would be free, and a split", "flag", only_if="free_stakes"
+    ),
+    "other_free": Feature("the free stakes of the other hands", "whole", only_if="free_stakes"),
+    "doubled": Feature("with `rescue`: the hand has been doubled", "flag", only_if="rescue"),
+    "bonus_draw": Feature(
+        "with `bonuses`: two cards that a third could make into one, in any suits",
+        "flag",
+        only_if="bonuses",
+    ),
+    "low_card": Feature(
+        "the lower value in a hand of two cards", "one-hot", first=1, only_if="bonuses"
+    ),
+    "suit": Feature(
+        "their one suit, from 1 for clubs to 4 for spades; 0 if they differ",
+        "one-hot",
+        first=1,
+        only_if="bonuses",
     ),
     # A side bet.
     "side_bet": Feature(

@@ -13,6 +13,7 @@ import numpy as np
 from gymnasium import spaces
 
 from blackjack_env.game.counts import CountSystem
+from blackjack_env.game.decks import STANDARD, Deck
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.observation.features import FEATURES, Contents
@@ -68,6 +69,7 @@ class Layout:
     """The columns of the `rules` feature, which never change at a table. Empty if it has none."""
     bets: tuple[float, ...]
     """The amounts that the `bet` feature can stand for."""
+    deck: Deck = STANDARD
 
     @functools.cached_property
     def slots(self) -> Mapping[str, Slot]:
@@ -112,7 +114,7 @@ def _layout(
     shows_rules = any(slot.feature == "rules" for slot in held)
     rule_values = _rule_values(version, settings.rules) if shows_rules else ()
     bets = (0, 1, *settings.bets)  # nothing is bet before the deal, and the play environment bets 1
-    return Layout(version, contents, _end_to_end(held), rule_values, bets)
+    return Layout(version, contents, _end_to_end(held), rule_values, bets, settings.rules.one_deck)
 
 
 def _end_to_end(slots: list[Slot]) -> tuple[Slot, ...]:

@@ -60,6 +60,13 @@ def _v1_slots(settings: Settings) -> tuple[Slot, ...]:
         _flags("other_waiting", 3),
         Slot("rules", 20, scale=1, low=0, high=9),
         Slot("bankroll", 1, scale=1, low=-1e-6, high=10),
+        Slot("free", 1, scale=1 / 2, low=0, high=2),
+        _flags("next_is_free", 2),
+        Slot("other_free", 3, scale=1 / 2, low=0, high=2),
+        _flags("doubled"),
+        _flags("bonus_draw"),
+        _flags("low_card", 10),
+        _flags("suit", 4),
         _flags("side_bet", 5),
         Slot("card_shares", DECK, scale=8, low=-1, high=1),
         Slot("cards_shown", DECK, scale=1, low=0, high=10),
@@ -130,8 +137,7 @@ NO_TABLE = Settings(bets=(1,))
 
 def layout_of_width(width: int, settings: Settings = NO_TABLE) -> Layout | None:
     """The layout of -v0 or -v1 that is so wide, if one is. Use it only for a user's bare rows."""
-    own = Contents.of(settings)
-    by_width = _by_width(own.side_bet, own.by_card)
+    by_width = _by_width(Contents.of(settings).of_the_game)
     if width not in by_width:
         return None
     version, contents = by_width[width]
@@ -139,14 +145,14 @@ def layout_of_width(width: int, settings: Settings = NO_TABLE) -> Layout | None:
 
 
 @functools.cache
-def _by_width(side_bet: bool, by_card: bool) -> dict[int, tuple[Version, Contents]]:
+def _by_width(of_the_game: Contents) -> dict[int, tuple[Version, Contents]]:
     """The layouts of these two versions all differ in width. A later one's need not."""
     found: dict[int, tuple[Version, Contents]] = {}
     either = (False, True)
     for version, kind, *flags in itertools.product((V0, V1), OBSERVATIONS, either, either):
         contents = Contents(kind, *flags)
         found.setdefault(version.layout(NO_TABLE, contents).width, (version, contents))
-    for kind, on_a_trip in itertools.product(OBSERVATIONS * side_bet, either):
-        contents = Contents(kind, on_a_trip, False, side_bet, by_card)
+    for kind, on_a_trip in itertools.product(OBSERVATIONS * any(of_the_game), either):
+        contents = of_the_game._replace(kind=kind, on_a_trip=on_a_trip)
         found[V1.layout(NO_TABLE, contents).width] = V1, contents
     return found

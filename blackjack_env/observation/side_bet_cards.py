@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.game.decks import DECKS
+from blackjack_env.kernel.codes import DECK
 from blackjack_env.kernel.compiler import entry, inline_fastmath
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Observations, Singles
 
-_IN_A_DECK = np.array([np.resize(np.rint(DECK * FULL_SHARES), DECK), np.ones(DECK)], np.float32)
-"""By value, and then by card."""
+_IN_A_DECK = np.array(
+    [[np.resize(one.by_value, DECK), one.cards] for one in DECKS.values()], np.float32
+)
+"""For each kind of deck: by value, and then by card."""
 
 
 class CardReader(NamedTuple):
@@ -24,6 +27,8 @@ class CardReader(NamedTuple):
     per_column: float = 0.0
     depth: int = 0
     decks: int = 0
+    deck: int = 0
+    cards: int = 0
 
     @classmethod
     def of(cls, layout: Layout, decks: int) -> "CardReader":
@@ -33,23 +38,25 @@ class CardReader(NamedTuple):
         offer, slot = slots["side_bet"].at, next(filter(None, map(slots.get, finest_first)), None)
         if slot is None:
             return cls(offer)
+        shoe = decks, layout.deck.number, decks * layout.deck.size
         columns = slot.at, 1 / slot.scale, slots["depth"].at
-        return cls(offer, slot.size, layout.contents.kind == "cards", *columns, decks)
+        return cls(offer, slot.size, layout.contents.kind == "cards", *columns, *shoe)
 
     @property
     def full_shoe(self) -> Singles:
-        return np.asarray(self.decks * _IN_A_DECK[int(self.kinds == DECK), : self.kinds])
+        return np.asarray(self.decks * _IN_A_DECK[self.deck, int(self.kinds == DECK), : self.kinds])
 
 
 @inline_fastmath
 def read_cards(row: Observations, reader: CardReader, unseen: Singles) -> bool:
     """Bring `unseen` up to date, and say whether it is known. A tally needs every observation."""
-    in_a_deck, cards = _IN_A_DECK[int(reader.kinds == DECK)], DECK * reader.decks
+    by_card, cards = int(reader.kinds == DECK), reader.cards
+    in_a_deck, standard = _IN_A_DECK[reader.deck, by_card], _IN_A_DECK[0, by_card]
     left, columns = np.rint((1 - row[reader.depth]) * cards), row[reader.column :]
     scale = np.float32(reader.per_column)
     if not reader.is_tallied:
         for kind in range(reader.kinds):
-            unseen[kind] = np.rint((columns[kind] * scale + in_a_deck[kind] / DECK) * left)
+            unseen[kind] = np.rint((columns[kind] * scale + standard[kind] / DECK) * left)
         return True
 
     shown = tallied = np.float32(0)

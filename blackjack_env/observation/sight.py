@@ -76,7 +76,7 @@ class Sight:
 
 
 def usual_shares(kinds: int) -> Floats:
-    """In a full shoe, of each of the ten values or of the 52 cards."""
+    """In a standard deck, of each of the ten values or of the 52 cards."""
     return np.full(DECK, 1 / DECK) if kinds == DECK else FULL_SHARES
 
 

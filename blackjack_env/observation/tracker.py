@@ -10,8 +10,9 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
+from blackjack_env.game.decks import DECKS, STANDARD, Deck
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action
+from blackjack_env.kernel.codes import FIRST_BET, Action
 from blackjack_env.kernel.compiler import entry, inline_fastmath
 from blackjack_env.kernel.record_types import allocate, as_records
 from blackjack_env.kernel.vectors import load, store, total
@@ -23,7 +24,7 @@ from blackjack_env.support.array_types import Flags, Floats, Integers, Observati
 
 CARD_KINDS = 10
 """The values that a card can have, ace to ten."""
-_IN_A_DECK = np.rint(DECK * FULL_SHARES)
+_IN_A_DECK = np.array([deck.by_value for deck in DECKS.values()])
 
 
 class Tally(Protocol):
@@ -43,13 +44,17 @@ class TrackedColumns(NamedTuple):
     shown: int
     shown_scale: float
     decks: int
+    deck: int
+    deck_size: int
 
     @classmethod
     def of(cls, layout: Layout, decks: int) -> "TrackedColumns":
         if "shown" not in layout.slots:
             raise ValueError(f"a tally is kept from observation='cards', and this is {layout}")
         legal, depth, shown = (layout.slots[name] for name in ("legal", "depth", "shown"))
-        return cls(legal.at, depth.at, shown.at, shown.scale, decks)
+        return cls(
+            legal.at, depth.at, shown.at, shown.scale, decks, layout.deck.number, layout.deck.size
+        )
 
 
 class Tracker:
@@ -61,16 +66,16 @@ class Tracker:
 
     _by_card: Singles | None = None
 
-    def __init__(self, size: int, decks: int) -> None:
+    def __init__(self, size: int, decks: int, deck: Deck = STANDARD) -> None:
         self.decks = decks
         self.tallies = allocate(Tally, size)
-        self.tallies["unseen"] = decks * _IN_A_DECK
+        self.tallies["unseen"] = decks * deck.by_value
 
     @classmethod
     def after(cls, before: "Tracker | None", sight: Sight, decks: int) -> "Tracker":
         """A tracker that has seen one more batch. `before`, an agent's state, is left as it was."""
         if before is None:
-            tracker = cls(len(sight.rows), decks)
+            tracker = cls(len(sight.rows), decks, sight.layout.deck)
         else:
             tracker = copy.copy(before)
             tracker.tallies = as_records(Tally, before.tallies.view(np.uint8).copy())
@@ -105,7 +110,7 @@ class Tracker:
         """
         system, left = settings.count_system, np.maximum(self.unseen @ np.ones(CARD_KINDS), 1)
         running = system.pivot - self.unseen @ system.tags
-        known = {"running_count": running, "true_count": running * DECK / left}
+        known = {"running_count": running, "true_count": running * system.deck.size / left}
         if settings.observation == "composition":
             known["shares"] = self.unseen / left[:, None]
             if self._by_card is not None:
@@ -115,7 +120,8 @@ class Tracker:
 
     def refuse_missed_cards(self, sight: Sight) -> None:
         """Only a step that showed as many of a value as it could may leave the tally behind."""
-        lags = self.unseen @ np.ones(CARD_KINDS) > np.rint((1 - sight.depth) * DECK * self.decks)
+        left = np.rint((1 - sight.depth) * sight.layout.deck.size * self.decks)
+        lags = self.unseen @ np.ones(CARD_KINDS) > left
         if lags.any() and (sight.shown[lags] < sight.layout.slots["shown"].high).all(axis=1).any():
             raise ValueError(
                 "it counts the cards, but has missed some. Pass back the state that predict gives, "
@@ -138,7 +144,7 @@ class Tracker:
 @inline_fastmath
 def track(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
     """Take in one observation. This is the one rule by which a shuffle is known."""
-    cards = DECK * columns.decks
+    cards, in_a_deck = columns.deck_size * columns.decks, _IN_A_DECK[columns.deck]
     gone = np.rint(row[columns.depth] * cards)
     shown = load(row, columns.shown) * (1 / columns.shown_scale)
     # All are small whole numbers, so any order sums them exactly.
@@ -152,16 +158,16 @@ def track(tally: Tally, row: Observations, columns: TrackedColumns) -> None:
         # All the cards that are gone are in this observation. So the shoe has been shuffled,
         # unless these are the first cards after a bet off the top.
         tally.new_shoe = gone == 0 or seen_before != 0
-        store(tally.unseen, 0, columns.decks * load(_IN_A_DECK, 0) - shown)
+        store(tally.unseen, 0, columns.decks * load(in_a_deck, 0) - shown)
         store(tally.held_back, 0, shown)
         this_round = shown
     elif gone < seen_before + just_shown:
         # Cards have come back, so the shoe ran dry. Only this round's are still out of it, and if
         # there were no discards to go on with, it has gained a deck.
         store(tally.this_round, 0, this_round)
-        decks_added = max(np.rint((total(this_round) - gone) / DECK), 0)
+        decks_added = max(np.rint((total(this_round) - gone) / columns.deck_size), 0)
         for value in range(CARD_KINDS):
-            in_the_shoe = (columns.decks + decks_added) * _IN_A_DECK[value]
+            in_the_shoe = (columns.decks + decks_added) * in_a_deck[value]
             tally.unseen[value] = max(in_the_shoe - tally.this_round[value], 0)
 
     has_a_choice = False

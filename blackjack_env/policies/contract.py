@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.game.descriptions import side_bet_in_words
+from blackjack_env.game.descriptions import rules_in_words
 from blackjack_env.game.settings import PERCEPTION, Settings
 from blackjack_env.kernel.codes import Job
 from blackjack_env.kernel.record_types import Records
@@ -128,7 +128,7 @@ class PredictAdapter(DeclaredPolicy):
 
     def seated(self, settings: Settings) -> Self:
         if (tagged := Origin.on(getattr(self.policy, "observation_space", None))).env_id:
-            check_the_side_bet("it", tagged.settings, settings)
+            check_the_columns("it", tagged.settings, settings)
         if not hasattr(self.policy, "seated"):
             return self
         return type(self)(self.policy.seated(settings), VERSIONS[self.env_version])
@@ -185,14 +185,14 @@ def declared(
     return PredictAdapter(policy, usual_version)
 
 
-def check_the_side_bet(name: str, own: Settings, table: Settings) -> None:
-    """A side bet adds columns, so a policy that was made at its `own` table needs the same ones."""
-    trained, given = Contents.of(own), Contents.of(table)
-    if (trained.side_bet, trained.by_card) != (given.side_bet, given.by_card):
-        had, has = (side_bet_in_words(one.rules) or "no side bet" for one in (own, table))
+def check_the_columns(name: str, own: Settings, table: Settings) -> None:
+    """Some rules add columns, so a policy that was made at its `own` table needs the same ones."""
+    needed, given = (Contents.of(own.changed(rules=one.rules)).features for one in (own, table))
+    if needed != given:
         raise ValueError(
-            f"{name} was made for a table with {had}, and cannot read the observations of one "
-            f"with {has}; give it the side_bet of its own table"
+            f"{name} was made for {rules_in_words(own.rules)}, and cannot read the observations "
+            f"of {rules_in_words(table.rules)}; a side bet, free stakes, rescue and bonuses each "
+            "add columns, so train it at this table"
         )
 
 

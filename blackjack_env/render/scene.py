@@ -15,11 +15,8 @@ _WAITING_FOR = {
     Phase.EARLY_SURRENDER: "surrender?",
     Phase.INSURANCE: "insurance?",
 }
-_LABELS = {
-    Status.SURRENDERED: "surrendered",
-    Status.SURRENDERED_EARLY: "surrendered",
-    Status.CHARLIE: "Charlie",
-}
+_SURRENDERS = Status.SURRENDERED, Status.SURRENDERED_EARLY
+_LABELS = dict.fromkeys(_SURRENDERS, "surrendered") | {Status.CHARLIE: "Charlie"}
 
 
 @dataclass(frozen=True)
@@ -68,10 +65,11 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     seat = table.seats[place]
     playing = Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE
     hands = []
-    for index, (hand, status, doubled, _) in enumerate(seat.hands):
-        label = _LABELS.get(status, hand.label)
+    for index, (hand, status, doubled, _, free, _) in enumerate(seat.hands):
+        label = "rescued" if doubled and status in _SURRENDERS else _LABELS.get(status, hand.label)
+        notes = [label, *["doubled"] * doubled, *[f"{free} free"] * bool(free)]
         active = playing and (table.turn, seat.current) == (place, index)
-        hands.append(HandScene(hand, f"{label}, doubled" if doubled else label, active))
+        hands.append(HandScene(hand, ", ".join(notes), active))
     if not hands:
         return SeatScene(name, (), "", None)
     if not seat.bet:

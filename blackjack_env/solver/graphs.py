@@ -9,16 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_env.kernel.codes import ACE, TEN
+from blackjack_env.kernel.codes import ACE, DEALER_STANDS, TEN, Dealer
 from blackjack_env.support.array_types import Floats, Integers
 
-BLACKJACK, PUSH, BUST = 5, 6, 7
-"""The dealer's outcomes 0 to 4 are totals of 17 to 21. PUSH is a 22, where the rules tie it."""
-OUTCOMES = BUST + 1
+BLACKJACK, PUSH, BUST = Dealer.BLACKJACK.value, Dealer.TWENTY_TWO.value, Dealer.BUST.value
+"""The dealer's outcomes 0 to 4 are totals of 17 to 21. A 22 is a BUST, unless the rules tie it."""
+OUTCOMES = len(Dealer)
 MUST_DRAW = -1
 """Stands for the outcome of a dealer's hand that is not finished."""
-DEALER_STANDS = 17
-"""The lowest total on which the dealer stands."""
 MOST_ALIKE = 16
 """An upper bound on the number of cards of one value that the dealer can draw."""
 OVER_21 = -1

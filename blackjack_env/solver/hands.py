@@ -8,26 +8,37 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blackjack_env.game.paytable import ANY_SUIT, paytable
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (
     ACE,
-    BLACK_JACKS_AMONG_TENS,
     INSURANCE,
     NO_CHARLIE,
+    SURRENDER_RESULT,
     TEN,
     Action,
+    Dealer,
+    Ending,
 )
 from blackjack_env.solver import graphs, odds
+from blackjack_env.solver.leaves import AS_IT_IS, Held, leaves_for
 from blackjack_env.support.array_types import Floats, Integers
 
 ONE_CARD = np.vstack([np.zeros(10), np.eye(10)])
 """Row `value` is a shoe of just one card of that value, to add or subtract. Row 0 is empty."""
 
-SURRENDER_VALUE = -0.5
 FEWEST_CARDS = 4
 """A round takes at least two cards for the player and two for the dealer."""
 
 ActionValues = dict[Action, float]
+PLAIN, FREE = Held(), Held(free=1)
+
+
+class SplitPlan(NamedTuple):
+    """By node."""
+
+    actions: Integers
+    rescues: Floats
 
 
 class Solved(NamedTuple):
@@ -38,15 +49,10 @@ class Solved(NamedTuple):
     plays: list[Action]
     sums: Floats
     """Its row of `odds.play_values`."""
-    unsplit: Floats | None
-    """If it may split, the whole of `odds.play_values` for one card of its pair."""
-
-
-@functools.cache
-def _later_doubles(rules: Rules) -> Floats:
-    """By softness and total: 1 where a hand of three or more cards may double, and otherwise 0."""
-    allowed = [[rules.may_double(total, soft) for total in range(22)] for soft in (False, True)]
-    return np.array(allowed, float) if rules.double_any_cards else np.zeros((2, 22))
+    held: Held
+    unsplit: dict[int, Floats]
+    """If it may split: the whole of `odds.play_values` for one card of its pair, by the free stakes
+    that a hand from the split can have."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,9 @@ class UpcardSolver:
         """How many more cards would make a Charlie. Without that rule, it is out of reach."""
         return (self.rules.charlie or NO_CHARLIE) - cards
 
-    def play_values(self, unseen: Floats, hard: int, aces: bool, cards: int = 2) -> Floats:
+    def play_values(
+        self, unseen: Floats, hard: int, aces: bool, cards: int = 2, held: Held = PLAIN
+    ) -> Floats:
         """`odds.play_values` for a hand of so many cards, with no allowance yet for the peek."""
         return odds.play_values(
             graphs.draws(),
@@ -95,31 +103,44 @@ class UpcardSolver:
             hard,
             aces,
             self.to_charlie(cards),
-            _later_doubles(self.rules),
+            leaves_for(self.rules, cards, held),
             self.needed,
-            self.exposed,
         )
 
-    def opening_plays(self, hard: int, aces: bool, pair: bool) -> list[Action]:
-        """The legal plays with two cards that are not 21."""
+    def opening_plays(self, hard: int, aces: bool, pair: bool, held: Held = PLAIN) -> list[Action]:
+        """The legal plays with two cards that are not 21. Only a split gives those a free stake."""
         rules, soft = self.rules, aces and hard <= 11
         allowed = {
-            Action.DOUBLE: rules.may_double(hard + 10 * soft, soft),
+            Action.DOUBLE: rules.may_double(hard + 10 * soft, soft)
+            and (rules.double_after_split or not held.free),
             Action.SPLIT: pair and rules.max_hands > 1,
-            Action.SURRENDER: rules.surrender != "none",
+            Action.SURRENDER: rules.surrender != "none" and not held.free,
         }
         return [Action.STAND, Action.HIT, *(action for action in allowed if allowed[action])]
 
     def solved(
-        self, unseen: Floats, hard: int, aces: bool, plays: list[Action], cards: int
+        self,
+        unseen: Floats,
+        hard: int,
+        aces: bool,
+        plays: list[Action],
+        cards: int,
+        held: Held = PLAIN,
     ) -> Solved:
         """The sums for a hand of so many cards, as far as these plays need them."""
-        if Action.SPLIT not in plays:
-            return Solved(unseen, hard, plays, self.play_values(unseen, hard, aces, cards)[0], None)
-        # Solve from one card of the pair. The pair itself is that card and one draw like it.
-        first = hard // 2
-        unsplit = self.play_values(unseen + ONE_CARD[first], first, aces, cards=1)
-        return Solved(unseen, hard, plays, unsplit[graphs.draws().after[0, first - 1]], unsplit)
+        unsplit, first = {}, hard // 2
+        for free in self.split_stakes(first, held) if Action.SPLIT in plays else ():
+            one_card = Held(free, values=(first,))
+            unsplit[free] = self.play_values(unseen + ONE_CARD[first], first, aces, 1, one_card)
+        if unsplit and held.suit == ANY_SUIT:  # the pair is one of its cards, and a draw like it
+            sums = unsplit[held.free][graphs.draws().after[0, first - 1]]
+        else:
+            sums = self.play_values(unseen, hard, aces, cards, held)[0]
+        return Solved(unseen, hard, plays, sums, held, unsplit)
+
+    def split_stakes(self, first: int, held: Held) -> dict[int, None]:
+        """The free stakes of a split's first hand, and then of the new hands, if those differ."""
+        return dict.fromkeys((held.free, int(self.rules.splits_free(first))))
 
     def action_values(
         self,
@@ -129,27 +150,41 @@ class UpcardSolver:
         plays: list[Action],
         splits: int = 0,
         cards: int = 2,
+        held: Held = PLAIN,
     ) -> ActionValues:
         """The value of each of `plays`, given that a peek has found no blackjack.
 
         The hand holds `cards` cards, and the round has had `splits` splits so far.
         """
-        return self.values_of(self.solved(unseen, hard, aces, plays, cards), splits)
+        return self.values_of(self.solved(unseen, hard, aces, plays, cards, held), splits)
 
     def values_of(self, hand: Solved, splits: int = 0) -> ActionValues:
         """Add split and surrender to a hand's sums, and allow for the peek."""
-        unseen, hard, plays, values, unsplit = hand
-        blackjack = self.blackjack_chance(unseen)
-        worths = dict(enumerate(values[: odds.SQUARE]))
-        worths[Action.SURRENDER] = SURRENDER_VALUE * (1 - blackjack) - self.exposed * blackjack
-        if unsplit is not None:
-            worths[Action.SPLIT] = self._split(unseen, hard // 2, unsplit, splits)
-        reached = 1 - self.ended_by_peek(unseen)
+        worths = dict(enumerate(hand.sums[: odds.SQUARE]))
+        if Action.SURRENDER in hand.plays:
+            worths[Action.SURRENDER] = self.given_up(hand)[0]
+        if hand.unsplit:
+            worths[Action.SPLIT] = self._split(hand, splits)
+        reached = 1 - self.ended_by_peek(hand.unseen)
         if not reached:  # the dealer is sure to have a blackjack
-            return dict.fromkeys(plays, -1.0)
-        # Under "original-bets" a blackjack takes one bet, which the sums have counted as nothing.
-        lost = blackjack if self.rules.hole_card == "original-bets" else 0.0
-        return {play: float(worths[play] / reached - lost) for play in plays}
+            return dict.fromkeys(hand.plays, -1.0)
+        lost = self.one_bet_lost(hand)
+        return {play: float(worths[play] / reached - lost) for play in hand.plays}
+
+    def given_up(self, hand: Solved) -> Floats:
+        """The sums of the result and of its square, for a late surrender or a rescue."""
+        results = leaves_for(self.rules, 0, hand.held).results[AS_IT_IS, Ending.SURRENDERED]
+        blackjack = self.blackjack_chance(hand.unseen)
+        return np.asarray(
+            results[:, Dealer.BUST] * (1 - blackjack) + results[:, Dealer.BLACKJACK] * blackjack
+        )
+
+    def one_bet_lost(self, hand: Solved) -> float:
+        """The chance that a blackjack takes just the original bet, which the sums leave out."""
+        is_at_stake = (
+            self.rules.hole_card == "original-bets" and hand.held.free <= hand.held.doubled
+        )
+        return self.blackjack_chance(hand.unseen) if is_at_stake else 0.0
 
     def ended_by_peek(self, unseen: Floats) -> float:
         """The chance that a blackjack ends the round before any play."""
@@ -163,22 +198,32 @@ class UpcardSolver:
         peeked = self.ended_by_peek(unseen)
         return (1 - peeked) * worth - peeked
 
-    def two_card_21(self, unseen: Floats, stand: float) -> float:
-        """The value of an ace and a ten before the peek. It ties a dealer's blackjack.
+    def two_card_21(
+        self, unseen: Floats, stand: float, suit: int = ANY_SUIT, power: int = 1
+    ) -> float:
+        """The mean result of an ace and a ten before the peek; or with a power of 2, its square's.
 
-        `stand` is the value of standing on it in `play_values`. That matters only if the rules
+        `stand` is the same for standing on it in `play_values`. That matters only if the rules
         make some such hands a plain 21, and not a natural.
         """
-        natural_share = 1 if self.rules.natural == "any" else BLACK_JACKS_AMONG_TENS
-        blackjack = self.blackjack_chance(unseen)
-        from_naturals = natural_share * self.rules.blackjack_pays * (1 - blackjack)
-        if natural_share == 1:
-            return from_naturals
-        plain_21 = stand + self.exposed * blackjack  # a tie, where `stand` counts a loss
-        return from_naturals + (1 - natural_share) * plain_21
+        blackjack, table = self.blackjack_chance(unseen), paytable(self.rules)
+        natural = self.rules.natural_share * table.natural(suit, power)
+        from_naturals = (
+            natural[Dealer.BUST] * (1 - blackjack) + natural[Dealer.BLACKJACK] * blackjack
+        )
+        if self.rules.natural_share == 1:
+            return float(from_naturals)
+        as_dealt, as_drawn = table.pays[[Ending.TWO_CARD_21, 21], Dealer.BLACKJACK] ** power
+        plain_21 = stand + (as_dealt - self.exposed * as_drawn) * blackjack
+        return float(from_naturals + (1 - self.rules.natural_share) * plain_21)
 
-    def _split(self, unseen: Floats, first: int, unsplit: Floats, splits: int) -> float:
-        """The value of splitting a pair of `first`, summed over all the hands that result.
+    def two_card_21_against_blackjack(self, suit: int = ANY_SUIT, power: int = 1) -> float:
+        return float(
+            self.rules.natural_share * paytable(self.rules).natural(suit, power)[Dealer.BLACKJACK]
+        )
+
+    def _split(self, pair: Solved, splits: int) -> float:
+        """The value of splitting, summed over all the hands that result.
 
         Split hands play as the same cards would unsplit, and resplit whenever they may.
 
@@ -189,24 +234,27 @@ class UpcardSolver:
             E[value; it is unlike] = E[value] - P(it is alike) * E[value | it is alike]
 
         where E[x; A] is P(A) * E[x | A]. So only shoes that have lost like cards need solving.
-        Below, `removed` is how many like cards have been drawn since the pair.
+        Below, `removed` is how many like cards have been drawn since the pair. The first hand keeps
+        the pair's own stake, and is the first to get its second card.
         """
-        plan, most_hands = self.split_plan(first, unsplit), self.most_hands(first, splits)
-        unused = np.zeros((0, 0, 0, 0))
+        unseen, first = pair.unseen, pair.hard // 2
+        plans = {free: self.split_plan(first, one) for free, one in pair.unsplit.items()}
+        most_hands, unused = self.most_hands(first, splits), np.zeros((0, 0, 0))
+        kept, new = pair.held.free, list(plans)[-1]
 
         def alike(removed: int) -> float:
             """The chance that the next card is like the pair's."""
             return float(max(unseen[first - 1] - removed, 0) / max(unseen.sum() - removed, 1))
 
         @functools.cache
-        def hand(removed: int, unlike_others: int) -> Floats:
+        def hand(removed: int, unlike_others: int, free: int) -> Floats:
             """E[one hand's value; so many other cards are unlike], as parts UNLIKE and ALIKE."""
             if unlike_others == 0:
                 shoe = np.maximum(unseen - removed * ONE_CARD[first], 0)
-                return self.split_hand(shoe, first, plan, unused)
-            worth = hand(removed, unlike_others - 1)
+                return self.split_hand(shoe, first, free, plans[free], unused)
+            worth = hand(removed, unlike_others - 1, free)
             if alike(removed):
-                worth = worth - alike(removed) * hand(removed + 1, unlike_others - 1)
+                worth = worth - alike(removed) * hand(removed + 1, unlike_others - 1, free)
             return worth
 
         def deal(removed: int, unlike: int) -> float:
@@ -217,9 +265,13 @@ class UpcardSolver:
                 resplit = alike(removed) * deal(removed + 1, unlike) if alike(removed) else 0
                 return resplit + deal(removed, unlike + 1)
             # No more splits can follow, so the waiting hands keep whatever card they get.
-            from_dealt = unlike * hand(removed, unlike - 1)[odds.UNLIKE] if unlike else 0
-            from_waiting = waiting * hand(removed, unlike).sum() if waiting else 0
-            return float(from_dealt + from_waiting)
+            stakes = [kept, *[new] * (hands - 1)]
+            from_dealt = sum(
+                hand(removed, unlike - 1, free)[odds.UNLIKE] for free in stakes[:unlike]
+            )
+            return float(
+                from_dealt + sum(hand(removed, unlike, free).sum() for free in stakes[unlike:])
+            )
 
         return deal(0, 0)
 
@@ -228,34 +280,38 @@ class UpcardSolver:
         resplits = first != ACE or self.rules.resplit_aces
         return self.rules.max_hands - splits if resplits else 2
 
-    def split_hand(self, shoe: Floats, first: int, plan: Integers, endings: Floats) -> Floats:
+    def split_hand(
+        self, shoe: Floats, first: int, free: int, plan: SplitPlan, sums: Floats
+    ) -> Floats:
         """`odds.split_hand_values`, at this table."""
-        table = self.to_charlie(1), self.needed, self.exposed
-        return np.array(
-            odds.split_hand_values(graphs.draws(), self.tree, shoe, first, plan, *table, endings)
-        )
+        leaves = leaves_for(self.rules, 1, Held(free, values=(first,)))
+        hand = shoe, first, plan.actions, plan.rescues, self.to_charlie(1)
+        worths = odds.split_hand_values(graphs.draws(), self.tree, *hand, leaves, self.needed, sums)
+        return np.array(worths, float)
 
-    def split_plan(self, first: int, unsplit: Floats) -> Integers:
-        """The Action that a split hand takes at each node: the best that the rules allow it."""
+    def split_plan(self, first: int, unsplit: Floats) -> SplitPlan:
+        """What a split hand does at each node: the best that the rules allow it."""
         rules, graph = self.rules, graphs.draws()
         values = np.nan_to_num(unsplit[:, : odds.SQUARE], nan=-np.inf)
         if first == ACE and not rules.hit_split_aces:
             values[:, Action.HIT] = -np.inf
         plan = values[:, : Action.DOUBLE].argmax(axis=1)  # stand or hit
-        may_double = rules.double_after_split and first != ACE
+        may_double = rules.may_double_split(first)
         if may_double:
             for second in range(1, 11):
-                is_soft = second == ACE
+                is_soft = ACE in (first, second)
                 if rules.may_double(first + second + 10 * is_soft, is_soft):
                     node = graph.after[0, second - 1]
                     plan[node] = values[node].argmax()
         if may_double and rules.double_any_cards:
             pips = first + graph.pips[: len(plan)]
-            soft = (graph.counts[: len(plan), ACE - 1] > 0) & (pips <= 11)
-            allowed = _later_doubles(rules)[soft.astype(int), pips + 10 * soft] > 0
+            soft = ((graph.counts[: len(plan), ACE - 1] > 0) | (first == ACE)) & (pips <= 11)
+            allowed = (
+                leaves_for(rules, 0, PLAIN).may_double_later[soft.astype(int), pips + 10 * soft] > 0
+            )
             plan[allowed] = values[allowed].argmax(axis=1)
         plan[0] = Action.HIT  # a split hand always takes its second card
-        return np.asarray(plan)
+        return SplitPlan(plan, np.ascontiguousarray(unsplit[:, odds.RESCUES]))
 
 
 class AllHands:
@@ -263,8 +319,12 @@ class AllHands:
 
     def __init__(self, upcard: UpcardSolver, shoe: Floats) -> None:
         self.upcard, self.shoe = upcard, shoe
-        # Every hand is a set of draws to an empty one, so one pass solves them all.
-        self.values = upcard.play_values(shoe, hard=0, aces=False, cards=0)
+        self.values_with = functools.cache(self._values_with)
+        self.values = self.values_with(0)
+
+    def _values_with(self, free: int) -> Floats:
+        """Every hand is a set of draws to an empty one, so one pass solves them all."""
+        return self.upcard.play_values(self.shoe, 0, False, 0, Held(free))
 
     def openings(self) -> Iterator[tuple[int, int, float]]:
         """Each two cards that can be dealt, lower first, with their chance."""
@@ -287,21 +347,21 @@ class AllHands:
     def unseen(self, first: int, second: int) -> Floats:
         return np.asarray(np.maximum(self.shoe - ONE_CARD[first] - ONE_CARD[second], 0))
 
-    def action_values(self, first: int, second: int) -> ActionValues:
-        return self.upcard.values_of(self.solved(first, second))
+    def action_values(self, first: int, second: int, held: Held = PLAIN) -> ActionValues:
+        return self.upcard.values_of(self.solved(first, second, held), splits=held.free)
 
-    def solved(self, first: int, second: int) -> Solved:
-        plays = self.upcard.opening_plays(first + second, first == ACE, first == second)
-        unsplit = None
-        if Action.SPLIT in plays:
+    def solved(self, first: int, second: int, held: Held = PLAIN) -> Solved:
+        plays = self.upcard.opening_plays(first + second, first == ACE, first == second, held)
+        unsplit = {}
+        for free in self.upcard.split_stakes(first, held) if Action.SPLIT in plays else ():
             # The sets that hold `first` are, in order, the sets of draws to that one card.
             with_first = graphs.draws().after[:, first - 1]
-            unsplit = self.values[with_first[with_first != graphs.OVER_21]]
-        row = self.values[self.node(first, second)]
-        return Solved(self.unseen(first, second), first + second, plays, row, unsplit)
+            unsplit[free] = self.values_with(free)[with_first[with_first != graphs.OVER_21]]
+        row = self.values_with(held.free)[self.node(first, second)]
+        return Solved(self.unseen(first, second), first + second, plays, row, held, unsplit)
 
-    def gain_from_a_hit(self, cards: int, total: int, soft: bool) -> float:
-        """Hitting's value less standing's, averaged over the hands of this size and total."""
+    def gains_over_standing(self, cards: int, total: int, soft: bool) -> Floats:
+        """For standing, hitting and doubling, averaged over the hands of this size and total."""
         graph, nodes = graphs.draws(), len(self.values)
         counts, pips = graph.counts[:nodes], graph.pips[:nodes]
         softs = (counts[:, ACE - 1] > 0) & (pips <= 11)
@@ -312,9 +372,9 @@ class AllHands:
             for hand in counts[matching].astype(int)
         ]
         possible = self.values[matching][np.flatnonzero(ways)]
-        gains = possible[:, Action.HIT] - possible[:, Action.STAND]
-        weights = np.array([way for way in ways if way])
-        return float(weights @ gains / (sum(ways) or 1))
+        gains = possible[:, : odds.SQUARE] - possible[:, [Action.STAND]]
+        weights = np.array([way for way in ways if way], float)
+        return np.asarray(weights @ gains / (sum(ways) or 1))
 
     def worth(self, insure: bool) -> float:
         """The value of a round against this upcard, played perfectly, before the peek."""
@@ -330,7 +390,7 @@ class AllHands:
                 best = np.max(list(self.action_values(first, second).values()))
                 hand += upcard.before_peek(unseen, best)
                 if upcard.rules.may_surrender_early(upcard.value):
-                    hand = np.maximum(hand, SURRENDER_VALUE)
+                    hand = np.maximum(hand, SURRENDER_RESULT)
             worth += chance * hand
         return worth
 
@@ -355,6 +415,7 @@ class Decision(NamedTuple):
     splits: int
     cards: int
     legal: list[Action]
+    held: Held = PLAIN
 
 
 def decision_values(upcard: UpcardSolver, unseen: Floats, decision: Decision) -> ActionValues:
@@ -369,7 +430,7 @@ def decision_values(upcard: UpcardSolver, unseen: Floats, decision: Decision) ->
     offered = upcard.rules.insurance and upcard.value == ACE
     insured = max(upcard.insurance_value(hand.unseen), 0) * offered
     playing_on = upcard.before_peek(hand.unseen, max(values.values())) + insured
-    return {Action.SURRENDER: SURRENDER_VALUE, Action.DECLINE: playing_on}
+    return {Action.SURRENDER: SURRENDER_RESULT, Action.DECLINE: playing_on}
 
 
 def plays_solved(
@@ -380,7 +441,7 @@ def plays_solved(
     A shoe that could run dry still gets values. The table would go on with its discards, so fresh
     decks are added in their place.
     """
-    total, soft, pair, splits, cards, plays = decision
+    total, soft, pair, splits, cards, plays, held = decision
     hard = total - 10 * soft
     if Action.DECLINE in plays:
         plays = upcard.opening_plays(hard, soft, pair) if total < 21 else [Action.STAND]
@@ -389,11 +450,11 @@ def plays_solved(
     while True:
         if unseen.sum() > 1:
             values = upcard.values_of(
-                hand := upcard.solved(unseen, hard, soft, plays, cards), splits
+                hand := upcard.solved(unseen, hard, soft, plays, cards, held), splits
             )
             if not np.isnan(sum(values.values())):
                 return upcard, hand, values
-        unseen = unseen + Rules(decks=1).full_shoe
+        unseen = unseen + upcard.rules.one_deck.by_value
 
 
 def _never_doubles(rules: Rules, total: int, soft: bool, plays: list[Action], splits: int) -> bool:

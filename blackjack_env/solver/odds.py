@@ -3,25 +3,25 @@
 They sum over the sets of cards in `graphs`. These arguments recur:
 
 - `needed`: the value of the card that would give the dealer a blackjack, or 0 if none would.
-- `exposed`: 1 if a dealer's blackjack takes every stake, and 0 if that case counts as nothing.
+- `leaves`: what each ending pays. A leaf's value is the dealer's odds times its row of results.
 - `to_charlie`: how many more cards would make the hand a Charlie, which wins by its size.
 - `left` and `cards`: the cards of each value that are left in the shoe, and their sum.
 """
 
 import numpy as np
 
-from blackjack_env.kernel.codes import ACE, Action
+from blackjack_env.kernel.codes import ACE, Action, Ending
 from blackjack_env.kernel.compiler import compiler
 from blackjack_env.solver.graphs import (
     BLACKJACK,
     BUST,
-    DEALER_STANDS,
     MOST_ALIKE,
     OUTCOMES,
     PUSH,
     DealerTree,
     Draws,
 )
+from blackjack_env.solver.leaves import AS_IT_IS, FREE_DOUBLE, PAID_DOUBLE, Leaves
 from blackjack_env.support.array_types import Floats, Integers
 
 jit = compiler()
@@ -38,9 +38,11 @@ UNLIKE, ALIKE = 0, 1
 """The parts of a split hand's value: its second card differs from its first, or matches it."""
 SQUARE = 3
 """Add this to a play's column in `play_values`, for the mean square of its result."""
-LOST, WON = 22, 23
-"""A hand ends standing on a total, or else in one of these ways: bust, or as a Charlie."""
-ENDINGS = WON + 1
+RESCUES = 2 * SQUARE
+"""The column that is 1 where a hand that doubled to get there would be rescued."""
+CHANCE, WIN, WIN_SQUARED = range(3)
+"""The sums that `split_hand_values` can keep for each of the dealer's outcomes."""
+_BUST, _CHARLIE, _RESCUED = Ending.BUST.value, Ending.CHARLIE.value, Ending.SURRENDERED.value
 
 
 @jit
@@ -88,44 +90,38 @@ def dealer_odds(tree: DealerTree, shoe: Floats, scratch: Floats, odds: Floats) -
 
 
 @jit
-def _stand_value(total: int, odds: Floats, exposed: float) -> float:
-    """P(win) - P(lose) for a hand that stands on `total`, against the dealer's `odds`."""
-    worth = odds[BUST] - exposed * odds[BLACKJACK]
-    for outcome in range(BLACKJACK):
-        dealer_total = DEALER_STANDS + outcome
-        worth += odds[outcome] * np.sign(total - dealer_total)
-    return float(worth)
+def _at_showdown(results: Floats, odds: Floats) -> tuple[float, float]:
+    """The mean and the mean square of one ending's `results`, against the dealer's `odds`."""
+    mean = square = 0.0
+    for outcome in (BUST, BLACKJACK, 0, 1, 2, 3, 4, PUSH):
+        mean += odds[outcome] * results[0, outcome]
+        square += odds[outcome] * results[1, outcome]
+    return mean, square
 
 
 @jit
-def _stand_square(total: int, odds: Floats, exposed: float) -> float:
-    """P(win) + P(lose), which is the mean square of that hand's result."""
-    tie = odds[total - DEALER_STANDS] if total >= DEALER_STANDS else 0.0
-    return float(1 - tie - odds[PUSH] - (1 - exposed) * odds[BLACKJACK])
+def _settled(results: Floats, blackjack: float) -> tuple[float, float]:
+    """The same, for an ending that only a dealer's blackjack can change, which has this chance."""
+    mean = results[0, BUST] + blackjack * (results[0, BLACKJACK] - results[0, BUST])
+    return mean, results[1, BUST] + blackjack * (results[1, BLACKJACK] - results[1, BUST])
 
 
 @jit
-def _charlie_value(left: Floats, cards: float, needed: int, exposed: float) -> float:
-    """A Charlie wins unless the dealer has a blackjack.
-
-    value = (1 - P(blackjack)) - exposed * P(blackjack) = 1 - (1 + exposed) * P(blackjack)
-    """
-    if needed and cards > 0:
-        return float(1 - (1 + exposed) * left[needed - 1] / cards)
-    return 1.0
+def _blackjack_chance(left: Floats, cards: float, needed: int) -> float:
+    return float(left[needed - 1] / cards) if needed and cards > 0 else 0.0
 
 
 @jit
-def _bust_value(left: Floats, cards: float, value: int, needed: int, exposed: float) -> float:
-    """The value of a hand that busts by drawing `value` from the cards `left`.
+def _blackjack_chance_after(left: Floats, cards: float, value: int, needed: int) -> float:
+    """Once a card of this `value` has been drawn from those that are `left`."""
+    if not needed or cards < _TWO_CARDS:
+        return 0.0
+    return float(max(left[needed - 1] - (value == needed), 0.0) / (cards - 1))
 
-    It is -1, or -(1 - P(blackjack)) where a dealer's blackjack counts as nothing.
-    """
-    if not needed or exposed or cards < _TWO_CARDS:
-        return -1.0
-    needed_left = max(left[needed - 1] - (value == needed), 0.0)
-    blackjack = needed_left / (cards - 1)
-    return float(blackjack - 1)
+
+@jit
+def _ending_of_a_stand(leaves: Leaves, node: int, total: int) -> int:
+    return int(leaves.twenty_ones[node]) if total == 21 and len(leaves.twenty_ones) else total
 
 
 @jit
@@ -160,9 +156,8 @@ def play_values(
     hard: int,
     aces: bool,
     to_charlie: int,
-    doubles: Floats,
+    leaves: Leaves,
     needed: int,
-    exposed: float,
 ) -> Floats:
     """The values of standing, hitting and doubling after each set of draws to a hand.
 
@@ -170,66 +165,80 @@ def play_values(
     actions. Row 0 is for the hand itself. What cannot be done is worth minus infinity.
 
         hit = sum over the next card of P(card) * (value of the best play after it)
-        double = 2 * sum over the next card of P(card) * (value of standing after it)
+        double = sum over the next card of P(card) * (value of ending there with two stakes)
 
-    After a hit, the hand may double where `doubles[soft, total]` is 1. Three more columns have the
-    mean squares of the same results, by the same sums but with 4 in place of 2.
+    Three more columns have the mean squares of the same results, and the last is RESCUES.
     """
-    nodes = 0
+    nodes, results = 0, leaves.results
     while nodes < len(graph.pips) and hard + graph.pips[nodes] <= 21:
         nodes += 1
-    values, totals = np.empty((nodes, 2 * SQUARE)), np.empty(nodes, np.int64)
-    best_plays = np.empty(nodes, np.int64)  # after a hit
+    values, best_plays = np.empty((nodes, RESCUES + 1)), np.empty(nodes, np.int64)  # after a hit
+    most_stakes = leaves.doubles.max()
+    doubled = np.zeros((nodes, most_stakes + 1, 2))  # the mean and square of ending there so
     scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(OUTCOMES)
     # A further card leads to a later node, so working backwards finds its values ready.
     for node in range(nodes - 1, -1, -1):
         row, best_plays[node] = values[node], _STAND
         row[_STAND] = row[_HIT] = row[_DOUBLE] = -np.inf
-        row[SQUARE + _STAND] = row[SQUARE + _HIT] = row[SQUARE + _DOUBLE] = 0.0
-        total = totals[node] = _total(graph, node, hard, aces)
+        row[SQUARE + _STAND] = row[SQUARE + _HIT] = row[SQUARE + _DOUBLE] = row[RESCUES] = 0.0
+        total = _total(graph, node, hard, aces)
         cards = _remove(shoe, graph.counts[node], left)
         if cards < 0 or graph.sizes[node] > to_charlie:
             continue
         if graph.sizes[node] == to_charlie:
-            row[_STAND] = _charlie_value(left, cards, needed, exposed)
-            row[SQUARE + _STAND] = 1.0 if exposed else row[_STAND]
+            blackjack = _blackjack_chance(left, cards, needed)
+            row[_STAND], row[SQUARE + _STAND] = _settled(results[AS_IT_IS, _CHARLIE], blackjack)
+            for stakes in range(PAID_DOUBLE, most_stakes + 1):
+                ended = _settled(results[stakes, _CHARLIE], blackjack)
+                doubled[node, stakes, 0], doubled[node, stakes, 1] = ended
             continue
+
         dealer_odds(tree, left, scratch, odds)
-        row[_STAND] = _stand_value(total, odds, exposed)
-        row[SQUARE + _STAND] = _stand_square(total, odds, exposed)
+        ending = _ending_of_a_stand(leaves, node, total)
+        row[_STAND], row[SQUARE + _STAND] = _at_showdown(results[AS_IT_IS, ending], odds)
+        for stakes in range(PAID_DOUBLE, most_stakes + 1):
+            ended = _at_showdown(results[stakes, total], odds)
+            if leaves.rescue and total < 21:
+                rescued = _settled(results[stakes, _RESCUED], odds[BLACKJACK])
+                if rescued[0] > ended[0]:
+                    ended, row[RESCUES] = rescued, 1.0
+            doubled[node, stakes, 0], doubled[node, stakes, 1] = ended
         if total == 21:
             continue
+
+        soft = int(total > hard + graph.pips[node])
+        stakes = leaves.doubles[soft, total]
         hit = double = 0.0 if cards > 0 else np.nan
         hit_square = double_square = 0.0
         for value in range(10):
             if left[value] > _EMPTY:
                 child, chance = graph.after[node, value], left[value] / cards
                 if 0 <= child < nodes:
-                    after, play = values[child], best_plays[child]
-                    stand, stand_square = after[_STAND], after[SQUARE + _STAND]
-                    best, best_square = after[play], after[SQUARE + play]
+                    play = best_plays[child]
+                    after_a_hit = values[child, play], values[child, SQUARE + play]
+                    after_a_double = doubled[child, stakes, 0], doubled[child, stakes, 1]
                 else:
-                    stand = best = _bust_value(left, cards, value + 1, needed, exposed)
-                    stand_square = best_square = -stand
-                hit += chance * best
-                double += 2 * chance * stand
-                hit_square += chance * best_square
-                double_square += 4 * chance * stand_square
+                    blackjack = _blackjack_chance_after(left, cards, value + 1, needed)
+                    after_a_hit = _settled(results[AS_IT_IS, _BUST], blackjack)
+                    after_a_double = _settled(results[stakes, _BUST], blackjack)
+                hit += chance * after_a_hit[0]
+                double += chance * after_a_double[0]
+                hit_square += chance * after_a_hit[1]
+                double_square += chance * after_a_double[1]
         row[_HIT], row[SQUARE + _HIT] = hit, hit_square
         row[_DOUBLE], row[SQUARE + _DOUBLE] = double, double_square
-        may_double = doubles[int(total > hard + graph.pips[node]), total] > 0
-        for play in range(_HIT, _DOUBLE + may_double):
+        for play in range(_HIT, _DOUBLE + leaves.may_double_later[soft, total]):
             if row[play] > row[best_plays[node]] or np.isnan(row[play]):
                 best_plays[node] = play
     return values
 
 
 @jit
-def _add_ending(
-    endings: Floats, part: int, doubled: int, ending: int, chance: float, odds: Floats
-) -> None:
-    for outcome in range(OUTCOMES if len(endings) else 0):
-        endings[part, doubled, ending, outcome] += chance * odds[outcome]
+def _add_ending(sums: Floats, part: int, results: Floats, chance: float, odds: Floats) -> None:
+    for outcome in range(OUTCOMES if len(sums) else 0):
+        sums[part, CHANCE, outcome] += chance * odds[outcome]
+        sums[part, WIN, outcome] += chance * odds[outcome] * results[0, outcome]
+        sums[part, WIN_SQUARED, outcome] += chance * odds[outcome] * results[1, outcome]
 
 
 @jit
@@ -239,64 +248,77 @@ def split_hand_values(
     shoe: Floats,
     first: int,
     plan: Integers,
+    rescues: Floats,
     to_charlie: int,
+    leaves: Leaves,
     needed: int,
-    exposed: float,
-    endings: Floats,
+    sums: Floats,
 ) -> tuple[float, float]:
     """The value of one hand of a split pair, which starts from the single card `first`.
 
-    `plan` gives the Action to take at each node. The value comes in two parts that add up to it:
-    one from the deals whose second card is unlike the first, and one from those where it is alike.
+    `plan` gives the Action to take at each node, and `rescues` where to give up a double. The value
+    comes in two parts that add up to it: one from the deals whose second card is unlike the first,
+    and one from those where it is alike.
 
-    If `endings` is not empty, `endings[part, doubled, ending, outcome]` gains the chance that the
-    hand and the dealer end in those ways. Only a hand that stands sways the dealer's odds here.
+    If `sums` is not empty, `sums[part, :, outcome]` gains the CHANCE, WIN and WIN_SQUARED of the
+    ways for the dealer to end so. Only a hand that stands sways the dealer's odds here.
     """
-    # By node and part: the chance of getting there still free to play, and of doing so by a double.
-    playing, doubled = np.zeros((len(plan), 2)), np.zeros((len(plan), 2))
+    # By node, stakes and part: the chance of getting there. Only AS_IT_IS is still free to play.
+    reached, results = np.zeros((len(plan), FREE_DOUBLE + 1, 2)), leaves.results
+    is_reached = np.zeros(len(plan), np.bool_)
     scratch, left, odds = new_scratch(tree), np.empty(10), np.empty(OUTCOMES)
     worths, usual_odds = np.zeros(2), np.empty(OUTCOMES)
-    if len(endings):
+    if len(sums):
         dealer_odds(tree, shoe, scratch, usual_odds)
-    playing[0, UNLIKE] = 1.0  # the second card will settle which part the chance belongs to
+    # The second card will settle which part the chance belongs to.
+    reached[0, AS_IT_IS, UNLIKE], is_reached[0] = 1.0, True
     for node in range(len(plan)):
-        reached = playing[node, UNLIKE] + playing[node, ALIKE] > 0
-        ends = doubled[node, UNLIKE] + doubled[node, ALIKE] > 0
-        if not (reached or ends):
+        if not is_reached[node]:
             continue
-        cards = _remove(shoe, graph.counts[node], left)
-        stands = plan[node] == Action.STAND
-        if stands or ends:
-            if graph.sizes[node] == to_charlie:
-                ending, stand = WON, _charlie_value(left, cards, needed, exposed)
+        cards, total = (
+            _remove(shoe, graph.counts[node], left),
+            _total(graph, node, first, first == ACE),
+        )
+        stands, has_odds = plan[node] == Action.STAND, False
+        for stakes in range(AS_IT_IS if stands else PAID_DOUBLE, FREE_DOUBLE + 1):
+            if not reached[node, stakes, UNLIKE] + reached[node, stakes, ALIKE] > 0:
+                continue
+            is_charlie = graph.sizes[node] == to_charlie
+            if is_charlie or (stakes != AS_IT_IS and rescues[node]):
+                its_results, its_odds = (
+                    results[stakes, _CHARLIE if is_charlie else _RESCUED],
+                    usual_odds,
+                )
+                worth, _ = _settled(its_results, _blackjack_chance(left, cards, needed))
             else:
-                dealer_odds(tree, left, scratch, odds)
-                ending = _total(graph, node, first, first == ACE)
-                stand = _stand_value(ending, odds, exposed)
+                if not has_odds:
+                    dealer_odds(tree, left, scratch, odds)
+                ending = _ending_of_a_stand(leaves, node, total) if stakes == AS_IT_IS else total
+                its_results, its_odds, has_odds = results[stakes, ending], odds, True
+                worth, _ = _at_showdown(its_results, odds)
             for part in range(2):
-                expected_stake = 2 * doubled[node, part] + stands * playing[node, part]
-                worths[part] += stand * expected_stake
-                its_odds = usual_odds if ending == WON else odds
-                _add_ending(endings, part, 0, ending, stands * playing[node, part], its_odds)
-                _add_ending(endings, part, 1, ending, doubled[node, part], its_odds)
-        if stands or not reached:
+                worths[part] += worth * reached[node, stakes, part]
+                _add_ending(sums, part, its_results, reached[node, stakes, part], its_odds)
+        if stands or not reached[node, AS_IT_IS, UNLIKE] + reached[node, AS_IT_IS, ALIKE] > 0:
             continue
         if cards <= 0:
             return np.nan, np.nan
-        doubles = plan[node] == Action.DOUBLE
+
+        stakes = AS_IT_IS
+        if plan[node] == Action.DOUBLE:
+            stakes = leaves.doubles[int(total > first + graph.pips[node]), total]
         for value in range(10):
             child = graph.after[node, value]
             for part in range(2):
-                chance = playing[node, part] * left[value] / cards
+                chance = reached[node, AS_IT_IS, part] * left[value] / cards
                 next_part = part
                 if node == 0:
                     next_part = ALIKE if value + 1 == first else UNLIKE
-                if not 0 <= child < len(plan):
-                    bust = _bust_value(left, cards, value + 1, needed, exposed)
-                    worths[next_part] += chance * (1 + doubles) * bust
-                    _add_ending(endings, next_part, int(doubles), LOST, chance, usual_odds)
-                elif doubles:
-                    doubled[child, next_part] += chance
+                if 0 <= child < len(plan):
+                    reached[child, stakes, next_part] += chance
+                    is_reached[child] |= chance > 0
                 else:
-                    playing[child, next_part] += chance
+                    blackjack = _blackjack_chance_after(left, cards, value + 1, needed)
+                    worths[next_part] += chance * _settled(results[stakes, _BUST], blackjack)[0]
+                    _add_ending(sums, next_part, results[stakes, _BUST], chance, usual_odds)
     return worths[UNLIKE], worths[ALIKE]

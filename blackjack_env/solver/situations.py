@@ -9,15 +9,17 @@ import numpy as np
 from blackjack_env.batches.tables import Tables
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.side_bets.odds import odds_of
-from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action, Phase
+from blackjack_env.kernel.codes import FIRST_BET, MIXED_SUITS, Action, Phase
 from blackjack_env.observation.sight import Sight
 from blackjack_env.solver.hands import (
+    PLAIN,
     ActionValues,
     Decision,
     UpcardSolver,
     decision_values,
     exact_round_value,
 )
+from blackjack_env.solver.leaves import Held
 from blackjack_env.solver.squares import ActionMoments, Openings, decision_moments
 from blackjack_env.support.array_types import Flags, Floats
 from blackjack_env.tasks.step_meter import note_uncounted
@@ -28,9 +30,29 @@ def _decisions(
 ) -> Iterator[tuple[UpcardSolver, Floats, Decision]]:
     columns = sight.upcard, sight.total, sight.soft, sight.pair, sight.splits, sight.cards
     hands = zip(*(column.tolist() for column in columns), strict=True)
-    for (upcard, *hand), mask, shoe in zip(hands, legal, unseen, strict=True):
+    for (upcard, *hand), mask, shoe, held in zip(hands, legal, unseen, _held(sight), strict=True):
         actions = [action for action in Action if mask[action]]
-        yield UpcardSolver(rules, upcard), shoe.astype(float), Decision._make([*hand, actions])
+        yield (
+            UpcardSolver(rules, upcard),
+            shoe.astype(float),
+            Decision._make([*hand, actions, held]),
+        )
+
+
+def _held(sight: Sight) -> list[Held]:
+    contents, zeros = sight.layout.contents, np.zeros(len(sight.rows), np.int64)
+    if not contents.has_special_hands:
+        return [PLAIN] * len(zeros)
+    free = sight.free if contents.free_stakes else zeros
+    doubled = sight.doubled if contents.rescue else zeros > 0
+    low, suits = (sight.low_card, sight.suit) if contents.bonuses else (zeros, zeros)
+    columns = free, doubled, low, sight.total - 10 * sight.soft - low, suits
+    return [
+        Held(free, doubled, (low, high), suit - 1 if suit else MIXED_SUITS)
+        if low
+        else Held(free, doubled)
+        for free, doubled, low, high, suit in zip(*(one.tolist() for one in columns), strict=True)
+    ]
 
 
 def solve_each(
@@ -48,14 +70,14 @@ def moments_of_each(
 def exact_worth(rules: Rules, shoe: Floats) -> float:
     """A round's value. If the shoe could run dry, quarter decks stand in for the discards."""
     while math.isnan(worth := exact_round_value(rules, shoe, insure=True)):
-        shoe = shoe + DECK / 4 * FULL_SHARES
+        shoe = shoe + rules.one_deck.size / 4 * rules.one_deck.shares
     return worth
 
 
 def openings_of(rules: Rules, shoe: Floats) -> Openings:
     """If the shoe could run dry, quarter decks stand in for the discards."""
     while (openings := Openings.of(rules, shoe)) is None:
-        shoe = shoe + DECK / 4 * FULL_SHARES
+        shoe = shoe + rules.one_deck.size / 4 * rules.one_deck.shares
     return openings
 
 

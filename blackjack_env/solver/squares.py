@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import ACE, BLACK_JACKS_AMONG_TENS, INSURANCE, TEN, Action
+from blackjack_env.kernel.codes import ACE, INSURANCE, SURRENDER_RESULT, TEN, Action
 from blackjack_env.solver import graphs, odds
 from blackjack_env.solver.hands import (
     FEWEST_CARDS,
     ONE_CARD,
-    SURRENDER_VALUE,
     ActionValues,
     AllHands,
     Decision,
@@ -37,22 +36,9 @@ SPLIT_ONCE = len(Action)
 ActionMoments = dict[int, Moments]
 SHARED_DEALER = 0.5
 """About the mean product of the results of two hands that face one dealer."""
-EARLY_SURRENDER = Moments(SURRENDER_VALUE, SURRENDER_VALUE**2)
+EARLY_SURRENDER = Moments(SURRENDER_RESULT, SURRENDER_RESULT**2)
 _MOST_WAYS = 13
 """To play two cards: six plays, each insured or not, and early surrender."""
-
-
-def _results_by_ending() -> Floats:
-    results = np.ones((odds.ENDINGS, graphs.OUTCOMES))
-    stands = graphs.DEALER_STANDS + np.arange(graphs.BLACKJACK)
-    results[:, : graphs.BLACKJACK] = np.sign(np.arange(odds.ENDINGS)[:, None] - stands)
-    results[:, graphs.PUSH], results[odds.LOST], results[odds.WON] = 0, -1, 1
-    results[:, graphs.BLACKJACK] = -1
-    return results
-
-
-_RESULTS = _results_by_ending()
-"""For a stake of 1, by the hand's ending and the dealer's outcome."""
 
 
 def play_moments(
@@ -62,22 +48,21 @@ def play_moments(
 
     After a split, a second stake also adds its swings to those of the round's other hands.
     """
-    blackjack = upcard.blackjack_chance(hand.unseen)
-    reached = 1 - upcard.ended_by_peek(hand.unseen)
+    reached, lost = 1 - upcard.ended_by_peek(hand.unseen), upcard.one_bet_lost(hand)
     if not reached:
         return dict.fromkeys(values, Moments(-1.0, 1.0))
-    lost = blackjack if upcard.rules.hole_card == "original-bets" else 0.0
     means: dict[int, float] = {play: value for play, value in values.items()}  # noqa: C416
-    squares = dict(enumerate(hand.sums[odds.SQUARE :]))
-    squares[Action.SURRENDER] = SURRENDER_VALUE**2 * (1 - blackjack) + upcard.exposed * blackjack
-    if hand.unsplit is not None:
-        first, endings = hand.hard // 2, np.zeros((2, 2, odds.ENDINGS, graphs.OUTCOMES))
-        parts = upcard.split_hand(
-            hand.unseen, first, upcard.split_plan(first, hand.unsplit), endings
-        )
-        means[SPLIT_ONCE] = 2 * float(parts.sum()) / reached - lost
+    squares = dict(enumerate(hand.sums[odds.SQUARE : odds.RESCUES]))
+    squares[Action.SURRENDER] = upcard.given_up(hand)[1]
+    if hand.unsplit:
+        first, sums = hand.hard // 2, np.zeros((len(hand.unsplit), 2, 3, graphs.OUTCOMES))
+        worths = [
+            upcard.split_hand(hand.unseen, first, free, upcard.split_plan(first, one), own).sum()
+            for (free, one), own in zip(hand.unsplit.items(), sums, strict=True)
+        ]
+        means[SPLIT_ONCE] = float(worths[0] + worths[-1]) / reached - lost
         for play, most_hands in ((Action.SPLIT, upcard.most_hands(first, splits)), (SPLIT_ONCE, 2)):
-            squares[play] = _split_square(upcard, hand.unseen, first, endings, most_hands)
+            squares[play] = _split_square(hand.unseen, first, sums[[0, -1]], most_hands)
     with_the_others = dict.fromkeys(
         (Action.DOUBLE, Action.SPLIT, SPLIT_ONCE), 2 * SHARED_DEALER * splits
     )
@@ -87,26 +72,24 @@ def play_moments(
     }
 
 
-def _split_square(
-    upcard: UpcardSolver, unseen: Floats, first: int, endings: Floats, most_hands: int
-) -> float:
-    """The mean square of all the hands' sum, from the `endings` of one.
+def _split_square(unseen: Floats, first: int, sums: Floats, most_hands: int) -> float:
+    """The mean square of all the hands' sum, from the `sums` of the first hand and of a new one.
 
     Given the dealer's outcome, let each of H hands have a result with the mean m and the variance
     v. They draw from the same N cards, so each two have a covariance of about -v / (N - 1), and
 
         E[sum**2] = sum(m)**2 + sum(v) * (1 - (H - 1) / (N - 1))
     """
-    # The kinds of hand are one whose second card was unlike the first, and one that takes any.
-    kinds, cards = np.array([endings[odds.UNLIKE], endings.sum(axis=0)]), unseen.sum()
-    totals = kinds.sum(axis=(1, 2))
-    chances, totals = totals[1], np.maximum(totals, 1e-300)
-    chances[graphs.BLACKJACK] *= upcard.exposed
-    stakes = np.array([1, 2])
-    means = stakes @ (kinds * _RESULTS).sum(axis=2) / totals
-    variances = stakes**2 @ (kinds * _RESULTS**2).sum(axis=2) / totals - means**2
+    # A hand's second card was unlike the first, or else it takes any.
+    kinds, cards = np.stack([sums[:, odds.UNLIKE], sums.sum(axis=1)], axis=1), unseen.sum()
+    kinds = kinds.reshape(4, *kinds.shape[2:])
+    chances, totals = kinds[1, odds.CHANCE], np.maximum(kinds[:, odds.CHANCE], 1e-300)
+    means = kinds[:, odds.WIN] / totals
+    variances = kinds[:, odds.WIN_SQUARED] / totals - means**2
     square = 0.0
-    for chance, hands in _deals(unseen[first - 1], cards, most_hands):
+    for chance, all_hands in _deals(unseen[first - 1], cards, most_hands):
+        first_hand = np.array([1, 0] if all_hands[0] else [0, 1])
+        hands = np.concatenate([first_hand, all_hands - first_hand])
         finite_shoe = 1 - (hands.sum() - 1) / max(cards - 1, hands.sum())
         square += chance * chances @ ((hands @ means) ** 2 + finite_shoe * hands @ variances)
     return float(square)
@@ -136,21 +119,24 @@ def before_the_peek(
             Moments((1 - peeked) * mean - peeked, (1 - peeked) * square + peeked)
             for mean, square in play_moments(upcard, hand, values).values()
         ]
-    rules, blackjack = upcard.rules, upcard.blackjack_chance(hand.unseen)
-    naturals = 1 if rules.natural == "any" else BLACK_JACKS_AMONG_TENS
-    plain_21 = hand.sums[odds.SQUARE + Action.STAND] - upcard.exposed * blackjack
-    square = naturals * rules.blackjack_pays**2 * (1 - blackjack)
-    square += (1 - naturals) * plain_21 if naturals < 1 else 0
-    return [Moments(upcard.two_card_21(hand.unseen, hand.sums[Action.STAND]), square)]
+    stands = {1: hand.sums[Action.STAND], 2: hand.sums[odds.SQUARE + Action.STAND]}
+    return [
+        Moments(
+            *(
+                upcard.two_card_21(hand.unseen, stands[power], hand.held.suit, power)
+                for power in stands
+            )
+        )
+    ]
 
 
 def _insured(upcard: UpcardSolver, unseen: Floats, hand: Moments, is_21: bool) -> Moments:
-    """Insurance pays 2 to 1 where the hand loses its bet, or ties. Doubles are taken to lose one.
+    """Insurance pays 2 to 1 against a blackjack, to which a double is taken to lose one bet.
 
     E[(hand + side)**2] = E[hand**2] + E[side**2] + 2 * E[hand * side]
     """
     blackjack = upcard.blackjack_chance(unseen)
-    to_blackjacks = 0.0 if is_21 else -blackjack
+    to_blackjacks = blackjack * (upcard.two_card_21_against_blackjack() if is_21 else -1)
     product = INSURANCE * (2 * to_blackjacks - (hand.mean - to_blackjacks))
     side_square = INSURANCE**2 * (1 + 3 * blackjack)
     mean = hand.mean + upcard.insurance_value(unseen)

@@ -6,7 +6,7 @@ from blackjack_env import events
 from blackjack_env.batches.views import HandView, TableView
 from blackjack_env.events import DEALER, Event
 from blackjack_env.game.hand import Hand
-from blackjack_env.kernel.codes import Action, Phase, Status
+from blackjack_env.kernel.codes import DEALER_STANDS, Action, Phase, Status
 
 _SURRENDERS = (Status.SURRENDERED, Status.SURRENDERED_EARLY)
 
@@ -38,11 +38,12 @@ class Narrator:
             yield events.InsuranceDecided(name, action == Action.INSURE)
         elif action in (Action.HIT, Action.DOUBLE):
             self._cards_told[place, index] += 1
-            kind = events.Hit if action == Action.HIT else events.Doubled
-            yield kind(name, hand_before.total, hands[index].hand.cards[-1])
+            drawn = name, hand_before.total, hands[index].hand.cards[-1]
+            is_free = hands[index].free > before.seats[place].hands[index].free
+            yield events.Hit(*drawn) if action == Action.HIT else events.Doubled(*drawn, is_free)
         elif action == Action.SPLIT:
             self._cards_told[place, index] = self._cards_told[place, len(hands) - 1] = 1
-            yield events.Split(name, hand_before.cards)
+            yield events.Split(name, hand_before.cards, hands[-1].free > 0)
         yield from self._consequences()
 
     def showdown(self) -> Iterator[Event]:
@@ -56,23 +57,31 @@ class Narrator:
             yield events.Blackjack(DEALER)
         elif dealer.is_bust:
             yield events.Busted(DEALER, dealer.total)
-        elif any(held.status == Status.STOOD for _, held in self._hands()):
+        elif dealer.total >= DEALER_STANDS and any(
+            held.status == Status.STOOD for _, held in self._hands()
+        ):
             yield events.Stayed(DEALER, dealer.total)
 
     def settlement(self, place: int) -> Iterator[Event]:
         """The events of paying one seat. A hand whose ending already told its result is skipped."""
         dealer, seat = self.table.dealer, self.table.seats[place]
-        for index, (hand, status, _, result) in enumerate(seat.hands):
+        for index, (hand, status, _, result, free, bonus) in enumerate(seat.hands):
             # Where a blackjack takes only the original bet, a split hand's stake comes back.
             returned = index > 0 and dealer.is_blackjack and result == 0
             already_won = status == Status.CHARLIE and result > 0
             if not (returned or already_won or status in (Status.BUST, *_SURRENDERS)):
                 blackjacks = status == Status.BLACKJACK, dealer.is_blackjack
                 yield events.HandSettled(
-                    self.names[place], hand.total, dealer.total, result, *blackjacks
+                    self.names[place],
+                    hand.total,
+                    dealer.total,
+                    result,
+                    *blackjacks,
+                    free,
+                    bonus and bonus.name,
                 )
         # If a dealer's blackjack took just one bet, the stakes of doubles and splits came back.
-        extra_bets = sum(1 + held.doubled for held in seat.hands) - 1
+        extra_bets = sum(1 + held.doubled - held.free for held in seat.hands) - 1
         extra_money = extra_bets * seat.bet
         bets_lost = -sum(held.result for held in seat.hands)
         if dealer.is_blackjack and bets_lost == 1 and extra_money:
@@ -87,21 +96,21 @@ class Narrator:
         if self.table.ran_dry and not self._ran_dry_told:
             self._ran_dry_told = True
             yield events.RanDry()
-        for key, (hand, status, *_) in self._hands():
+        for key, (hand, status, doubled, *_) in self._hands():
             if len(hand) > self._cards_told[key]:
                 self._cards_told[key] = len(hand)
                 yield events.Dealt(self.names[key[0]], hand.cards[1:], hand.total)
             if status != Status.OPEN and key not in self._endings_told:
                 self._endings_told.add(key)
-                yield _ending(self.names[key[0]], hand, status)
+                yield _ending(self.names[key[0]], hand, status, doubled)
 
 
-def _ending(name: str, hand: Hand, status: int) -> Event:
+def _ending(name: str, hand: Hand, status: int, doubled: bool) -> Event:
     total = hand.total
     if status == Status.CHARLIE:
         return events.Charlie(name, len(hand))
     if status == Status.BLACKJACK:
         return events.Blackjack(name)
     if status in _SURRENDERS:
-        return events.Surrendered(name, total)
+        return (events.Rescued if doubled else events.Surrendered)(name, total)
     return events.Busted(name, total) if status == Status.BUST else events.Stayed(name, total)

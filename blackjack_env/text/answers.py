@@ -42,7 +42,7 @@ _MARKUP = re.compile(r"</?\w+>|\\[a-z]+|\\[ ,;!]|[^\w\s.,;:?!/'=+%\-]|_|(?<!\w)'
 
 _MOVE = (
     r"(?:(?P<play>stand|hit|double|split|surrender|insure)(?: down| me| now)?"
-    r"|(?P<decline>decline)"
+    r"|(?P<decline>decline|no side bet)"
     r"(?: (?:the|to|take|early|offer|option|of|insurance|insure|surrender|side bet))*"
     r"(?:,? and play on)?|(?P<insure>take(?: the)? insurance|(?:take|make|place)(?: the)? side bet)"
     r"|bet ?:? ?(?P<amount>(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,12})?)(?: units?)?)"
@@ -106,4 +106,4 @@ def _last_move(words: str) -> str | None:
         return None
     if move["amount"]:
         return f"bet {amount_in_words(float(move['amount'].replace(',', '')))}"
-    return move["play"] or move["decline"] or "insure"
+    return move["play"] or ("decline" if move["decline"] else "insure")

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from blackjack_env.game.descriptions import plural
+from blackjack_env.game.paytable import BONUSES
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.side_bets.hands import DEALER, PLAYER, WITH_UPCARD
+from blackjack_env.kernel.codes import ACE
 
 _HOLE_CARDS = {
     "peek": "The dealer checks for blackjack before you play.",
@@ -53,6 +55,8 @@ def _shoe(rules: Rules) -> Iterator[str]:
     if rules.penetration:
         when = f"after the round in which card {rules.cut_card} is dealt"
     yield f"The shoe has {plural(rules.decks, 'deck')}, and is shuffled {when}."
+    if rules.deck == "spanish":
+        yield "The decks have jacks, queens and kings, but no ten-spots, so each has 48 cards."
     if rules.burn_cards:
         yield f"The dealer then discards {plural(rules.burn_cards, 'card')} unseen."
     in_hands = "In hands, jacks" if rules.offered and not rules.offered.goes_by_value else "Jacks"
@@ -84,6 +88,7 @@ def _plays(rules: Rules) -> Iterator[str]:
         yield "There is no splitting."
     else:
         draw = "may hit but not double" if rules.hit_split_aces else "get one card each"
+        draw = "may hit or double" if rules.may_double_split(ACE) else draw
         again = "may" if rules.resplit_aces else "may not"
         yield f"You may split to {rules.max_hands} hands."
         yield f"Split aces {draw}, and {again} be split again."
@@ -95,6 +100,18 @@ def _house_rules(rules: Rules) -> Iterator[str]:
         yield f"A hand of {rules.charlie} cards that is not bust beats all but a blackjack."
     if rules.dealer_22_pushes:
         yield "A dealer's 22 is no bust: it ties every hand that has stood."
+    free = "it wins as usual, but costs you nothing if the hand loses"
+    if rules.free_doubles:
+        yield f"If you double on hard 9, 10 or 11, the second stake is free: {free}."
+    if rules.free_splits:
+        yield f"If you split any pair but 10s, the new hand's stake is free: {free}."
+    if rules.player_21_wins:
+        yield "Your 21 always wins, unless the dealer has blackjack; your blackjack wins even then."
+    if bonuses := BONUSES[rules.bonuses]:
+        listed = "; ".join(f"{bonus.name}, {bonus.pays:g} to 1" for bonus in bonuses)
+        yield f"Unless you have doubled, these pay more: {listed}."
+    if rules.rescue:
+        yield "After a double you may still surrender, and then lose only your first stake."
 
 
 def _side_bet(rules: Rules) -> Iterator[str]:
@@ -103,5 +120,8 @@ def _side_bet(rules: Rules) -> Iterator[str]:
             f"Before the deal you may stake {rules.side_stake:.10g} on the side bet {bet.name}, "
             f"which is on {_SEEN_BY_A_SIDE_BET[bet.cards]}."
         )
-        patterns = "; ".join(f"{one.name}, {one.pays:.10g} to 1" for one in bet.patterns)
+        patterns = "; ".join(
+            f"{one.name}, {one.pays:.10g} to 1" if one.pays else f"{one.name}, a push"
+            for one in bet.patterns
+        )
         yield f"It pays the first of these that fits, and otherwise loses: {patterns}."

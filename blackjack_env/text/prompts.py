@@ -7,8 +7,9 @@ import numpy as np
 
 from blackjack_env.batches.tables import Tables
 from blackjack_env.batches.views import FaceUpHand
-from blackjack_env.game.cards import Card
+from blackjack_env.game.cards import Card, Suit
 from blackjack_env.game.chart import value_name
+from blackjack_env.game.descriptions import plural
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, DECK, TEN, Action, Phase, Status
 from blackjack_env.text.house_rules import rules_in_sentences
@@ -74,7 +75,9 @@ class Prompter:
         elif phase != Phase.BET:
             lines += self._hands(settings, phase)
         if phase == Phase.OVER:
-            lines.append(_outcome(tables.outcome.payout.item()))
+            lines.append(f"The round is over, and you {_outcome(tables.outcome.payout.item())}.")
+            if on_the_side := tables.outcome.side_payout.item():
+                lines.append(f"That includes the side bet, which {_outcome(on_the_side)}.")
         else:
             lines.append(f"{_QUESTIONS[phase]} Legal moves: {', '.join(self.legal_moves())}.")
             lines.append("End your answer with one legal move.")
@@ -90,7 +93,7 @@ class Prompter:
         )
         if self._tables.layout.contents.by_card:
             names, unseen = _CARD_NAMES, self._tables.unseen_by_card().astype(float).tolist()
-            full = (settings.rules.decks,) * DECK
+            full = tuple(settings.rules.decks * settings.rules.one_deck.cards)
         if self._sees == "cards":
             seen = self._seen.after(self._tables.shoe_numbers.item(), names, unseen, full)
             yield f"Cards seen since the shuffle, any on the table included: {seen or 'none'}."
@@ -99,7 +102,7 @@ class Prompter:
         counts = f"Running count: {outcome.running_count.item():+g}."
         if self._balanced:
             counts += f" True count: {outcome.true_count.item():+.2f}."
-        yield f"{counts} Decks unseen: {sum(unseen) / DECK:.2f}."
+        yield f"{counts} Decks unseen: {sum(unseen) / settings.rules.one_deck.size:.2f}."
         if self._sees == "composition":
             numbers = zip(names, unseen, strict=True)
             yield f"Cards unseen: {', '.join(f'{name} x {left:.0f}' for name, left in numbers)}."
@@ -133,7 +136,9 @@ class Prompter:
         if own:
             yield f"Your other hands: {_listed(list(own.values()))}."
         from_split = ", from a split" if (place, 0) in own or (place, 1) in own else ""
-        yield f"Your hand{from_split}: {_hand_in_words(in_play)}."
+        has_a_suit = self._tables.layout.contents.bonuses and self._tables.sight.suit.item()
+        suit = f", both {Suit(has_a_suit - 1).name.lower()}" if has_a_suit else ""
+        yield f"Your hand{from_split}: {_hand_in_words(in_play)}{suit}."
 
 
 class _SeenCards:
@@ -180,9 +185,8 @@ def _opening(settings: Settings) -> str:
 
 def _outcome(payout: float) -> str:
     if payout == 0:
-        return "The round is over, and you broke even."
-    verb = "won" if payout > 0 else "lost"
-    return f"The round is over, and you {verb} {amount_in_words(abs(payout))}."
+        return "broke even"
+    return f"{'won' if payout > 0 else 'lost'} {amount_in_words(abs(payout))}"
 
 
 def _listed(hands: list[FaceUpHand]) -> str:
@@ -199,4 +203,6 @@ def _hand_in_words(hand: FaceUpHand) -> str:
     notes = [_ENDINGS.get(hand.status, f"{kind} {hand.total}")]
     if hand.is_doubled:
         notes.append("doubled")
+    if hand.free:
+        notes.append(plural(hand.free, "free stake"))
     return f"{' '.join(_NAMES[value] for value in values)} ({', '.join(notes)})"

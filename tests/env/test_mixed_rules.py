@@ -7,6 +7,7 @@ from sb3_contrib import MaskablePPO
 
 from blackjack_agents import evaluate
 from blackjack_env import PRESETS, Rules, Sight
+from blackjack_env.game.rules import RULE_NAMES
 from blackjack_train import make_vec_env
 from tests.helpers import FULL, FULL_V1, PLAY_V1
 
@@ -37,11 +38,18 @@ def test_every_rule_shows():
 
     others = {"penetration": 0.5, "blackjack_pays": 10, "natural": "black-jack", "charlie": 7}
     others |= {"double_on": "9-11", "surrender": "early", "hole_card": "none", "burn_cards": 300}
-    usual = Rules().as_written()  # a side bet has no columns here, and is refused
+    names = RULE_NAMES[: RULE_NAMES.index("double_any_cards") + 1]  # later rules are refused
+    usual = {name: getattr(Rules(), name) for name in names}
     changes = {
         name: not one if isinstance(one, bool) else 2 for name, one in usual.items()
     } | others
     assert len({shown(), *(shown(**{name: changes[name]}) for name in usual)}) == 1 + len(usual)
+
+
+@pytest.mark.parametrize("rules", ["free-bet", "spanish-21", {"side_bet": "21+3"}])
+def test_a_rule_that_cannot_show_is_refused(rules):
+    with pytest.raises(ValueError, match="no column for the rule"):
+        gym.make(FULL_V1, observe_rules=True, rules=rules)
 
 
 @pytest.mark.long

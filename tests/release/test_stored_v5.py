@@ -29,3 +29,8 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
 def test_an_agent_and_a_counter_make_their_side_bets_as_they_did(name):
     result = evaluate(V5 / name, 2000, estimator="payout")
     assert [result.win_rate.value, result.side_win_rate.value] == pytest.approx(RECORDED[name])
+
+
+@pytest.mark.parametrize("name", ["free_bet.npz", "spanish_21.npz", "spanish_21_counter"])
+def test_those_of_free_bet_and_spanish_21_play_as_they_did(name):
+    assert win_rate(V5 / name) == pytest.approx(RECORDED[name])

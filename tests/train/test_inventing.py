@@ -11,7 +11,7 @@ import pytest
 from blackjack_agents import advice, compare, correlations, evaluate, load, with_ramp
 from blackjack_agents.evaluation.charting import cells_off_basic
 from blackjack_agents.invention.counter_design import Invention
-from blackjack_agents.players.learned.rows import ROUND_ROW
+from blackjack_agents.players.learned.hand_table import ROUND_ROW
 from blackjack_agents.players.learned.table_agent import hand_table_of
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_env import COUNT_SYSTEMS

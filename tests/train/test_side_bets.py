@@ -111,7 +111,7 @@ def test_a_stock_model_answers_the_offer_and_sits_only_where_it_can_read_the_tab
         lambda: load(model, side_bet=None),
         lambda: [*Table([Player("N", agent=model)]).play()],
     ):
-        with pytest.raises(ValueError, match="made for a table with Over 13"):
+        with pytest.raises(ValueError, match=r"was made for .* on Over 13"):
             seat()
 
 

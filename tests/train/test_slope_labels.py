@@ -6,8 +6,13 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from blackjack_agents.players.learned.hand_table import new_squares
-from blackjack_agents.players.learned.rows import FIRST_PEEK_ROW, FIRST_PLAY_ROW, ROUND_ROW, Row
+from blackjack_agents.players.learned.hand_table import (
+    FIRST_PEEK_ROW,
+    FIRST_PLAY_ROW,
+    ROUND_ROW,
+    new_squares,
+)
+from blackjack_agents.players.learned.rows import Row
 from blackjack_env import Action, Settings
 from blackjack_env.kernel.codes import FIRST_BET, FULL_SHARES
 from blackjack_env.kernel.record_types import allocate

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from blackjack_agents.agent import Agent, TrainedAgent
 from blackjack_agents.indices import call_for_the_same_plays
 from blackjack_agents.invention.counter_design import Invention
-from blackjack_agents.loading import before_the_decks_are_known, load
+from blackjack_agents.loading import before_the_table_is_known, load
 from blackjack_agents.players.learned.table_agent import hand_table_of
 from blackjack_agents.simulation.progress import Progress
 from blackjack_agents.stakes import IN_UNITS, Stakes
@@ -90,7 +90,7 @@ def invention(
             checks.whole_number(name, most, least)
     if source is not None and steps is not None:
         raise ValueError("steps is for training, which a source needs none of; leave one out")
-    Settings().changed(**before_the_decks_are_known(table)).rules.refuse_a_side_bet("invent")
+    Settings().changed(**before_the_table_is_known(table)).rules.refuse_a_side_bet("invent")
     agent = _train(seed, steps, progress, table) if source is None else _source_at(source, table)
     agent = agent.without_tally()
     hands = hand_table_of(agent) if isinstance(agent, TrainedAgent) else None

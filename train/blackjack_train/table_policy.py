@@ -12,9 +12,9 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from blackjack_agents.agent import Agent, TrainedAgent
 from blackjack_agents.external.eval_env import job_of
 from blackjack_agents.parts import masks_of
-from blackjack_agents.players.learned.hand_table import new_squares
+from blackjack_agents.players.learned.hand_table import ROUND_ROW, new_squares
 from blackjack_agents.players.learned.measures import MEASURES, as_measured
-from blackjack_agents.players.learned.rows import ROUND_ROW, Row, new_rows, rows_from_terms
+from blackjack_agents.players.learned.rows import Row, new_rows, rows_from_terms
 from blackjack_agents.players.learned.table_agent import (
     LEVELS,
     HandTable,

@@ -150,7 +150,10 @@ def _with_adjusted_tags(counter: ChartPlayer, play: IndexPlay) -> Settings:
     settings, side = counter.settings, counter.side_count
     if not (side and (weight := side.weight_for(play))):
         return settings
-    return settings.changed(count=adjusted_tags(settings.count_system.tags, side.values, weight))
+    system = settings.count_system
+    return settings.changed(
+        count=adjusted_tags(system.tags, side.values, weight, system.deck.shares)
+    )
 
 
 def _best_placed(play: IndexPlay, counts: Integers, gained: Floats) -> tuple[IndexPlay, Flags]:

@@ -23,7 +23,7 @@ from blackjack_agents.ramp import Wonging
 from blackjack_agents.simulation.blocks import CARDS_IN_A_HAND
 from blackjack_agents.solver.strategy import cards_left
 from blackjack_agents.stakes import Stakes
-from blackjack_env.kernel.codes import DECK, LOWEST_COUNT
+from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_env.support.array_types import Floats, Integers
 
 COVARIANCE = 0.48
@@ -202,7 +202,9 @@ class Planner:
         rules, system = self.player.settings.rules, self.player.settings.count_system
         cards = CARDS_IN_A_HAND * self._hands_dealt(1)
         running_step = system.level * math.sqrt(HI_LO_VARIANCE * cards)
-        return running_step * DECK / cards_left(rules) if system.balanced else running_step
+        return (
+            running_step * system.deck.size / cards_left(rules) if system.balanced else running_step
+        )
 
     def _hands_dealt(self, own: Any) -> Any:
         """A round's cards go by the hands on the table, the dealer's included."""

@@ -158,7 +158,8 @@ def why_nothing_wins(agent: Agent, stakes: Stakes) -> str:
     won, lost = gains[wins].sum(), -gains[~wins].sum()
     if won * settings.bets[-1] > lost * settings.smallest_bet:
         return ""
-    words = "No ramp wins within these bets, so it bets the minimum."
+    wins_where = "wins on the main bet" if settings.rules.side_bet else "wins"
+    words = f"No ramp {wins_where} within these bets, so it bets the minimum."
     if won <= 0:
         return f"{words} No count has an edge here; only other rules or a deeper deal would win."
     turn = found.counts[wins][:: found.direction][0]

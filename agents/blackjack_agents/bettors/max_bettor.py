@@ -12,7 +12,7 @@ from blackjack_agents.players.chart_agent import with_basic_strategy
 from blackjack_agents.players.learned.table_agent import ValueBettor
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.kernel.codes import DECK
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Floats, Observations
@@ -74,11 +74,12 @@ def _linear_edge(settings: Settings, full: float, effects: Floats, sight: Sight)
     A count tells only the part of that which lies along its tags. So the effects are regressed on
     the centred tags, and the slope is multiplied by the count as a full shoe would have it.
     """
+    shares = settings.rules.one_deck.shares
     if sight.kind == "composition":
-        return np.asarray(full + settings.rules.cards * (FULL_SHARES - sight.shares) @ effects)
+        return np.asarray(full + settings.rules.cards * (shares - sight.shares) @ effects)
     system = settings.count_system
-    tags = system.tags - FULL_SHARES @ system.tags
-    per_tag = (FULL_SHARES * tags) @ effects / (FULL_SHARES @ tags**2)
+    tags = system.tags - shares @ system.tags
+    per_tag = (shares * tags) @ effects / (shares @ tags**2)
     unseen = np.maximum(1 - sight.depth, 1 / DECK)
     whole_shoe = system.imbalance * settings.rules.decks
     surplus = (sight.running_count - system.pivot) / unseen + whole_shoe

@@ -7,6 +7,7 @@ three cards, on which it cannot; and one that would surrender is shown the hand 
 import functools
 import itertools
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,13 @@ from blackjack_agents.solver.strategy import equivalent_counts, solved_chart
 from blackjack_env.game import chart as charts
 from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.chart import HAND_NAMES, HANDS, UPCARDS, Chart
+from blackjack_env.game.paytable import paytable
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import (
     ACE,
     FIRST_BET,
     FIRST_CHARLIE_ROW,
+    FIRST_SPECIAL_ROW,
     FULL_SHARES,
     HIT,
     INSURE,
@@ -31,8 +34,10 @@ from blackjack_env.kernel.codes import (
     SURRENDER_EARLY,
     TEN,
     Action,
+    Kind,
     Phase,
 )
+from blackjack_env.observation.sight import write
 from blackjack_env.policies.contract import layout_for
 from blackjack_env.support.array_types import Flags
 
@@ -58,13 +63,17 @@ def hands_met(rules: Rules) -> dict[str, int]:
     if rules.max_hands > 1:
         unmet += ["hard 4", "soft 12"]
     met = {hand: row for hand, row in HANDS.items() if hand not in unmet}
-    return met | (charts.NEAR_CHARLIE_HANDS if rules.charlie else {})
+    return met | (charts.NEAR_CHARLIE_HANDS if rules.charlie else {}) | charts.special_hands(rules)
 
 
 def cells_off_basic(counter: ChartPlayer) -> list[tuple[int, int]]:
     """The row and upcard of each cell that has no index, and yet is not basic strategy."""
-    rules, by_count = counter.settings.rules, counter.as_allowed().charts
-    basics = [chart & allowed_bits(rules) for chart in (basic_strategy(rules), solved_chart(rules))]
+    rules, by_count = (
+        counter.settings.rules,
+        counter.as_allowed().charts & allowed_bits(counter.settings.rules),
+    )
+    both = basic_strategy(rules), solved_chart(rules)
+    basics = [charts.completed(chart) & allowed_bits(rules) for chart in both]
     found = []
     for row, upcard in itertools.product(hands_met(rules).values(), UPCARDS):
         codes = {
@@ -105,16 +114,22 @@ def chart_at(agent: Agent, count: int) -> Chart:
     rules = agent.settings.rules
     deals = _deals_by_cell(rules)
     answers = _answers(agent, tuple(itertools.chain.from_iterable(deals.values())), count)
+    special = tuple(
+        deal for (row, _), own in deals.items() if row in charts.SPECIAL for deal in own
+    )
+    fallbacks = _answers(agent, special, count, boldest=Action.HIT) if special else {}
     chart = charts.empty_chart()
-    chart[:] = STAND
+    chart[:FIRST_SPECIAL_ROW] = STAND
     for (row, upcard), own_deals in deals.items():
         own = [(deal, answers[deal]) for deal in own_deals if deal in answers]
         plays = [answer for deal, answer in own if deal.phase == Phase.PLAY]
+        if row in charts.SPECIAL:
+            plays += [fallbacks[deal] for deal, _ in own if Action.HIT in answers[deal].legal]
         chart[row, upcard] = _cell(row, plays, chart[:, upcard])
         for deal, answer in own:
             if deal.phase == Phase.EARLY_SURRENDER and answer.play == Action.SURRENDER:
                 chart[row, upcard] |= SURRENDER_EARLY
-    return chart
+    return charts.completed(chart) & allowed_bits(rules) if rules.is_a_variant else chart
 
 
 def insures_at(agent: Agent, count: int) -> bool:
@@ -175,11 +190,15 @@ def _staged(agent: Agent, deals: tuple[Deal, ...]) -> StagedHands:
     return staged(deals, agent.settings, layout_for(agent, agent.settings))
 
 
-def _answers(agent: Agent, deals: tuple[Deal, ...], count: int) -> dict[Deal, _Answer]:
-    """The agent's play at each of these deals that its table can have."""
+def _answers(
+    agent: Agent, deals: tuple[Deal, ...], count: int, boldest: Action = Action.DECLINE
+) -> dict[Deal, _Answer]:
+    """The agent's play at each of these deals that its table can have, up to the `boldest`."""
     hands = _staged(agent, deals)
     rows = np.array(list(hands.possible.values()))
     sight, masks = hands.sight_at(count).only(rows), hands.masks[rows]
+    masks[:, boldest + 1 :] = False
+    write(sight, "legal", masks[:, :FIRST_BET])
     if chart := chart_of(agent):  # a chart can be read at any count, even one that no shoe has
         plays = chart.play_at(sight, masks[:, :FIRST_BET], count)
     else:
@@ -198,6 +217,8 @@ def _cell(row: int, answers: list[_Answer], column: Chart) -> int:
     `column` has the cells that have been filled in against the same upcard, which are the totals'
     by the time that a pair needs them.
     """
+    if row in charts.SPECIAL:
+        return functools.reduce(operator.or_, (STAND | 1 << play for play, _ in answers), 0)
     if row >= FIRST_CHARLIE_ROW:
         # These rows say only whether a card is taken. Whether to double is in the total's row.
         draws = any(answer.play in (Action.HIT, Action.DOUBLE) for answer in answers)
@@ -219,6 +240,26 @@ def _cell(row: int, answers: list[_Answer], column: Chart) -> int:
             boldest_left = Action(play - 1)
     milder_plays = (2 << boldest_left) - 1
     return cell | (otherwise & milder_plays)
+
+
+def _special_deals(rules: Rules, upcard: int, kind: Kind, plain: int) -> list[Deal]:
+    total, soft = charts.total_of_row(plain)
+    if kind == Kind.DOUBLED:
+        return [Deal(upcard, (6, 5), ((Action.DOUBLE, total - 11),))]
+    if kind == Kind.FOR_A_BONUS:
+        draws = np.argwhere(paytable(rules).bonus_draws).tolist()
+        return [Deal(upcard, (low, high)) for low, high in draws if low + high == total][:1]
+    if kind != Kind.FREE:
+        return _by_hitting(upcard, total, soft, kind - Kind.THREE_CARDS + 3)
+    # The split pair is of neither aces nor tens, if it can be helped. Hard 20 takes three cards.
+    cards = (9, 5, 6) if plain == charts.hard(20) else _two_cards(plain)
+    kept, *drawn = sorted(cards, key=lambda card: card in (ACE, TEN))
+    if plain < charts.pair(ACE) and drawn == [kept]:
+        return []
+    first_hand_s = 7 if kept != 7 else 9
+    return [
+        Deal(upcard, (kept, kept), ((Action.SPLIT, first_hand_s),), on_the_new_hand=tuple(drawn))
+    ]
 
 
 @functools.lru_cache(maxsize=8)
@@ -243,6 +284,8 @@ def _deals_by_cell(rules: Rules) -> dict[tuple[int, int], list[Deal]]:
         total, soft, short = charts.parse_near_charlie_hand(name)
         for upcard in UPCARDS:
             cells[row, upcard] = _by_hitting(upcard, total, soft, rules.charlie - short)
+    for row, upcard in itertools.product(charts.special_hands(rules).values(), UPCARDS):
+        cells[row, upcard] = _special_deals(rules, upcard, *charts.SPECIAL[row])
     return cells
 
 

@@ -148,6 +148,6 @@ def _hand_names(sight: Sight) -> list[str]:
     offered = sight.legal[:, Action.INSURE].tolist()
     rows = chart_rows(sight).tolist()
     return [
-        "insurance" if offer else chart.HAND_NAMES[row]
+        "insurance" if offer else chart.ALL_HAND_NAMES[row]
         for offer, row in zip(offered, rows, strict=True)
     ]

@@ -2,29 +2,36 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from blackjack_agents.agent import Agent
 from blackjack_agents.cache import cached
-from blackjack_agents.players.learned.hand_table import CELL, KINDS_OF_SQUARES, new_squares
+from blackjack_agents.players.learned.hand_table import (
+    CELL,
+    KINDS_OF_SQUARES,
+    ROUND_ROW,
+    new_squares,
+)
 from blackjack_agents.players.learned.measures import LAST, MEASURES, ROOT_SHARES
-from blackjack_agents.players.learned.rows import ROUND_ROW, by_cell_and_play, new_rows
+from blackjack_agents.players.learned.rows import by_cell_and_play, new_rows
 from blackjack_agents.players.learned.table_agent import LEVELS, HandTable, levels_of, table_agent
 from blackjack_agents.simulation.blocks import BLOCK
 from blackjack_agents.solver.strategy import FEWEST_CARDS_LEFT, TYPICAL_DEPTH, effects_of_removal
 from blackjack_env.batches.tables import Tables
-from blackjack_env.game.chart import UPCARDS
+from blackjack_env.game.chart import SPECIAL, UPCARDS, special_hands, total_row
+from blackjack_env.game.paytable import paytable
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import (
     ACE,
     FIRST_BET,
-    FULL_SHARES,
     MOST_CARDS_TO_CHARLIE,
     Action,
     Job,
+    Kind,
 )
 from blackjack_env.observation.released import V1
 from blackjack_env.observation.sight import Sight, encode
@@ -35,6 +42,8 @@ from blackjack_env.support.array_types import Floats
 
 _HANDS = [*((total, False) for total in range(4, 21)), *((total, True) for total in range(12, 22))]
 """Each total, and whether it is soft."""
+Choice = dict[str, Any]
+"""The features of an observation that set one of a hand's decisions apart."""
 _LEAST_ODDNESS = 1e-3
 """Gives even a neutral shoe some chance to be solved."""
 
@@ -53,7 +62,7 @@ def _write_plays(table: HandTable) -> None:
     """Each play's line is the tangent to its exact value, at a typical shoe."""
     rules, sight = table.settings.rules, _every_decision(table.settings)
     cards = max(rules.cards * (1 - TYPICAL_DEPTH * rules.penetration), FEWEST_CARDS_LEFT)
-    shoes = cards * FULL_SHARES + ONE_CARD  # the first is the typical one
+    shoes = cards * rules.one_deck.shares + ONE_CARD  # the first is the typical one
     moments = np.array(
         cached("plays", rules, lambda: [_solved(rules, sight, one) for one in shoes])
     )
@@ -64,7 +73,9 @@ def _write_plays(table: HandTable) -> None:
 
     # Insurance has one cell for all hands, so each value is taken against that of declining.
     values = moments[..., 0] - moments[:, :, [Action.DECLINE], 0]
-    z = (shoes / shoes.sum(axis=1, keepdims=True) - FULL_SHARES) / ROOT_SHARES
+    z = (shoes / shoes.sum(axis=1, keepdims=True) - rules.one_deck.shares) / ROOT_SHARES[
+        rules.one_deck.number
+    ]
     slopes = np.linalg.lstsq(z, (values - values[0]).reshape(len(shoes), -1), rcond=1e-9)[0]
     found, plays = table.situations(sight), by_cell_and_play(table.rows)
     keys = found["key"]
@@ -95,17 +106,40 @@ def _every_decision(settings: Settings) -> Sight:
     for (total, soft), upcard in itertools.product(_HANDS, UPCARDS):
         is_pair = total == 12 if soft else total % 2 == 0
         offers = [[Action.INSURE, Action.DECLINE]] * (rules.insurance and upcard == ACE)
-        choices = []
+        choices: list[Choice] = []
         if total < 21:
             offers += [[Action.SURRENDER, Action.DECLINE]] * rules.may_surrender_early(upcard)
             opening = UpcardSolver(rules, upcard).opening_plays(total - 10 * soft, soft, is_pair)
             later = _later_plays(rules, opening)
-            choices = [(2, opening), *((cards, later) for cards in near_a_charlie)]
-        for cards, legal in [*choices, *((2, offer) for offer in offers)]:
-            found.append((total, soft, is_pair, upcard, cards, np.isin(range(FIRST_BET), legal)))
-    names = "total", "soft", "pair", "upcard", "cards", "legal"
-    features = dict(zip(names, map(np.array, zip(*found, strict=True)), strict=True))
+            choices = [{"legal": opening}, *({"legal": later, "cards": n} for n in near_a_charlie)]
+            choices += _special_choices(rules, total, soft, opening)
+        for choice in [*choices, *({"legal": offer} for offer in offers)]:
+            hand = {"total": total, "soft": soft, "pair": is_pair, "upcard": upcard, "cards": 2}
+            found.append(hand | choice | {"legal": np.isin(range(FIRST_BET), choice["legal"])})
+    names = dict.fromkeys(name for one in found for name in one)
+    features = {name: np.array([one.get(name, 0) for one in found]) for name in names}
     return encode(V1.layout(settings), len(found), **features)
+
+
+def _special_choices(
+    rules: Rules, total: int, soft: bool, opening: list[Action]
+) -> Iterator[Choice]:
+    """One for each special row that this total has."""
+    for kind, plain in map(SPECIAL.__getitem__, special_hands(rules).values()):
+        if kind == Kind.DOUBLED and plain == max(total, 12):
+            yield {"legal": [Action.STAND, Action.SURRENDER], "cards": 3, "doubled": True}
+        elif kind == Kind.DOUBLED or plain != total_row(total, soft):
+            continue
+        elif kind == Kind.FREE:
+            yield {"legal": [play for play in opening if play != Action.SURRENDER], "free": 1}
+        elif kind == Kind.FOR_A_BONUS:
+            low = max(
+                low for low, high in np.argwhere(paytable(rules).bonus_draws) if low + high == total
+            )
+            legal = [play for play in opening if play != Action.SPLIT or 2 * low == total]
+            yield {"legal": legal, "bonus_draw": True, "low_card": low}
+        else:
+            yield {"legal": _later_plays(rules, opening), "cards": kind - Kind.THREE_CARDS + 3}
 
 
 def _later_plays(rules: Rules, opening: list[Action]) -> list[Action]:
@@ -128,7 +162,10 @@ def _write_round(
     left = shoes.sum(axis=1)
     seen = {"depth": 1 - left / settings.rules.cards, "shares": shoes / left[:, None]}
     views = table.situations(encode(V1.layout(settings), BLOCK, betting=1, **seen))["shoe"]
-    z, linear = views["measures"], np.array(effects_of_removal(settings.rules)) * ROOT_SHARES
+    z, linear = (
+        views["measures"],
+        np.array(effects_of_removal(settings.rules)) * ROOT_SHARES[settings.rules.one_deck.number],
+    )
     tens = np.eye(MEASURES)[LAST]
     forms = np.array([np.outer(linear, linear), np.eye(MEASURES), np.outer(tens, tens)])
     curves = np.einsum("si,fij,sj->sf", z, forms, z, optimize=True)

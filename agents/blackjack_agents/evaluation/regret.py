@@ -149,7 +149,8 @@ def _needs_exact_cards(misplay: Misplay) -> float:
 
 
 def _price_of_risk(agent: Agent, seed: int) -> float:
-    if len(agent.settings.bets) == 1:
+    bettor = agent.parts.bettor
+    if len(agent.settings.bets) == 1 or (bettor.is_a_lookup and bettor.ramp is None):
         return 0.0
     rounds = min(PRICING_ROUNDS, agent.affordable_rounds // WATCHING_COST)
     logs = [play_block(agent, size, seed, at, "luck-adjusted")[0] for at, size in blocks_of(rounds)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from blackjack_agents.counters import baseline_at
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.parts import ILLEGAL_BETS, ILLEGAL_PLAYS
 from blackjack_agents.ramp import Ramp
@@ -431,8 +432,9 @@ class Comparison(Sequence[Result]):
 
     @property
     def baseline(self) -> int:
-        """The place of `hilo` if it took part, and otherwise of the first agent."""
-        return next((at for at, result in enumerate(self) if result.agent == "hilo"), 0)
+        """The place of `hilo` (in Free Bet or Spanish 21, `counter`), or else 0."""
+        name = baseline_at(self[0].settings.rules)
+        return next((at for at, result in enumerate(self) if result.agent == name), 0)
 
     @property
     def differences(self) -> list[Difference]:

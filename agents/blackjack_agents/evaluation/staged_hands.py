@@ -15,7 +15,7 @@ from blackjack_agents.solver.strategy import cards_left
 from blackjack_env.batches.card_order import Stack
 from blackjack_env.batches.tables import Tables
 from blackjack_env.game.settings import Settings, with_episode
-from blackjack_env.kernel.codes import DECK, FIRST_BET, SKIP, TEN, Action, Phase
+from blackjack_env.kernel.codes import FIRST_BET, SKIP, TEN, Action, Phase
 from blackjack_env.observation.layout import Layout
 from blackjack_env.observation.sight import Sight
 from blackjack_env.support.array_types import Flags, Floats
@@ -53,6 +53,8 @@ class Deal(NamedTuple):
     """Each play on the way to the decision, and the card that it draws."""
     phase: Phase = Phase.PLAY
     """That of the decision. Any offer before it is declined."""
+    on_the_new_hand: tuple[int, ...] = ()
+    """After a split: the first hand stands, and the new hand gets these cards."""
 
 
 class StagedHands:
@@ -95,7 +97,7 @@ class StagedHands:
 def _stack(deal: Deal, settings: Settings) -> Stack | None:
     """The cards in the order of dealing, or None if the shoe has too few of some value."""
     rules = settings.rules
-    draws = [card for _, card in deal.plays]
+    draws = [*(card for _, card in deal.plays), *deal.on_the_new_hand]
     spare = np.array([0, *rules.full_shoe])
     np.subtract.at(spare, [deal.upcard, *deal.first_two, *draws], 1)
 
@@ -116,6 +118,7 @@ def _stack(deal: Deal, settings: Settings) -> Stack | None:
 def _play_up_to_the_decisions(tables: Tables, deals: list[Deal]) -> Flags:
     """Returns which tables got there, with the hand that was meant."""
     to_play = [[action for action, _ in reversed(deal.plays)] for deal in deals]
+    to_hit = [len(deal.on_the_new_hand[1:]) for deal in deals]
     on_course = np.ones(len(deals), bool)
     while True:
         actions = np.full(len(deals), SKIP)
@@ -124,13 +127,18 @@ def _play_up_to_the_decisions(tables: Tables, deals: list[Deal]) -> Flags:
                 actions[index] = Action.DECLINE
             elif phase == Phase.PLAY and to_play[index]:
                 actions[index] = to_play[index].pop()
+            elif phase == Phase.PLAY and deal.on_the_new_hand and tables.hand_in_play(index) == 0:
+                actions[index] = Action.STAND
+            elif phase == Phase.PLAY and to_hit[index]:
+                actions[index], to_hit[index] = Action.HIT, to_hit[index] - 1
         if (actions == SKIP).all():
             break
         tables.step(actions)
         on_course &= ~(tables.outcome.illegal & (actions != SKIP))
 
     for index, deal in enumerate(deals):  # a hand with no choice stands, and the turn moves on
-        on_course[index] &= tables.phases[index] == deal.phase and tables.is_on_first_hand(index)
+        is_on_its_hand = tables.hand_in_play(index) == bool(deal.on_the_new_hand)
+        on_course[index] &= tables.phases[index] == deal.phase and is_on_its_hand
     return on_course
 
 
@@ -151,7 +159,7 @@ def _depths_and_counts(settings: Settings, unseen: Floats, count: int) -> tuple[
     from_the_hand = system.initial_count(rules.decks) + (rules.full_shoe - unseen) @ system.tags
     running_counts = np.full(left.shape, float(count))
     if system.balanced:
-        decks = left / DECK
+        decks = left / system.deck.size
         if resolution := settings.deck_resolution:
             decks = resolution * np.maximum(np.floor(decks / resolution + 0.5), 1)
         wanted, step = _middle_of(count, settings.true_count), _tag_step(system.tags)

@@ -22,7 +22,7 @@ from blackjack_env.observation.conversion import convert
 from blackjack_env.observation.layout import Layout, Version
 from blackjack_env.observation.sight import Sight, write
 from blackjack_env.observation.tracker import Tracker
-from blackjack_env.policies.contract import PredictAdapter, Prediction, State, check_the_side_bet
+from blackjack_env.policies.contract import PredictAdapter, Prediction, State, check_the_columns
 from blackjack_env.policies.origin import Origin
 from blackjack_env.policies.stock_network import is_stock_network
 from blackjack_env.support import checks
@@ -168,7 +168,7 @@ class ExternalPart(Player, Bettor):
 
     def seated(self, settings: Settings) -> Self:
         own = self.origin.settings
-        check_the_side_bet(self.name, own, settings)
+        check_the_columns(self.name, own, settings)
         lists_its_bets = self.origin.job == Job.BET_AND_PLAY or self.origin.wrappers.discrete_bets
         if lists_its_bets and len(settings.bets) != len(own.bets):
             raise ValueError(f"{self.name} has an action for each of bets={own.bets}; give as many")

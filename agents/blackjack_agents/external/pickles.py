@@ -30,7 +30,7 @@ from blackjack_agents.players.learned.hand_table import new_squares
 from blackjack_agents.players.learned.network_agent import network_agent
 from blackjack_agents.players.learned.rows import rows_from_terms
 from blackjack_agents.players.learned.table_agent import HandTable, hand_table_of, table_agent
-from blackjack_env.kernel.codes import FIRST_BET, Job
+from blackjack_env.kernel.codes import FIRST_BET, ROWS, Job
 from blackjack_env.observation.released import V1, VERSIONS
 from blackjack_env.policies.contract import PredictAdapter
 from blackjack_env.policies.origin import Origin, discrete_bets_space, id_of
@@ -125,7 +125,8 @@ def _networks(old: Old) -> Agent:
 
 def _chart(old: Old) -> Agent:
     made_for = getattr(old, "made_for", None)
-    agent = chart_agent(old.name, old.settings, old.chart, old.indices, old.side_count, made_for)
+    chart = np.pad(old.chart, [(0, ROWS - len(old.chart)), (0, 0)])
+    agent = chart_agent(old.name, old.settings, chart, old.indices, old.side_count, made_for)
     ramp = getattr(old, "ramp", None)
     return agent if ramp is None else ramped(agent, ramp, old.settings.bets)
 

@@ -15,7 +15,8 @@ from blackjack_agents.ramp import Ramp, RampStep
 from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.stakes import IN_UNITS, LIMITS, Stakes, table_bets
-from blackjack_env.game.chart import UPCARDS, Chart, code_of, hands_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, as_codes, value_name
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import COUNTING, Settings
 from blackjack_env.kernel.codes import LOWEST_COUNT
 
@@ -24,12 +25,9 @@ _POINT_NOUGHT = r"\.0(?!\d)"
 """The end of a whole number that is written as a real, such as 2.0."""
 
 
-def chart_csv(chart: Chart) -> str:
+def chart_csv(chart: Chart, rules: Rules) -> str:
     """The chart as CSV text, with a row for each hand and a column for each upcard."""
-    rows = [
-        [name, *(code_of(chart[row, up]) for up in UPCARDS)]
-        for name, row in hands_of(chart).items()
-    ]
+    rows = [[name, *codes.values()] for name, codes in as_codes(chart, rules).items()]
     return _as_csv([["hand", *map(value_name, UPCARDS)], *rows])
 
 
@@ -54,7 +52,7 @@ def counter_files(
     """By name. The counter's own file comes last, so that it is never there without the others."""
     counter, bettor = counter_s_chart(agent).as_allowed(), agent.parts.bettor
     settings, side, wonging = bettor.settings, bettor.side_count, bettor.wonging
-    files = {CHART: chart_csv(counter.chart)}
+    files = {CHART: chart_csv(counter.chart, settings.rules)}
     if counter.indices:
         records = [index_record(play, side) for play in counter.indices]
         files[INDICES] = _as_csv([records[0], *(record.values() for record in records)])

@@ -22,6 +22,7 @@ from blackjack_agents.side_count import SideCount, adjusted_tags
 from blackjack_env.game.chart import (
     HAND_NAMES,
     NEAR_CHARLIE_HANDS,
+    SPECIAL,
     UPCARDS,
     Chart,
     empty_chart,
@@ -31,9 +32,9 @@ from blackjack_env.game.chart import (
     unsplit,
 )
 from blackjack_env.kernel.codes import (
-    DECK,
     DECLINE,
     FIRST_CHARLIE_ROW,
+    FIRST_SPECIAL_ROW,
     SPLIT,
     STAND,
     SURRENDER,
@@ -141,7 +142,11 @@ class Invention:
             tags, side, weights = best_tags(level, decisions, worth), None, [0]
 
         def tags_at(weight: int) -> Sequence[float]:
-            return adjusted_tags(tags, side.values, weight) if side and weight else tags
+            return (
+                adjusted_tags(tags, side.values, weight, decisions.deck.shares)
+                if side and weight
+                else tags
+            )
 
         bet_tags = tags_at(side.bet if side else 0)
         for_bets = count_profile(bet_tags, decisions, worth)
@@ -245,7 +250,7 @@ def _joint(
 ) -> Floats:
     """The chance of each pair of floored true counts by two sets of tags, from sampled shoes."""
     surplus, _ = decisions.sampled_shoes(JOINT_SAMPLES, seed)
-    true_counts = np.floor(-DECK * np.array(tags) @ surplus.T).astype(np.int64)
+    true_counts = np.floor(-decisions.deck.size * np.array(tags) @ surplus.T).astype(np.int64)
     joint = np.zeros([len(one) for one in counts])
     np.add.at(joint, tuple(map(_nearest, counts, true_counts)), 1 / JOINT_SAMPLES)
     return joint
@@ -291,8 +296,10 @@ def _options(decisions: DecisionValues, all_values: Floats, shifts: Floats) -> l
 def _chart(options: list[_Option]) -> Chart:
     """The chart of the options that are usually taken. Insurance is left to an index."""
     chart = empty_chart()
-    chart[:] = STAND
+    chart[:FIRST_SPECIAL_ROW] = STAND
     for option in options:
+        if option.row in SPECIAL:
+            chart[option.row, option.upcard] |= STAND | option.bit * option.usual
         adds_a_hit = option.row in NEAR_CHARLIE_HANDS.values() and option.action == Action.HIT
         if option.usual and (option.row in HAND_NAMES or adds_a_hit):
             chart[option.row, option.upcard] |= option.bit
@@ -310,8 +317,8 @@ def _chart(options: list[_Option]) -> Chart:
 
 
 def _may_have_index(option: _Option, chart: Chart) -> bool:
-    is_near_a_charlie = option.row >= FIRST_CHARLIE_ROW
-    return not is_near_a_charlie and has_own_index(chart, option.row, option.upcard, option.action)
+    is_plain = option.row < FIRST_CHARLIE_ROW
+    return is_plain and has_own_index(chart, option.row, option.upcard, option.action)
 
 
 def _best_places(worths: Floats, groups: int) -> list[int]:

@@ -24,17 +24,16 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.players.chart_agent import chart_rows
 from blackjack_agents.players.learned.hand_table import CELL, LEGAL
-from blackjack_agents.players.learned.measures import ROOT_SHARES
 from blackjack_agents.players.learned.rows import by_cell_and_play
 from blackjack_agents.players.learned.table_agent import HandTable, Situation
 from blackjack_agents.risk import USUAL_SQUARES
 from blackjack_agents.simulation.blocks import BLOCK, play_block
 from blackjack_env.batches.tables import Tables
 from blackjack_env.game import chart
+from blackjack_env.game.decks import Deck
 from blackjack_env.kernel.codes import (
-    DECK,
     FIRST_BET,
-    FULL_SHARES,
+    FIRST_CHARLIE_ROW,
     INSURE,
     MOST_CARDS_TO_CHARLIE,
     ROWS,
@@ -57,8 +56,6 @@ LEFT_AT_LARGE_BETS = 1 / 3
 """Large bets are made late in a shoe: typically at this quantile of the cards left."""
 ROUND_MEAN_SQUARE = 1.3
 """The approximate mean square result of a whole round, for a bet of 1."""
-SHARE_COVARIANCE = np.diag(FULL_SHARES) - np.outer(FULL_SHARES, FULL_SHARES)
-"""The covariance of the unseen shares is this times `covariance_factor`."""
 
 _SHAPE = ROWS, TEN + 1, 1 << FIRST_BET
 """Decisions are numbered by a chart's row, the upcard, and the set of legal actions."""
@@ -97,7 +94,7 @@ class DecisionValues:
         met = np.flatnonzero(counted.times)
         dealt = counted.dealt[met] / counted.times[met, None]
         share_shifts = (
-            np.outer(dealt.sum(axis=1), FULL_SHARES) - dealt
+            np.outer(dealt.sum(axis=1), agent.settings.rules.one_deck.shares) - dealt
         ) / agent.settings.rules.cards
         rows, upcards, legal = np.unravel_index(met, _SHAPE)
         frequencies = counted.times[met] / counted.rounds
@@ -108,6 +105,15 @@ class DecisionValues:
         if not table.squares.any():  # it learned before mean squares were learned
             squares[:] = USUAL_SQUARES / ROUND_MEAN_SQUARE
         return cls(agent, table, rows, upcards, legal, frequencies, share_shifts, weights, squares)
+
+    @property
+    def deck(self) -> Deck:
+        return self.agent.settings.rules.one_deck
+
+    @property
+    def share_covariance(self) -> Floats:
+        """The covariance of the unseen shares is this times `covariance_factor`."""
+        return np.diag(self.deck.shares) - np.outer(self.deck.shares, self.deck.shares)
 
     @property
     def allowed(self) -> Flags:
@@ -124,11 +130,16 @@ class DecisionValues:
     def count_shifts(self, tags: Sequence[float]) -> Floats:
         """How far each decision's cards move this true count, where the large bets are made."""
         left = np.quantile(self.cards_left, LEFT_AT_LARGE_BETS)
-        return np.asarray(-DECK * self.share_shifts @ tags * self.agent.settings.rules.cards / left)
+        return np.asarray(
+            -self.deck.size * self.share_shifts @ tags * self.agent.settings.rules.cards / left
+        )
 
     def terms(self, surplus: Floats, left: Floats) -> Floats:
         """t(s) for each shoe, given its s and how many cards it has left."""
-        z, thinness = surplus / ROOT_SHARES, self._before_a_bet(surplus, left)["shoe"]["thinness"]
+        z, thinness = (
+            surplus / np.sqrt(self.deck.shares),
+            self._before_a_bet(surplus, left)["shoe"]["thinness"],
+        )
         products = [z[:, -1:] * z] if self.table.curved else []
         return np.column_stack([np.ones(len(z)), thinness, z, *products])
 
@@ -171,13 +182,15 @@ class DecisionValues:
         """Each one's s, and how many cards it has left."""
         random = np.random.default_rng(derive_seed(seed, Purpose.SAMPLED_SHOES))
         left = random.choice(self.cards_left, size)
-        surplus = random.multivariate_normal(np.zeros(10), SHARE_COVARIANCE, size, method="eigh")
+        surplus = random.multivariate_normal(
+            np.zeros(10), self.share_covariance, size, method="eigh"
+        )
         surplus *= np.sqrt(covariance_factor(self.agent.settings.rules.cards, left))[:, None]
         return surplus, left
 
     def _before_a_bet(self, surplus: Floats, left: Floats) -> Records[Situation]:
         settings = self.agent.settings
-        depth, shares = 1 - left / settings.rules.cards, FULL_SHARES + surplus
+        depth, shares = 1 - left / settings.rules.cards, self.deck.shares + surplus
         sight = encode(V1.layout(settings), len(surplus), betting=1, depth=depth, shares=shares)
         return self.table.situations(sight, settings)
 
@@ -207,7 +220,7 @@ class _DecisionCounter:
         rows = chart_rows(sight)
         short = self._table.settings.rules.charlie - sight.cards
         rows = np.where(
-            (short > 0) & (short <= MOST_CARDS_TO_CHARLIE),
+            (short > 0) & (short <= MOST_CARDS_TO_CHARLIE) & (rows < FIRST_CHARLIE_ROW),
             chart.short_of_charlie(0, 1) + (short - 1) * TOTALS + rows,
             rows,
         )

@@ -1,7 +1,7 @@
 """The search for a main count and a side count together.
 
 It has thousands of pairs to rank, so it takes every value to be linear in x, the unseen shares less
-their usual values. With f the `covariance_factor`, C the `SHARE_COVARIANCE` and A the two rows of
+their usual values. With f the `covariance_factor`, C the `self._covariance` and A the two rows of
 tags, the counts are L z * sqrt(f), where L L' = A C A' and z is a pair of standard Gaussians. A
 value with the slopes e then has the mean
 
@@ -17,7 +17,6 @@ import itertools
 import numpy as np
 
 from blackjack_agents.invention.decision_values import (
-    SHARE_COVARIANCE,
     DecisionValues,
     covariance_factor,
 )
@@ -25,7 +24,6 @@ from blackjack_agents.invention.tags import BEST_STARTS, VALUES, Tags, climb, fi
 from blackjack_agents.ramp import best_bets
 from blackjack_agents.side_count import SideCount, side_tags
 from blackjack_env.engine.actions import nearest_amounts
-from blackjack_env.kernel.codes import FULL_SHARES
 from blackjack_env.support.array_types import Floats
 
 SIDE_COUNTS = (*((value,) for value in range(1, 10)), (6, 7), (7, 8), (8, 9))
@@ -58,7 +56,7 @@ class _LinearModel:
 
     def __init__(self, decisions: DecisionValues, worth: Floats, usual_tags: Tags) -> None:
         settings, left = decisions.agent.settings, decisions.cards_left
-        self._bets = settings.bets
+        self._bets, self._covariance = settings.bets, decisions.share_covariance
         at_some_depths = left[DEPTH_STRIDE // 2 :: DEPTH_STRIDE]
         scales = np.sqrt(covariance_factor(settings.rules.cards, at_some_depths))
         scale, main, side = np.array([*itertools.product(scales, _MAIN_POINTS, _SIDE_POINTS)]).T
@@ -66,7 +64,7 @@ class _LinearModel:
         self._chances = np.exp(-(main**2 + side**2) / 2)
         self._chances /= self._chances.sum()
 
-        moves = PROBE * (np.eye(VALUES) - FULL_SHARES)
+        moves = PROBE * (np.eye(VALUES) - decisions.deck.shares)
         probes = np.vstack([np.zeros(VALUES), moves, -moves])
         terms = decisions.terms(probes, np.full(len(probes), left.mean()))
         self._round, self._round_slopes = _level_and_slopes(terms @ worth)
@@ -76,7 +74,7 @@ class _LinearModel:
         decision, action = np.nonzero(decisions.allowed)
         gains = (values[decision, action] - usual[decision]) * decisions.frequencies[decision, None]
         levels, slopes = _level_and_slopes(gains)
-        variances = ((slopes @ SHARE_COVARIANCE) * slopes).sum(axis=1).clip(0)
+        variances = ((slopes @ self._covariance) * slopes).sum(axis=1).clip(0)
         spreads = scales.mean() * np.sqrt(variances)
         promise = spreads * np.exp(-((levels / (spreads + 1e-30)) ** 2) / 2)
         kept = np.argsort(-promise)[:DEPARTURES]
@@ -99,14 +97,14 @@ class _LinearModel:
         The running count is minus the unseen cards' tags, and the surplus is plus their side tags.
         """
         both = np.array([tags, side_tags(values)])
-        covariances = both @ SHARE_COVARIANCE
+        covariances = both @ self._covariance
         on_main, on_side = np.linalg.solve(covariances @ both.T, covariances @ self._round_slopes)
         return round(float(-on_side / on_main))
 
     def _edges(self, values: tuple[int, ...], tags: Tags) -> tuple[Floats, Floats]:
         """At each point: the edge with plays by the main count, and what the side adds to each."""
         both = np.array([tags, side_tags(values)])
-        covariances = both @ SHARE_COVARIANCE
+        covariances = both @ self._covariance
         to_z = np.linalg.solve(np.linalg.cholesky(covariances @ both.T), covariances).T
         loadings = self._gain_slopes @ to_z
         by_main = np.maximum(self._gains + loadings[:, :1] * self._points[0], 0)

@@ -16,12 +16,11 @@ import numpy as np
 
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.invention.decision_values import (
-    SHARE_COVARIANCE,
     DecisionValues,
     covariance_factor,
 )
 from blackjack_agents.ramp import best_bets
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.game.decks import Deck
 from blackjack_env.support.array_types import Floats, Integers
 
 Tags = tuple[int, ...]
@@ -35,8 +34,6 @@ BEST_STARTS = 2
 """The search climbs from this many of its first guesses."""
 VALUES = 10
 """The number of card values, and so of tags. The last is for the tens."""
-TENS_PER_OTHER = 4
-"""A deck has this many ten-value cards for each card of another value."""
 
 
 class CountProfile(NamedTuple):
@@ -54,7 +51,7 @@ def count_profile(tags: Sequence[float], decisions: DecisionValues, worth: Float
     """The profile of a balanced count, averaged over the depths of the shoe.
 
     Let x be the unseen shares less their usual values, and t the tags. With `left` cards unseen,
-    x has covariance f * C, where f is the `covariance_factor` and C is `SHARE_COVARIANCE`. The
+    x has covariance f * C, where f is the `covariance_factor` and C is `share_covariance`. The
     running count is `-left * (t @ x)`. So
 
         variance of the running count = left**2 * f * (t @ C @ t)
@@ -64,8 +61,8 @@ def count_profile(tags: Sequence[float], decisions: DecisionValues, worth: Float
     cards = decisions.agent.settings.rules.cards
     left = decisions.cards_left
     weights = np.array(tags)
-    variance = weights @ SHARE_COVARIANCE @ weights
-    direction = SHARE_COVARIANCE @ weights / variance
+    variance = weights @ decisions.share_covariance @ weights
+    direction = decisions.share_covariance @ weights / variance
 
     # The chance of each running count (a row) at each depth (a column), and the terms there.
     deviations = left * np.sqrt(variance * covariance_factor(cards, left))
@@ -75,11 +72,13 @@ def count_profile(tags: Sequence[float], decisions: DecisionValues, worth: Float
     chances = np.exp(-0.5 * (running / deviations) ** 2)
     chances /= chances.sum(axis=0) * len(left)
     terms = decisions.terms(np.outer(-running / left, direction), np.tile(left, len(running)))
-    uncounted_covariance = SHARE_COVARIANCE - variance * np.outer(direction, direction)
+    uncounted_covariance = decisions.share_covariance - variance * np.outer(direction, direction)
     terms += np.tile(_terms_from_variance(uncounted_covariance, decisions), (len(running), 1))
 
     # Average the terms over the running counts and depths that give each floored true count.
-    floored = np.floor(running * DECK / left).clip(ALL_COUNTS[0], ALL_COUNTS[-1]).ravel()
+    floored = (
+        np.floor(running * decisions.deck.size / left).clip(ALL_COUNTS[0], ALL_COUNTS[-1]).ravel()
+    )
     at_count = (floored == ALL_COUNTS[:, None]) * chances.ravel()
     common = at_count.sum(axis=1) > RAREST
     count_chances = at_count[common].sum(axis=1)
@@ -142,19 +141,19 @@ def climb(tags: Tags, level: int, merit: Callable[[Tags], float]) -> Tags:
 
 def first_guesses(level: int, decisions: DecisionValues, worth: Floats) -> list[Tags]:
     """Tags that follow the effects of removal, scaled to each possible tag for the tens."""
-    removals = (FULL_SHARES - np.eye(VALUES)) / decisions.agent.settings.rules.cards
+    removals = (decisions.deck.shares - np.eye(VALUES)) / decisions.agent.settings.rules.cards
     effects = decisions.terms(removals, np.full(VALUES, decisions.cards_left.mean())) @ worth
-    effects -= FULL_SHARES @ effects
-    return [_rounded(effects, -ten, level) for ten in range(1, level + 1)]
+    effects -= decisions.deck.shares @ effects
+    return [_rounded(effects, -ten, level, decisions.deck) for ten in range(1, level + 1)]
 
 
-def _rounded(effects: Floats, ten: int, level: int) -> Tags:
+def _rounded(effects: Floats, ten: int, level: int, deck: Deck) -> Tags:
     """Balanced whole tags that follow the effects of removal, with `ten` as the tens' tag."""
     wanted = effects[:-1] * abs(ten / effects[-1])
     tags = np.clip(np.rint(wanted), -level, level)
     # Until a deck sums to zero, move back by one the tag that rounding took furthest the wrong
     # way. `excess` is 1 if the sum is too high, and -1 if it is too low.
-    while excess := np.sign(tags.sum() + TENS_PER_OTHER * ten):
+    while excess := np.sign(tags.sum() + deck.tens_per_other * ten):
         can_move = excess * tags > -level
         overshoots = np.where(can_move, excess * (tags - wanted), -np.inf)
         tags[overshoots.argmax()] -= excess

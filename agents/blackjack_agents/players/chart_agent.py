@@ -21,12 +21,11 @@ from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_count import SideCount, count_indexes, counting_on_the_side, counts_in
 from blackjack_env.engine.kernel_settings import new_strategy
 from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.chart import HANDS, Chart, hard, pair, soft
-from blackjack_env.game.descriptions import side_bet_in_words, unusual_rules
+from blackjack_env.game.chart import HANDS, Chart
+from blackjack_env.game.descriptions import rules_in_words, unusual_rules
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings, counts_alike
 from blackjack_env.kernel.codes import (
-    ACE,
     ACTION_BITS,
     BUST_TOTAL,
     CELL_BITS,
@@ -35,6 +34,7 @@ from blackjack_env.kernel.codes import (
     TEN,
     Action,
 )
+from blackjack_env.kernel.keys import ROWS_BY_KEY, write_kinds
 from blackjack_env.kernel.record_types import Records
 from blackjack_env.kernel.state import Strategy
 from blackjack_env.kernel.strategy import look_up
@@ -45,12 +45,28 @@ from blackjack_env.support.files import notice
 _NO_COUNTS = np.zeros((0, 3))
 
 
+def kinds_of(sight: Sight) -> Integers:
+    """Each hand's `Kind`."""
+    contents, kinds = sight.layout.contents, np.zeros(len(sight.rows), np.int64)
+    if contents.has_special_hands:
+        free = sight.free if contents.free_stakes else kinds
+        for_bonuses = (sight.bonus_draw, sight.cards) if contents.bonuses else (kinds, kinds)
+        hands = (
+            np.minimum(sight.total, 21),
+            sight.soft,
+            sight.legal @ ACTION_BITS,
+            free,
+            *for_bonuses,
+        )
+        write_kinds(np.column_stack(hands), kinds)
+    return kinds
+
+
 def chart_rows(sight: Sight) -> Integers:
     """Each hand's row in a chart: its pair's if it could be split, and otherwise its total's."""
-    totals = np.where(sight.soft, soft(0), hard(0)) + sight.total
-    pairs = pair(0) + np.where(sight.soft, ACE, sight.total // 2)
-    may_be_split = sight.legal[:, Action.SPLIT] | sight.legal[:, Action.DECLINE]
-    return np.where(sight.pair & may_be_split, pairs, totals)
+    as_pair = sight.pair & (sight.legal[:, Action.SPLIT] | sight.legal[:, Action.DECLINE])
+    key = kinds_of(sight), as_pair.astype(int), sight.soft.astype(int), np.minimum(sight.total, 21)
+    return np.asarray(ROWS_BY_KEY[key], np.int64)
 
 
 class ChartPlayer(Player):
@@ -122,11 +138,14 @@ class ChartPlayer(Player):
         return self.side_bet_count.says_to_bet(sight, self.settings)
 
     def seated(self, settings: Settings) -> Self:
-        """A side bet's count is of no use for any other."""
+        """A side bet's count is of no use for any other bet. At other odds, it is kept."""
         player, own = super().seated(settings), self.settings.rules
-        if self.side_bet_count is None or own.offered == settings.rules.offered:
+        if own.deck != settings.rules.deck and (self.indices or self.side_count):
+            self.refuse_the_deck(settings)
+        if self.side_bet_count is None or own.side_bet == settings.rules.side_bet:
             return player
-        notice(f"{self.name}'s second count is for {side_bet_in_words(own)}, and is left out here")
+        its_bet = own.offered and own.offered.name
+        notice(f"{self.name}'s second count is for {its_bet}, and is left out here")
         return player.changed(side_bet_count=None)
 
     def play(self, sight: Sight, legal: Flags) -> Integers:
@@ -147,7 +166,7 @@ class ChartPlayer(Player):
         total, upcard = sight.total, sight.upcard
         if min(total.min(), upcard.min()) < 0 or total.max() > BUST_TOTAL or upcard.max() > TEN:
             raise ValueError("this is not an observation of a hand; is it scaled or normalised?")
-        hand = np.minimum(total, 21), sight.soft, sight.pair
+        hand = kinds_of(sight), np.minimum(total, 21), sight.soft, sight.pair
         short = self.settings.rules.charlie - sight.cards
         situations = count_indexes, *hand, upcard, legal @ ACTION_BITS, short
         actions = np.zeros(len(legal), np.int64)
@@ -169,7 +188,7 @@ class ChartPlayer(Player):
         if are_alike or not follows_the_rules:
             return None
         return (
-            f"{self.name} keeps its chart for {own} at {settings.rules}; load it with these rules "
+            f"{self.name} keeps its chart for {rules_in_words(own)}; load it with these rules "
             "to get theirs"
         )
 

@@ -76,7 +76,7 @@ def analyse(
     rounds = checks.whole_number("rounds", rounds, FEWEST_ROUNDS, MOST_ROUNDS)
     rules, odds = settings.rules, odds_at(settings.rules)
     chances, card_effects = odds.chances(full_shoe(rules)), removal_effects(odds, rules)
-    effects = by_value(card_effects)
+    effects = by_value(card_effects, rules.one_deck)
     loses = 1 - chances.sum()
     mean, square = chances @ odds.pays - loses, chances @ odds.pays**2 + loses
 
@@ -117,13 +117,14 @@ def best_count(settings: Settings) -> SideBetCount | None:
     table = Settings(rules=settings.rules, hands=settings.hands).changed(side_stake=1)
 
     def search() -> object:
-        effects = by_value(removal_effects(odds_at(table.rules), table.rules))
+        effects = by_value(removal_effects(odds_at(table.rules), table.rules), table.rules.one_deck)
         tuning = _tuning_rounds(table, TUNING_ROUNDS, 0)
         system = CountSystem(counts.best_tags(USUAL_LEVEL, effects, tuning))
         return system.tags, *counts.with_trigger(system, None, effects, tuning)[1:]
 
     tags, direction, trigger = cached("side-bet", table, search)
-    return None if trigger is None else SideBetCount(CountSystem(tuple(tags)), direction, trigger)
+    system = CountSystem(tuple(tags), deck=table.rules.one_deck)
+    return None if trigger is None else SideBetCount(system, direction, trigger)
 
 
 def _tuning_rounds(settings: Settings, rounds: int, seed: int) -> Rounds:

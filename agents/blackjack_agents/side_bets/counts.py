@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_agents.invention.tags import TENS_PER_OTHER, VALUES, Tags, climb
+from blackjack_agents.invention.tags import VALUES, Tags, climb
 from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_bets.dealing import Rounds
 from blackjack_agents.solver.correlations import correlation
 from blackjack_env.game.counts import CountSystem
+from blackjack_env.game.decks import Deck
 from blackjack_env.game.side_bets.odds import OF_VALUE
 from blackjack_env.kernel.codes import DECK
 from blackjack_env.support.array_types import Flags, Floats
@@ -26,7 +27,7 @@ STEPS_IN_A_POINT = 10
 
 
 def _true_counts(running: Floats, rounds: Rounds) -> Floats:
-    return np.asarray((running * DECK / rounds.unseen.sum(axis=1)).round(9))
+    return np.asarray((running * rounds.deck.size / rounds.unseen.sum(axis=1)).round(9))
 
 
 class LinearCount(SideBetCount):
@@ -76,11 +77,17 @@ class CountApart(NamedTuple):
         return self.signal(rounds) >= round(self.trigger * STEPS_IN_A_POINT)
 
 
+def direction_of(system: CountSystem, effects: Floats) -> int:
+    """-1 if its tags run against the effects of removal, and it bets at low counts; or 1."""
+    return -1 if _fit(system.tags, effects, system.deck) < 0 else 1
+
+
 def with_trigger(
     system: CountSystem, trigger: float | None, effects: Floats, rounds: Rounds
 ) -> LinearCount:
-    """A count whose tags run against the effects bets low. By default its trigger is the best."""
-    count = LinearCount(system, -1 if _fit(system.tags, effects) < 0 else 1, trigger)
+    """By default its trigger is the best."""
+    system = system.for_deck(rounds.deck)
+    count = LinearCount(system, direction_of(system, effects), trigger)
     if (
         trigger is None
         and (best := _best_trigger(count.signal(rounds), rounds.value)[0]) is not None
@@ -109,30 +116,32 @@ def best_tags(level: int, effects: Floats, rounds: Rounds) -> Tags:
     if not effects.any():
         return none
     unseen = (rounds.unseen @ OF_VALUE.astype(np.float32)).astype(float)
-    per_deck = -DECK * unseen / unseen.sum(axis=1, keepdims=True)
+    per_deck = -rounds.deck.size * unseen / unseen.sum(axis=1, keepdims=True)
 
     @functools.cache
     def win(tags: Tags) -> float:
         return _best_trigger(per_deck @ tags + 1e-9, rounds.value)[1]
 
     def fit(tags: Tags) -> float:
-        return _fit(tags, effects)
+        return _fit(tags, effects, rounds.deck)
 
-    starts = [climb(_evenly_balanced(ten), level, fit) for ten in range(-level, level + 1)]
+    starts = [
+        climb(_evenly_balanced(ten, rounds.deck), level, fit) for ten in range(-level, level + 1)
+    ]
     best_starts = sorted(starts, key=lambda tags: (win(tags), fit(tags)))[-CLIMBS:]
     found = [climb(tags, level, win) for tags in reversed(best_starts)]
     best = max(found, key=win)
     return best if 100 * win(best) >= LEAST_WIN * len(rounds.value) else none
 
 
-def _evenly_balanced(ten: int) -> Tags:
-    each, left_over = divmod(-TENS_PER_OTHER * ten, VALUES - 1)
+def _evenly_balanced(ten: int, deck: Deck) -> Tags:
+    each, left_over = divmod(-deck.tens_per_other * ten, VALUES - 1)
     return (*(each + (value < left_over) for value in range(VALUES - 1)), ten)
 
 
-def _fit(tags: tuple[float, ...], effects: Floats) -> float:
+def _fit(tags: tuple[float, ...], effects: Floats, deck: Deck) -> float:
     """Their correlation, rounded so that tags which fit alike by symmetry are tied."""
-    return round(correlation(tags, effects), 12)
+    return round(correlation(tags, effects, deck.shares), 12)
 
 
 def _best_trigger(signal: Floats, values: Floats) -> tuple[int | None, float]:

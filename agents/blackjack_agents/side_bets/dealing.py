@@ -7,6 +7,7 @@ import numpy as np
 
 from blackjack_agents.side_bets.exact import odds_at
 from blackjack_env.batches.tables import SHOES_APART, Tables
+from blackjack_env.game.decks import Deck
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DEAL, DECK, MAX_DECKS, Job
 from blackjack_env.kernel.compiler import entry
@@ -30,6 +31,7 @@ class Rounds(NamedTuple):
     """The bet's exact value, by the unseen cards."""
     value: Floats
     """By the cards yet to be dealt. It differs where some were burnt, or never turned up."""
+    deck: Deck
     share_run_dry: float = 0.0
 
 
@@ -43,7 +45,7 @@ def deal(settings: Settings, rounds: int, seed: int, block: int = 0) -> Rounds:
     undealt, unseen = undealt[:dealt], unseen[:dealt]
     believed = odds.values(unseen)
     value = believed if np.array_equal(undealt, unseen) else odds.values(undealt)
-    return Rounds(unseen, shoes[:dealt], believed, value, dry / dealt)
+    return Rounds(unseen, shoes[:dealt], believed, value, settings.rules.one_deck, dry / dealt)
 
 
 @entry
@@ -63,7 +65,7 @@ def _deal(
         if shoe.finished:
             shuffle(table, game)
             number += 1
-        count_undealt(table, shoe.dealt)
+        count_undealt(table, game, shoe.dealt)
         for card in range(DECK):
             undealt[row, card] = table.side.undealt[card]
             unseen[row, card] = undealt[row, card] + shoe.face_down[card]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from blackjack_env.game.decks import Deck
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.side_bets.odds import OF_VALUE, Odds, odds_of
-from blackjack_env.kernel.codes import DECK
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Floats
 
@@ -43,18 +43,18 @@ def odds_at(rules: Rules) -> Odds:
 
 
 def full_shoe(rules: Rules) -> Floats:
-    return np.full(DECK, float(rules.decks))
+    return np.asarray(rules.decks * rules.one_deck.cards, float)
 
 
 def removal_effects(odds: Odds, rules: Rules) -> Floats:
-    """The change in its value when one card leaves a full shoe, for each of the 52."""
+    """The change in its value when one card leaves a full shoe, for each of the 52 that it has."""
     shoe = full_shoe(rules)
-    return _tidied(odds.values(shoe - np.eye(DECK)) - odds.values(shoe[None]))
+    return _tidied(odds.values(shoe - np.diag(rules.one_deck.cards)) - odds.values(shoe[None]))
 
 
-def by_value(effects: Floats) -> Floats:
+def by_value(effects: Floats, deck: Deck) -> Floats:
     """The mean for the cards of each value, ace to ten."""
-    return _tidied(effects @ OF_VALUE / OF_VALUE.sum(axis=0))
+    return _tidied(effects @ OF_VALUE / deck.by_value)
 
 
 def _tidied(effects: Floats) -> Floats:

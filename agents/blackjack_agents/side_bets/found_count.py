@@ -7,6 +7,7 @@ import numpy as np
 from blackjack_agents.players.learned.table_agent import HandTable
 from blackjack_agents.side_bets.counts import APART, CountApart
 from blackjack_agents.side_bets.dealing import Rounds
+from blackjack_agents.side_bets.exact import by_value
 from blackjack_env.game.side_bets.odds import OF_VALUE
 from blackjack_env.kernel.codes import DECK
 from blackjack_env.support.array_types import Floats
@@ -28,14 +29,16 @@ def found_count(table: HandTable) -> FoundCount:
     rules, worths = table.settings.rules, table.side_worths.astype(float)
     if len(worths) < DECK:
         worths = OF_VALUE @ worths @ OF_VALUE.T
-    by_card = -2 * (worths.mean(axis=1) - worths.mean()) / (rules.cards - 2)
-    effects = by_card @ OF_VALUE / OF_VALUE.sum(axis=0)
+    deck = rules.one_deck
+    with_any_other = worths @ deck.cards / deck.size
+    by_card = -2 * (with_any_other - with_any_other @ deck.cards / deck.size) / (rules.cards - 2)
+    effects = by_value(by_card * deck.cards, deck)
 
     left = max(rules.cards - max(rules.cut_card, 1), 2)
     random = np.random.default_rng(0)
-    shoes = random.multivariate_hypergeometric([rules.decks] * DECK, left, SHOES)
+    shoes = random.multivariate_hypergeometric(rules.decks * deck.cards, left, SHOES)
     values = ((shoes @ worths - np.diag(worths)) * shoes).sum(axis=1)
-    rounds = Rounds(shoes.astype(np.uint8), np.arange(SHOES), values, values)
+    rounds = Rounds(shoes.astype(np.uint8), np.arange(SHOES), values, values, deck)
     signals = {"tags": shoes @ OF_VALUE @ effects}
     signals |= {groups: CountApart(groups, None).signal(rounds) for groups in APART}
     return FoundCount(effects, {name: _explained(one, values) for name, one in signals.items()})

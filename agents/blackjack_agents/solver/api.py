@@ -10,18 +10,19 @@ from blackjack_agents.solver.strategy import equivalent_counts, middle_of_range,
 from blackjack_env.batches.card_order import checked_shoe
 from blackjack_env.game.cards import Card, Cards, parse_cards
 from blackjack_env.game.chart import value_name
+from blackjack_env.game.paytable import ANY_SUIT
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import ACE, TEN, Action
+from blackjack_env.kernel.codes import ACE, MIXED_SUITS, SURRENDER_RESULT, TEN, Action
 from blackjack_env.solver import graphs, odds
 from blackjack_env.solver.hands import (
     ONE_CARD,
-    SURRENDER_VALUE,
     Solved,
     UpcardSolver,
     exact_round_value,
 )
-from blackjack_env.solver.squares import before_the_peek, play_moments
+from blackjack_env.solver.leaves import Held
+from blackjack_env.solver.squares import play_moments
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Floats
 
@@ -38,20 +39,25 @@ def solve(
     upcard: Card | str | int,
     shoe: Shoe = None,
     rules: RulesLike = None,
+    *,
+    free_stake: bool = False,
+    doubled: bool = False,
     **changes: Any,
 ) -> dict[str, float]:
     """The exact value of each legal action, in initial bets, given no blackjack at a peek.
 
     Split hands are played as the same cards would be unsplit, and resplit whenever allowed.
-    Against an ace, `insure` is the side bet's value. Where early surrender is offered, `decline` is
-    the value of playing on, to set against -0.5. Both are from before the peek.
+    Against an ace, `insure` is the value of insurance alone. Where early surrender is offered,
+    `decline` is the value of playing on, to set against -0.5. Both are from before the peek.
 
     Args:
-        hand: two or more cards, such as "T 6".
+        hand: two or more cards, such as "T 6". Their suits count towards a bonus, if given.
         upcard: the dealer's card, such as "A" or 10.
         shoe: the cards of each value, ace to ten, before the hand and upcard are dealt. By
             default it is full.
         rules: anything that `Rules.of` takes. Other keywords change single rules.
+        free_stake: the hand came from a free split, and has the free stake.
+        doubled: the last card came from a double, so `surrender` is a rescue.
 
     Returns:
         The values by the actions' lower-case names.
@@ -59,15 +65,16 @@ def solve(
     >>> round(solve("T 6", "T")["hit"], 4)
     -0.5347
     """
-    solver, solved, cards = _solved(hand, upcard, shoe, Rules.of(rules, **changes))
-    unseen, values, opening = solved.unseen, solver.values_of(solved), len(cards) == 2
-    if sorted(cards) == [ACE, TEN]:
-        before_peek = solver.two_card_21(unseen, solved.sums[Action.STAND])
-        values[Action.STAND] = before_peek / (1 - solver.ended_by_peek(unseen))
+    table = Rules.of(rules, **changes)
+    solver, solved, cards = _solved(hand, upcard, shoe, table, free_stake, doubled)
+    unseen, opening = solved.unseen, len(cards) == 2 and not free_stake
+    values = solver.values_of(solved, splits=solved.held.free)
+    if opening and sorted(cards) == [ACE, TEN]:
+        values[Action.STAND] = _two_card_21(solver, solved, power=1)
     elif opening and solver.rules.may_surrender_early(solver.value):
         values[Action.DECLINE] = solver.before_peek(unseen, max(values.values()))
         # Early surrender escapes a blackjack, so it costs half the bet even with no hole card.
-        values[Action.SURRENDER] = SURRENDER_VALUE
+        values[Action.SURRENDER] = SURRENDER_RESULT
     if opening and solver.value == ACE and solver.rules.insurance:
         values[Action.INSURE] = solver.insurance_value(unseen)
     return {action.name.lower(): _checked(value) for action, value in values.items()}
@@ -76,7 +83,17 @@ def solve(
 def peek_of(hand: Cards, upcard: Card | str | int, shoe: Shoe, rules: Rules) -> tuple[float, float]:
     """The chance that a peek finds a blackjack, and what an opening hand then wins."""
     solver, solved, cards = _solved(hand, upcard, shoe, rules)
-    return float(solver.ended_by_peek(solved.unseen)), 0.0 if sorted(cards) == [ACE, TEN] else -1.0
+    is_21 = sorted(cards) == [ACE, TEN]
+    against_it = solver.two_card_21_against_blackjack(solved.held.suit) if is_21 else -1.0
+    return float(solver.ended_by_peek(solved.unseen)), against_it
+
+
+def _two_card_21(solver: UpcardSolver, solved: Solved, power: int) -> float:
+    """The mean of this power of its result, given no blackjack at a peek."""
+    stand, suit = solved.sums[Action.STAND + odds.SQUARE * (power - 1)], solved.held.suit
+    peeked = solver.ended_by_peek(solved.unseen)
+    at_the_peek = peeked * solver.two_card_21_against_blackjack(suit, power)
+    return (solver.two_card_21(solved.unseen, stand, suit, power) - at_the_peek) / (1 - peeked)
 
 
 def mean_squares(
@@ -96,15 +113,19 @@ def mean_squares(
     """
     solver, solved, cards = _solved(hand, upcard, shoe, Rules.of(rules, **changes))
     if sorted(cards) == [ACE, TEN]:
-        [natural] = before_the_peek(solver, solved, {}, is_21=True)
-        return {"stand": _checked(natural.square / (1 - solver.ended_by_peek(solved.unseen)))}
+        return {"stand": _checked(_two_card_21(solver, solved, power=2))}
     values = {play: _checked(value) for play, value in solver.values_of(solved).items()}
     moments = play_moments(solver, solved, values)
     return {play.name.lower(): _checked(moments[play].square) for play in values}
 
 
 def _solved(
-    hand: Cards, upcard: Card | str | int, shoe: Shoe, rules: Rules
+    hand: Cards,
+    upcard: Card | str | int,
+    shoe: Shoe,
+    rules: Rules,
+    free_stake: bool = False,
+    doubled: bool = False,
 ) -> tuple[UpcardSolver, Solved, list[int]]:
     """Check a user's hand and solve it. The last item is its cards' values."""
     solver = UpcardSolver(rules, _upcard_value(upcard))
@@ -120,18 +141,37 @@ def _solved(
             "with this shoe the dealer must have a blackjack, so the hand is never played"
         )
 
+    if checks.flag("free_stake", free_stake) and not rules.free_splits:
+        raise ValueError(
+            "only a free split gives a hand a free stake; set free_splits, or use rules free-bet"
+        )
+    if checks.flag("doubled", doubled) and (not rules.rescue or len(cards) < 3):
+        raise ValueError(
+            "a doubled hand has three or more cards, and has a choice only under the rule rescue"
+        )
+    held = Held(int(free_stake), bool(doubled), tuple(cards), _one_suit(hand, rules))
+
     opening = len(cards) == 2
     has_21 = hard == 21 or (aces and hard == 11)
     is_charlie = solver.to_charlie(len(cards)) == 0
     plays = [Action.STAND]
     if not is_charlie and not has_21:
-        plays = solver.opening_plays(hard, aces, cards[0] == cards[1])
-    if not opening:
+        plays = solver.opening_plays(hard, aces, cards[0] == cards[1], held)
+    if doubled and len(plays) > 1:
+        plays = [Action.STAND, Action.SURRENDER]
+    elif not opening:
         later_plays = [Action.STAND, Action.HIT]
         if solver.rules.double_any_cards:
             later_plays.append(Action.DOUBLE)
         plays = [play for play in plays if play in later_plays]
-    return solver, solver.solved(unseen, hard, aces, plays, len(cards)), cards
+    return solver, solver.solved(unseen, hard, aces, plays, len(cards), held), cards
+
+
+def _one_suit(hand: Cards, rules: Rules) -> int:
+    suits = {suit for _, suit in parse_cards(hand)}
+    if rules.bonuses == "none" or None in suits:
+        return ANY_SUIT
+    return MIXED_SUITS if len(suits) > 1 else int(min(suit for suit in suits if suit is not None))
 
 
 def round_value(

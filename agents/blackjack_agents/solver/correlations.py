@@ -66,9 +66,11 @@ def correlations(count: Any = "hi-lo") -> Correlations:
     return Correlations(betting, _playing_efficiency(tags), insurance)
 
 
-def correlation(tags: Sequence[float], effects: Sequence[float] | Floats) -> float:
+def correlation(
+    tags: Sequence[float], effects: Sequence[float] | Floats, shares: Floats = FULL_SHARES
+) -> float:
     """Pearson's correlation over the cards of a deck, or 0 if either side is constant."""
-    covariance = np.cov(tags, effects, aweights=FULL_SHARES)
+    covariance = np.cov(tags, effects, aweights=shares)
     deviations = np.sqrt(covariance[0, 0] * covariance[1, 1])
     return float(covariance[0, 1] / (deviations or 1))
 

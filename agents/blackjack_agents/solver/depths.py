@@ -14,7 +14,6 @@ import numpy as np
 from blackjack_agents.indices import ALL_COUNTS
 from blackjack_agents.simulation.blocks import CARDS_IN_A_HAND
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
 from blackjack_env.support.array_types import Floats
 
 RAREST = 1e-4
@@ -40,15 +39,15 @@ def mixtures_by_running_count(
     seen = np.minimum(round_starts + CARDS_IN_A_HAND * rules.other_players, cards - FEWEST_LEFT)
     left, counts = cards - seen, ALL_COUNTS[:, None]
 
-    mean_tag = system.imbalance / DECK
-    tag_variance = FULL_SHARES @ (np.array(system.tags) - mean_tag) ** 2 or 1
+    mean_tag = system.imbalance / system.deck.size
+    tag_variance = system.deck.shares @ (np.array(system.tags) - mean_tag) ** 2 or 1
     means = system.initial_count(rules.decks) + in_hand + seen * mean_tag
     variances = np.maximum(tag_variance * seen * left / (cards - 1), LEAST_VARIANCE)
     chances = np.exp(-((counts - means) ** 2) / (2 * variances)) / np.sqrt(2 * np.pi * variances)
     common = chances.mean(axis=1) > RAREST
 
     # The unseen tags sum to pivot - running count, and would in a neutral shoe to left * mean tag.
-    tilt = DECK * (mean_tag - (system.pivot - counts[common]) / left) / system.level
+    tilt = system.deck.size * (mean_tag - (system.pivot - counts[common]) / left) / system.level
     weights = [
         (np.interp(tilt, tilts, corner) * chances[common]).sum(axis=1)
         for corner in np.eye(len(tilts))

@@ -18,17 +18,33 @@ from blackjack_agents.solver.depths import mixtures_by_running_count
 from blackjack_env.game import chart as charts
 from blackjack_env.game.chart import HAND_NAMES, UPCARDS, Chart
 from blackjack_env.game.counts import CountSystem
+from blackjack_env.game.paytable import paytable
 from blackjack_env.game.rules import Rules, RulesLike
 from blackjack_env.game.settings import Settings, check_count_fits
-from blackjack_env.kernel.codes import ACE, DECK, HIT, STAND, SURRENDER_EARLY, TEN, Action
+from blackjack_env.kernel.codes import (
+    ACE,
+    DOUBLE,
+    FIRST_SPECIAL_ROW,
+    HIT,
+    SPECIAL_ROWS,
+    STAND,
+    SURRENDER,
+    SURRENDER_EARLY,
+    SURRENDER_RESULT,
+    TEN,
+    Action,
+    Kind,
+)
 from blackjack_env.solver.hands import (
+    FREE,
     ONE_CARD,
-    SURRENDER_VALUE,
+    PLAIN,
     ActionValues,
     AllHands,
     UpcardSolver,
     exact_round_value,
 )
+from blackjack_env.solver.leaves import Held
 from blackjack_env.support.array_types import Floats
 
 Gains = dict[int, float]
@@ -50,7 +66,8 @@ def basic_chart(rules: RulesLike = None, **changes: Any) -> dict[str, dict[str, 
     >>> basic_chart(decks=1)["hard 8"]["6"]
     'Dh'
     """
-    return charts.as_codes(solved_chart(Rules.of(rules, **changes)))
+    table = Rules.of(rules, **changes)
+    return charts.as_codes(solved_chart(table), table)
 
 
 def effects_of_removal(rules: RulesLike = None, **changes: Any) -> tuple[float, ...]:
@@ -85,15 +102,15 @@ def index_plays(rules: RulesLike = None, **keywords: Any) -> list[IndexPlay]:
 
 def solved_chart(rules: Rules) -> Chart:
     """The best chart for a full shoe: each cell has the bit of every action that gains."""
-    cells = cached("chart", rules, lambda: _solve_chart(rules).tolist())
+    cells = cached("chart", rules.main_game, lambda: _solve_chart(rules.main_game).tolist())
     return np.array(cells, np.uint8)
 
 
 def _solve_chart(rules: Rules) -> Chart:
     chart = charts.empty_chart()
-    chart[:] = STAND
+    chart[:FIRST_SPECIAL_ROW] = STAND
     for (row, upcard), gains in chart_gains(rules).items():
-        chart[row, upcard] |= sum(bit for bit, gain in gains.items() if gain > 0)
+        chart[row, upcard] = STAND | sum(bit for bit, gain in gains.items() if gain > 0)
     return chart
 
 
@@ -107,30 +124,63 @@ def chart_gains(rules: Rules) -> dict[tuple[int, int], Gains]:
             for first, second, share in openings:
                 unseen, values = hands.unseen(first, second), hands.action_values(first, second)
                 _add_gains(cells[row, upcard], hands.upcard, unseen, values, row, share)
-        if not rules.charlie:
-            continue
-        for name, row in charts.NEAR_CHARLIE_HANDS.items():
+        for name, row in charts.NEAR_CHARLIE_HANDS.items() if rules.charlie else ():
             total, soft, short = charts.parse_near_charlie_hand(name)
-            cells[row, upcard] = {HIT: hands.gain_from_a_hit(rules.charlie - short, total, soft)}
+            gains = hands.gains_over_standing(rules.charlie - short, total, soft)
+            cells[row, upcard] = {HIT: float(gains[Action.HIT])}
+        for row in charts.special_hands(rules).values():
+            if found := _special_gains(hands, *charts.SPECIAL[row]):
+                cells[row, upcard] = found
     return cells
+
+
+def _special_gains(hands: AllHands, kind: Kind, plain_row: int) -> Gains:
+    """Those of a special row's cell. There are none if no hand can come to it."""
+    upcard, rules, gains = hands.upcard, hands.upcard.rules, Gains()
+    total, soft = charts.total_of_row(plain_row)
+    if kind == Kind.DOUBLED:
+        plays, held = [Action.STAND, Action.SURRENDER], Held(doubled=True)
+        values = upcard.action_values(hands.shoe, total, False, plays, cards=3, held=held)
+        return {SURRENDER: values[Action.SURRENDER] - values[Action.STAND]}
+    if kind >= Kind.THREE_CARDS:
+        cards = kind - Kind.THREE_CARDS + 3
+        if upcard.to_charlie(cards) <= 0:
+            return {}
+        _, hit, double = hands.gains_over_standing(cards, total, soft).tolist()
+        may_double = rules.double_any_cards and rules.may_double(total, soft)
+        return {HIT: hit, DOUBLE: may_double * (double - max(hit, 0))} if hit or double else {}
+    held = FREE if kind == Kind.FREE else PLAIN
+    for first, second, share in _openings_by_row(hands, kind == Kind.FOR_A_BONUS).get(
+        plain_row, ()
+    ):
+        values = hands.action_values(first, second, held)
+        _add_gains(gains, upcard, hands.unseen(first, second), values, plain_row, share)
+    gains.pop(SURRENDER_EARLY, None)  # which is offered to a plain row
+    return gains
 
 
 def _row(hard: int, aces: bool) -> int:
     return charts.soft(hard + 10) if aces and hard <= 11 else charts.hard(hard)
 
 
-def _openings_by_row(hands: AllHands) -> dict[int, list[tuple[int, int, float]]]:
+def _openings_by_row(
+    hands: AllHands, for_a_bonus: bool = False
+) -> dict[int, list[tuple[int, int, float]]]:
     """The two-card hands in each row of the chart, as (first, second, share of the row).
 
     A pair counts towards its total's row only if no other two cards make that total. A blackjack
-    has no choice to make, and is left out.
+    has no choice to make, and is left out. The hands that draw to a bonus are listed only
+    `for_a_bonus`, and then no others are.
     """
-    rows = defaultdict(list)
+    rows, draws = defaultdict(list), paytable(hands.upcard.rules).bonus_draws
     pairs_last = sorted(hands.openings(), key=lambda opening: opening[0] == opening[1])
     for first, second, chance in pairs_last:
         total_row = _row(first + second, first == ACE)
         if first == second:
             rows[charts.pair(first)].append((first, second, chance))
+        is_apart = draws[first, second] and (Kind.FOR_A_BONUS, total_row) in SPECIAL_ROWS
+        if is_apart != for_a_bonus:
+            continue
         if (first, second) != (ACE, TEN) and (first != second or total_row not in rows):
             rows[total_row].append((first, second, chance))
     row_chances = {row: sum(chance for _, _, chance in found) for row, found in rows.items()}
@@ -151,7 +201,7 @@ def _add_gains(
             gains[bit] = gains.get(bit, 0) + share * (values[action] - best)
             best = max(best, values[action])
     if upcard.rules.may_surrender_early(upcard.value):
-        gain = SURRENDER_VALUE - upcard.before_peek(unseen, best)
+        gain = SURRENDER_RESULT - upcard.before_peek(unseen, best)
         gains[SURRENDER_EARLY] = gains.get(SURRENDER_EARLY, 0) + share * gain
 
 
@@ -169,7 +219,7 @@ def typical_shoe(settings: Settings, seen: list[int], count: float) -> Floats:
     shares = rules.full_shoe - ONE_CARD[seen].sum(axis=0)
     shares /= shares.sum()
     # The unseen tags sum to -(true count) for each deck, or to pivot - (running count) in all.
-    wanted_mean = -count / DECK if system.balanced else (system.pivot - count) / cards
+    wanted_mean = -count / system.deck.size if system.balanced else (system.pivot - count) / cards
     usual_mean = shares @ system.tags
     gaps = system.tags - usual_mean
     variance = shares @ gaps**2
@@ -189,9 +239,11 @@ def equivalent_counts(settings: Settings, tilts: Floats) -> Floats:
     system = settings.count_system
     true_counts = tilts * system.level
     if system.balanced:
-        return true_counts
+        return true_counts - system.imbalance
     # running count = pivot + (true count - sum of a deck's tags) * decks left
-    return system.pivot + (true_counts - system.imbalance) / DECK * cards_left(settings.rules)
+    return system.pivot + (true_counts - system.imbalance) / system.deck.size * cards_left(
+        settings.rules
+    )
 
 
 class _CountGrid(NamedTuple):
@@ -213,7 +265,7 @@ def _grid_for(settings: Settings, row: int | None, upcard: int) -> _CountGrid:
     if system.balanced:
         return _CountGrid(tuple(solved), solved, np.eye(len(solved)))
     tags = (0, *system.tags)
-    in_hand = 2 * system.imbalance / DECK  # the mean tags of two cards
+    in_hand = 2 * system.imbalance / system.deck.size  # the mean tags of two cards
     if row is not None and (openings := _openings(settings.rules, upcard).get(row)):
         in_hand = sum(share * (tags[first] + tags[second]) for first, second, share in openings)
     found = mixtures_by_running_count(settings, SOLVED_TRUE_COUNTS, in_hand + tags[upcard])
@@ -285,7 +337,9 @@ def gains_of_bolder(settings: Settings, play: IndexPlay, milder: int, counts: Fl
 
 def _index_settings(settings: Settings) -> Settings:
     """Only the settings that bear on an index, so that the caches are shared."""
-    return Settings(rules=settings.rules, count=settings.count, true_count=settings.true_count)
+    return Settings(
+        rules=settings.rules.main_game, count=settings.count, true_count=settings.true_count
+    )
 
 
 def _insurance_gains(settings: Settings, grid: _CountGrid) -> Floats:
@@ -337,7 +391,8 @@ def _gains_at(
         unseen = typical_shoe(settings, [first, second, upcard.value], count)
         hand = first + second, first == ACE
         plays = upcard.opening_plays(*hand, pair=row >= charts.pair(ACE))
-        _add_gains(gains, upcard, unseen, upcard.action_values(unseen, *hand, plays), row, share)
+        values = upcard.action_values(unseen, *hand, plays, held=Held(values=(first, second)))
+        _add_gains(gains, upcard, unseen, values, row, share)
     return gains
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blackjack_env.game.decks import Deck
 from blackjack_env.game.side_bets.hands import PLAYER, SPELLED_OUT, WITH_UPCARD, all_hands
 from blackjack_env.game.side_bets.side_bet import LOSES, SideBet
 from blackjack_env.kernel.codes import ACE, CARD_VALUES, DECK, MAX_SIDE_BET_STATES, TEN
@@ -33,7 +34,7 @@ class States(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16)
-def states_of(bet: SideBet, hit_soft_17: bool) -> States:
+def states_of(bet: SideBet, hit_soft_17: bool, deck: Deck) -> States:
     hands = all_hands(bet.cards, hit_soft_17)
     endings, settled = bet.paid_for(hands) - LOSES, 1 + len(bet.patterns)
     numbers = {(state,) * DECK: state for state in range(settled)}
@@ -78,5 +79,5 @@ def states_of(bet: SideBet, hit_soft_17: bool) -> States:
     after, worths = np.array(list(numbers)), np.zeros(len(numbers))
     worths[:settled] = -1, *(pattern.pays for pattern in bet.patterns)
     for state in range(settled, len(numbers)):  # each was numbered after those that it leads to
-        worths[state] = worths[after[state]].mean()
+        worths[state] = worths[after[state]] @ deck.cards / deck.size
     return States(after, worths, settled, first)

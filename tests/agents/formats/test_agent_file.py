@@ -76,7 +76,7 @@ def test_memory_works_one_observation_at_a_time():
 
 
 def test_another_table_warns_and_another_observation_is_an_error():
-    with pytest.warns(UserWarning, match=r"trained at Rules\(\).*decks=2"):
+    with pytest.warns(UserWarning, match=r"trained at 6 decks.*2 decks"):
         assert evaluate("ppo-count", 100, decks=2).settings.rules.decks == 2
     with pytest.raises(ValueError, match="needs observation='composition'"):
         load("ppo-composition").predict(gym.make(FULL).reset()[0])

@@ -143,8 +143,9 @@ def test_size_limits(tmp_path):
     ],
 )
 def test_a_written_chart_reads_back_the_same(tmp_path, name, count, table):
-    text = chart_csv(chart_at(load(name, **table), count))
-    assert chart_csv(chart_at(read(tmp_path, text, **table), 0)) == text
+    rules = load(name, **table).settings.rules
+    text = chart_csv(chart_at(load(name, **table), count), rules)
+    assert chart_csv(chart_at(read(tmp_path, text, **table), 0), rules) == text
 
 
 def test_the_decision_table_is_soft_hard():

@@ -40,7 +40,9 @@ def test_a_side_count_bets_as_the_one_count_with_its_adjusted_tags():
     aces = SideCount((1,), 2)
     settings, chart = Settings(count="hi-opt-ii"), basic_strategy(Settings().rules)
     two_counts = counter_with("", settings, chart, (), RAMP, aces)
-    tags = adjusted_tags(settings.count_system.tags, aces.values, aces.bet)
+    tags = adjusted_tags(
+        settings.count_system.tags, aces.values, aces.bet, settings.rules.one_deck.shares
+    )
     one_count = counter_with("", Settings(count=tags), chart, (), RAMP)
     two, one = (play_block(agent, 20_000, 0, 0, "payout")[0] for agent in (two_counts, one_count))
     assert (two["count"] == one["count"]).mean() > 0.97  # but for rounding error at whole counts

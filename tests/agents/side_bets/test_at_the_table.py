@@ -156,6 +156,33 @@ def test_a_counter_s_second_count_bets_alike_in_the_kernel_and_step_by_step(
         assert (compiled[column] == person[column]).all()
 
 
+def test_a_file_s_odds_and_stake_can_be_changed_and_its_count_stays(counter):
+    with pytest.warns(UserWarning, match="was made for"):
+        usual, doubled, better = (
+            evaluate(counter(), 50_000, **changes)
+            for changes in ({}, {"side_stake": 10}, {"side_pays": "2"})
+        )
+    assert doubled.side_win_rate.value == pytest.approx(2 * usual.side_win_rate.value)
+    assert better.side_bets_per_round == usual.side_bets_per_round
+
+
+def test_a_count_that_runs_against_the_effects_bets_low(counter):
+    path = counter("under-13", -5, -1)
+    told = evaluate(path, 50_000).side_win_rate
+    path.write_text(path.read_text().replace("direction = -1", ""))
+    assert evaluate(path, 50_000).side_win_rate == told
+
+
+@pytest.mark.parametrize(
+    "tags", ["[0, 0, 0, 0, 0, 0, 0, 0, 0, 0]", "[2, 2, 1, 0, 0, 0, 0, -1, -1]"]
+)
+def test_tags_that_are_no_count_are_refused(counter, tags):
+    path = counter()
+    path.write_text(path.read_text().replace("[2, 2, 1, 0, 0, 0, 0, 0, -1, -1]", tags))
+    with pytest.raises(ValueError, match=r"side_bet_count: .*ten tags"):
+        load(path)
+
+
 def test_a_trip_s_win_includes_it(counter):
     trip = {"episode": "trip", "bankroll": 10_000, "max_rounds": 500, "trips": 100}
     with pytest.warns(UserWarning, match="left out here|was made for"):

@@ -105,7 +105,7 @@ def every_way(shoe, known, choose, **keywords):
     hand = Dealt([*map(value_name, known)], shoe, reward="luck-adjusted", **keywords)
     while not hand.over:
         hand.play(choose(hand))
-    if hand.cards_used - (52 * hand.env.rules.decks - sum(shoe)) <= len(known):
+    if int(hand.cards_used) - (hand.env.rules.cards - sum(shoe)) <= len(known):
         yield 1.0, hand
         return
     left = np.array(shoe) - np.bincount(known, minlength=11)[1:]

@@ -36,6 +36,25 @@ rules = st.builds(
     dealer_22_pushes=st.booleans(),
     double_any_cards=st.booleans(),
 )
+_either = st.booleans()
+variants = st.builds(
+    lambda usual, changes: Rules.of(usual, burn_cards=min(usual.burn_cards, 47), **changes),
+    rules,
+    st.fixed_dictionaries(
+        {
+            "deck": st.sampled_from(["standard", "spanish"]),
+            "bonuses": st.sampled_from(["none", "spanish"]),
+            **dict.fromkeys(("player_21_wins", "double_split_aces"), _either),
+        }
+    ).flatmap(
+        lambda some: st.sampled_from(
+            [
+                some | more
+                for more in ({"rescue": True}, {"free_doubles": True, "free_splits": True})
+            ]
+        )
+    ),
+)
 keywords = st.fixed_dictionaries(
     {
         "rules": rules,
@@ -100,6 +119,22 @@ def test_every_state_is_sound(env_id, keywords, episode, seed):
 
 
 @quick
+@given(keywords, variants, episodes, seeds)
+def test_every_state_of_a_variant_is_sound(keywords, rules, episode, seed):
+    env = gym.make(FULL_V1, **keywords | {"rules": rules}, **episode)
+    shoe, deck = env.tables._records[0].shoe, rules.one_deck
+    for observation, reward, *_, info in wander(
+        env, env.reset(seed=seed)[1], np.random.default_rng(seed), 150
+    ):
+        assert observation in env.observation_space
+        assert np.isfinite(reward)
+        assert not info["illegal_action"]
+        assert env.decode(observation).get("bankroll", 0) > -1e-4
+        cards = np.bincount(shoe.cards[: shoe.length])
+        assert np.array_equal(cards, shoe.length // deck.size * deck.cards)
+
+
+@quick
 @given(keywords, seeds)
 def test_money_adds_up(keywords, seed):
     env = gym.make(
@@ -117,13 +152,13 @@ def test_money_adds_up(keywords, seed):
 
 
 @quick
-@given(rules, st.sampled_from(list(COUNT_SYSTEMS)), seeds)
+@given(rules | variants, st.sampled_from(list(COUNT_SYSTEMS)), seeds)
 def test_the_count_and_the_money_follow_the_events(rules, count, seed):
     players = [
         Player(name, 20, Whim(seed + ord(name))) for name in "ABC"[: 7 - rules.other_players]
     ]
     table = Table(players, rules, seed=seed, count=count, bets=(0, 1, 4))
-    system, paid = COUNT_SYSTEMS[count], Counter()
+    system, paid = COUNT_SYSTEMS[count].for_deck(rules.one_deck), Counter()
     for _ in range(12):
         told = list(table.play())
         for event in told:

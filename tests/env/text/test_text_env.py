@@ -98,9 +98,10 @@ def test_the_cards_listed_are_those_that_have_left_the_composition():
 def test_every_rule_that_bears_on_a_choice_is_told():
     changes = {"decks": 2, "penetration": 0.5, "burn_cards": 1, "blackjack_pays": 1.2}
     changes |= {"natural": "black-jack", "double_on": "9-11", "max_hands": 2, "charlie": 5}
-    changes |= {"surrender": "early", "hole_card": "none"}
+    changes |= {"surrender": "early", "hole_card": "none", "deck": "spanish", "bonuses": "spanish"}
     changes |= {"side_bet": "under-13", "side_pays": "2", "side_stake": 5}
-    usual = Rules(side_bet="over-13")
+    changes |= {"hit_split_aces": False}
+    usual = Rules(side_bet="over-13", hit_split_aces=True)
     for name in set(RULE_NAMES) - {"other_players"}:  # whose hands are listed
         changed = Rules.of(usual, **{name: changes.get(name, not getattr(Rules, name))})
         assert rules_in_sentences(changed) != rules_in_sentences(usual), name

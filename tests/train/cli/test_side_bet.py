@@ -80,3 +80,21 @@ def test_a_card_has_the_user_s_names_as_text_and_replaces_nothing(run, refusal, 
 )
 def test_refusals(refusal, command, cause):
     assert cause in refusal(f"side-bet {command}")
+
+
+def test_the_stake_is_shown_in_money(run):
+    table = "evaluate basic --side-bet over-13 --rounds 20k"
+    for money in ("--unit 25 --side-stake 2", "--min-bet 25 --side-stake 50"):
+        said = " ".join(run(f"{table} {money}").split())
+        assert "a side bet of $50 on Over 13 (1 to 1)" in said
+        assert "basic has no count for Over 13, and always declines it." in said
+
+
+def test_play_takes_it_in_money(run):
+    said = run("play --side-bet over-13 --unit 25 --rounds 1 --seed 0", typed="25\ny\n")
+    assert "Player bets 25 on Over 13" in said
+
+
+def test_a_report_has_it(run, tmp_path):
+    run("report counter --side-bet over-13 --decks 2 --rounds 20k --out page.html")
+    assert "side bets per 100" in (tmp_path / "page.html").read_text()

@@ -11,7 +11,7 @@ from blackjack_agents.bettors.ramp_bettor import wonging_of
 from blackjack_agents.players.chart_agent import DecidingIndices, chart_of
 from blackjack_agents.side_count import SideCount, side_tags, true_counts
 from blackjack_env.game.descriptions import plural
-from blackjack_env.kernel.codes import DECK, FULL_SHARES, LOWEST_COUNT
+from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_env.observation.sight import Sight
 from blackjack_env.table.table import Table
 
@@ -41,7 +41,7 @@ def questions(table: Table, side: SideCount | None) -> list[Question]:
                 for right in (true, by_the_tray)
             )
 
-        answer = f"{_tenths(true)}, with {sum(table.unseen) / DECK:.1f} decks unseen"
+        answer = f"{_tenths(true)}, with {_decks_unseen(table):.1f} decks unseen"
         wording = f"{_tray(table)}. What is the true count"
         found.append(Question("true count", wording, answer, is_near))
     if side:
@@ -50,9 +50,13 @@ def questions(table: Table, side: SideCount | None) -> list[Question]:
     return found
 
 
+def _decks_unseen(table: Table) -> float:
+    return sum(table.unseen) / table.rules.one_deck.size
+
+
 def _decks_in_the_tray(table: Table) -> float:
     """To the nearest quarter."""
-    return round(4 * (table.rules.cards - sum(table.unseen)) / DECK) / 4
+    return round(4 * (table.rules.decks - _decks_unseen(table))) / 4
 
 
 def _tray(table: Table) -> str:
@@ -90,7 +94,7 @@ def reason_for_a_side_bet(adviser: Agent, table: Table) -> str:
     running = count.system.pivot - np.dot(table.unseen, count.system.tags)
     words = f"Its running count for the side bet is {running:+g}"
     if count.system.balanced:
-        words += f", for a true count of {_tenths(running * DECK / sum(table.unseen))}"
+        words += f", for a true count of {_tenths(running / _decks_unseen(table))}"
     return f"{words}, and it bets {count.when}."
 
 
@@ -120,7 +124,7 @@ def _count_in_words(table: Table, side: SideCount | None, weight: int) -> tuple[
     cards, tags = sum(table.unseen), side_tags(side.values)
     counts = np.array([[table.running_count, tags @ table.unseen, cards]])
     [adjusted] = true_counts(counts, table.settings, side.values, weight)
-    surplus = tags @ (table.unseen - cards * FULL_SHARES)
+    surplus = tags @ (table.unseen - cards * table.rules.one_deck.shares)
     words += f", or {_tenths(adjusted)} with {weight:+} for each of {surplus:+.1f} surplus {side}"
     return words, adjusted
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blackjack_agents.agent import TrainedAgent
+from blackjack_agents.counters import baseline_at
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
 from blackjack_agents.simulation.estimate import finite
 from blackjack_env.game.rules import RulesLike
@@ -70,7 +71,7 @@ class SweepRow(NamedTuple):
     score: AcrossSeeds
     edge: AcrossSeeds
     score_ratio: AcrossSeeds
-    """To `hilo` on the same shoes, where `hilo` wins."""
+    """To `hilo` (in Free Bet or Spanish 21, `counter`) on the same shoes, where that wins."""
     runs: list[str]
 
 
@@ -159,7 +160,9 @@ def _train(folder: Path | None, name: str, *plan: Any) -> tuple[TrainedAgent, di
 
 def _train_and_measure(train: Trainer, seed: int, rounds: int, estimator: str) -> dict[str, bytes]:
     agent, files = train()
-    comparison = compare([agent, "hilo"], rounds, seed, estimator=estimator)
+    comparison = compare(
+        [agent, baseline_at(agent.settings.rules)], rounds, seed, estimator=estimator
+    )
     return files | {RESULT: json.dumps(comparison.to_json()).encode()}
 
 

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from blackjack_agents.players.learned.hand_table import ROUND_ROW
 from blackjack_agents.players.learned.measures import MEASURES
-from blackjack_agents.players.learned.rows import ROUND_ROW, Row
+from blackjack_agents.players.learned.rows import Row
 from blackjack_env.kernel.bulk import Account, Arrays, add_to_account
 from blackjack_env.kernel.codes import FIRST_BET, RESET, SKIP
 from blackjack_env.kernel.compiler import bound, entry, unshared_entry

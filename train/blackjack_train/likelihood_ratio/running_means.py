@@ -92,7 +92,7 @@ def update_slopes(row: Row, shape: Shape, shoe: ShoeView, slope_errors: Floats) 
 
 
 @inline_fastmath
-def as_removals(gradient: Vector, shoe: ShoeView) -> Vector:
+def as_removals(gradient: Vector, shoe: ShoeView, deck: int) -> Vector:
     """What the cards that fall can tell of a value's gradient in all ten measures.
 
     Shares sum to 1, so only differences between slopes mean anything. Each slope is taken against
@@ -100,6 +100,6 @@ def as_removals(gradient: Vector, shoe: ShoeView) -> Vector:
 
         removal[c] = p[c] / u[c] * (gradient[c] - sqrt(u[c]) * sum(gradient * p / sqrt(u)))
     """
-    z, roots = load(shoe.measures, 0), load(ROOT_SHARES, 0)
+    z, roots = load(shoe.measures, 0), load(ROOT_SHARES[deck], 0)
     of_a_random_card = total(gradient * (roots + z))
-    return (1 + z * load(PER_ROOT_SHARE, 0)) * (gradient - roots * of_a_random_card)
+    return (1 + z * load(PER_ROOT_SHARE[deck], 0)) * (gradient - roots * of_a_random_card)

@@ -72,7 +72,7 @@ def follow(
 
 @jit
 def _add_round(reader: CardReader, sums: Floats, memory: SideMemory, payout: float) -> None:
-    fell, left = memory.at_the_offer, float(DECK * reader.decks)
+    fell, left = memory.at_the_offer, float(reader.cards)
     for kind in range(reader.kinds):
         fell[kind] -= memory.unseen[kind]
         left -= fell[kind]
@@ -125,11 +125,11 @@ def _worths(sums: Floats, shoe: Floats) -> Floats:
     pairs_left = left @ products @ left.T - np.diag(left @ products[-1])
     chances = _pair_chances(shoe)
     two_gone = pairs_left / np.where(chances, chances, 1) * (cards - 2) * (cards - 3)
-    one_gone = left @ sums[_FOR_ONE_CARD] / (shoe / cards) * (cards - 1) * (cards - 2)
+    one_gone = left @ sums[_FOR_ONE_CARD] / (shoe.clip(1) / cards) * (cards - 1) * (cards - 2)
     none_gone = sums[_TOTALS, _PAYOUTS] * cards * (cards - 1)
     worths = (two_gone - np.add.outer(one_gone, one_gone) + none_gone) / (2 * rounds)
-    # One deck has no two cards alike, so any worth will do for those.
-    with_any_other = (chances * worths).sum(axis=1) / chances.sum(axis=1)
+    # Any worth will do for two cards that the shoe does not have.
+    with_any_other = (chances * worths).sum(axis=1) / chances.sum(axis=1).clip(1e-300)
     return np.asarray(np.where(chances, worths, with_any_other))
 
 

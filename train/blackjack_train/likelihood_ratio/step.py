@@ -20,10 +20,13 @@ from blackjack_agents.players.learned.hand_table import (
     CELL,
     EXTRA,
     FIRST_CHARLIE_CELL,
+    FIRST_PEEK_ROW,
+    FIRST_PLAY_ROW,
     INSURANCE_CELL,
     KEYS,
     LEGAL,
     PLAY_CELLS,
+    ROUND_ROW,
     ROUND_SQUARES,
     UPCARD_VALUES,
     ColumnOffsets,
@@ -37,15 +40,7 @@ from blackjack_agents.players.learned.measures import (
     ShoeView,
     read_shoe,
 )
-from blackjack_agents.players.learned.rows import (
-    FIRST_PEEK_ROW,
-    FIRST_PLAY_ROW,
-    NOT_ALLOWED,
-    ROUND_ROW,
-    Row,
-    best_of,
-    write_values,
-)
+from blackjack_agents.players.learned.rows import NOT_ALLOWED, Row, best_of, write_values
 from blackjack_env.kernel.codes import DECLINE, FIRST_BET, STAND, Action
 from blackjack_env.kernel.compiler import fastmath_entry, inline_fastmath, unshared_entry
 from blackjack_env.kernel.record_types import Records
@@ -361,7 +356,8 @@ def _learn(
 
     # If both a play's row and a shared row learned from one error, each would be slow to shed the
     # other's early mistakes. So a hand with more at stake teaches only the rows that plays share.
-    if last.stands_alone:
+    # A hand with a free stake never stands alone, and has to teach both.
+    if last.stands_alone or _is_free(last, plan):
         shape = plan.round if last.row == ROUND_ROW else plan.play
         if not over:
             rows[last.row].bootstraps = 1
@@ -372,6 +368,12 @@ def _learn(
         rows[last.key[column]].bootstraps = 1
         update_row(rows[last.key[column]], plan.shared, last.shoe, error, scratch.slope_errors)
     return error
+
+
+@inline_fastmath
+def _is_free(decision: Decision, plan: Plan) -> bool:
+    place = int(decision.key[CELL]) - plan.offsets.first_special_cell
+    return bool(plan.offsets.free) and 0 <= place < PLAY_CELLS
 
 
 @inline_fastmath
@@ -408,7 +410,9 @@ def _value_and_slopes(decision: Decision, plan: Plan, rows: Sequence[Row]) -> tu
             break
         more, its_slopes = value_and_gradient(rows[decision.key[column]], 1, decision.shoe)
         value, slopes = value + more, slopes + its_slopes
-    return value, as_removals(slopes, decision.shoe) if plan.sees_every_value else slopes
+    if plan.sees_every_value:
+        slopes = as_removals(slopes, decision.shoe, plan.reader.deck)
+    return value, slopes
 
 
 @inline_fastmath

@@ -7,19 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from blackjack_agents.players.learned.hand_table import (
+    FIRST_PLAY_ROW,
     KINDS_OF_SQUARES,
+    ROUND_ROW,
     ROUND_SQUARES,
     ColumnOffsets,
 )
 from blackjack_agents.players.learned.measures import MEASURES, ShoeReader, ShoeView
-from blackjack_agents.players.learned.rows import (
-    FIRST_PLAY_ROW,
-    ROUND_ROW,
-    WEIGHTS,
-    Row,
-    by_cell_and_play,
-    round_value,
-)
+from blackjack_agents.players.learned.rows import WEIGHTS, Row, by_cell_and_play, round_value
 from blackjack_agents.players.learned.table_agent import levels_of
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.compiler import bound, entry

@@ -21,7 +21,8 @@ from blackjack_env.game.chart import (
     parse_near_charlie_hand,
     value_name,
 )
-from blackjack_env.kernel.codes import DECK, FULL_SHARES, HIT, LOWEST_COUNT
+from blackjack_env.game.counts import CountSystem
+from blackjack_env.kernel.codes import HIT, LOWEST_COUNT
 from blackjack_train.report.card_text import NO, CardText, Table, signed
 from blackjack_train.report.counter_folder import Printed
 from blackjack_train.report.plots import own_style
@@ -76,7 +77,11 @@ def card(printed: Printed, kind: str, stakes: Stakes) -> bytes:
     plan = f"{printable(counter.name)[-50:]}. {plan_in_words(result, stakes)}{_errors(agent)}"
     warning = {} if result.win_rate.interval[0] > 0 else {"weight": "bold", "color": "#b00020"}
     y = draw_paragraph(page, y + GAP, plan, 8.5, **warning)
-    y = draw_strip(page, y + GAP, "card", "tag", _tags(counter))
+    y = draw_strip(page, y + GAP, "card", "tag", _tags(counter.settings.count_system))
+    if counter.side_bet_count:
+        y = draw_strip(
+            page, y + GAP, "card", "side bet's tag", _tags(counter.side_bet_count.system)
+        )
     y = draw_strip(
         page,
         y + GAP,
@@ -93,6 +98,7 @@ def card(printed: Printed, kind: str, stakes: Stakes) -> bytes:
     if charlie := counter.settings.rules.charlie:
         y = _charlie_tables(page, y + GAP, counter)
         key.append(_CHARLIE_KEY.format(charlie - 2, charlie - 1))
+    y = _side_by_side(page, y + GAP, text.special_tables)
     y += GAP
     for line in key:
         y = draw_paragraph(page, y, line, 7.5)
@@ -106,8 +112,8 @@ def _errors(agent: Agent) -> str:
     return f" That allows for {', and '.join(slips)}." if slips else ""
 
 
-def _tags(counter: ChartPlayer) -> dict[str, str]:
-    tags = counter.settings.count_system.written_tags(signed)
+def _tags(system: CountSystem) -> dict[str, str]:
+    tags = system.written_tags(signed)
     return {value_name(value): tags[value - 1] for value in UPCARDS}
 
 
@@ -134,7 +140,7 @@ def _instructions(agent: Agent, counter: ChartPlayer, text: CardText) -> str:
     else:
         sentences.append("Use the running count as it is.")
     if side := counter.side_count:
-        per_deck = round(DECK * FULL_SHARES @ side_tags(side.values))
+        per_deck = int(system.deck.by_value @ side_tags(side.values))
         sentences.append(
             f"Count the {side} apart: their surplus is those unseen, less {per_deck} for each deck "
             "unseen."
@@ -149,9 +155,11 @@ def _instructions(agent: Agent, counter: ChartPlayer, text: CardText) -> str:
                 "the running count."
             )
     sentences.append(text.insurance)
-    if (bet := settings.rules.offered) and counter.side_bet_count:
+    if (bet := settings.rules.offered) and (second := counter.side_bet_count):
+        start = signed(second.system.initial_count(settings.rules.decks))
         sentences.append(
-            f"Keep a second count for {bet.name}, and bet by {counter.side_bet_count}."
+            f"Keep a second count from {start} with the side bet's tags, and make the {bet.name} "
+            f"bet {second.when}."
         )
     if (wonging := agent.parts.bettor.wonging).comes_and_goes:
         sentences.append(f"Play {wonging.in_words(settings)}.")
@@ -201,11 +209,15 @@ def _charlie_tables(page: Axes, y: float, counter: ChartPlayer) -> float:
         tables[counter.settings.rules.charlie - short][name.partition(",")[0]] = [
             "H" if hit else NO for hit in hits
         ]
-    step = (WIDTH + 2 * GAP) / len(tables)
+    titled = [Table(f"With {cards} cards", list(UPCARDS), rows) for cards, rows in tables.items()]
+    return _side_by_side(page, y, titled)
+
+
+def _side_by_side(page: Axes, top: float, tables: list[Table]) -> float:
+    """In two columns, each table under the shorter."""
+    step, ends = (WIDTH + 2 * GAP) / 2, [top - GAP] * 2
     width = (step - 2 * GAP - LABELS) / len(UPCARDS)
-    return max(
-        _table(
-            page, MARGIN + at * step, y, width, Table(f"With {cards} cards", list(UPCARDS), rows)
-        )
-        for at, (cards, rows) in enumerate(tables.items())
-    )
+    for table in tables:
+        column = ends.index(min(ends))
+        ends[column] = _table(page, MARGIN + column * step, ends[column] + GAP, width, table)
+    return max(ends)

@@ -26,6 +26,7 @@ from blackjack_env.kernel.codes import (
     SPLIT,
     SURRENDER,
     SURRENDER_EARLY,
+    Kind,
 )
 
 DOT, STAR, NO = "•", "★", "\N{EN DASH}"
@@ -37,6 +38,13 @@ _VERBS = {
     SURRENDER: "surrender",
     SPLIT: "split",
     DOUBLE: "double",
+}
+_SPECIAL_TITLES = {
+    Kind.FREE: "With a free stake",
+    Kind.DOUBLED: "After a double: R to rescue, and otherwise stand",
+    Kind.FOR_A_BONUS: "With two cards of a three-card bonus",
+    **{Kind(Kind.THREE_CARDS + more): f"With {3 + more} cards" for more in range(3)},
+    Kind.SIX_CARDS: "With 6 or more cards",
 }
 
 
@@ -74,6 +82,8 @@ class CardText:
         self._lines: dict[str, int] = {}
         self.tables = list(self._tables())
         """In the order in which their questions are asked."""
+        self.special_tables = list(self._special_tables())
+        """The exceptions to those, for the hands that this game sets apart."""
         insurance = self._answer(charts.hard(20), ACE, INSURE)
         self._note("insurance", charts.hard(20), ACE, INSURE)
         self.insurance = ""
@@ -106,6 +116,11 @@ class CardText:
             lines.append("A pair goes by its own row where it has one, and otherwise by its total.")
         if self._rules.max_hands > 1:
             lines[-1] += " One that you may not split goes by its total."
+        if self.special_tables:
+            lines.append(
+                "The tables that have no number come first, for the hands that they name. There "
+                f"{NO} says to go by the numbered ones. No index is for a free stake or a rescue."
+            )
         if "/" in cells:
             lines.append(
                 "After a slash is how to play a pair that is not split, in place of its total."
@@ -127,6 +142,25 @@ class CardText:
             yield self._table("Pairs", list(UPCARDS), _PAIRS, self._pair_cell)
         yield self._table("Hard totals", list(UPCARDS), _HARD, self._play_cell)
         yield self._table("Soft totals", list(UPCARDS), _SOFT, self._play_cell)
+
+    def _special_tables(self) -> Iterator[Table]:
+        chart, allowed = charts.completed(self._counter.chart), allowed_bits(self._rules)
+
+        def cell(row: int, upcard: int) -> str:
+            kind, plain = charts.SPECIAL[row]
+            own, usual = chart[[row, plain], upcard] & allowed[row, upcard]
+            if kind == Kind.DOUBLED:
+                return "R" if own & SURRENDER else "S"
+            code = charts.code_of(own)
+            return NO if code == charts.code_of(usual) else code
+
+        rows = charts.special_hands(self._rules).values()
+        for kind, of_its_kind in itertools.groupby(rows, lambda row: charts.SPECIAL[row][0]):
+            usual = "S" if kind == Kind.DOUBLED else NO
+            cells = {row: [cell(row, upcard) for upcard in UPCARDS] for row in of_its_kind}
+            shown = {charts.SPECIAL[row][1]: own for row, own in cells.items() if {*own} != {usual}}
+            if shown:
+                yield self._table(_SPECIAL_TITLES[kind], list(UPCARDS), [*shown], _from(shown))
 
     def _surrenders(self, title: str, bit: int, pairs: list[int]) -> Iterator[Table]:
         """Only the hands and upcards that ever give up, and the pairs that differ from a total."""
@@ -221,6 +255,10 @@ class CardText:
             [row for _, row in group] for _, group in itertools.groupby(enumerate(rows), kind)
         ]
         return Table(title, upcards, {_label(group): cells[group[0]] for group in groups})
+
+
+def _from(rows: dict[int, list[str]]) -> Callable[[int, int], str]:
+    return lambda row, upcard: rows[row][UPCARDS.index(upcard)]
 
 
 def _label(rows: list[int]) -> str:

@@ -1,8 +1,7 @@
 """The colours of a strategy chart, and its legend."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from blackjack_env.game.chart import NEAR_CHARLIE_HANDS
 from blackjack_env.kernel.codes import DOUBLE, HIT, SPLIT, STAND, SURRENDER, SURRENDER_EARLY
 
 _COLOURS = {
@@ -12,6 +11,12 @@ _COLOURS = {
     HIT: "#f6b3ab",
     STAND: "#f9e79b",
 }
+_NOTES = {
+    "short": 'A hand that is "1 short" or "2 short" is so many cards from a Charlie.',
+    "free": 'A "free" hand has the free stake from a split.',
+    "bonus": 'A hand "for a bonus" is two cards of a three-card bonus, such as 6-7-8.',
+    "doubled": 'A "doubled" hand may be rescued (R). Any total under 12 goes as 12.',
+}
 
 
 def colour_of(cell: int) -> str:
@@ -19,9 +24,10 @@ def colour_of(cell: int) -> str:
     return next(colour for bits, colour in _COLOURS.items() if cell & bits)
 
 
-def legend(hands: Iterable[str]) -> str:
-    """The key to a chart's codes. It explains rows near a Charlie only if `hands` names some."""
+def legend(hands: Collection[str]) -> str:
+    """The key to a chart's codes. It explains the unusual rows that `hands` names."""
     codes = "H hit, S stand, D double, P split, R surrender, E early surrender; then the fallback."
-    if NEAR_CHARLIE_HANDS.keys() & hands:
-        return f'{codes}\nA hand that is "1 short" or "2 short" is so many cards from a Charlie.'
-    return codes
+    notes = [
+        note for ending, note in _NOTES.items() if any(hand.endswith(ending) for hand in hands)
+    ]
+    return "\n".join([codes, *notes])

@@ -17,7 +17,7 @@ from blackjack_agents.players.baselines import basic
 from blackjack_agents.simulation.blocks import play_block
 from blackjack_agents.solver.strategy import equivalent_counts
 from blackjack_agents.stakes import Stakes
-from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, by_kind, code_of, value_name
 from blackjack_env.support.array_types import Floats
 from blackjack_train.report import plots, result_tables
 from blackjack_train.report.colours import colour_of, legend
@@ -67,6 +67,7 @@ def page(
         bets=plots.data_url(plots.by_count(results, bets=True, stakes=stakes)),
         leaderboard=result_tables.leaderboard(ranked, stakes),
         details=result_tables.details(ranked, stakes),
+        side_bets=results[0].settings.rules.side_bet and result_tables.side_bets(ranked, stakes),
         differences=result_tables.differences(comparison, stakes),
         hours=result_tables.hours_in_words(ranked, stakes),
         by_count=[(one.agent, result_tables.by_count(one, stakes)) for one in results],
@@ -84,6 +85,7 @@ def _plan(agent: Agent, result: Result, stakes: Stakes) -> tuple[str, str]:
         plan_in_words(result, stakes),
         result_tables.bets_in_words(result, stakes),
         result_tables.wonging_in_words(agent),
+        result_tables.side_bet_in_words(agent),
         why_nothing_wins(agent, stakes),
         f"It {EMPTY_TABLE}." * InMoney(result, stakes).watches_an_empty_table,
     )
@@ -106,7 +108,7 @@ def _trips(agent: Agent, measured: Result) -> Floats:
 
 
 def _closer_look(agent: Agent, place: int, measured: Result, stakes: Stakes) -> dict[str, Any]:
-    lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
+    mistakes = {} if agent.settings.rules.side_bet else _mistakes(agent, measured, stakes)
     agent = with_errors(agent, None)
     counts = [charting.neutral_count(agent)]
     high = round(equivalent_counts(agent.settings, np.array([HIGH_COUNT]))[0])
@@ -119,13 +121,20 @@ def _closer_look(agent: Agent, place: int, measured: Result, stakes: Stakes) -> 
     return {
         "name": agent.name,
         "charts": {count: _panels(charting.chart_at(agent, count), usual, met) for count in counts},
-        "regret": result_tables.regret_in_words(lost, agent, stakes),
-        "mistakes": result_tables.mistakes(lost, agent, stakes),
+        **mistakes,
         "curves": [
             plots.data_url(plots.learning_curve(curve, name, place))
             for name in ("edge", "score")
             if curve
         ],
+    }
+
+
+def _mistakes(agent: Agent, measured: Result, stakes: Stakes) -> dict[str, Any]:
+    lost = regret(agent, min(SOLVED_ROUNDS, max(measured.rounds // 50, 500)), measured.seed)
+    return {
+        "regret": result_tables.regret_in_words(lost, agent, stakes),
+        "mistakes": result_tables.mistakes(lost, agent, stakes),
     }
 
 
@@ -139,10 +148,6 @@ def _panels(
         return code, colour_of(chart[row, upcard]), "" if code == other else other
 
     return [
-        {
-            hand: [cell(row, upcard) for upcard in UPCARDS]
-            for hand, row in hands.items()
-            if hand.startswith(kind)
-        }
-        for kind in ("hard", "soft", "pair")
+        {hand: [cell(row, upcard) for upcard in UPCARDS] for hand, row in of_a_kind.items()}
+        for of_a_kind in by_kind(hands).values()
     ]

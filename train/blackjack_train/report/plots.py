@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from blackjack_agents.evaluation.results import Result, merit
 from blackjack_agents.simulation.estimate import Z_95, Estimate
 from blackjack_agents.stakes import IN_UNITS, Stakes
-from blackjack_env.game.chart import UPCARDS, Chart, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, by_kind, code_of, value_name
 from blackjack_env.support.array_types import Floats
 from blackjack_train.report.colours import colour_of, legend
 from blackjack_train.report.result_tables import RARE_COUNT
@@ -164,30 +165,40 @@ def learning_curve(points: Sequence[CurvePoint], figure_name: str, place: int) -
 def strategy_chart(
     title: str, chart: Chart, met: Mapping[str, int], bets: Mapping[int, float]
 ) -> Figure:
-    """A chart in three panels (hard, soft and pairs), and a fourth of the bet at each count.
+    """A panel for each kind of hand, and one of the bet at each count.
 
     `met` gives the rows of `chart` to show, by their hands' names.
     """
-    figure = Figure((10, 6.4), layout="constrained")
-    panels = figure.subplot_mosaic(
-        [["hard", "soft", "pair"], ["hard", "bets", "bets"]], height_ratios=(10, 7)
-    )
+    kinds = by_kind(met)
+    mosaic, heights = [["hard", "soft", "pair"], ["hard", "bets", "bets"]], [10, 7]
+    special = [kind for kind in kinds if kind not in mosaic[0]]
+    tallest = max((len(kinds[kind]) for kind in special), default=0)
+    for first in range(0, len(special), 3):
+        mosaic.append([*special[first : first + 3], ".", "."][:3])
+        heights.append(math.ceil(0.6 * tallest))
+    figure = Figure((10, 6.4 * sum(heights) / 17), layout="constrained")
+    panels = figure.subplot_mosaic(mosaic, height_ratios=heights)  # type: ignore[arg-type]
     figure.suptitle(printable(title).replace("$", r"\$"), fontweight="bold")
     figure.supxlabel(legend(met), fontsize=9)
-    for kind in ("hard", "soft", "pair"):
-        axes = panels[kind]
-        hands = [name for name in met if name.startswith(kind)]
-        for y, hand in enumerate(hands):
-            for x, cell in enumerate(chart[met[hand], UPCARDS]):
-                code, fill = code_of(cell), colour_of(cell)
-                axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="w"))
-                axes.text(x, y, code, ha="center", va="center", fontsize=9 if len(code) < 3 else 6)
-        axes.set(xlim=(-0.5, 9.5), ylim=(len(hands) - 0.5, -0.5), frame_on=False)
-        axes.set_xticks(range(10), [value_name(upcard) for upcard in UPCARDS])
-        axes.set_yticks(range(len(hands)), hands)
-        axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    for kind, hands in kinds.items():
+        _draw_hands(panels[kind], chart, hands)
+    for kind in special:
+        panels[kind].set_title(kind, fontsize=10, fontweight="bold")
+        panels[kind].set_ylim(tallest - 0.5, -0.5)
     panels["bets"].bar(list(bets), list(bets.values()), color=PALETTE[0])
     panels["bets"].set(xlabel="count at the bet", ylabel="average bet")
     panels["bets"].spines[["top", "right"]].set_visible(False)
     panels["bets"].xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
+
+
+def _draw_hands(axes: Axes, chart: Chart, hands: Mapping[str, int]) -> None:
+    for y, row in enumerate(hands.values()):
+        for x, cell in enumerate(chart[row, UPCARDS]):
+            code, fill = code_of(cell), colour_of(cell)
+            axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="w"))
+            axes.text(x, y, code, ha="center", va="center", fontsize=9 if len(code) < 3 else 6)
+    axes.set(xlim=(-0.5, 9.5), ylim=(len(hands) - 0.5, -0.5), frame_on=False)
+    axes.set_xticks(range(10), [value_name(upcard) for upcard in UPCARDS])
+    axes.set_yticks(range(len(hands)), [hand.partition(",")[0] for hand in hands])
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)

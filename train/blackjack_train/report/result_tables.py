@@ -104,10 +104,12 @@ def side_bets(results: list[Result], stakes: Stakes = IN_UNITS) -> Rows:
 
 
 def side_bet_in_words(agent: Agent) -> str:
-    """A sentence on the count that it keeps for the table's side bet, if it keeps one."""
+    """A sentence on how a counter or a chart answers the offer of the table's side bet."""
     player, bet = agent.parts.player, agent.settings.rules.offered
-    if not (bet and isinstance(player, ChartPlayer) and player.side_bet_count):
+    if not (bet and type(player) is ChartPlayer):
         return ""
+    if not player.side_bet_count:
+        return f"{agent.name} has no count for {bet.name}, and always declines it."
     return f"{agent.name} bets on {bet.name} by {player.side_bet_count}."
 
 

@@ -86,6 +86,8 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
             raise code.error(f"falls back otherwise than the chart, at {place}")
     for row, upcard in itertools.product(charts.NEAR_CHARLIE_HANDS.values(), UPCARDS):
         chart[row, upcard] = plays.get((row, upcard), _STANDS).bits & (STAND | HIT)
+    for row, upcard in plays.keys() & itertools.product(charts.SPECIAL, UPCARDS):
+        chart[row, upcard] = plays[row, upcard].bits
     return chart
 
 
@@ -140,4 +142,4 @@ def _plays(entries: list[Entry], rules: Rules) -> dict[tuple[int, int], Play]:
 
 
 def _cell_name(row: int, upcard: int) -> str:
-    return f"{HAND_NAMES.get(row, 'a hand short of a Charlie')} against {value_name(upcard)}"
+    return f"{charts.ALL_HAND_NAMES[row]} against {value_name(upcard)}"

@@ -15,13 +15,15 @@ from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import read_indices
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, choice_of
 from blackjack_agents.person import HumanFactors
+from blackjack_agents.players.baselines import basic_chart_for
 from blackjack_agents.players.chart_agent import chart_agent
 from blackjack_agents.ramp import Ramp, RampStep, Wonging, checked_wonging
 from blackjack_agents.side_bet_count import SideBetCount
+from blackjack_agents.side_bets.counts import direction_of
+from blackjack_agents.side_bets.exact import by_value, odds_at, removal_effects
 from blackjack_agents.side_count import HEAVIEST_WEIGHT, PLURALS, SideCount
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_agents.stakes import IN_UNITS, LIMITS, PACE, USUAL_CURRENCY, Stakes, table_bets
-from blackjack_env.game.basic_strategy import basic_strategy
 from blackjack_env.game.counts import checked_count, count_system
 from blackjack_env.game.descriptions import rules_in_words, unusual_rules
 from blackjack_env.game.rules import with_files_beside
@@ -146,10 +148,10 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             )
 
     source, rules = checks.normalized_name(fields.get("indices")), settings.rules
-    chart = solved_chart(rules) if source == GENERATED else basic_strategy(rules)
+    chart = solved_chart(rules) if source == GENERATED else basic_chart_for(rules)
     if "chart" in files:
         chart = read_chart(files["chart"], read_sheets(files["chart"]), rules)
-    elif source != GENERATED and (unusual := unusual_rules(rules)):
+    elif source != GENERATED and not rules.is_a_variant and (unusual := unusual_rules(rules)):
         notice(f"{path} names no chart, and the printed one does not cover {' or '.join(unusual)}")
     indices: dict[IndexPlay, int] = {}
     if source == GENERATED:
@@ -167,6 +169,11 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             raise ValueError(f"{path} needs a [side_count], as its indices have weights for one")
         side = dataclasses.replace(side, plays=weights)
     made_for = own.rules if own and "rules" in fields and "chart" in files else None
+    if own and "rules" in fields and own.rules.deck != rules.deck:
+        raise ValueError(
+            f"{name} was made for a {own.rules.one_deck}, and would miscount a {rules.one_deck}; "
+            "use counter, or invent a count at this table"
+        )
     if own and "rules" in fields and own.rules != rules:
         notice(f"{name} was made for {rules_in_words(own.rules)}, and keeps that chart and ramp")
     counter = chart_agent(name, settings, chart, indices, side, made_for, for_side_bet)
@@ -235,21 +242,27 @@ def _checked_side_bet_count(
     if (table := fields.get("side_bet_count")) is None:
         return None
     if not isinstance(table, dict) or table.keys() - {"direction"} != {"tags", "trigger"}:
-        raise ValueError(
-            "side_bet_count must be a table with tags, for A to T, and a trigger; and with "
-            "direction = -1 to bet at the trigger or less"
-        )
-    system = count_system(checked_count(table["tags"]))
-    if system.red_sevens_only:
-        raise ValueError("a side bet's count ignores suits; give ten tags")
-    direction = checks.one_of("direction", table.get("direction", 1), (1, -1))
-    trigger = checks.number("trigger", table["trigger"], -1000, 1000)
-    its_bet = (own and own.rules.offered) or settings.rules.offered
-    if its_bet is None:
+        raise ValueError("side_bet_count must be a table with tags, for A to T, and a trigger")
+    rules = own.rules if own and own.rules.side_bet else settings.rules
+    if rules.offered is None:
         raise ValueError("side_bet_count is for a side bet; name it as side_bet, under [rules]")
-    if its_bet != settings.rules.offered:
-        notice(f"side_bet_count is for {its_bet.name} at {its_bet.odds}, and is left out here")
+    with errors_prefixed("side_bet_count"):
+        system = count_system(checked_count(table["tags"])).for_deck(rules.one_deck)
+        if system.red_sevens_only or len(set(system.tags)) == 1:
+            raise ValueError("give ten tags, for A to T, that are not all the same")
+        effects = by_value(removal_effects(odds_at(rules), rules), rules.one_deck)
+        direction = checks.one_of(
+            "direction", table.get("direction", direction_of(system, effects)), (1, -1)
+        )
+        trigger = checks.number("trigger", table["trigger"], -1000, 1000)
+    if rules.side_bet != settings.rules.side_bet:
+        notice(f"side_bet_count is for {rules.offered.name}, and is left out here")
         return None
+    if not system.balanced:
+        notice(
+            f"side_bet_count's tags add up to {system.imbalance:+g} in a deck, so its trigger is "
+            "a running count"
+        )
     return SideBetCount(system, direction, trigger)
 
 

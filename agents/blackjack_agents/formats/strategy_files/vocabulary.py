@@ -122,10 +122,15 @@ def is_a_hand(cell: Cell) -> bool:
         return True
 
 
+_OUR_ROWS = {
+    name.lower(): row for name, row in (chart.NEAR_CHARLIE_HANDS | chart.SPECIAL_HANDS).items()
+}
+
+
 def hand_rows(cell: Cell, section: str | None) -> list[int] | None:
     """The chart rows that a label stands for, or None if it is not a hand or a group of them."""
-    if cell.text in chart.NEAR_CHARLIE_HANDS:
-        return [chart.NEAR_CHARLIE_HANDS[cell.text]]
+    if cell.text in _OUR_ROWS:
+        return [_OUR_ROWS[cell.text]]
     both = re.fullmatch(r"(\d\d?) ?(?:/|or) ?(\d\d)", cell.text)
     if both and int(both[2]) == int(both[1]) + 10:
         return _one_label(cell, both[2], "soft")  # a soft hand, by both of its totals
@@ -238,6 +243,7 @@ def is_play(text: str) -> bool:
 def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
+    _, row = chart.SPECIAL.get(row, (None, row))
     only_hits_or_stands = plays_in(text) in ([Action.HIT], [Action.STAND])
     if row in chart.NEAR_CHARLIE_HANDS.values() and not only_hits_or_stands:
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")

@@ -14,8 +14,10 @@ from blackjack_env.kernel.codes import (
     MAX_HANDS,
     MOST_CARDS_TO_CHARLIE,
     SURRENDER,
+    Kind,
 )
 from blackjack_env.kernel.compiler import inline_fastmath
+from blackjack_env.kernel.keys import kind_of
 from blackjack_env.kernel.vectors import LENGTH, load, total
 from blackjack_env.observation.layout import Layout, Slot
 from blackjack_env.support.array_types import Floats, Observations
@@ -50,6 +52,13 @@ OTHER_HAND_STATES = 3
 """Another hand is waiting to be played (0), or is finished with a stake of 1 or of 2."""
 EXTRAS = FIRST_OTHER_HAND_ROW + OTHER_HAND_STATES * (BUST_TOTAL + 1) * UPCARD_VALUES
 
+ROUND_ROW = EXTRAS
+"""The round, at a bet of 1."""
+FIRST_PEEK_ROW = ROUND_ROW + 1
+"""For each upcard, the `slopes` hold the mean score that is still to come while play goes on."""
+FIRST_PLAY_ROW = FIRST_PEEK_ROW + UPCARD_VALUES
+"""Then each cell has a row for each action."""
+
 # A row of keys has the legal actions as bits (0 before a bet), the cell, and then the extra rows,
 # which end at the first 0.
 LEGAL, CELL, EXTRA = range(3)
@@ -71,6 +80,8 @@ FEATURES_TO_CHOOSE = frozenset(
         "shares",
         "shown",
         "running_count",
+        "free",
+        "bonus_draw",
         "side_bet",
         "card_shares",
         "cards_shown",
@@ -79,8 +90,24 @@ FEATURES_TO_CHOOSE = frozenset(
 """A choice needs nothing of the rest of the round, so the kernel need not write that."""
 
 
-def cells_for(rules: Rules) -> int:
+def first_special_cell(rules: Rules) -> int:
+    """From here on, the play cells come again for each `Kind` of hand, in a game that has those."""
     return FIRST_CHARLIE_CELL + (MOST_CARDS_TO_CHARLIE * PLAY_CELLS if rules.charlie else 0)
+
+
+def last_kind(rules: Rules) -> Kind:
+    if rules.bonuses != "none":
+        return max(Kind)
+    return Kind.DOUBLED if rules.rescue else Kind.FREE if rules.free_splits else Kind.PLAIN
+
+
+def cells_for(rules: Rules) -> int:
+    return first_special_cell(rules) + last_kind(rules) * PLAY_CELLS
+
+
+FREE_OTHER_HANDS = 3 * (BUST_TOTAL + 1) * UPCARD_VALUES
+"""With free stakes, these extra rows come after all the cells'. They are for other hands that are
+finished with 1 free stake of 1, 1 of 2, and 2 of 2."""
 
 
 ROUND_SQUARES = 0
@@ -118,6 +145,9 @@ class ColumnOffsets(NamedTuple):
     other_totals: np.uint32
     other_stakes: np.uint32
     other_waiting: np.uint32
+    other_free: np.uint32
+    free: np.uint32
+    bonus_draw: np.uint32
     cards_scale: np.float32
     bet_scale: np.float32
     splits_scale: np.float32
@@ -125,6 +155,10 @@ class ColumnOffsets(NamedTuple):
     other_stakes_scale: np.float32
     charlie: int
     """The rule of that name."""
+    first_special_cell: int
+    last_kind: int
+    first_free_row: int
+    """That of the FREE_OTHER_HANDS."""
 
     @classmethod
     def of(cls, layout: Layout, rules: Rules) -> "ColumnOffsets":
@@ -136,7 +170,13 @@ class ColumnOffsets(NamedTuple):
             for name in cls._fields[: cls._fields.index("cards_scale")]
         }
         fields |= {f"{name}_scale": real(slots[name].scale) for name in scaled}
-        return cls(**fields, charlie=rules.charlie)
+        return cls(
+            **fields,
+            charlie=rules.charlie,
+            first_special_cell=first_special_cell(rules),
+            last_kind=int(last_kind(rules)),
+            first_free_row=FIRST_PLAY_ROW + cells_for(rules) * FIRST_BET,
+        )
 
 
 _PLACES = np.arange(2.0 * LENGTH)
@@ -163,7 +203,8 @@ def write_keys(row: Observations, offsets: ColumnOffsets, key: Keys) -> int:
     for action in range(FIRST_BET):
         legal |= (row[offsets.legal + np.uint32(action)] > 0) << action
     hand = min(_hot_column(row, offsets.total, TOTAL_COLUMNS), HARD_HANDS - 1)
-    hand += SOFT_HANDS * (row[offsets.soft] > 0)  # soft 12 comes just after hard 21
+    its_total, soft = hand + LOWEST_TOTAL, row[offsets.soft] > 0
+    hand += SOFT_HANDS * soft  # soft 12 comes just after hard 21
     upcard = _hot_column(row, offsets.upcard, UPCARD_VALUES)  # 0 for an ace
     key[LEGAL] = legal
 
@@ -178,6 +219,14 @@ def write_keys(row: Observations, offsets: ColumnOffsets, key: Keys) -> int:
             short = offsets.charlie - int(row[offsets.cards] / offsets.cards_scale)
             if 1 <= short <= MOST_CARDS_TO_CHARLIE:
                 key[CELL] += FIRST_CHARLIE_CELL + (short - 1) * PLAY_CELLS
+        if offsets.last_kind:
+            free = offsets.free > 0 and row[offsets.free] > 0
+            draws = offsets.bonus_draw > 0 and row[offsets.bonus_draw] > 0
+            cards = int(row[offsets.cards] / offsets.cards_scale) * (offsets.bonus_draw > 0)
+            kind = kind_of(its_total, soft, legal, bool(free), bool(draws), int(cards))
+            if 0 < kind <= offsets.last_kind:
+                first_cell = offsets.first_special_cell + (kind - 1) * PLAY_CELLS
+                key[CELL] = first_cell + hand * UPCARD_VALUES + upcard
     return FIRST_CELL_SQUARES + 2 * int(key[CELL]) + int(row[offsets.splits] > 0)
 
 
@@ -198,5 +247,9 @@ def write_extra_rows(
         total = int(row[offsets.other_totals + other] / offsets.other_totals_scale)
         hand = state * (BUST_TOTAL + 1) + min(max(total, 0), BUST_TOTAL)
         key[column] = FIRST_OTHER_HAND_ROW + hand * UPCARD_VALUES + upcard
+        if offsets.other_free and state and row[offsets.other_free + other]:
+            free = int(row[offsets.other_free + other] / offsets.other_stakes_scale)
+            hand += (min(free, stake) - 2) * (BUST_TOTAL + 1)
+            key[column] = offsets.first_free_row + hand * UPCARD_VALUES + upcard
         column += 1
     key[column] = 0

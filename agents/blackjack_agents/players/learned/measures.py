@@ -16,8 +16,9 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
+from blackjack_env.game.decks import DECKS
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import DECK, FULL_SHARES
+from blackjack_env.kernel.codes import FULL_SHARES
 from blackjack_env.kernel.compiler import inline_fastmath
 from blackjack_env.kernel.vectors import UNIT_VECTORS, load, store, total
 from blackjack_env.observation.layout import Layout
@@ -28,8 +29,12 @@ MEASURES = CARD_KINDS
 LAST = MEASURES - 1
 MOST_THINNESS = 1 / float(np.float32(0.05))
 """Thinness stops growing when a twentieth of the shoe is left."""
-ROOT_SHARES = np.sqrt(FULL_SHARES)
+SHARES = np.array([deck.shares for deck in DECKS.values()])
+"""These are for each kind of deck, by its number."""
+ROOT_SHARES = np.sqrt(SHARES)
 PER_ROOT_SHARE = 1 / ROOT_SHARES
+_FROM_STANDARD = FULL_SHARES - SHARES
+"""An observation holds each share less that of a standard deck."""
 
 
 class Source(IntEnum):
@@ -58,6 +63,8 @@ class ShoeReader(NamedTuple):
     cards: float
     mean_thinness: float
     depth: int
+    deck: int
+    deck_size: float
     shares: int = 0
     per_share: float = 0.0
     running_count: int = 0
@@ -67,7 +74,7 @@ class ShoeReader(NamedTuple):
     pivot: float = 0.0
     mean_tag: float = 0.0
     tag_deviation: float = 1.0
-    tracked: TrackedColumns = TrackedColumns(0, 0, 0, 0.0, 0)
+    tracked: TrackedColumns = TrackedColumns(0, 0, 0, 0.0, 0, 0, 0)
 
     @classmethod
     def of(cls, layout: Layout, settings: Settings) -> "ShoeReader":
@@ -75,14 +82,17 @@ class ShoeReader(NamedTuple):
         # Thinness is 1 / (1 - depth), and depths are spread evenly up to the penetration.
         dealt = min(max(rules.penetration, 1 / rules.cards), 1 - 1 / MOST_THINNESS)
         depth = 0 if source == Source.BASIC else slots["depth"].at
-        reader = cls(int(source), float(rules.cards), -math.log(1 - dealt) / dealt, depth)
+        deck, mean_thinness = rules.one_deck, -math.log(1 - dealt) / dealt
+        reader = cls(
+            int(source), float(rules.cards), mean_thinness, depth, deck.number, float(deck.size)
+        )
         if source == Source.CARDS:
             return reader._replace(tracked=TrackedColumns.of(layout, rules.decks))
         if source == Source.COMPOSITION:
             return reader._replace(shares=slots["shares"].at, per_share=1 / slots["shares"].scale)
         if source == Source.COUNT:
             system = settings.count_system
-            mean_tag = float(FULL_SHARES @ system.tags)
+            mean_tag = float(deck.shares @ system.tags)
             return reader._replace(
                 running_count=slots["running_count"].at,
                 per_running_count=1 / slots["running_count"].scale,
@@ -90,7 +100,7 @@ class ShoeReader(NamedTuple):
                 per_true_count=1 / slots["true_count"].scale,
                 pivot=float(system.pivot),
                 mean_tag=mean_tag,
-                tag_deviation=math.sqrt(FULL_SHARES @ (np.array(system.tags) - mean_tag) ** 2)
+                tag_deviation=math.sqrt(deck.shares @ (np.array(system.tags) - mean_tag) ** 2)
                 or 1.0,
             )
         return reader
@@ -121,17 +131,18 @@ def read_shoe(row: Observations, reader: ShoeReader, tally: Tally, view: ShoeVie
         # The unseen cards' tags sum to pivot - running count.
         centre = reader.mean_tag - reader.pivot / unseen
         exact = centre + row[reader.running_count] * reader.per_running_count / unseen
-        shown = centre + row[reader.true_count] * reader.per_true_count / DECK
+        shown = centre + row[reader.true_count] * reader.per_true_count / reader.deck_size
         store(view.measures, 0, load(UNIT_VECTORS[LAST], 0) * (shown / reader.tag_deviation))
         view.rounding = (exact - shown) / reader.tag_deviation
     elif reader.source == Source.COMPOSITION:
         surplus = load(row, reader.shares) * reader.per_share
-        store(view.measures, 0, surplus * load(PER_ROOT_SHARE, 0))
+        surplus = surplus + load(_FROM_STANDARD[reader.deck], 0)
+        store(view.measures, 0, surplus * load(PER_ROOT_SHARE[reader.deck], 0))
     else:
         track(tally, row, reader.tracked)
         tallied = load(tally.unseen, 0)
-        surplus = tallied * (1 / unseen) - load(FULL_SHARES, 0)
-        store(view.measures, 0, surplus * load(PER_ROOT_SHARE, 0))
+        surplus = tallied * (1 / unseen) - load(SHARES[reader.deck], 0)
+        store(view.measures, 0, surplus * load(PER_ROOT_SHARE[reader.deck], 0))
         view.is_known = total(tallied) == unseen
 
 

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from blackjack_agents.players.learned.hand_table import (
     CELL,
-    EXTRAS,
+    FIRST_PLAY_ROW,
+    FREE_OTHER_HANDS,
     LEGAL,
-    UPCARD_VALUES,
+    ROUND_ROW,
     Keys,
     cells_for,
 )
@@ -28,6 +29,7 @@ from blackjack_agents.players.learned.measures import (
     ShoeReader,
     ShoeView,
 )
+from blackjack_env.game.decks import STANDARD
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import DECK, FIRST_BET
@@ -38,14 +40,10 @@ from blackjack_env.observation.released import V1
 from blackjack_env.support.array_types import Floats
 
 THINNESS_ROW = 0
-"""Its value times thinness adds to the round's. Only gradient descent, up to 1.2, learned it."""
-# Next come the rows for what else is at stake, which hand_table.py numbers.
-ROUND_ROW = EXTRAS
-"""The round, at a bet of 1."""
-FIRST_PEEK_ROW = ROUND_ROW + 1
-"""For each upcard, the `slopes` hold the mean score that is still to come while play goes on."""
-FIRST_PLAY_ROW = FIRST_PEEK_ROW + UPCARD_VALUES
-"""Then each cell of hand_table.py has a row for each action."""
+"""Its value times thinness adds to the round's. Only gradient descent, up to 1.2, learned it.
+
+hand_table.py numbers the other rows.
+"""
 
 NOT_ALLOWED = -1e9
 WEIGHTS = ("level", "by_thinness", "slopes", "curves")
@@ -79,7 +77,8 @@ def value_of(row: Row, curves: int, shoe: ShoeView) -> float:
 
 
 def new_rows(rules: Rules) -> Records[Row]:
-    return allocate(Row, FIRST_PLAY_ROW + cells_for(rules) * FIRST_BET)
+    more_cells = math.ceil(FREE_OTHER_HANDS / FIRST_BET) * rules.has_free_stakes
+    return allocate(Row, FIRST_PLAY_ROW + (cells_for(rules) + more_cells) * FIRST_BET)
 
 
 @inline_fastmath
@@ -126,7 +125,7 @@ def rows_from_terms(
     if cells.shape not in shapes or quadratic.shape != (linear, linear):
         raise ValueError(f"its table does not fit observation={settings.observation!r}")
     of_a_count = np.full(MEASURES, DECK / 4 * reader.tag_deviation / settings.count_system.level)
-    gains = 32 * ROOT_SHARES if reader.measures == MEASURES else of_a_count
+    gains = 32 * ROOT_SHARES[STANDARD.number] if reader.measures == MEASURES else of_a_count
     gains = slope * math.sqrt(settings.rules.decks / 6) * gains[used]
 
     terms = np.zeros((linear, 2 + MEASURES))  # each in terms of (1, centred thinness, z)

@@ -27,7 +27,7 @@ from blackjack_agents.risk import risk_adjusted
 from blackjack_env.batches.tables import CompiledLoop
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.bulk import Arrays, step_and_log
-from blackjack_env.kernel.codes import DECK, FIRST_BET, FULL_SHARES, Action, Job
+from blackjack_env.kernel.codes import DECK, FIRST_BET, Action, Job
 from blackjack_env.kernel.compiler import inline_fastmath, unshared_entry
 from blackjack_env.kernel.record_types import Records, allocate
 from blackjack_env.kernel.state import RoundLog
@@ -116,10 +116,10 @@ class HandTable:
         They are against taking a random card. It must see the composition.
         """
         rules = self.settings.rules
-        shares = (rules.full_shoe - np.eye(len(FULL_SHARES))) / (rules.cards - 1)
+        shares = (rules.full_shoe - np.eye(len(rules.full_shoe))) / (rules.cards - 1)
         sight = encode(V1.layout(self.settings), len(shares), betting=1, shares=shares)
         values = self.situations(sight)["values"][:, 0]
-        return np.asarray(values - FULL_SHARES @ values)
+        return np.asarray(values - rules.one_deck.shares @ values)
 
 
 def table_agent(

@@ -14,7 +14,8 @@ from blackjack_agents.evaluation.results import Result
 from blackjack_agents.formats.counter_export import chart_csv, index_record
 from blackjack_agents.players.chart_agent import chart_of
 from blackjack_agents.stakes import IN_UNITS, Stakes
-from blackjack_env.game.chart import UPCARDS, Chart, as_codes, code_of, value_name
+from blackjack_env.game.chart import UPCARDS, Chart, as_codes, by_kind, code_of, value_name
+from blackjack_env.game.rules import Rules
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice, write_atomically
 from blackjack_train.cli import betting, flags, terminal
@@ -76,7 +77,8 @@ def run(options: Namespace) -> None:
         result = evaluate(person)
     agent = with_errors(person, None) if person.parts.errors else person
     count = _count_to_show(agent, options.at_count)
-    chart, met = charting.chart_at(agent, count), charting.hands_met(agent.settings.rules)
+    rules = agent.settings.rules
+    chart, met = charting.chart_at(agent, count), charting.hands_met(rules)
     rounds = min(RAMP_ROUNDS, agent.affordable_rounds // 50)
     brief = evaluate(agent, rounds)
     seen = [row for row in brief.by_count if row.frequency.value >= result_tables.RARE_COUNT]
@@ -85,7 +87,7 @@ def run(options: Namespace) -> None:
 
     try:
         if options.out:
-            content = _as_a_file(options.out, title, chart, met, bets)
+            content = _as_a_file(options.out, title, chart, rules, bets)
             write_atomically(Path(options.out), content, options.overwrite)
         if printed:
             _save_counter(person, printed, options, stakes)
@@ -97,7 +99,7 @@ def run(options: Namespace) -> None:
                 "settings": agent.settings.keywords(),
             }
             flipped = [index_record(play) for play in flips]
-            described |= {"chart": as_codes(chart), "bets": bets, "flips": flipped}
+            described |= {"chart": as_codes(chart, rules), "bets": bets, "flips": flipped}
             if worths is not None:
                 described["indices"] = worths_to_json(worths, agent.side_count)
             if given and result:
@@ -137,13 +139,13 @@ def _count_to_show(agent: Agent, asked: int | None) -> int:
 
 
 def _as_a_file(
-    name: str, title: str, chart: Chart, met: dict[str, int], bets: dict[int, float]
+    name: str, title: str, chart: Chart, rules: Rules, bets: dict[int, float]
 ) -> str | bytes:
     if name.lower().endswith(".csv"):
-        return chart_csv(chart)
+        return chart_csv(chart, rules)
     from blackjack_train.report import plots
 
-    return plots.png(plots.strategy_chart(title, chart, met, bets))
+    return plots.png(plots.strategy_chart(title, chart, charting.hands_met(rules), bets))
 
 
 def _save_counter(counter: Agent, printed: Printed, options: Namespace, stakes: Stakes) -> None:
@@ -181,18 +183,14 @@ def _steps(bets: dict[int, float]) -> list[tuple[str, str]]:
 def _show_chart(chart: Chart, met: dict[str, int]) -> None:
     console = terminal.console()
     width = 2 + max(len(code_of(cell)) for cell in chart.ravel().tolist())
-    kind, indent = "", 1 + max(map(len, met))
-    for hand, row in met.items():
-        # Its kind is hard, soft or pair; or, near a Charlie, how many cards short of one it is.
-        above, kind = kind, hand.partition(",")[2] or hand.split()[0]
-        if kind != above:
-            console.print(
-                "\n" + " " * indent + "".join(value_name(up).center(width) for up in UPCARDS),
-                style="bold",
-            )
-        cells = [
-            (code_of(cell).center(width), f"#000000 on {colour_of(cell)}")
-            for cell in chart[row, UPCARDS]
-        ]
-        console.print(Text.assemble(hand.ljust(indent), *cells))
+    indent = 1 + max(map(len, met))
+    heading = "\n" + " " * indent + "".join(value_name(up).center(width) for up in UPCARDS)
+    for hands in by_kind(met).values():
+        console.print(heading, style="bold")
+        for hand, row in hands.items():
+            cells = [
+                (code_of(cell).center(width), f"#000000 on {colour_of(cell)}")
+                for cell in chart[row, UPCARDS]
+            ]
+            console.print(Text.assemble(hand.ljust(indent), *cells))
     console.print(f"\n{legend(met)}\n")

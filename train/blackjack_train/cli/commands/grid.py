@@ -9,7 +9,7 @@ from blackjack_agents.agent import Agent
 from blackjack_agents.betting.with_ramp import UnplayableError
 from blackjack_agents.evaluation.compare import check_plan, evaluate
 from blackjack_agents.evaluation.hourly_win_and_ruin import EMPTY_TABLE, InMoney
-from blackjack_agents.loading import before_the_decks_are_known
+from blackjack_agents.loading import before_the_table_is_known
 from blackjack_agents.simulation.estimate import Estimate
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.stakes import IN_UNITS, Stakes
@@ -80,7 +80,7 @@ def run(options: Namespace) -> None:
     games = [dict(zip(names, combination, strict=True)) for combination in combinations]
     checks.whole_number("the number of games", len(games), 1, MOST_GAMES)
     for game in games:  # refuse a bad setting before any agent is made
-        Settings().changed(**before_the_decks_are_known(options.table | game))
+        Settings().changed(**before_the_table_is_known(options.table | game))
     agents = [betting.seated([options.agent], options, **game)[0] for game in games]
     stakes = betting.stakes_of(options, agents) or IN_UNITS
     if figure == "risk-of-ruin" and stakes.bankroll is None:

@@ -12,7 +12,7 @@ from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import counter_s_chart
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.stakes import IN_UNITS
-from blackjack_env.game.chart import HAND_NAMES, code_of, value_name
+from blackjack_env.game.chart import ALL_HAND_NAMES, code_of, value_name
 from blackjack_env.game.counts import published_as
 from blackjack_env.game.settings import HIGHEST_TAG
 from blackjack_train.cli import flags, terminal
@@ -143,8 +143,8 @@ def _show_count(invented: Invented) -> None:
     terminal.say("It has 1 index." if indices == 1 else f"It has {indices} indices.")
     chart = counter_s_chart(counter)
     cells = [
-        f"{HAND_NAMES[row]} against {value_name(upcard)} ({code_of(chart.chart[row, upcard])})"
-        for row, upcard in cells_off_basic(chart)
+        f"{ALL_HAND_NAMES[row]} against {value_name(up)} ({code_of(chart.charts[0, row, up])})"
+        for row, up in cells_off_basic(chart)
     ]
     if cells:
         terminal.say(f"With no index, it leaves basic strategy at {', '.join(cells)}.")

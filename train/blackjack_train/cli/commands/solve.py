@@ -37,6 +37,8 @@ def add_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("--hand", help="as in T,6 or A7; without one, the value of a whole round")
     add("--upcard", help="without a hand, the dealer's outcomes")
+    flags.add_flag(parser, "--free-stake", "the hand came from a free split, as in Free Bet")
+    flags.add_flag(parser, "--doubled", "the hand's last card came from a double, for a rescue")
     add("--shoe", type=flags.listed, help="ten counts, A to T, before the hand is dealt")
     meaning = "in place of --shoe: the usual unseen cards when --count, floored, is this"
     add("--at-count", type=flags.whole, metavar="N", help=meaning)
@@ -66,6 +68,8 @@ def run(options: Namespace) -> None:
         raise ValueError(f"--{asked[0]} is about the whole table; ask for it by itself")
     if "hand" in cards and "upcard" not in cards:
         raise ValueError("--hand needs --upcard too")
+    if "hand" not in cards and (options.free_stake or options.doubled):
+        raise ValueError("--free-stake and --doubled describe a hand; add --hand and --upcard")
 
     if "shoe" in cards and "at_count" in cards:
         raise ValueError("--at-count chooses the shoe; leave it or --shoe out")
@@ -114,7 +118,14 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
             f"The shoe is the usual one at this count, with {cards_left(rules)} cards unseen."
         )
     if options.hand is not None:
-        values = solve(options.hand, options.upcard, shoe, rules)
+        values = solve(
+            options.hand,
+            options.upcard,
+            shoe,
+            rules,
+            free_stake=options.free_stake,
+            doubled=options.doubled,
+        )
         best = max(
             (one for one in values if one not in ("insure", "decline")), key=values.__getitem__
         )
@@ -125,7 +136,7 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
         if "decline" in values:
             before = max(values["decline"], values["surrender"])
             best = "surrender" if before > values["decline"] else best
-        if chance:
+        if chance and not (options.free_stake or options.doubled):
             answer |= {"dealer_blackjack": chance, "before_the_peek": before}
             remarks.append(
                 f"A play's value is given that the dealer has no blackjack, which the peek finds "
@@ -160,7 +171,7 @@ def _about_table(question: str, settings: Settings, seed: int) -> tuple[dict[str
         by_value = enumerate(effects_of_removal(settings.rules), start=1)
         effects = {value_name(value): effect for value, effect in by_value}
         tags = settings.count_system.tags
-        fit = correlation(tags, list(effects.values()))
+        fit = correlation(tags, list(effects.values()), settings.rules.one_deck.shares)
         rows = [
             [name, f"{100 * effect:+.4f}", f"{tag:+g}"]
             for (name, effect), tag in zip(effects.items(), tags, strict=True)

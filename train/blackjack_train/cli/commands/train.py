@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 
 from blackjack_agents.agent import Agent
-from blackjack_agents.counters import hilo
+from blackjack_agents.counters import baseline_at
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare, evaluate
 from blackjack_agents.evaluation.results import Comparison, Result, too_few_in_words
+from blackjack_agents.loading import load
 from blackjack_agents.players.learned.table_agent import hand_table_of
 from blackjack_agents.side_bets.found_count import found_count
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.stakes import IN_UNITS
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import plural
-from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import FULL_SHARES
 from blackjack_env.support import parsing
 from blackjack_env.support.array_types import Floats
@@ -69,7 +69,9 @@ def run(options: Namespace) -> None:
         agent.name = NAME
     # It is measured on as many rounds as it had steps, so that a short trial ends soon.
     rounds = options.rounds or min(max(planned.recipe.steps, 100_000), DEFAULT_ROUNDS)
-    rivals = ["hilo", "counter"] if isinstance(planned.recipe, TableRecipe) else ["hilo"]
+    rivals = [baseline_at(planned.settings.rules)]
+    if isinstance(planned.recipe, TableRecipe) and "counter" not in rivals:
+        rivals.append("counter")
     with progress_bar("comparing") as progress:
         plan = {"estimator": options.estimator, "workers": workers, "progress": progress}
         comparison = compare([agent, *rivals], rounds, planned.seed, **plan)
@@ -146,26 +148,27 @@ _LEARNS_FROM = {"payout": "its winnings", "luck-adjusted": "a shaped reward"}
 
 
 class CurvePrinter:
-    """A `Watcher` that prints on standard error. `hilo` is measured on the same shoes."""
+    """A `Watcher` that prints on standard error. The baseline is measured on the same shoes."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.hilo: Result | None = None
+        self.rival = baseline_at(run.settings.rules)
+        self.baseline: Result | None = None
         self.stage: str | None = None
 
     def __call__(self, steps: int, agent: Agent, result: Result) -> None:
         effects = _effects_of_removal(agent)
-        is_first = self.hilo is None
-        if self.hilo is None or self.hilo.rounds != result.rounds:
-            self.hilo = self._measure_hilo(result.rounds)
+        is_first = self.baseline is None
+        if self.baseline is None or self.baseline.rounds != result.rounds:
+            self.baseline = self._measure_baseline(result.rounds)
         if is_first:
             values = "" if effects is None else "".join(f"{value:>6}" for value in VALUES)
             if values:
-                _say("Under each card is what it thinks that card's going adds to its edge, in %.")
-            _say(f"{'steps':>11}{'SCORE':>14}{'hilo':>12}{values}")
+                _say("Columns A to T: the learned effect of removing one card, in % of a bet.")
+            _say(f"{'steps':>11}{'SCORE':>14}{self.rival:>12}{values}")
         self._announce_stage(steps)
         worths = "" if effects is None else "".join(f"{100 * one:+6.2f}" for one in effects)
-        ours, theirs = f"{result.score:.1f}", f"{self.hilo.score:.1f}"
+        ours, theirs = f"{result.score:.1f}", f"{self.baseline.score:.1f}"
         _say(f"{steps:>11,} {ours:>13} {theirs:>11}{worths}")
 
     def _announce_stage(self, steps: int) -> None:
@@ -179,11 +182,10 @@ class CurvePrinter:
             _say(f"{STAGE_TITLES[name].capitalize()}{note}")
         self.stage = name
 
-    def _measure_hilo(self, rounds: int) -> Result:
+    def _measure_baseline(self, rounds: int) -> Result:
         table, seed = self.run.settings, derive_seed(self.run.seed, Purpose.LEARNING_CURVE)
-        return evaluate(
-            hilo(Settings(rules=table.rules, bets=table.bets, hands=table.hands)), rounds, seed
-        )
+        rival = load(self.rival, table.rules, bets=table.bets, hands=table.hands)
+        return evaluate(rival, rounds, seed)
 
 
 def summing_up(agent: Agent, comparison: Comparison, reward: str) -> str:
@@ -213,7 +215,7 @@ def on_the_side(agent: Agent, comparison: Comparison) -> str:
     return (
         f"For the side bet, it found {count}. That explains {follows[best]:.0%} of the variance in "
         f"its values. In 100 rounds it makes {100 * ours.side_bets_per_round.value:.1f} side bets, "
-        f"and wins {ours.side_win_rate * 100:+.2f} on them, where {rival.agent} wins "
+        f"and wins {ours.side_win_rate * 100:+.2f} units on them, where {rival.agent} wins "
         f"{rival.side_win_rate.value * 100:+.2f}."
     )
 

@@ -8,7 +8,6 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from blackjack_env.game.settings import Settings
-from blackjack_env.kernel.codes import FULL_SHARES
 from blackjack_env.observation.layout import Layout
 from blackjack_env.support.array_types import Singles
 
@@ -57,7 +56,7 @@ def bettor_inputs(settings: Settings, layout: Layout) -> Singles:
     if settings.observation != "cards":
         return _selecting(_shoe_scales(settings, layout))
     surpluses, depth = np.zeros((layout.width, 10)), np.zeros((layout.width, 1))
-    surpluses[layout.slots["shown"].columns] = (np.eye(10) - FULL_SHARES) / deck_scale(
+    surpluses[layout.slots["shown"].columns] = (np.eye(10) - layout.deck.shares) / deck_scale(
         settings.rules.decks
     )
     depth[layout.slots["depth"].at] = 1
