@@ -1,6 +1,7 @@
 """The rules of a table, and presets for common casino games."""
 
 import dataclasses
+import functools
 import inspect
 import os
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ def _rule(default: Any, meaning: str) -> Any:
     return field(default=default, metadata={"meaning": meaning})
 
 
+@functools.cache
 def choices_of(rule: dataclasses.Field[Any]) -> tuple[str, ...]:
     """The words that a rule can be set to, if it is one of a few."""
     return get_args(rule.type) if get_origin(rule.type) is Literal else ()
@@ -47,6 +49,11 @@ def _checked_penetration(given: object, decks: int) -> float:
             f"With that many decks cut off, it is {decks - share:g}/{decks}"
         )
     return checks.number("penetration", share, 0, 1, "[)")
+
+
+@functools.cache
+def _full_shoe(deck: str, decks: int) -> tuple[int, ...]:
+    return tuple(decks * int(cards) for cards in DECKS[deck].by_value)
 
 
 def _names_no_bet(source: object) -> bool:
@@ -169,7 +176,7 @@ class Rules:
         """Rules from a preset's name, a TOML file, a dict or other Rules, with some changed."""
         checks.known_names("rule", changes, RULE_NAMES)
         if rules is None:
-            return cls(**changes)
+            return cls(**changes) if changes else PRESETS["default"]
         if "side_bet" in changes:  # the old bet's odds go with it, as does a stake with no bet
             stake = {"side_stake": 1} if _names_no_bet(changes["side_bet"]) else {}
             changes = {"side_pays": None} | stake | changes
@@ -203,7 +210,7 @@ class Rules:
     @property
     def full_shoe(self) -> tuple[int, ...]:
         """Cards of each value in a full shoe, ace to ten."""
-        return tuple(self.decks * int(cards) for cards in self.one_deck.by_value)
+        return _full_shoe(self.deck, self.decks)
 
     @property
     def one_deck(self) -> Deck:

@@ -11,7 +11,7 @@ They sum over the sets of cards in `graphs`. These arguments recur:
 import numpy as np
 
 from blackjack_env.kernel.codes import ACE, Action, Ending
-from blackjack_env.kernel.compiler import compiler
+from blackjack_env.kernel.compiler import compiler, inline
 from blackjack_env.solver.graphs import (
     BLACKJACK,
     BUST,
@@ -89,7 +89,7 @@ def dealer_odds(tree: DealerTree, shoe: Floats, scratch: Floats, odds: Floats) -
         odds[BUST] -= chance
 
 
-@jit
+@inline
 def _at_showdown(results: Floats, odds: Floats) -> tuple[float, float]:
     """The mean and the mean square of one ending's `results`, against the dealer's `odds`."""
     mean = square = 0.0
@@ -99,19 +99,19 @@ def _at_showdown(results: Floats, odds: Floats) -> tuple[float, float]:
     return mean, square
 
 
-@jit
+@inline
 def _settled(results: Floats, blackjack: float) -> tuple[float, float]:
     """The same, for an ending that only a dealer's blackjack can change, which has this chance."""
     mean = results[0, BUST] + blackjack * (results[0, BLACKJACK] - results[0, BUST])
     return mean, results[1, BUST] + blackjack * (results[1, BLACKJACK] - results[1, BUST])
 
 
-@jit
+@inline
 def _blackjack_chance(left: Floats, cards: float, needed: int) -> float:
     return float(left[needed - 1] / cards) if needed and cards > 0 else 0.0
 
 
-@jit
+@inline
 def _blackjack_chance_after(left: Floats, cards: float, value: int, needed: int) -> float:
     """Once a card of this `value` has been drawn from those that are `left`."""
     if not needed or cards < _TWO_CARDS:
@@ -119,12 +119,12 @@ def _blackjack_chance_after(left: Floats, cards: float, value: int, needed: int)
     return float(max(left[needed - 1] - (value == needed), 0.0) / (cards - 1))
 
 
-@jit
+@inline
 def _ending_of_a_stand(leaves: Leaves, node: int, total: int) -> int:
     return int(leaves.twenty_ones[node]) if total == 21 and len(leaves.twenty_ones) else total
 
 
-@jit
+@inline
 def _remove(shoe: Floats, drawn: Floats, left: Floats) -> float:
     """Write `shoe - drawn` into `left`, and return how many cards that is.
 
@@ -139,7 +139,7 @@ def _remove(shoe: Floats, drawn: Floats, left: Floats) -> float:
     return cards
 
 
-@jit
+@inline
 def _total(graph: Draws, node: int, hard: int, aces: bool) -> int:
     """The best total of a hand once it has drawn the set of cards at `node`."""
     pips = int(hard + graph.pips[node])
@@ -233,9 +233,9 @@ def play_values(
     return values
 
 
-@jit
+@inline
 def _add_ending(sums: Floats, part: int, results: Floats, chance: float, odds: Floats) -> None:
-    for outcome in range(OUTCOMES if len(sums) else 0):
+    for outcome in range(OUTCOMES):
         sums[part, CHANCE, outcome] += chance * odds[outcome]
         sums[part, WIN, outcome] += chance * odds[outcome] * results[0, outcome]
         sums[part, WIN_SQUARED, outcome] += chance * odds[outcome] * results[1, outcome]
@@ -298,7 +298,8 @@ def split_hand_values(
                 worth, _ = _at_showdown(its_results, odds)
             for part in range(2):
                 worths[part] += worth * reached[node, stakes, part]
-                _add_ending(sums, part, its_results, reached[node, stakes, part], its_odds)
+                if len(sums):
+                    _add_ending(sums, part, its_results, reached[node, stakes, part], its_odds)
         if stands or not reached[node, AS_IT_IS, UNLIKE] + reached[node, AS_IT_IS, ALIKE] > 0:
             continue
         if cards <= 0:
@@ -307,10 +308,11 @@ def split_hand_values(
         stakes = AS_IT_IS
         if plan[node] == Action.DOUBLE:
             stakes = leaves.doubles[int(total > first + graph.pips[node]), total]
+        busted = results[stakes, _BUST]
         for value in range(10):
-            child = graph.after[node, value]
+            child, is_drawn = graph.after[node, value], left[value] / cards
             for part in range(2):
-                chance = reached[node, AS_IT_IS, part] * left[value] / cards
+                chance = reached[node, AS_IT_IS, part] * is_drawn
                 next_part = part
                 if node == 0:
                     next_part = ALIKE if value + 1 == first else UNLIKE
@@ -319,6 +321,7 @@ def split_hand_values(
                     is_reached[child] |= chance > 0
                 else:
                     blackjack = _blackjack_chance_after(left, cards, value + 1, needed)
-                    worths[next_part] += chance * _settled(results[stakes, _BUST], blackjack)[0]
-                    _add_ending(sums, next_part, results[stakes, _BUST], chance, usual_odds)
+                    worths[next_part] += chance * _settled(busted, blackjack)[0]
+                    if len(sums):
+                        _add_ending(sums, next_part, busted, chance, usual_odds)
     return worths[UNLIKE], worths[ALIKE]

@@ -1,6 +1,7 @@
 """A table as a prompt: the rules, what is known of the shoe, the hands, and the legal moves."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -62,7 +63,7 @@ class Prompter:
 
     def legal_moves(self) -> tuple[str, ...]:
         allowed = self._tables.masks[0].tolist()
-        return tuple([move for move, legal in zip(self.moves, allowed, strict=True) if legal])
+        return tuple(itertools.compress(self.moves, allowed))
 
     def prompt(self) -> str:
         tables = self._tables
