@@ -4,6 +4,7 @@ import numba
 import numpy as np
 import openpyxl
 import pytest
+from openpyxl.worksheet._reader import WorkSheetParser
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
@@ -66,9 +67,11 @@ def test_numba_takes_our_private_options():
     assert "available_externally" in doubled.inspect_llvm(doubled.signatures[0])
 
 
-def test_a_read_only_sheet_names_its_file(tmp_path):
-    """For strategy_files/files.py, which reads merged cells from that file."""
+def test_a_read_only_sheet_gives_its_source_to_the_parser(tmp_path):
+    """For strategy_files/files.py."""
     openpyxl.Workbook().save(tmp_path / "book.xlsx")
     book = openpyxl.load_workbook(tmp_path / "book.xlsx", read_only=True)
-    assert book.worksheets[0]._worksheet_path == "xl/worksheets/sheet1.xml"
+    with book.worksheets[0]._get_source() as source:
+        parser = WorkSheetParser(source, book.worksheets[0]._shared_strings)
+        assert [*parser.parse()] == [*parser.row_dimensions] == [*book._date_formats] == []
     book.close()

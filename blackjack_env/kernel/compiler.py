@@ -5,6 +5,7 @@ import functools
 import gc
 import hashlib
 import inspect
+import pickle
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -33,6 +34,7 @@ with _collector_paused():
     import numba
     import numba.np.arraymath  # which numba would load at the first call, and with it scipy.linalg
     from numba.core import event
+    from numba.core.caching import FunctionCache
     from numba.core.codegen import JITCodeLibrary
     from numba.core.compiler import Compiler
     from numba.core.dispatcher import Dispatcher
@@ -61,6 +63,17 @@ def _digest_of(function: Callable[..., Any]) -> str:
     return hashlib.sha256(" ".join([own, *others]).encode()).hexdigest()[:12] if others else own
 
 
+class _MendingCache(FunctionCache):  # type: ignore[misc]
+    """A cache file that was emptied or cut short, as by a crash, only costs a compilation."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
+
+
 def compiler(**options: Any) -> Callable[[Function], Function]:
     """A `numba.njit` whose cache notices edits to other files, which numba's own does not."""
 
@@ -72,7 +85,7 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
         usual = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
         compiled = numba.njit(**usual | options)(function)
         with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
-            compiled.enable_caching()
+            compiled._cache = _MendingCache(function)
         return cast(Function, compiled)
 
     return decorate

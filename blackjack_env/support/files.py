@@ -7,7 +7,6 @@ import json
 import os
 import shutil
 import struct
-import tempfile
 import tomllib
 import uuid
 import warnings
@@ -97,7 +96,7 @@ def read_text(path: Path) -> str:
     if not (data := read_bytes(path)).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16):
         return ""
     # The last of these reads any bytes, so the result never depends on a statistical guess.
-    read = UnicodeDammit(data, [json.detect_encoding(data), "cp1252", "mac_roman"])
+    read = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252", "mac_roman"])
     return (read.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -152,10 +151,16 @@ def check_writable(path: Path) -> None:
             folder = target.parent
         else:  # missing folders are made on writing, so try the nearest one that exists
             folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
-        with tempfile.TemporaryFile(dir=folder):
-            pass
+        # On Windows, `tempfile` would take a refusal for a clash of names, and try for hours.
+        (probe := _partial_name(folder / "probe")).touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise ValueError(f"cannot write {path} ({error.strerror}); choose another place") from None
+
+
+def _partial_name(target: Path) -> Path:
+    """The name is cut short so that the additions cannot take it over the file system's limit."""
+    return target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
 
 
 @contextlib.contextmanager
@@ -165,8 +170,7 @@ def atomic_file(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
     Without `overwrite`, a file that has appeared meanwhile stays, and ours gets another name.
     """
     target = Path(os.path.realpath(path))  # replace a symbolic link's target, and not the link
-    # The name is cut short so that the additions cannot take it over the file system's limit.
-    partial = target.with_name(f".{target.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
+    partial = _partial_name(target)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
@@ -177,11 +181,11 @@ def atomic_file(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
             spare = target.with_stem(f"{target.stem[:50]}-{uuid.uuid4().hex[:8]}")
             partial.replace(spare)
             raise ValueError(f"{path} was made meanwhile, and is kept; ours is {spare}")
-        if target.exists():
+        with contextlib.suppress(OSError):  # there is no old file, or the disk has no modes
             shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
+        raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()

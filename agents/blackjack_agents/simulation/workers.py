@@ -170,14 +170,16 @@ def is_cluster_failure(error: BaseException) -> bool:
 
 def _exit_with_parent(parent: int) -> None:
     """Make this worker process exit once its parent has gone, even if the parent was killed."""
+    import psutil
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(PARENT_CHECK_SECONDS)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(PARENT_CHECK_SECONDS)
         os._exit(1)
 
-    if os.name == "posix":  # elsewhere, getppid() does not change when the parent dies
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def ordered_map(

@@ -302,7 +302,7 @@ def test_an_index_that_could_be_misread_is_refused(text, count, message, tmp_pat
     ("text", "message"),
     [
         ("rank,hand,up,tc,play\n1,16,10,0,stand", "'rank' is not used"),
-        ("12,3,2,stand\nhand,up,tc,play\n16,10,0,stand", "row 1 is not used"),
+        ("By me,in May\nhand,up,tc,play\n16,10,0,stand", "row 1 is not used"),
     ],
 )
 def test_what_a_list_of_indices_passes_over_is_named(text, message, tmp_path):

@@ -3,6 +3,7 @@
 import functools
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
 
@@ -119,3 +120,17 @@ def test_a_policy_s_own_connection_error_is_not_the_cluster_s(cluster):
     cluster.scale(1)
     with pytest.raises(ConnectionError, match="my model's server"):
         evaluate(asks_a_server, 10, scheduler=cluster.scheduler_address)
+
+
+def test_a_worker_ends_once_its_parent_is_killed():
+    """This parent is no ancestor of the worker's, which is as much as Windows would tell it."""
+    sleep = "import time; time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-c", sleep]) as parent:
+        watch = f"from {workers.__name__} import _exit_with_parent as watch; watch({parent.pid})"
+        line = [sys.executable, "-uc", f"{watch}; print(); {sleep}"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE) as worker:
+            worker.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                worker.wait(1)
+            parent.kill()
+            assert worker.wait(20) == 1

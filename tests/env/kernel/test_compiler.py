@@ -1,6 +1,7 @@
 """The kernel shares numba with whatever else runs in the process."""
 
 import importlib
+import os
 import sys
 
 import numba
@@ -32,6 +33,23 @@ OTHERS_COMPILED_CODE = """if True:
 def test_other_code_still_compiles_once_the_kernel_is_loaded():
     python("-c", OTHERS_COMPILED_CODE)  # which fills our cache, if it was empty
     assert python("-c", OTHERS_COMPILED_CODE) == "3 8\n"
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_an_emptied_cache_file_is_compiled_again(ending, tmp_path):
+    script = tmp_path / "double.py"
+    script.write_text(
+        "from blackjack_env.kernel.compiler import entry\n"
+        "@entry\ndef double(chips):\n    return 2 * chips\n"
+        "print(double(4))"
+    )
+    cached_here = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    python(script, env=cached_here)
+    [cached] = tmp_path.rglob(f"double*.{ending}")
+    cached.write_bytes(b"")
+    assert python(script, env=cached_here) == "8\n"
+    assert cached.stat().st_size
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")

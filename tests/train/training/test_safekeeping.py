@@ -1,5 +1,6 @@
 """Stored work is checked, and nobody's files are lost."""
 
+import errno
 import json
 import os
 import random
@@ -7,9 +8,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -24,6 +27,7 @@ from blackjack_agents.players.learned.network_agent import networks_of
 from blackjack_agents.solver import strategy
 from blackjack_env import COUNT_SYSTEMS
 from blackjack_env.game.settings import Settings
+from blackjack_env.support.files import check_writable
 from blackjack_train import resume, sweep, train
 from blackjack_train.cli import main
 from blackjack_train.experiments import jobs
@@ -198,14 +202,45 @@ def test_weights_that_diverge_are_never_saved(recipe, tmp_path, monkeypatch):
 
 
 def test_a_curve_that_is_open_elsewhere_does_not_stop_training(tmp_path, monkeypatch):
-    def write(path, content, real=run.write_atomically):
-        if path.name == "curve.csv":
-            raise PermissionError
-        real(path, content)
+    def replace(partial, target, real=Path.replace):
+        if target.name == "curve.csv":  # as Windows answers, while a spreadsheet has it open
+            raise PermissionError(13, "Access is denied")
+        return real(partial, target)
 
-    monkeypatch.setattr(run, "write_atomically", write)
+    monkeypatch.setattr(Path, "replace", replace)
     with pytest.warns(UserWarning, match="curve.csv is in use"):
         train(TINY_TABLE, tmp_path)
+
+
+def refuse(*_, **__):
+    raise OSError(errno.ENOLCK, "No locks available")
+
+
+def test_a_disk_with_no_modes_takes_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "chmod", refuse)
+    train(TINY_TABLE, tmp_path)
+    assert len(run.Run.open(tmp_path).read_curve()) > 1
+
+
+def test_a_disk_with_no_locks_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with pytest.raises(ValueError, match=r"cannot be locked.*No locks available.*local disk"):
+        train(TINY_TABLE, tmp_path)
+
+
+def test_a_folder_that_refuses_files_is_asked_only_once(tmp_path, monkeypatch):
+    asked = []
+
+    def deny(path, *_):
+        asked.append(path)
+        raise PermissionError(13, "Access is denied")
+
+    with monkeypatch.context() as as_on_windows:
+        as_on_windows.setattr(os, "open", deny)
+        as_on_windows.setattr(tempfile, "_os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+        with pytest.raises(ValueError, match=r"cannot write .*Access is denied"):
+            check_writable(tmp_path / "out.csv")
+    assert len(asked) == 1
 
 
 @pytest.mark.long

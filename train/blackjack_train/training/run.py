@@ -126,6 +126,11 @@ class Run:
             raise ValueError(
                 f"{self.folder} is in use by a run that is still training; wait for it, or stop it"
             ) from None
+        except (OSError, NotImplementedError) as error:
+            raise ValueError(
+                f"{self.folder} cannot be locked against other runs ({error}), as on some network "
+                "disks; train in a folder on a local disk, and copy it here afterwards"
+            ) from None
         with held:
             yield
 

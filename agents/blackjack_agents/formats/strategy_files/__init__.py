@@ -11,7 +11,7 @@ from blackjack_agents.formats.strategy_files.charts import entries_in, read_char
 from blackjack_agents.formats.strategy_files.counters import counter_of, read_counter
 from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.index_lists import is_index_list
-from blackjack_agents.formats.strategy_files.listings import listing_of
+from blackjack_agents.formats.strategy_files.listings import listings_of
 from blackjack_agents.players.chart_agent import chart_agent
 from blackjack_env.game.settings import Settings
 from blackjack_env.support.files import notice
@@ -22,7 +22,7 @@ def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
     if path.suffix.lower() == ".toml":
         return read_counter(path, name, settings)
     sheets = read_sheets(path)
-    listings = [] if path.is_dir() else list(filter(None, map(listing_of, sheets)))
+    listings = [] if path.is_dir() else [one for sheet in sheets for one in listings_of(sheet)]
     if tables := [one for one in listings if decision_tables.is_decision_table(one)]:
         if len(tables) > 1:
             both = " and ".join(table.sheet.source for table in tables[:2])

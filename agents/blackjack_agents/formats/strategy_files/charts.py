@@ -5,8 +5,13 @@ from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import CHART_ROLES
-from blackjack_agents.formats.strategy_files.grids import Entry, grid_entries, lacks_only_a_header
-from blackjack_agents.formats.strategy_files.listings import Line, hands_of, listing_of
+from blackjack_agents.formats.strategy_files.grids import (
+    Entry,
+    grid_entries,
+    refuse_a_missing_header,
+    surrender_in,
+)
+from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listings_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet
 from blackjack_agents.formats.strategy_files.vocabulary import AS_ITS_TOTAL, Play
 from blackjack_env.game import chart as charts
@@ -15,7 +20,6 @@ from blackjack_env.game.rules import Rules
 from blackjack_env.kernel.codes import ACE, HIT, SPLIT, STAND, TEN, Action
 from blackjack_env.support.files import notice
 
-_UPCARDS = "upcards, 2 to 10 and A"
 _HITS, _STANDS = Play(STAND | HIT, False), Play(STAND, False)
 _IMPLIED_ROWS = (
     (_HITS, [charts.hard(total) for total in range(4, 9)]),
@@ -33,14 +37,18 @@ A list runs from the chart's edge inwards, and is filled in only up to the first
 
 def entries_in(sheet: Sheet) -> list[Entry]:
     """Every cell of a chart that the sheet holds."""
-    listing = listing_of(sheet)
-    if not listing:
-        return grid_entries(sheet)
+    listings = listings_of(sheet)
+    return [*itertools.chain(*map(_listed_entries, listings))] if listings else grid_entries(sheet)
+
+
+def _listed_entries(listing: Listing) -> list[Entry]:
     if not {"hand", "upcard", "action"} <= listing.roles <= CHART_ROLES:
         return []
+    plays = (words.plays_in(line["action"].text) or () for line, _ in listing.lines)
+    on_top = surrender_in(listing.sheet.name) * all(Action.SURRENDER in one for one in plays)
     listing.name_what_is_unused()
     entries = [
-        Entry(hands_of(line, kind), upcard, line["action"])
+        Entry(hands_of(line, kind), upcard, line["action"], on_top)
         for line, kind in listing.lines
         if not _cannot_be_dealt(line)
         for upcard in words.upcards_in(line["upcard"])
@@ -68,7 +76,10 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
     chart = charts.empty_chart()
     for row, upcard in itertools.product(HAND_NAMES, UPCARDS):  # totals come before pairs
         if (row, upcard) not in plays:
-            raise ValueError(f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}")
+            hint = "; or, for a list of indices, a column `index`" * (len(entries) < 100)
+            raise ValueError(
+                f"{path} has a gap: add a row or cell for {_cell_name(row, upcard)}{hint}"
+            )
         bits, open_ended = plays[row, upcard]
         total = unsplit_row(row)
         if plays[row, upcard] == AS_ITS_TOTAL:
@@ -94,8 +105,8 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
 def _all_entries(path: Path, sheets: list[Sheet]) -> list[Entry]:
     by_sheet = [entries_in(sheet) for sheet in sheets]
     for sheet, found in zip(sheets, by_sheet, strict=True):
-        if not found and lacks_only_a_header(sheet):
-            raise ValueError(f"{sheet.source} lacks only a header row: add one of {_UPCARDS}")
+        if not found:
+            refuse_a_missing_header(sheet)
         if not found and any(by_sheet):
             notice(f"{sheet.source} holds no chart, and is not used")
     if any(by_sheet):
@@ -105,7 +116,7 @@ def _all_entries(path: Path, sheets: list[Sheet]) -> list[Entry]:
         raise formulas[0].error("is not a play")
     raise ValueError(
         f"{path} has {'only one row' if len(rows) == 1 else 'no labels, or no plays'}: a chart "
-        f"needs a header row of {_UPCARDS}, and rows of a hand such as 16, A7 or 88 and its plays; "
+        f"needs a header row of upcards, and rows of a hand such as 16, A7 or 88 and its plays; "
         "a list needs columns of hands, upcards and plays, and of any indices"
     )
 

@@ -121,8 +121,18 @@ def _names(role: _Role, heading: str) -> bool:
     return bool(re.search(rf"(?<!\w)(?:{role.heading})(?!\w)", heading))
 
 
-def names_a_role(heading: str) -> bool:
-    return any(_names(role, heading) for role in _ROLES.values())
+def known_headings(row: Row) -> int:
+    short = (text for text in texts(row) if len(text.split()) <= 4)
+    return sum(any(_names(role, text) for role in _ROLES.values()) for text in short)
+
+
+def holds_data(row: Row) -> bool:
+    return any(is_a_hand(cell) or _is_an_action(cell) or _is_a_count(cell) for cell in row)
+
+
+def is_a_header(row: Row, is_apart: bool) -> bool:
+    """A row `is_apart` if it comes after a blank line or a title."""
+    return len(texts(row)) > 1 and not holds_data(row) and known_headings(row) > 1 - is_apart
 
 
 def holds_plays(column: Row) -> bool:
@@ -200,6 +210,7 @@ def _values_of_plays(columns: list[Row]) -> dict[str, Row]:
         if not names or is_a_tally or not _fits(column, _ROLES["value"].may_hold):
             continue
         name = max(reversed(names), key=len)  # in Q(s, a), the s is a state and not a stand
+        name = "no" if parts[0] in ("no", "not") else name  # as in "no split"
         if plays.setdefault(name, column) is not column:
             raise column[0].error(f"is a second column of values for {name}; keep one")
     return plays if len(plays) > 1 else {}

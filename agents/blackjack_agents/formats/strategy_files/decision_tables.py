@@ -12,7 +12,7 @@ from blackjack_agents.formats.strategy_files.index_lists import is_index_list
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, texts
 from blackjack_agents.players.decision_table import COUNTS, Case, DecisionTable, refuse_gaps
-from blackjack_env.game.chart import pair, soft, unsplit_row
+from blackjack_env.game.chart import pair, total_of_row
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, Action
 from blackjack_env.support import checks, parsing
@@ -108,9 +108,7 @@ def _conditions(line: Line, kind: str | None) -> list[dict[str, tuple[float, flo
 
 
 def _conditions_of_a_row(row: int) -> dict[str, Any]:
-    total_row = unsplit_row(row)
-    is_soft = total_row >= soft(12)
-    total = total_row - soft(0) if is_soft else total_row
+    total, is_soft = total_of_row(row)
     conditions = {"total": (total, total), **_OF_A_KIND["soft" if is_soft else "hard"]}
     return conditions | _OF_A_KIND["pair" if row >= pair(ACE) else None]
 

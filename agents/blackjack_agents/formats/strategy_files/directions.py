@@ -3,7 +3,7 @@
 import re
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.sheets import Cell, Row
+from blackjack_agents.formats.strategy_files.sheets import Cell, Row, texts
 from blackjack_env.support import parsing
 
 COUNT_ROLES = ("index", "true count", "running count")
@@ -70,6 +70,10 @@ def _in_headings(headings: dict[str, Cell], count: str) -> str | None:
     """As in "TC <=", "play if TC >= index", or "at or below" over the other play."""
     said = {role: direction_in(heading.text) for role, heading in headings.items()}
     return said[count] or said.get("action") or (">" if said.get("below") == "<=" else None)
+
+
+def is_a_note(row: Row) -> bool:
+    return len(texts(row)) == 1 and bool(_comparison(texts(row)[0]))
 
 
 def _comparison(text: str) -> str | None:

@@ -1,24 +1,32 @@
 """Reads a text file, a workbook or a folder of them into sheets."""
 
 import csv
-import datetime
 import functools
 import io
+import itertools
 import re
 import warnings
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from blackjack_agents.formats.strategy_files.sheets import TOO_LARGE, Sheet, new_sheet
-from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, section_of
+from blackjack_agents.formats.strategy_files.sheets import (
+    MOST_COLUMNS,
+    MOST_ROWS,
+    TOO_LARGE,
+    Sheet,
+    Values,
+    new_sheet,
+)
+from blackjack_agents.formats.strategy_files.vocabulary import ACTION_NAMES, YES, section_of
 from blackjack_env.support import files
 from blackjack_env.support.files import MEGABYTE, errors_replaced, notice
 
 UNPACKED_LIMIT = 20 * MEGABYTE
 """The most bytes that a workbook may hold once it is unzipped."""
 MOST_SHEETS = 50
-MOST_STORED_CELLS = 2_000_000
-"""The most cells that are read from a workbook, empty ones included."""
 ENDINGS = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 
 _OTHER_FORMATS = {
@@ -29,12 +37,8 @@ _OTHER_FORMATS = {
 }
 """Formats that are refused by name, each with a pattern for its first bytes."""
 _OTHER_ENDINGS = (".json", ".html", ".htm", ".xml", ".yaml", ".yml", ".ods", ".numbers", ".docx")
-_ZIP_START = "PK\3\4"
-"""The first bytes of a zip archive, which is what an .xlsx workbook is."""
 _SYSTEM_FILES = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
 """How the names begin of the files that systems and spreadsheets leave in a folder."""
-
-Table = list[list[Any]]
 
 
 def read_sheets(path: Path) -> list[Sheet]:
@@ -45,7 +49,7 @@ def read_sheets(path: Path) -> list[Sheet]:
     if others or path.suffix.lower() in _OTHER_ENDINGS:
         kind = others[0] if others else f"a {path.suffix} file"
         raise ValueError(f"{path} is {kind}; save it as CSV, TSV, Markdown or .xlsx")
-    is_a_workbook = start.startswith(_ZIP_START)
+    is_a_workbook = start.startswith("PK\3\4")  # as any zip archive does
     found = _workbook(path) if is_a_workbook else [new_sheet(path.stem, path, _delimited(path))]
     if not (sheets := [sheet for sheet in found if sheet.rows]):
         raise ValueError(f"{path} is empty")
@@ -76,7 +80,7 @@ def _folder(path: Path) -> list[Sheet]:
     return sheets
 
 
-def _delimited(path: Path) -> Table:
+def _delimited(path: Path) -> Values:
     """A text file's cells, split on the separator that leaves the most plays and cards alone."""
     text = files.read_text(path)
     try:
@@ -91,12 +95,14 @@ def _delimited(path: Path) -> Table:
     by_gaps = [re.split(" {2,}", line.rstrip()) for line in lines]  # which keeps "hard 16" whole
     if _short_cells(by_gaps) > 0.8 * _short_cells(by_spaces):
         by_spaces = by_gaps
-    # Spaces also cut any prose into words, so they must do far better.
+    # Spaces also cut any prose into words, so they are used only where no mark makes a table.
+    is_marked = 2 * sum(len(row) > 2 for row in by_marks) > sum(map(bool, lines))
     is_spaced = _short_cells(by_spaces) > 3 * _short_cells(by_marks) and path.suffix != ".md"
-    return by_spaces if is_spaced else by_marks
+    table = by_spaces if is_spaced and not is_marked else by_marks
+    return {(y, x): cell for y, row in enumerate(table, 1) for x, cell in enumerate(row, 1)}
 
 
-def _short_cells(table: Table) -> int:
+def _short_cells(table: list[list[str]]) -> int:
     cells = (cell.strip(" *").lower() for row in table if len(row) > 1 for cell in row)
     return sum(cell in ACTION_NAMES or (len(cell) <= 2 and cell.isalnum()) for cell in cells)
 
@@ -105,75 +111,65 @@ def _workbook(path: Path) -> list[Sheet]:
     import openpyxl
 
     members = files.read_archive(path, "a workbook", MEGABYTE, UNPACKED_LIMIT)
+    if b"purl.oclc.org/ooxml" in members.get("xl/workbook.xml", b""):
+        raise ValueError(f"{path} is Strict Open XML; save it as an ordinary Excel workbook")
     damaged, sheets = f"{path} is damaged, or is not an .xlsx workbook", []
-    # openpyxl gives either the results or the formulas, so the workbook is loaded once for each.
-    # Its warnings are about styles, which are not used.
-    with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
-        load = functools.partial(openpyxl.load_workbook, files.as_archive(members), read_only=True)
-        values: list[Any] = load(data_only=True).worksheets
-        formulas = load(data_only=False).worksheets
-    if len(values) > MOST_SHEETS:
+    with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):  # about styles
+        pages = openpyxl.load_workbook(files.as_archive(members), read_only=True).worksheets
+    if len(pages) > MOST_SHEETS:
         raise ValueError(f"{path} has over {MOST_SHEETS} sheets; save the chart's by themselves")
-    room = MOST_STORED_CELLS
-    for page, formula_page in zip(values, formulas, strict=True):
+    for page in pages:
         source = f"{path}, sheet {page.title!r}"
         if page.sheet_state != "visible":
             notice(f"{source} is hidden, and is not used")
             continue
         with errors_replaced(damaged), warnings.catch_warnings(action="ignore"):
-            xml = members[page._worksheet_path]
-            table, room = _cells(page, formula_page, xml, room)
-            hides_some = _blank_what_is_hidden(table, xml)
-        if hides_some:
+            stored, parser = _stored_cells(page)
+            shown = _less_the_hidden(stored, parser)
+        if len(shown) < len(stored):
+            if hasattr(parser, "auto_filter") or parser.tables.tablePart:
+                raise ValueError(f"{source} has a filter on; clear it, or delete the rows it hides")
             notice(f"{source} has hidden rows or columns, which are not used")
-        if room < 0:
-            raise ValueError(f"{source} {TOO_LARGE}")
-        sheets.append(new_sheet(f"{path.stem}/{page.title}", source, table))
+        _fill_merged(shown, parser.merged_cells.mergeCell if parser.merged_cells else (), source)
+        sheets.append(new_sheet(f"{path.stem}/{page.title}", source, shown))
     return sheets
 
 
-def _cells(page: Any, formula_page: Any, xml: bytes, room: int) -> tuple[Table, int]:
-    """A page's cells as a person sees them, and how many more cells may still be read.
+def _stored_cells(page: Any) -> tuple[Values, Any]:
+    """Those that hold anything; and openpyxl's parser, which then knows the sheet's layout."""
+    from openpyxl.worksheet._reader import WorkSheetParser
 
-    `formula_page` is the same page with formulas in place of results. `room` is how many cells may
-    be read, and comes back as -1 if the page has more.
-    """
-    from openpyxl.utils import range_boundaries
-
-    def shown(cell: Any, written: Any) -> Any:
-        if cell.value is None and cell.data_type == "n" and written.data_type == "f":
-            return f"={str(written.value).removeprefix('=')}"  # it was never calculated
-        return cell.value.date() if isinstance(cell.value, datetime.datetime) else cell.value
-
-    page.reset_dimensions()  # files often state their dimensions wrongly
-    formula_page.reset_dimensions()
-    table = Table()
-    for row, written in zip(page.rows, formula_page.rows, strict=True):
-        if (room := room - max(len(row), 1)) < 0:
-            return table, -1
-        table.append(list(map(shown, row, written)))
-
-    # Copy each merged cell's value over its span. A read-only page lists none, so search its XML.
-    for span in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
-        left, top, right, bottom = (int(end or 1) for end in range_boundaries(span.decode()))
-        first = table[top - 1] if top <= len(table) else []
-        value = first[left - 1] if left <= len(first) else None
-        if sum(cell is not None for cell in first) == 1:  # a title stays in one cell
-            right = left
-        for row in table[top - 1 : bottom] if value is not None else ():
-            if (room := room - (right - left + 1)) < 0:
-                return table, -1
-            row.extend([None] * (right - len(row)))
-            row[left - 1 : right] = [value] * (right - left + 1)
-    return table, room
+    book, cells = page.parent, Values()
+    parser = functools.partial(WorkSheetParser, epoch=book.epoch, date_formats=book._date_formats)
+    results = parser(page._get_source(), page._shared_strings, data_only=True)
+    formulas = parser(page._get_source(), page._shared_strings, data_only=False)
+    for (_, row), (_, as_written) in zip(results.parse(), formulas.parse(), strict=True):
+        for cell, written in zip(row, as_written, strict=True):
+            value = cell["value"].date() if isinstance(cell["value"], datetime) else cell["value"]
+            if value is None and (cell["data_type"], written["data_type"]) == ("n", "f"):
+                value = f"={str(written['value']).removeprefix('=')}"  # it was never calculated
+            if value is not None:
+                cells[cell["row"], cell["column"]] = value
+    return cells, results
 
 
-def _blank_what_is_hidden(table: Table, xml: bytes) -> bool:
-    """Empty the hidden rows and columns, and say whether any of them held anything."""
-    filled = sum(cell is not None for row in table for cell in row)
-    for tag in re.findall(rb'<(?:row|col) [^<>]*hidden="(?:1|true)"[^<>]*>', xml):
-        at = {name: int(number) for name, number in re.findall(rb'\b(r|min|max)="(\d+)"', tag)}
-        for row in table[at[b"r"] - 1 : at[b"r"]] if b"r" in at else table:
-            span = slice(at.get(b"min", 1) - 1, at.get(b"max"))
-            row[span] = [None] * len(row[span])
-    return filled > sum(cell is not None for row in table for cell in row)
+def _less_the_hidden(cells: Values, parser: Any) -> Values:
+    rows = {int(at) for at, one in parser.row_dimensions.items() if one.get("hidden") in YES}
+    spans = [one for one in parser.column_dimensions.values() if one.get("hidden") in YES]
+    ends = [(int(one["min"]), int(one["max"])) for one in spans]
+    columns = {at for at in {at for _, at in cells} if any(a <= at <= b for a, b in ends)}
+    return {at: one for at, one in cells.items() if at[0] not in rows and at[1] not in columns}
+
+
+def _fill_merged(cells: Values, spans: Iterable[Any], source: str) -> None:
+    """Copy each merged cell's value over the rest of its span. A title stays in one cell."""
+    rows, columns = Counter(row for row, _ in cells), {column for _, column in cells}
+    room = MOST_ROWS * MOST_COLUMNS
+    for span in spans:
+        if (value := cells.get((span.min_row, span.min_col))) is not None:
+            down = [at for at in rows if span.min_row <= at <= span.max_row]
+            right = span.max_col if rows[span.min_row] > 1 else span.min_col
+            across = [at for at in columns if span.min_col <= at <= right]
+            if (room := room - len(down) * len(across) - len(rows) // 10) < 0:
+                raise ValueError(f"{source} {TOO_LARGE}")
+            cells.update(dict.fromkeys(itertools.product(down, across), value))

@@ -16,10 +16,6 @@ from blackjack_env.support.files import notice
 
 _ENOUGH_PLAYS = 3
 """A row with this many cells that look like plays is a hand's row, whatever its label."""
-_ENOUGH_FIGURES = 6
-"""A row with this many numbers under the upcards is taken for statistics, and not for a hand."""
-_FIGURE = r"[-+]?[\d.,]+(e[-+]?\d+)? ?%?|=.+"
-
 _ENOUGH_HANDS = 6
 """A sheet with this many rows of plays, but no upcards, is a chart that lacks its header."""
 _ENOUGH_UPCARDS = 8
@@ -56,11 +52,23 @@ def grid_entries(sheet: Sheet) -> list[Entry]:
     ]
 
 
-def lacks_only_a_header(sheet: Sheet) -> bool:
-    """Whether the sheet has enough rows of a label and plays to be a chart."""
-    rows = (texts(row) for row in sheet.rows)
-    labelled = (row for row in rows if len(row) > len(UPCARDS) and not words.is_play(row[0]))
-    return sum(all(map(words.is_play, row[1:])) for row in labelled) >= _ENOUGH_HANDS
+def refuse_a_missing_header(sheet: Sheet) -> None:
+    """For a sheet with no grid: it may still have enough rows of a label and plays to be one."""
+    rows = [row for row in sheet.rows if len(texts(row)) >= len(UPCARDS)]
+    of_plays = [row for row in rows if all(map(words.is_play, texts(row)[1:]))]
+    if sum(not words.is_play(texts(row)[0]) for row in of_plays) >= _ENOUGH_HANDS:
+        for cell in (cell for row in rows[:1] if row not in of_plays for cell in row[1:]):
+            if cell.text and not card_value(cell.text):
+                raise cell.error("is not an upcard; head the columns with 2 to 10 and A")
+        raise ValueError(
+            f"{sheet.source} lacks only a header row: add one of upcards, in the order of its "
+            "columns. The ace may be first or last"
+        )
+
+
+def surrender_in(title: str) -> int:
+    """The bit that a list of surrenders adds."""
+    return SURRENDER_EARLY if "early" in title else SURRENDER
 
 
 @dataclass
@@ -75,6 +83,11 @@ class _Block:
     """SURRENDER or SURRENDER_EARLY if the heading says that these are surrenders, and else 0."""
     rows: list[tuple[Cell, Row]] = field(default_factory=list)
     """Each hand's label, with its whole row."""
+
+    @property
+    def holds_plays(self) -> bool:
+        cells = [row[at].text for _, row in self.rows for at in self.upcards]
+        return 2 * sum(map(_is_like_a_play, cells)) > sum(text not in ("", "-") for text in cells)
 
     def entries(self) -> Iterator[Entry]:
         labels = {label.text for label, _ in self.rows}
@@ -112,7 +125,7 @@ class _Grid:
     def __init__(self, name: str) -> None:
         file, _, page = name.rpartition("/")
         section = section_of(page) or section_of(file)
-        self.blocks = [_Block({}, section, SURRENDER if "surrender" in page else 0)]
+        self.blocks = [_Block({}, section, surrender_in(page) * ("surrender" in page))]
         self.header: Row = []
         self.unused_rows: list[Row] = []
         self.unused_columns: dict[int, Cell] = {}
@@ -120,9 +133,6 @@ class _Grid:
         """The headings read since the last hand. If no hand follows, they were footnotes."""
 
     def read(self, rows: list[Row]) -> list[_Block]:
-        # Plays are numbered only in a grid that holds nothing else, and so no values.
-        wide = (texts(row) for row in rows if len(texts(row)) > len(UPCARDS) and not _header(row))
-        is_numbered = all(re.fullmatch(r"\d", one) for row in wide for one in row[-len(UPCARDS) :])
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
             if upcards := _header(row):
                 self.header = row
@@ -131,23 +141,22 @@ class _Grid:
             upcards = self.blocks[-1].upcards
             margin = self._margin(row[: min(upcards, default=1)]) or row[:1]
             cells = texts(row[at] for at in upcards)
-            figures = sum(bool(re.fullmatch(_FIGURE, text)) for text in cells if not is_numbered)
-            plays = sum(words.is_play(text) or (text.isalpha() and len(text) < 3) for text in cells)
-            is_labelled = upcards and words.is_a_hand(margin[-1])
-            if figures < _ENOUGH_FIGURES and (plays >= _ENOUGH_PLAYS or is_labelled):
+            is_labelled = upcards and words.is_a_hand(margin[-1], or_like_one=bool(cells))
+            if is_labelled or sum(map(_is_like_a_play, cells)) >= _ENOUGH_PLAYS:
                 self._begin(margin[:-1], upcards)
                 self._add_hand(margin[-1], row, upcards)
             elif texts(row):
                 is_title = self._begin(row, upcards) or not self.header or _header(below)
-                is_heading = is_title and figures < _ENOUGH_FIGURES
-                (self.headings if is_heading else self.unused_rows).append(row)
-        if not any(block.rows for block in self.blocks):
+                (self.headings if is_title else self.unused_rows).append(row)
+        if not (blocks := [block for block in self.blocks if block.holds_plays]):
             return []
         for row in self.unused_rows + self.headings:
             pass_over(row)
+        for first, _ in (one.rows[0] for one in self.blocks if one.rows and not one.holds_plays):
+            notice(f"{first.source}: the table at row {first.row} has no plays, and is not used")
         for cell in self.unused_columns.values():
             notice(f"{cell.source}: what lies beside the chart from {cell.place} on is not used")
-        return self.blocks
+        return blocks
 
     def _margin(self, cells: Row) -> Row:
         """The cells before the plays, with any that gives the kind of hand before the label."""
@@ -166,8 +175,7 @@ class _Grid:
         """
         text, last = " ".join(texts(heading)), self.blocks[-1]
         listing = re.fullmatch(r"\W*(late |early )?surrenders?( \w+)?\W*", text)
-        surrender = SURRENDER_EARLY if "early" in text else SURRENDER
-        named = section_of(text), surrender if listing else 0
+        named = section_of(text), surrender_in(text) if listing else 0
         before = last.section, last.surrender
         now = named if any(named) else before
         if upcards is not last.upcards or now != before:
@@ -183,6 +191,10 @@ class _Grid:
                 raise row[at].error("has no upcard above it")
             if row[at].text not in ("", label.text) and not re.fullmatch(NOTES, above):
                 self.unused_columns.setdefault(at, row[at])
+
+
+def _is_like_a_play(text: str) -> bool:
+    return words.is_play(text) or (text.isalpha() and len(text) < 3)
 
 
 def _header(row: Row) -> dict[int, int]:

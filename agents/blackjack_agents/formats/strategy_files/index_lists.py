@@ -15,11 +15,12 @@ from pathlib import Path
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.directions import COUNT_ROLES
 from blackjack_agents.formats.strategy_files.files import read_sheets
-from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listing_of
-from blackjack_agents.formats.strategy_files.sheets import Cell
+from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listings_of
+from blackjack_agents.formats.strategy_files.sheets import Cell, texts
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
 from blackjack_agents.side_count import HEAVIEST_WEIGHT
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
+from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.settings import Settings
 from blackjack_env.kernel.codes import ACE, SURRENDER, Action
 from blackjack_env.support import parsing
@@ -29,20 +30,27 @@ MOST_INDICES = 500
 """A longer list with one play to a row says what to do at every count, as a decision table does."""
 
 _WHICH_SIDE = "could be for high counts or low; write the index as in '<0' or '>=3'"
-_NEEDS = "rows with a hand, an upcard, an index, and a play or the plays at_or_above and below"
+_NEEDED = {"hands": {"hand"}, "indices": {*COUNT_ROLES}, "plays": {"action", "at or above"}}
+_BOTH_PLAYS = r"([\w ]+?)[,;]? \(?(?:(?:else|otherwise) (\w+)|(\w+) below)\)?"
+_AN_INDEX_IN_WORDS = (
+    r"(?=.*\b(insur|stand|hit|double|split|surrender)).*((?<!\w)[-+]|\b(tc|count|index|at|from)\W+)\d"
+    r"|.*[\da] ?(vs?\.?|versus|against) ?(an? |dealer )?[\dat]\d?\b|(\d+ ){2}.*(stand|hit|double)"
+)
+_SYSTEMS = {name: name.replace("-", r"\W?").replace("ii", "(ii|2)") for name in COUNT_SYSTEMS}
+_SYSTEMS |= {"hi-opt-i": r"hi\W?opt\W?(i|1)", "wong-halves": "halves", "ko": r"ko|knock\W?out"}
 
 
 def is_index_list(listing: Listing) -> bool:
-    """It has a count, and unlike a decision table it says nothing of most hands."""
-    roles = listing.roles
-    if "hand" not in roles or not roles & {*COUNT_ROLES} or roles & {"cards", "blackjack"}:
+    """It has indices, and unlike a decision table it says nothing of most hands."""
+    roles, lines = listing.roles, [line for line, _ in listing.lines if not _is_for_insurance(line)]
+    if roles & {"at or above", "below", "basic"}:
+        return True
+    if not roles & {*COUNT_ROLES} or roles & {"cards", "blackjack"} or len(lines) > MOST_INDICES:
         return False
-    lines = [line for line, _ in listing.lines if not _is_for_insurance(line)]
-    is_open = any(
-        cell.text in words.ANY for line in lines for cell in (line["hand"], _count_in(line))
-    )
-    names_sides = bool(roles & {"at or above", "below", "basic"})
-    return names_sides or (not is_open and len(lines) <= MOST_INDICES and "upcard" in roles)
+    cells = [cell for line in lines for cell in (line.get("hand"), _count_in(line)) if cell]
+    is_headed = "index" in roles and "count" not in listing.headings["index"].text
+    is_open = any(cell.text in words.ANY for cell in cells)
+    return not is_open and (is_headed or {"hand", "upcard"} <= roles)
 
 
 def _is_for_insurance(line: Line) -> bool:
@@ -57,23 +65,47 @@ def _count_in(line: Line) -> Cell:
 def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
     """Each index, and the weight that it gives a side count."""
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
-    for sheet in read_sheets(path):
-        listing = listing_of(sheet)
-        if not listing or "hand" not in listing.roles or not listing.roles & {*COUNT_ROLES}:
+    by_sheet = [(sheet, listings_of(sheet)) for sheet in read_sheets(path)]
+    for sheet, listings in by_sheet:
+        if len(by_sheet) > 1 and not any(one.roles & {*COUNT_ROLES} for one in listings):
             notice(f"{sheet.source} holds no indices, and is not used")
             continue
-        if len(listing.roles & {"at or above", "action"}) != 1:
-            raise ValueError(f"{sheet.source} needs {_NEEDS}")
-        listing.name_what_is_unused()
-        _check_unit(_count_in(listing.headings), settings)
-        for line, kind in listing.lines:
-            for play in _index_plays(line, kind, chart, settings):
-                weighted = play, _weight(line.get("side"))
-                if plays.setdefault(choice_of(play), weighted) != weighted:
-                    raise _count_in(line).error("clashes with an earlier index for the same play")
+        for listing in listings:
+            _check(listing, settings)
+            for line, kind in listing.lines:
+                for play in _index_plays(line, kind, chart, settings):
+                    weighted = play, _weight(line.get("side"))
+                    if plays.setdefault(choice_of(play), weighted) != weighted:
+                        raise _count_in(line).error("clashes with an earlier index for that play")
     if not plays:
-        raise ValueError(f"{path} needs {_NEEDS}")
+        raise ValueError(f"{path} needs columns of hands, upcards, indices and plays")
     return dict(plays.values())
+
+
+def _check(listing: Listing, settings: Settings) -> None:
+    """Refuse whatever could make these the indices of another strategy."""
+    source = listing.sheet.source
+    for name in (name for name, roles in _NEEDED.items() if not listing.roles & roles):
+        raise ValueError(f"{source} lacks a column of {name}, which a list of indices needs")
+    if _NEEDED["plays"] <= listing.roles:
+        raise listing.headings["action"].error("is a second column of plays; keep one")
+    for row in listing.titles + listing.other_rows:
+        if row[0].text[:1] != "#" and re.match(_AN_INDEX_IN_WORDS, " ".join(texts(row))):
+            raise next(cell for cell in row if cell.text).error(
+                "is an index outside the columns; put it in them, or start it with # as a note"
+            )
+    for heading, *cells in listing.unknown:
+        if {*texts(cells)} <= {*words.YES, *words.NO, "x"} and texts(cells) != ["1"]:
+            raise heading.error("could say which rows apply; delete it, and any rows that do not")
+    titles = " ".join([listing.sheet.name, *texts(itertools.chain(*listing.titles))])
+    named = [name for name, form in _SYSTEMS.items() if re.search(rf"\b({form})\b", titles)]
+    if named and settings.count in COUNT_SYSTEMS and settings.count not in named:
+        raise ValueError(
+            f"{source} is titled for {named[0]}, but the count is {settings.count}; use it from "
+            f'a counter\'s file with count = "{named[0]}", or change its title or name'
+        )
+    _check_unit(_count_in(listing.headings), settings)
+    listing.name_what_is_unused()
 
 
 def _weight(cell: Cell | None) -> int:
@@ -90,6 +122,10 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     hand, named = line["hand"], line.get("action") or line["at or above"]
     unnamed = line.get("below") or line.get("basic")
     count, rising = _threshold(_count_in(line), settings)
+    if (in_words := re.fullmatch(_BOTH_PLAYS, named.text)) and not unnamed:
+        named, unnamed = (named._replace(text=text) for text in filter(None, in_words.groups()))
+        if rising is None and in_words[2] and _is_milder(*map(words.action_in, (named, unnamed))):
+            raise named.error(_WHICH_SIDE)
     if _is_for_insurance(line):
         return [_insurance(named, unnamed, count, rising)]
     if "upcard" not in line:
@@ -110,8 +146,7 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
             raise hand.error("is not a pair, so it cannot split")
         # Basic strategy is for a count of 0, so a departure from it lies on the index's far side.
         if rising is None and "basic" in line and settings.count_system.balanced:
-            is_milder = action == Action.HIT or other > max(action, Action.HIT)
-            rising = count > 0 or (count == 0 and not is_milder)
+            rising = count > 0 or (count == 0 and not _is_milder(action, other))
         elif rising is None and "basic" in line and action == Action.HIT:
             raise named.error(_WHICH_SIDE)
         sides = (other, action) if rising is False else (action, other)
@@ -119,12 +154,17 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     return plays
 
 
+def _is_milder(action: Action, other: Action) -> bool:
+    """Whether it is the play for low counts, as a rule."""
+    return action == Action.HIT or other > max(action, Action.HIT)
+
+
 def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None) -> IndexPlay:
     def action(cell: Cell) -> Action:
-        if cell.text in (*words.YES_WORDS, *words.NO_WORDS) or re.search(r"take|insur", cell.text):
-            declines = re.match(r"(n|no|don't|do not|decline)\b", cell.text)
-            return Action.DECLINE if declines else Action.INSURE
-        return words.action_in(cell)
+        if re.match(r"(n|no|never|don't|do not|decline)\b", cell.text):
+            return Action.DECLINE
+        insures = cell.text in words.YES_WORDS or re.search("take|insur", cell.text)
+        return Action.INSURE if insures else words.action_in(cell)
 
     first = action(named)
     opposite = Action.DECLINE if first == Action.INSURE else Action.INSURE

@@ -1,10 +1,12 @@
 """Reads a sheet that has one item to a row: a chart's cells, index plays or decisions."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import columns, directions
 from blackjack_agents.formats.strategy_files import vocabulary as words
+from blackjack_agents.formats.strategy_files.columns import known_headings
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_env.support.files import notice
 
@@ -26,29 +28,58 @@ class Listing(NamedTuple):
     """Each with the kind of hand that a bare number means in it: "hard", "soft", "pair" or None."""
     unknown: list[Row]
     """The other columns, each from its heading down."""
-    unused_rows: list[Row]
+    titles: list[Row]
+    other_rows: list[Row]
 
     def name_what_is_unused(self) -> None:
-        for row in self.unused_rows:
+        notes = (row for row in self.other_rows if not columns.kind_of(texts(row)[0]))
+        for row in (*(row for row in self.titles if len(texts(row)) > 1), *notes):
             pass_over(row)
         for heading, *_ in self.unknown:
             name = heading.quoted if heading.text else heading.column
             notice(f"{heading.source}: the column {name} is not used")
 
 
-def listing_of(sheet: Sheet) -> Listing | None:
-    """None if the sheet has no column of actions, or so many that it is a grid."""
-    header, titles, body = _parts(sheet.rows)
+def listings_of(sheet: Sheet) -> list[Listing]:
+    """One for each table in the sheet that has a header of its own. A grid gives none."""
+    if max(len({words.card_value(cell.text) for cell in row}) for row in sheet.rows) > 8:
+        return []
+    found = [(rows, _listing(sheet, rows)) for rows in _tables(sheet.rows)]
+    listings = [listing for _, listing in found if listing]
+    for first in listings[:1]:
+        first.other_rows.extend(row for rows, listing in found if not listing for row in rows)
+    return listings
+
+
+def _tables(rows: list[Row]) -> Iterator[list[Row]]:
+    """Cut at each new header. The titles above it go with it, as does a note on an index's side."""
+    table, titles = list[Row](), list[Row]()
+    for above, row in itertools.pairwise([rows[0], *rows]):
+        is_apart = bool(titles) or row[0].row > above[0].row + 1
+        is_new = columns.is_a_header(row, is_apart) and texts(row) not in map(texts, table[:50])
+        if is_new and any(map(columns.holds_data, table)):
+            yield table
+            table = list(filter(directions.is_a_note, table))
+        titles.append(row)
+        if _is_a_line(row):
+            table += titles
+            titles.clear()
+    yield table + titles
+
+
+def _listing(sheet: Sheet, rows: list[Row]) -> Listing | None:
+    """None if it has no column of plays or of indices, or so many plays that it is a grid."""
+    header, titles, body = _parts(rows)
     filled = [row for row in body if _is_a_line(row)]
     whole = map(list, zip(header, *filled, strict=True))
     found = [part for column in whole for part in columns.apart(column)]
-    of_plays = sum(map(columns.holds_plays, found))
-    upcards = max(len({words.card_value(cell.text) for cell in row}) for row in sheet.rows) - 1
-    if not filled or of_plays > _MOST_PLAY_COLUMNS or upcards >= 8:
+    if not filled or sum(map(columns.holds_plays, found)) > _MOST_PLAY_COLUMNS:
         return None
     known, unknown = columns.assign_roles(found)
-    if len(known) < 2 or not known.keys() & {"action", "at or above", "below"}:
+    if len(known) < 2 or not known.keys() & {"action", "at or above", "below", "index"}:
         return None
+    if "pair of" in known:
+        known.setdefault("hand", known["pair of"])
     if "soft" in known:
         known["soft"] = columns.as_flags_of_softness(known["soft"])
     by_row = {
@@ -57,15 +88,12 @@ def listing_of(sheet: Sheet) -> Listing | None:
     }
     headings = {role: column[0] for role, column in known.items()}
     directions.add_signs(by_row, headings, titles + body)
-    unused = [row for row in titles if len(texts(row)) > 1]
-    unused += [
-        row for row in body if row[0].row not in by_row and not columns.kind_of(texts(row)[0])
-    ]
+    others = [row for row in body if row[0].row not in by_row]
     names = [*sheet.name.split("/"), *(" ".join(texts(row)) for row in titles)]
     names += [headings["hand"].text] if "hand" in known else []
     lines = list(_with_kinds(body, by_row, names))
     _halve_totals_of_pairs([line for line, kind in lines if kind == "pair" and "hand" in line])
-    return Listing(sheet, set(known), headings, _best_of_each(lines), unknown, unused)
+    return Listing(sheet, set(known), headings, _best_of_each(lines), unknown, titles, others)
 
 
 def _is_a_line(row: Row) -> bool:
@@ -85,26 +113,12 @@ def _halve_totals_of_pairs(lines: list[Line]) -> None:
 
 def _parts(rows: list[Row]) -> tuple[Row, list[Row], list[Row]]:
     """The header, which is blank if there is none, and the rows above it and under it."""
-
-    def known_headings(row: Row) -> int:
-        short = (text for text in texts(row) if len(text.split()) <= 4)
-        return sum(map(columns.names_a_role, short))
-
     wide = [row for row in rows if len(texts(row)) > 1] or rows
     header = max(wide[:50], key=lambda row: known_headings(row) - any(map(columns.is_a_hand, row)))
     if known_headings(header) < 2 and any(map(columns.is_a_hand, header)):
         return [cell._replace(raw="", text="") for cell in header], [], rows
     at = rows.index(header)
-    body = (_less_the_header(row, header) for row in rows[at + 1 :])
-    return header, rows[:at], [row for row in body if texts(row)]
-
-
-def _less_the_header(row: Row, header: Row) -> Row:
-    """Of a header that is repeated, only what has changed is left, such as "soft" for "hard"."""
-    pairs = list(zip(row, header, strict=True))
-    if sum(cell.text != above.text for cell, above in pairs) > 1 or len(texts(row)) < 3:
-        return [] if texts(row) == texts(header) else row
-    return [cell._replace(text="") if cell.text == above.text else cell for cell, above in pairs]
+    return header, rows[:at], [row for row in rows[at:] if texts(row) != texts(header)]
 
 
 def _best_of_each(lines: list[tuple[Line, str | None]]) -> list[tuple[Line, str | None]]:

@@ -52,6 +52,8 @@ class Cell(NamedTuple):
 
 
 Row = list[Cell]
+Values = dict[tuple[int, int], Any]
+"""What a file holds, by row and column from 1."""
 
 
 class Sheet(NamedTuple):
@@ -63,18 +65,14 @@ class Sheet(NamedTuple):
     """The rows are equally long. Rows and columns that were wholly empty are left out."""
 
 
-def new_sheet(name: str, source: object, table: Iterable[Iterable[Any]]) -> Sheet:
-    filled = []
-    for number, values in enumerate(table, start=1):
-        texts = ("" if value is None else str(value) for value in values)
-        if row := {at: raw for at, raw in enumerate(texts, start=1) if raw.strip()}:
-            filled.append((number, row))
-    columns = sorted({at for _, row in filled for at in row})
-    if len(filled) > MOST_ROWS or len(columns) > MOST_COLUMNS:
+def new_sheet(name: str, source: object, values: Values) -> Sheet:
+    raws = {at: str(value) for at, value in values.items() if str(value).strip()}
+    numbers, columns = (sorted({at[axis] for at in raws}) for axis in (0, 1))
+    if len(numbers) > MOST_ROWS or len(columns) > MOST_COLUMNS:
         raise ValueError(f"{source} {TOO_LARGE}")
     rows = (
-        [Cell(row.get(at, ""), _text(row.get(at, "")), str(source), number, at) for at in columns]
-        for number, row in filled
+        [Cell(raw := raws.get((y, x), ""), _text(raw), str(source), y, x) for x in columns]
+        for y in numbers
     )
     kept = [row for row in rows if not _is_markup(row)]
     return Sheet(name.lower().replace("_", " "), str(source), kept)

@@ -22,7 +22,7 @@ _ABOUT_RULES = (
 )
 """Phrases in a title that hold "hard", "soft" or "split", but name no kind of hand."""
 
-YES_WORDS, NO_WORDS = ("yes", "y"), ("no", "n")
+YES_WORDS, NO_WORDS = ("yes", "y"), ("no", "n", "no split", "don't split")
 """How a chart's cell says yes or no. The conditions in a decision table take all of YES and NO."""
 YES, NO = (*YES_WORDS, "true", "1"), (*NO_WORDS, "false", "0")
 ANY = ("any", "*", "-", "", "na", "n/a", "nan")
@@ -57,7 +57,7 @@ def actions_in(cell: Cell) -> list[Action]:
 
 def card_value(text: str) -> int | None:
     """The value of an upcard written as "A", "vs 6" or "10/J/Q/K", or None for other text."""
-    text = re.sub(r"^(dealer|upcard|vs\.?|v)\s*", "", text)
+    text = re.sub(r"^(dealer|upcard|vs\.?|v|x(?=[2-9]|10))\s*", "", text)
     return TEN if re.fullmatch(r"(10|t)( ?[-/,] ?[jqk])+", text) else _VALUES.get(text)
 
 
@@ -114,12 +114,12 @@ def hands_in(cell: Cell, section: str | None) -> list[int]:
     return rows
 
 
-def is_a_hand(cell: Cell) -> bool:
-    """Whether a cell is written as a hand is, even if as one that no chart has."""
+def is_a_hand(cell: Cell, or_like_one: bool = True) -> bool:
+    """Whether a cell is a hand; or perhaps is only written like one, as "hard 30" is."""
     try:
         return bool(hand_rows(cell, None))
     except ValueError:
-        return True
+        return or_like_one
 
 
 _OUR_ROWS = {
@@ -205,7 +205,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
 
 def plays_in(text: str) -> list[Action] | None:
     """A play and then its fallbacks, from text such as "Dh", "Usp" or "double, else stand"."""
-    text = re.sub(r" if (allowed|possible)| instead of \w+|^actions?\.|[*†‡\\]+$", "", text)
+    text = re.sub(r" if (allowed|possible)| instead of \w+|^actions?\.|[*†‡\\]+$|[()]", "", text)
     if text in DIGITS:
         return [DIGITS[text]]
     if text in ACTION_NAMES:
@@ -244,11 +244,12 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
     _, row = chart.SPECIAL.get(row, (None, row))
+    may_double = rules.double_after_split and rules.double_on != "none"
     only_hits_or_stands = plays_in(text) in ([Action.HIT], [Action.STAND])
     if row in chart.NEAR_CHARLIE_HANDS.values() and not only_hits_or_stands:
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")
     if row >= chart.pair(ACE) and text in _WHETHER_TO_SPLIT:
-        splits = text in YES or (text in _SPLIT_IF_DAS and rules.double_after_split)
+        splits = text in YES or (text in _SPLIT_IF_DAS and may_double)
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
     if not (actions := plays_in(text)):
         raise cell.error("is not a play; use H, S, Dh, Ds, P, Ph, Rh, Rs or Rp")
@@ -257,7 +258,7 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     if Action.SPLIT in actions and row < chart.pair(ACE):
         raise cell.error(f"splits {chart.HAND_NAMES[row]}, which is not a pair")
     bits = STAND | (codes.SURRENDER_EARLY * early) | sum(1 << action for action in actions)
-    if actions[0] == Action.SPLIT and len(actions) > 1 and not rules.double_after_split:
+    if actions[0] == Action.SPLIT and len(actions) > 1 and not may_double:
         bits ^= SPLIT  # "Ph": split only if doubling afterwards is allowed
     return Play(bits, actions[-1] > Action.HIT)
 
