@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run check test long-tests lint docs bounds-check wheel-check oldest-gymnasium examples
+.PHONY: run check test long-tests lint docs bounds-check wheel-check light-check oldest-gymnasium examples
 
 run: .venv/installed  ## train an agent on the cards and its winnings alone, and compare it with two counters
 	$(BIN)/blackjack-rl train $(ARGS)
@@ -36,6 +36,9 @@ bounds-check: .venv/installed-dev  ## the kernel's tests, compiled afresh to che
 
 wheel-check: .venv/installed-dev  ## build a wheel, and run its commands from a plain install
 	.ci/wheel-check $(abspath $(BIN))/python
+
+light-check: .venv/installed  ## install with no torch, and run what needs none
+	.ci/light-check $(abspath $(BIN))/python
 
 oldest-gymnasium: .venv/installed-dev  ## the tests that meet Gymnasium, on its oldest supported version
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2
@@ -80,7 +83,8 @@ ifneq ($(and $(OTHER_PYTHON),$(filter-out file,$(origin PYTHON))),)
 endif
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("This needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform as p, sys; release, _, chip = p.mac_ver(); release and (chip != "arm64" or int(release.split(".")[0]) < 14) and sys.exit("On a Mac, the pinned torch and numba need Apple silicon, and macOS 14 or later")'
 	$(PYTHON) -m venv $(if $(OTHER_PYTHON),--clear) .venv
 	$(INSTALL) -e .
 	touch $@

@@ -89,13 +89,6 @@ def test_importing_is_light():
     assert python("-c", script) == "set()\n"
 
 
-def test_playing_needs_none_of_scipy_s_algorithms():
-    """numba itself imports scipy.linalg, to learn whether there is a BLAS."""
-    script = "import sys, blackjack_agents as agents; agents.evaluate('basic', 10);"
-    script += "print({'scipy.optimize', 'scipy.special', 'scipy.stats'} & set(sys.modules))"
-    assert python("-c", script) == "set()\n"
-
-
 @pytest.mark.parametrize("package", ORDER)
 def test_every_public_name_exists_and_is_documented(package):
     module, manual = importlib.import_module(package), "".join(page.read_text() for page in PAGES)

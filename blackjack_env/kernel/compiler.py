@@ -32,7 +32,7 @@ def _collector_paused() -> Iterator[None]:
 
 with _collector_paused():
     import numba
-    import numba.np.arraymath  # which numba would load at the first call, and with it scipy.linalg
+    import numba.np.arraymath  # which numba would load at the first call
     from numba.core import event
     from numba.core.caching import FunctionCache
     from numba.core.codegen import JITCodeLibrary

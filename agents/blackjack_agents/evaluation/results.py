@@ -15,6 +15,7 @@ from blackjack_agents.ramp import Ramp
 from blackjack_agents.side_count import SideCount
 from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import rounds_in_a_shoe
+from blackjack_agents.simulation.distributions import normal_cdf, root_between, scaled_normal_cdf
 from blackjack_agents.simulation.estimate import (
     FEWEST_SAMPLES,
     Estimate,
@@ -202,8 +203,6 @@ class Result:
         `exp(-2 m B / v)`. It is lost within n rounds with the chance
         `Phi((-m n - B) / s) + exp(-2 m B / v) * Phi((m n - B) / s)`, where `s = sqrt(v n)`.
         """
-        from scipy.special import ndtr, ndtri
-
         checks.number("bankroll", bankroll, 0, ends="(]")
 
         def exponent(sums: Floats) -> float:
@@ -216,8 +215,10 @@ class Result:
             risk = self._if_winning(lambda sums: np.exp(exponent(sums)), 1.0)
             return risk.bounded_by(self._estimate(exponent), lambda end: math.exp(min(end, 0)))
         trip = checks.whole_number("rounds", rounds, 1)
-        probit = self._estimate(lambda sums: ndtri(np.clip(within_trip(sums), 1e-300, 1 - 1e-15)))
-        return self._estimate(within_trip).bounded_by(probit, ndtr)
+        probit = self._estimate(
+            lambda sums: NormalDist().inv_cdf(np.clip(within_trip(sums), 1e-300, 1 - 1e-15))
+        )
+        return self._estimate(within_trip).bounded_by(probit, normal_cdf)
 
     def bankroll_for(self, risk: float, rounds: int | None = None) -> Estimate:
         """The bankroll, in units, with this chance of being lost within `rounds`, or ever.
@@ -351,21 +352,17 @@ class Result:
 
 def _ruin_within(win: float, variance: float, bankroll: float) -> float:
     """`Result.risk_of_ruin`, from the win and the variance of a whole trip."""
-    from scipy.special import log_ndtr
-
     spread = np.sqrt(variance)
-    recovers = -2 * win * bankroll / variance + log_ndtr((win - bankroll) / spread)
-    return float(np.exp(log_ndtr((-win - bankroll) / spread)) + np.exp(recovers))
+    recovers = scaled_normal_cdf(-2 * win * bankroll / variance, (win - bankroll) / spread)
+    return normal_cdf((-win - bankroll) / spread) + recovers
 
 
 def _bankroll_within(win: float, variance: float, risk: float) -> float:
     """The bankroll at which `_ruin_within` is this risk."""
-    from scipy.optimize import brentq
-
     if not variance > 0:
         return math.nan
     enough = abs(win) + 40 * math.sqrt(variance)  # 40 standard deviations leave no risk at all
-    return float(brentq(lambda money: _ruin_within(win, variance, money) - risk, 0, enough))
+    return root_between(lambda money: _ruin_within(win, variance, money) - risk, 0, enough)
 
 
 def _ramp_to_json(ramp: Ramp) -> list[dict[str, float]]:

@@ -10,6 +10,7 @@ import numpy as np
 from blackjack_agents.agent import Agent
 from blackjack_agents.parts import CHOICE_COUNTS, ILLEGAL_BETS, ILLEGAL_PLAYS, Block
 from blackjack_agents.simulation.blocks import BLOCK, as_a_person_plays, check_legality
+from blackjack_agents.simulation.distributions import wilson_interval
 from blackjack_agents.simulation.estimate import FEWEST_SAMPLES, Z_95, Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
 from blackjack_agents.simulation.stepping import play_each
@@ -139,11 +140,9 @@ class TripResult:
 
     def _chance(self, happened: Flags) -> Estimate:
         """Luck has a mean of zero however a trip ends, so it serves as a control variate."""
-        from scipy.stats import binomtest
-
         events = int(happened.sum())
         if min(events, self.trips - events) < _FEWEST_EVENTS:
-            low, high = binomtest(events, self.trips).proportion_ci(method="wilson")
+            low, high = wilson_interval(events, self.trips)
             return Estimate(events / self.trips, (high - low) / (2 * Z_95), (low, high))
         covariance = np.cov(happened, self._luck)
         slope = covariance[0, 1] / covariance[1, 1] if covariance[1, 1] else 0.0

@@ -29,6 +29,7 @@ from blackjack_env.support.files import (
     read_text,
 )
 from blackjack_env.support.seeds import isolated_generators
+from blackjack_env.support.training_libraries import require_torch
 
 _KEPT = (
     *("action_space", "seed", "n_envs", "gae_lambda", "exploration_rate"),
@@ -65,6 +66,7 @@ def read_model(path: Path, trust: bool) -> SavedModel:
     if not {"data", "policy.pth"} <= members.keys():
         raise ValueError(f"{path} is not a stable-baselines3 model")
     # This import brings in torch, which the package needs nowhere else, so it is made late.
+    require_torch(str(path))
     saving = importlib.import_module("stable_baselines3.common.save_util")
     with isolated_generators():
         try:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from blackjack_agents.simulation.distributions import normal_cdf
 from blackjack_agents.solver.strategy import effects_of_removal
 from blackjack_env.game.chart import UPCARDS
 from blackjack_env.game.rules import Rules
@@ -101,11 +102,9 @@ def _gain_from_switching(deviation: float, behind: float) -> float:
 
         E[max(X, 0)] = deviation * (pdf(z) - z * cdf(-z))
     """
-    from scipy.special import ndtr
-
     z = behind / max(deviation, _LEAST_DEVIATION)
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    return float(deviation * (density - z * ndtr(-z)))
+    return float(deviation * (density - z * normal_cdf(-z)))
 
 
 @functools.cache

@@ -11,6 +11,7 @@ import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 
+from blackjack_env.support.training_libraries import TrainingLibraryError
 from blackjack_train.cli.parser import parse
 from blackjack_train.safe_text import printable
 
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python flushes standard output again at exit, which would raise the same error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, TrainingLibraryError) as error:
         if _passed_through_user_code(error):
             traceback.print_exception(error)
         _tell("error", error)

@@ -18,6 +18,7 @@ from blackjack_env.kernel.codes import Job
 from blackjack_env.policies.origin import ENV_IDS
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice
+from blackjack_env.support.training_libraries import require_torch
 from blackjack_env.tasks.task import Task
 from blackjack_train.experiments.jobs import (
     RESULT,
@@ -57,6 +58,8 @@ class Plan(NamedTuple):
 
 def plan_for(learner: str, task: Task, seed: int, out: Path, scheduler: str | None) -> Plan | None:
     """None if the learner is a recipe that does not apply to the task."""
+    if STOCK.get(learner, "").startswith("stock_learners"):
+        require_torch(learner)
     if learner in STOCK:
         return _by_name(learner, f"{__package__}.{STOCK[learner]}", task, seed)
     if not learner.lower().endswith(".toml"):
@@ -68,6 +71,7 @@ def plan_for(learner: str, task: Task, seed: int, out: Path, scheduler: str | No
         checks.one_of("learner (or a .toml file, or module:function)", learner, [*STOCK, *SHIPPED])
 
     recipe = load_recipe(learner)
+    require_torch(learner)
     if len(task.trained_at) > 1 or task.trained_at[0].reward != "payout":
         return None
     if isinstance(recipe, TableRecipe):

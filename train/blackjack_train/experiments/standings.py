@@ -122,9 +122,9 @@ def standings(runs: Sequence[TaskRun], tasks: Sequence[str]) -> list[Standing]:
 
 def interquartile_mean(scores: Floats) -> Floats:
     """Over the last two axes, which are seeds and tasks."""
-    from scipy.stats import trim_mean
-
-    return np.asarray(trim_mean(scores.reshape(*scores.shape[:-2], -1), 0.25, axis=-1))
+    in_order = np.sort(scores.reshape(*scores.shape[:-2], -1))
+    size = in_order.shape[-1]
+    return np.asarray(in_order[..., size // 4 : size - size // 4].mean(axis=-1))
 
 
 def _standing(runs: list[TaskRun], tasks: Sequence[str]) -> Standing:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from blackjack_agents.agent import TrainedAgent
 from blackjack_agents.counters import baseline_at
 from blackjack_agents.evaluation.compare import DEFAULT_ROUNDS, check_plan, compare
+from blackjack_agents.simulation.distributions import student_95
 from blackjack_agents.simulation.estimate import finite
 from blackjack_env.game.rules import RulesLike
 from blackjack_train.experiments.jobs import (
@@ -45,14 +46,12 @@ class AcrossSeeds(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[float | None]) -> "AcrossSeeds":
-        from scipy.special import stdtrit
-
         known = [value for value in values if value is not None]
         if not known or len(known) < len(values):
             return cls(None, None, (None, None))
         mean, freedom = statistics.fmean(known), len(known) - 1
         se = statistics.stdev(known) / math.sqrt(len(known)) if freedom else math.nan
-        reach = se * float(stdtrit(freedom, 0.975))
+        reach = se * student_95(freedom)
         return cls(mean, finite(se), (finite(mean - reach), finite(mean + reach)))
 
     def text(self, style: str, scale: float = 1) -> str:

@@ -14,6 +14,7 @@ from blackjack_env.game.settings import Settings, check_count_fits, check_sees_t
 from blackjack_env.observation.released import V1
 from blackjack_env.support import checks
 from blackjack_env.support.files import write_atomically
+from blackjack_env.support.training_libraries import require_torch
 from blackjack_train.training.networks.recipe import NetworkRecipe
 from blackjack_train.training.recipe_files import RecipeLike, default_recipe, load_recipe
 from blackjack_train.training.run import Run, Watcher, new_folder
@@ -66,6 +67,7 @@ def plan(
     changes: dict[str, Any] | None = None,
 ) -> Run:
     """Check the arguments, and give the run. Without `out`, it gets a new, empty folder."""
+    require_torch("training")
     seed = checks.whole_number("seed", seed, 0)
     if recipe is None:
         recipe = default_recipe(keywords)
@@ -100,6 +102,7 @@ def plan(
 
 def finish(run: Run, progress: Progress | None, watcher: Watcher | None = None) -> TrainedAgent:
     if not run.agent_path.exists():
+        require_torch("training")
         with run.locked():
             from blackjack_train.training.stages import run_stages  # this imports torch
 
