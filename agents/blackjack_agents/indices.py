@@ -97,13 +97,10 @@ def charts_by_count(chart: Chart, plays: Iterable[IndexPlay]) -> Chart:
 
     Surrender is decided first, so "stand on 16 against a ten" applies when it cannot surrender.
     An index for a total also applies to a pair that the chart plays as that total, and likewise to
-    a hand that is set apart by a bonus.
+    a hand of three cards. A longer hand that has a row of its own is too near a bonus for that.
     """
-    whole = completed(chart)
-    charts, rows = (
-        np.repeat(whole[None], COUNTS, axis=0),
-        {play: _rows(whole, play) for play in plays},
-    )
+    charts = np.repeat(completed(chart)[None], COUNTS, axis=0)
+    rows = {play: _rows(chart, play) for play in plays}
     for play in rows:
         _set_alternative(charts, play, rows[play])
     for play in rows:
@@ -121,7 +118,6 @@ def by_cell_and_bit(chart: Chart, numbers: Mapping[IndexPlay, int]) -> Integers:
 
     There is a 0 wherever no index decides.
     """
-    chart = completed(chart)
     found = np.zeros((*chart.shape, CELL_BITS), np.int64)
     for play, number in numbers.items():
         *_, bit = choice_of(play)
@@ -183,11 +179,16 @@ def _rows(chart: Chart, play: IndexPlay) -> list[int]:
     row = HANDS[play.hand]
     pairs = [pair(value) for value in UPCARDS if unsplit(value) == row]
     bits = _ALL_BITS if play.bolder == Action.SURRENDER else HIT | DOUBLE
-    cells = chart[:, play.upcard] & bits
+    cells = chart[:, play.upcard]
+
+    def follows(other: int) -> bool:
+        is_alike = SPECIAL[other][0] == Kind.THREE_CARDS and not (cells[other] ^ cells[row]) & bits
+        return is_alike or not cells[other]
+
     return [
         row,
         *(one for one in pairs if _plays_as_its_total(chart, one, play.upcard)),
-        *(one for one in _SET_APART_BY_A_BONUS.get(row, ()) if cells[one] == cells[row]),
+        *filter(follows, _SET_APART_BY_A_BONUS.get(row, ())),
     ]
 
 

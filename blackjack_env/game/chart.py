@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from blackjack_env.game.paytable import paytable
+from blackjack_env.game.paytable import BONUSES, MOST_CARDS_SPELLED_OUT, paytable
 from blackjack_env.game.rules import PRESETS, Rules
 from blackjack_env.kernel.codes import (
     ACE,
@@ -120,13 +120,13 @@ ALL_HAND_NAMES = {row: name for name, row in ALL_HANDS.items()}
 
 def special_hands(rules: Rules) -> dict[str, int]:
     """The special rows that these rules call for."""
-    has_bonuses = rules.bonuses != "none"
+    counts_cards = any(bonus.cards > MOST_CARDS_SPELLED_OUT for bonus in BONUSES[rules.bonuses])
     draws = np.argwhere(paytable(rules).bonus_draws).sum(axis=1)
 
     def is_needed(kind: Kind, plain: int) -> bool:
         if kind == Kind.FOR_A_BONUS:
             return plain in draws
-        return {Kind.FREE: rules.free_splits, Kind.DOUBLED: rules.rescue}.get(kind, has_bonuses)
+        return {Kind.FREE: rules.free_splits, Kind.DOUBLED: rules.rescue}.get(kind, counts_cards)
 
     return {name: row for name, row in SPECIAL_HANDS.items() if is_needed(*SPECIAL[row])}
 

@@ -132,7 +132,7 @@ class Rules:
         False, "a 21 wins at once unless the dealer has a blackjack, which a blackjack beats"
     )
     bonuses: Literal["none", "spanish"] = _rule(
-        "none", "spanish: better odds for 6-7-8, 7-7-7, and a 21 of five or more cards"
+        "none", "better odds for some 21s, such as 6-7-8 in Spanish 21"
     )
     rescue: bool = _rule(False, "a doubled hand may be given up for its first stake")
     side_bet: str | None = _rule(

@@ -215,10 +215,14 @@ SPECIAL_ROWS = tuple(
             _PAIR + ACE,
         ),
         Kind.FOR_A_BONUS: range(11, 21),
-        **dict.fromkeys(
-            map(Kind, range(Kind.THREE_CARDS, len(Kind))),
-            (*range(8, 18), *range(_SOFT + 13, _SOFT + 21)),
-        ),
+        # The least hard total is of deuces, or is 12 with an ace. The least soft one is of aces.
+        **{
+            Kind(Kind.THREE_CARDS + cards - 3): (
+                *range(max(2 * cards, 8), 18),
+                *range(_SOFT + 10 + cards, _SOFT + 21),
+            )
+            for cards in range(3, 7)
+        },
         Kind.DOUBLED: range(12, 21),
     }.items()
     for row in rows

@@ -128,10 +128,10 @@ def _end_to_end(slots: list[Slot]) -> tuple[Slot, ...]:
 def _rule_values(version: Version, rules: Rules) -> tuple[float, ...]:
     """A rule that is newer than the version has no column, so it must be at its default."""
     by_rule = version.rule_values(rules)
-    for rule in dataclasses.fields(rules):
-        if rule.name not in by_rule and getattr(rules, rule.name) != rule.default:
-            raise ValueError(
-                f"-v{version.number} has no column for the rule {rule.name}; leave out that rule, "
-                "or observe_rules"
-            )
+    fields = (rule for rule in dataclasses.fields(rules) if rule.name not in by_rule)
+    if unshown := [rule.name for rule in fields if getattr(rules, rule.name) != rule.default]:
+        raise ValueError(
+            f"-v{version.number} has no column for the rule {', or for '.join(unshown)}; leave out "
+            "observe_rules, or use other rules"
+        )
     return tuple(float(value) for columns in by_rule.values() for value in columns)

@@ -41,7 +41,7 @@ _DASH_OR_ARROW = re.compile(
 _MARKUP = re.compile(r"</?\w+>|\\[a-z]+|\\[ ,;!]|[^\w\s.,;:?!/'=+%\-]|_|(?<!\w)'|'(?!\w)")
 
 _MOVE = (
-    r"(?:(?P<play>stand|hit|double|split|surrender|insure)(?: down| me| now)?"
+    r"(?:(?P<play>stand|hit|double|split|surrender|rescue|insure)(?: down| me| now)?"
     r"|(?P<decline>decline|no side bet)"
     r"(?: (?:the|to|take|early|offer|option|of|insurance|insure|surrender|side bet))*"
     r"(?:,? and play on)?|(?P<insure>take(?: the)? insurance|(?:take|make|place)(?: the)? side bet)"
@@ -106,4 +106,6 @@ def _last_move(words: str) -> str | None:
         return None
     if move["amount"]:
         return f"bet {amount_in_words(float(move['amount'].replace(',', '')))}"
+    if move["play"] == "rescue":
+        return "surrender"
     return move["play"] or ("decline" if move["decline"] else "insure")

@@ -109,9 +109,9 @@ def _house_rules(rules: Rules) -> Iterator[str]:
         yield "Your 21 always wins, unless the dealer has blackjack; your blackjack wins even then."
     if bonuses := BONUSES[rules.bonuses]:
         listed = "; ".join(f"{bonus.name}, {bonus.pays:g} to 1" for bonus in bonuses)
-        yield f"Unless you have doubled, these pay more: {listed}."
+        yield f"Unless you have doubled, these pay more when they win: {listed}."
     if rules.rescue:
-        yield "After a double you may still surrender, and then lose only your first stake."
+        yield "After a double you may still surrender (a rescue), and lose only your first stake."
 
 
 def _side_bet(rules: Rules) -> Iterator[str]:

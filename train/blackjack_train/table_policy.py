@@ -32,7 +32,12 @@ from blackjack_env.policies.contract import Prediction
 from blackjack_env.policies.origin import id_of, layout_of_space
 from blackjack_train.likelihood_ratio.side_bet import learned_worths, new_sums
 from blackjack_train.likelihood_ratio.step import Learned
-from blackjack_train.likelihood_ratio.update import levels_met, relative_squares, shrunk
+from blackjack_train.likelihood_ratio.update import (
+    levels_met,
+    like_plain_hands,
+    relative_squares,
+    shrunk,
+)
 from blackjack_train.training_env import as_actions
 
 FORBIDDEN = -1e3
@@ -140,9 +145,8 @@ class TablePolicy(DQNPolicy):
         levels = levels_met(rows, shoes[:sampled]) if sampled else self.levels.numpy().copy()
         own = with_episode(as_measured(self.settings), "round").changed(reward="payout")
         side_worths = learned_worths(side_sums, self._side_cards.full_shoe)
-        table = HandTable(
-            own, shrunk(rows), self.curved, levels, relative_squares(squares), side_worths
-        )
+        rows = like_plain_hands(shrunk(rows), own.rules)
+        table = HandTable(own, rows, self.curved, levels, relative_squares(squares), side_worths)
         return table_agent(name, table, self.settings.observation == "cards", id_of(self.job, V1))
 
     def forget_agent(self) -> None:

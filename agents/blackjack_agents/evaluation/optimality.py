@@ -29,7 +29,7 @@ from blackjack_agents.loading import load
 from blackjack_agents.risk import price_of_risk, risk_adjusted
 from blackjack_agents.simulation import shoe_sums
 from blackjack_agents.simulation.blocks import blocks_of, check_legality, play_block, unmet_seed
-from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if
+from blackjack_agents.simulation.estimate import Z_95, Estimate, from_sums, rough_if
 from blackjack_agents.simulation.progress import Progress
 from blackjack_agents.simulation.shoe_sums import ShoeSums
 from blackjack_agents.simulation.stepping import Watcher, way_to_play
@@ -168,6 +168,9 @@ def share_of_perfect(
     met = ShoesMet(player.settings)
     found = Shortfall.of(player, decisions, bets, seed, progress, more_rounds=rounds, also=met)
     if not (found.total.sums[shoe_sums.BETS] and np.all(found.perfect > 0)):
+        return Estimate(math.nan, math.nan)
+    best_win = found.estimate(lambda own, perfect: perfect[0])
+    if best_win.value < Z_95 * best_win.se and found.total.sums[shoe_sums.WIN] < 0:
         return Estimate(math.nan, math.nan)
     share = found.estimate(lambda own, perfect: score_of(own) / score_of(perfect))
     shoes = met.over_perfect_play_s(found.rounds, seed)

@@ -43,7 +43,20 @@ def test_solve_takes_a_free_stake_and_a_double(run, refusal):
 def test_a_coach_corrects_a_double_that_is_not_rescued(run):
     cards = "--cards", "6 9 5 K 2"
     said = run("play --rules spanish-21 --coach basic --rounds 1", *cards, typed="1\nd\ns\n")
+    assert "(s)tand, (r)escue" in said
     assert "basic would surrender" in said
+
+
+def test_a_counter_keeps_drawing_to_a_bonus_when_its_index_says_to_stand(run):
+    chart = run("chart counter --rules spanish-21 --at-count 0 --json")["chart"]
+    assert [chart[f"hard 14{row}"]["3"] for row in ("", ", 3 cards", ", 6+ cards")] == [*"SSH"]
+    assert "hard 11, 6+ cards" not in chart
+
+
+def test_a_hand_that_is_too_rare_to_learn_is_played_as_its_total(run):
+    run("train --rules spanish-21 --steps 2M --rounds 1k --out mine")
+    chart = run("chart mine --json")["chart"]
+    assert "S" not in [*chart["hard 8, 4 cards"].values(), *chart["hard 11, 5 cards"].values()]
 
 
 @pytest.mark.long

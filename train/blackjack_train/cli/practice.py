@@ -154,8 +154,11 @@ class Keyboard(DeclaredPolicy):
     def _about_plays(self, legal: list[int]) -> tuple[str, dict[str, int]]:
         print(encodable(f"\n{self.table.render(show_count=self.show_count)}"))
         keys = {action: key for action, key in _KEYS.items() if action in legal}
+        if Action.SURRENDER in legal and not {Action.HIT, Action.DECLINE} & {*legal}:
+            keys[Action.SURRENDER] = "r", "(r)escue"
         answers: dict[str, int] = {word: one for word, one in ACTION_NAMES.items() if one in legal}
-        answers |= {letter: action for action, (letter, _) in keys.items()}
+        for action, (letter, word) in keys.items():
+            answers |= dict.fromkeys((letter, word.replace(f"({letter})", letter)), action)
         if Action.DECLINE in legal:  # an offer can also be answered with yes or no
             answers |= dict.fromkeys(("y", "yes"), legal[0]) if len(legal) > 1 else {}
             answers["no"] = Action.DECLINE

@@ -9,14 +9,19 @@ import numpy as np
 from blackjack_agents.players.learned.hand_table import (
     FIRST_PLAY_ROW,
     KINDS_OF_SQUARES,
+    PLAY_CELLS,
     ROUND_ROW,
     ROUND_SQUARES,
     ColumnOffsets,
+    first_special_cell,
+    last_kind,
 )
 from blackjack_agents.players.learned.measures import MEASURES, ShoeReader, ShoeView
 from blackjack_agents.players.learned.rows import WEIGHTS, Row, by_cell_and_play, round_value
 from blackjack_agents.players.learned.table_agent import levels_of
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
+from blackjack_env.kernel.codes import Kind
 from blackjack_env.kernel.compiler import bound, entry
 from blackjack_env.kernel.record_types import Records, allocate, as_records
 from blackjack_env.observation.layout import Layout
@@ -42,7 +47,7 @@ NEVER = 1e300
 """More visits than any run has."""
 
 SHRINKING_VISITS = 200
-"""A play that was tried this often gets half its own slopes, and half of its cell's mean."""
+"""A play that was tried this often keeps half of what it has learned by itself."""
 SHRINKING_TIMES = 200
 """A play that was tried this often gets half its own mean square, and half that of all cells'."""
 FEWEST_ROUNDS_FOR_SQUARES = 100_000
@@ -160,6 +165,28 @@ def shrunk(learning: Records[Row]) -> Records[Row]:
             visits.sum(1, keepdims=True), 1
         )
         slopes[:] = usual + visits / (visits + SHRINKING_VISITS) * (slopes - usual)
+    return rows
+
+
+def like_plain_hands(rows: Records[Row], rules: Rules) -> Records[Row]:
+    """Shrink the plays of each special hand, in place, towards those of its total's plain hand.
+
+    A hand of six cards is too rare to learn by itself. With n visits to a play,
+
+        weights = prior + n / (n + SHRINKING_VISITS) * (own - prior)
+
+    where the prior is the plain hand's weights, moved by the mean gap between the two levels.
+    """
+    plays = by_cell_and_play(rows)
+    for kind in set(range(Kind.FREE, last_kind(rules) + 1)) - {Kind.DOUBLED}:
+        first = first_special_cell(rules) + (kind - Kind.FREE) * PLAY_CELLS
+        own, prior = plays[first : first + PLAY_CELLS], plays[:PLAY_CELLS].copy()
+        visits = own["visits"]
+        gaps = (visits * (own["level"] - prior["level"])).sum(1) / np.maximum(visits.sum(1), 1)
+        prior["level"] += gaps[:, None]
+        for name in WEIGHTS:
+            kept = (visits / (visits + SHRINKING_VISITS)).T * (own[name] - prior[name]).T
+            own[name] = prior[name] + kept.T
     return rows
 
 

@@ -119,7 +119,12 @@ class CardText:
         if self.special_tables:
             lines.append(
                 "The tables that have no number come first, for the hands that they name. There "
-                f"{NO} says to go by the numbered ones. No index is for a free stake or a rescue."
+                f"{NO} says to go by the numbered ones. "
+                + (
+                    "No index is for four or more cards, two cards of a bonus, or a rescue."
+                    if self._rules.is_spanish
+                    else "No index is for a hand with a free stake."
+                )
             )
         if "/" in cells:
             lines.append(

@@ -12,10 +12,10 @@ _COLOURS = {
     STAND: "#f9e79b",
 }
 _NOTES = {
-    "short": 'A hand that is "1 short" or "2 short" is so many cards from a Charlie.',
+    "short": 'A hand that is "1 short" or "2 short" is 1 or 2 cards from a Charlie.',
     "free": 'A "free" hand has the free stake from a split.',
-    "bonus": 'A hand "for a bonus" is two cards of a three-card bonus, such as 6-7-8.',
-    "doubled": 'A "doubled" hand may be rescued (R). Any total under 12 goes as 12.',
+    "bonus": 'A hand "for a bonus" is two cards of a three-card bonus.',
+    "doubled": 'A "doubled" hand may be rescued (R). A total under 12 is played as 12.',
 }
 
 

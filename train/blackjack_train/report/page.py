@@ -75,7 +75,7 @@ def page(
         trips=trips[0].shape,
         agents=closer,
         upcards=[value_name(upcard) for upcard in UPCARDS],
-        legend=legend(charting.hands_met(results[0].settings.rules)),
+        legend=legend(charting.hands_met(results[0].settings.rules)).replace("\n", " "),
     )
 
 

@@ -322,7 +322,7 @@ def sweep(rows: list[SweepRow]) -> Rows:
             "seeds": len(row.seeds),
             "SCORE": row.score.text(".1f"),
             "edge, %": row.edge.text("+.3f", 100),
-            "SCORE over hilo's": row.score_ratio.text(".2f"),
+            "SCORE over the baseline's": row.score_ratio.text(".2f"),
         }
         for row in rows
     )

@@ -62,8 +62,9 @@ def comparison(found: Analysis) -> Rows:
     ways = {"count": ("the tags by value", when(found.count))}
     if finer := _finer(found):
         ways[finer] = FINER[finer], when(found.finer[finer])
+    start = found.hi_lo.system.initial_count(found.settings.rules.decks)
     ways |= {
-        "hi-lo": ("Hi-Lo", when(found.hi_lo)),
+        "hi-lo": (f"Hi-Lo, started at {start:g}" if start else "Hi-Lo", when(found.hi_lo)),
         "perfect": ("perfect", "whenever it wins"),
         "always": ("none", "in every round"),
     }

@@ -248,6 +248,8 @@ def _show_text(
     for caption, table in tables.items():
         terminal.say(f"{caption}:")
         terminal.show_table(*table)
+    if regrets:
+        terminal.say("A figure with ± ? rests on too few cases for a standard error.", "dim")
     for one, share, result in zip(regrets, shares, comparison, strict=False):
         terminal.say(result_tables.regret_in_words(one, result, stakes))
         terminal.say(result_tables.share_in_words(share))

@@ -1,5 +1,6 @@
 """`blackjack-rl invent`."""
 
+import math
 from argparse import Namespace
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from blackjack_agents.loading import load
 from blackjack_agents.players.chart_agent import counter_s_chart
 from blackjack_agents.simulation.progress import progress_bar
 from blackjack_agents.stakes import IN_UNITS
-from blackjack_env.game.chart import ALL_HAND_NAMES, code_of, value_name
+from blackjack_env.game.chart import HAND_NAMES, code_of, value_name
 from blackjack_env.game.counts import published_as
+from blackjack_env.game.descriptions import plural
 from blackjack_env.game.settings import HIGHEST_TAG
 from blackjack_train.cli import flags, terminal
 from blackjack_train.cli.commands.evaluate import show
@@ -119,7 +121,8 @@ def run(options: Namespace) -> None:
     if options.groups is not None:
         steps.append(f"Rounding them to {options.groups} counts")
     for step, cost in zip(steps, costs, strict=True):
-        terminal.say(f"{step} changes SCORE by {cost.score:+.1f}, to {cost.score_ratio:.3f} times.")
+        ratio = f", to {cost.score_ratio:.3f} times" * math.isfinite(cost.score_ratio.value)
+        terminal.say(f"{step} changes SCORE by {cost.score:+.1f}{ratio}.")
     terminal.say(
         verdict(Comparison((*comparison[: len(rivals)], comparison[last])), stakes), "bold"
     )
@@ -142,9 +145,13 @@ def _show_count(invented: Invented) -> None:
     indices = len(counter_s_chart(counter).indices)
     terminal.say("It has 1 index." if indices == 1 else f"It has {indices} indices.")
     chart = counter_s_chart(counter)
+    off_basic = cells_off_basic(chart)
     cells = [
-        f"{ALL_HAND_NAMES[row]} against {value_name(up)} ({code_of(chart.charts[0, row, up])})"
-        for row, up in cells_off_basic(chart)
+        f"{HAND_NAMES[row]} against {value_name(up)} ({code_of(chart.charts[0, row, up])})"
+        for row, up in off_basic
+        if row in HAND_NAMES
     ]
+    if rarer := len(off_basic) - len(cells):
+        cells.append(f"{plural(rarer, 'cell')} for rarer hands")
     if cells:
-        terminal.say(f"With no index, it leaves basic strategy at {', '.join(cells)}.")
+        terminal.say(f"At every count, it departs from basic strategy in {', '.join(cells)}.")

@@ -62,4 +62,5 @@ def _show(rows: list[SweepRow], seeds: list[int], settings: dict[str, object], o
         f"seeds={','.join(map(str, seeds))} {given}; brackets are 95% intervals across seeds", "dim"
     )
     terminal.show_table(*result_tables.sweep(rows))
+    terminal.say("The baseline is hilo, or counter in Free Bet and Spanish 21.")
     terminal.say(f"The runs, their settings and this table are in {out}.")
