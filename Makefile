@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run check test long-tests lint docs bounds-check wheel-check light-check oldest-gymnasium examples
+.PHONY: run check test long-tests lint docs notebook bounds-check wheel-check light-check oldest-gymnasium examples
 
 run: .venv/installed  ## train an agent on the cards and its winnings alone, and compare it with two counters
 	$(BIN)/blackjack-rl train $(ARGS)
@@ -23,9 +23,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-docs: .venv/installed-docs  ## the tutorial's notebook, and the manual as a site
-	$(BIN)/jupytext --quiet --update --to ipynb docs/tutorial.md --update-metadata \
-		'{"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}'
+notebook: .venv/installed-notebook  ## run the tutorial, and write it as a notebook with its outputs
+	$(BIN)/python docs/notebook.py
+
+docs: .venv/installed-docs  ## the manual as a site
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . site
 	cp site/README.html site/index.html
 	@echo "Open site/index.html"

@@ -22,22 +22,19 @@ FULL, PLAY = "CountingBlackjack-v1", "CountingBlackjackPlay-v1"
 TURNS = 9
 
 
-def beside_the_release() -> list[tuple[str, str, str]]:
-    """A stock 64 x 64 `MaskablePPO`, here and at release 1.2, taking turns."""
-    race, targets = Race(trials.Release()), {}
+def stock_model() -> list[tuple[str, str, str]]:
+    """A stock 64 x 64 `MaskablePPO`, in 1,024 parallel environments."""
+    race, units = Race(), {}
     for env_id in (PLAY, FULL):
         for infos in (True, False):
             name = f"Training in `{env_id}`, with `infos={infos}`"
-            race.add_with_release(name, trials.stock_training, env_id, 65_536, infos)
-            targets[name] = "steps", "1.2"
-        name = f"Evaluating one from `{env_id}`"
-        race.add_with_release(name, trials.stock_evaluation, env_id, 250_000)
-        targets[name] = "rounds", "3"
+            race.add(name, trials.stock_training(env_id, 65_536, infos))
+            units[name] = "steps"
+        name = f"Evaluating a model from `{env_id}`"
+        race.add(name, trials.stock_evaluation(env_id, 250_000))
+        units[name] = "rounds"
     race.run(TURNS)
-    return [
-        (name, race.row(name, name, f"{name} as released", target, unit)[1], target)
-        for name, (unit, target) in targets.items()
-    ]
+    return [(name, race.row_of_rate(name, name, unit)[1], "") for name, unit in units.items()]
 
 
 def rounds_a_second(policy: Any, rounds: int, **keywords: Any) -> float:
@@ -65,9 +62,9 @@ if __name__ == "__main__":
     shares = callback_share(stock, 300_000), callback_share(plain, 40_000)
     through = rounds_a_second(wrapped.policy, 50_000, wrap=MaskInObservation, normalizer=False)
     rows = [
-        *beside_the_release(),
+        *stock_model(),
         ("A model with `wrap=`", f"{through:,.0f} rounds/s", "5,000"),
-        ("`BenchmarkCallback`, 64 tables", shares[0], "10%"),
-        ("The same, one table", shares[1], "10%"),
+        ("`BenchmarkCallback`, 64 environments", shares[0], "10%"),
+        ("The same, one environment", shares[1], "10%"),
     ]
     print(markdown(["What", "Measured", "Target"], rows, 3))

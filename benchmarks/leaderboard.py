@@ -1,4 +1,4 @@
-"""Runs the baselines, and writes docs/leaderboard.md and the rows that `benchmark` shows.
+"""Runs the baselines, and writes the end of docs/benchmark.md, and the rows that `benchmark` shows.
 
 Name some learners, or give --tasks, to run only those. The others keep their published rows.
 """
@@ -16,22 +16,21 @@ from blackjack_train.report import leaderboard, plots
 DOCS = Path(__file__).parent.parent / "docs"
 OUT = Path("runs/baselines")
 LEARNERS = (*BASELINES, "examples.recurrent_q:train")
-PAGE = """# Leaderboard
-
-The baselines of [the benchmark](benchmark.md#baselines), on seeds 0 to 4, from
-`python -m benchmarks.leaderboard` on two cores of a virtual machine. The machines differed,
-by up to three times in speed, so the CPU minutes are only a guide.
-`blackjack-rl benchmark mine:train` puts your row among these.
+HEADING = "\n## Leaderboard\n"
+SECTION = """
+These are the baselines on seeds 0 to 4, from `python -m benchmarks.leaderboard` on two cores of a
+virtual machine. The machines differed by up to three times in speed, so the CPU minutes are only a
+guide. `blackjack-rl benchmark mine:train` puts your row among them.
 
 {tables}
-## Learning curves
+### Learning curves
 
-At the tasks of noise, each is the regret of the policy as it then stood, and the dotted lines are
-the floor's and `basic`'s. Elsewhere it is what training itself won, exploration included, between
-the floor and the ceiling; `dqn-cards` always trains at the smallest bet.
+On the noise tasks, a curve is the regret of the policy at that point, and the dotted lines are the
+floor's and `basic`'s. Elsewhere a curve is what training itself won, exploration included, between
+the floor and the ceiling. `dqn-cards` always trains at the smallest bet.
 A band is one standard error across seeds.
 
-![Each learner's curve at each task](leaderboard.png)
+![Each learner's curve on each task](leaderboard.png)
 """
 
 
@@ -41,7 +40,9 @@ def publish(folder: Path) -> None:
     for name in ("benchmark.csv", "curves.csv"):
         write_atomically(PUBLISHED / name, files_of(standings(runs, list(TASKS)))[name])
     found = standings(runs, DEFAULT_TASKS)
-    write_atomically(DOCS / "leaderboard.md", PAGE.format(tables=leaderboard.markdown(found)))
+    page, tables = DOCS / "benchmark.md", leaderboard.markdown(found).replace("## ", "### ")
+    above = page.read_text().partition(HEADING)[0]
+    write_atomically(page, above + HEADING + SECTION.format(tables=tables))
     write_atomically(DOCS / "leaderboard.png", plots.png(leaderboard.curves(found)))
 
 

@@ -1,8 +1,9 @@
-"""Speed and memory, as ratios to Gymnasium's Blackjack-v1, EnvPool's and release 1.2 in one run.
+"""Speed and memory, as ratios to Gymnasium's Blackjack-v1 and EnvPool's in one run.
 
 Install the `benchmark` extra, and run `python -m benchmarks.speed` in a clone, on a quiet machine.
 Contenders take short turns, and a ratio is the median of the turns' ratios, with its standard
-error. It prints a Markdown table, in about a quarter of an hour.
+error. It prints a Markdown table, in about ten minutes. To check a change for lost speed, give
+--against and a commit.
 """
 
 import argparse
@@ -34,7 +35,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """A child's peak memory starts from its parent's, so a small process starts each command."""
 
 Row = tuple[str, str, str, str]
-"""What is measured, its figure, its speed over release 1.2's, and the target."""
+"""What is measured, its figure, its speed over that at any other commit, and the target."""
 
 
 @contextlib.contextmanager
@@ -50,16 +51,17 @@ def on_cores(cores: int) -> Iterator[None]:
 class Race:
     """Trials that take turns. A machine's speed drifts, so keep them few and short."""
 
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: Release | None = None) -> None:
         self._release, self._trials = release, dict[str, Trial]()
         self._rates: dict[str, Floats] = {}
 
     def add(self, name: str, trial: Trial) -> None:
         self._trials[name] = trial
 
-    def add_with_release(self, name: str, make: Any, *arguments: Any, **keywords: Any) -> None:
+    def add_ours(self, name: str, make: Any, *arguments: Any, **keywords: Any) -> None:
         self.add(name, make(*arguments, **keywords))
-        self.add(f"{name} as released", self._release.trial(make, *arguments, **keywords))
+        if self._release:
+            self.add(f"{name} as released", self._release.trial(make, *arguments, **keywords))
 
     def run(self, turns: int, cores: int = 1, warms_up: bool = True) -> None:
         """Time the trials that were added since the last run, after any turn to warm them up."""
@@ -87,6 +89,10 @@ class Race:
     def row_of_seconds(self, what: str, ours: str, target: str) -> Row:
         return what, f"{1 / np.median(self._rates[ours]):.3g} s", self.to_release(ours), target
 
+    def row_of_rate(self, what: str, ours: str, unit: str = "steps") -> Row:
+        rate = float(f"{np.median(self._rates[ours]):.2g}")
+        return what, f"{rate:,.0f} {unit}/s", self.to_release(ours), ""
+
     def to_release(self, ours: str) -> str:
         released = f"{ours} as released"
         return self.ratio(ours, released) if released in self._rates else ""
@@ -94,18 +100,18 @@ class Race:
 
 def stepping(race: Race, turns: int) -> list[Row]:
     race.add("gym", trials.single("Blackjack-v1", 2000))
-    race.add_with_release("-v1", trials.single, FULL_V1, 20_000)
-    race.add_with_release("-v0", trials.single, FULL, 20_000)
-    race.add_with_release("tuple", trials.single, TUPLE, 20_000)
-    race.add_with_release("text", trials.single, TEXT, 2000)
+    race.add_ours("-v1", trials.single, FULL_V1, 20_000)
+    race.add_ours("-v0", trials.single, FULL, 20_000)
+    race.add_ours("tuple", trials.single, TUPLE, 20_000)
+    race.add_ours("text", trials.single, TEXT, 2000)
     race.run(turns)
 
     with on_cores(1):  # which holds EnvPool's thread to that core too
         race.add("pool", trials.env_pool(50))
-    race.add_with_release("tables", trials.vector, FULL_V1, TABLES, 500)
-    race.add_with_release("-v0 tables", trials.vector, FULL, TABLES, 500)
-    race.add_with_release("lucky tables", trials.vector, FULL, TABLES, 500, reward="luck-adjusted")
-    race.add_with_release("more tables", trials.vector, FULL_V1, 10 * TABLES, 100)
+    race.add_ours("tables", trials.vector, FULL_V1, TABLES, 500)
+    race.add_ours("-v0 tables", trials.vector, FULL, TABLES, 500)
+    race.add_ours("lucky tables", trials.vector, FULL, TABLES, 500, reward="luck-adjusted")
+    race.add_ours("more tables", trials.vector, FULL_V1, 10 * TABLES, 100)
     race.run(turns)
 
     race.add("uncounted", trials.vector(FULL_V1, TABLES, 100))
@@ -122,38 +128,40 @@ def stepping(race: Race, turns: int) -> list[Row]:
         race.row("The same, -v0", "-v0", "gym", "20"),
         race.row("The same, with tuples", "tuple", "gym", "8"),
         race.row("The same, in text", "text", "gym", "1"),
-        race.row("1,024 tables of -v1, to EnvPool", "tables", "pool", ""),
+        race.row("1,024 parallel environments of -v1, to EnvPool", "tables", "pool", ""),
         race.row("The same, -v0", "-v0 tables", "pool", "12"),
         race.row("The same, -v0 luck-adjusted", "lucky tables", "pool", "5"),
-        race.row("1,024 tables with steps counted, to without", "counted", "uncounted", "0.98"),
-        ("Time for ten times the tables", race.ratio("tables", "more tables", 10), "", "11"),
-        ("Memory for a table", f"{table_bytes:,.0f} bytes", "", "4 KB"),
+        race.row(
+            "The same with a benchmark counting steps, to without", "counted", "uncounted", "0.98"
+        ),
+        ("Time for ten times the environments", race.ratio("tables", "more tables", 10), "", "11"),
+        ("Memory for each parallel environment", f"{table_bytes:,.0f} bytes", "", "4 KB"),
     ]
 
 
 def evaluating(race: Race, turns: int) -> list[Row]:
     race.add("gym", trials.single("Blackjack-v1", 2000, count_rounds=True))
-    race.add_with_release("payouts", trials.bulk, "hilo", 2_000_000, estimator="payout")
-    race.add_with_release("adjusted", trials.bulk, "hilo", 2_000_000)
-    race.add_with_release("side count", trials.bulk, "counter-hi-opt-ii-aces", 2_000_000)
-    race.add_with_release("fewer rounds", trials.bulk, "hilo", 200_000)
+    race.add_ours("payouts", trials.bulk, "hilo", 2_000_000, estimator="payout")
+    race.add_ours("adjusted", trials.bulk, "hilo", 2_000_000)
+    race.add_ours("side count", trials.bulk, "counter-hi-opt-ii-aces", 2_000_000)
+    race.add_ours("fewer rounds", trials.bulk, "hilo", 200_000)
     for name in (None, "bust-it"):
         race.add(f"side bet {name}", trials.with_a_side_bet(2_000_000, side_bet=name))
     race.run(turns)
 
     race.add("gym too", trials.single("Blackjack-v1", 2000, count_rounds=True))
-    race.add_with_release("network", trials.bulk, "ppo-composition", 250_000)
-    race.add_with_release("table", trials.bulk, "dqn-composition", 500_000)
-    race.add_with_release("tally", trials.bulk, "dqn-cards", 500_000)
+    race.add_ours("network", trials.bulk, "ppo-composition", 250_000)
+    race.add_ours("table", trials.bulk, "dqn-composition", 500_000)
+    race.add_ours("tally", trials.bulk, "dqn-cards", 500_000)
     race.add("hilo", trials.bulk("hilo", 500_000))
     for way in (trials.person, trials.wonging, trials.trips):
-        race.add_with_release(way.__name__, way, 500_000)
-    race.add_with_release("round", trials.solving_a_round)
-    race.add_with_release("decision", trials.solving_decisions)
+        race.add_ours(way.__name__, way, 500_000)
+    race.add_ours("round", trials.solving_a_round)
+    race.add_ours("decision", trials.solving_decisions)
     race.run(turns // 2)
 
     for workers in (1, 2):
-        race.add_with_release(f"{workers} workers", trials.bulk, "hilo", 5_000_000, workers=workers)
+        race.add_ours(f"{workers} workers", trials.bulk, "hilo", 5_000_000, workers=workers)
     race.run(turns // 3, cores=2)
     compared = [
         ("Evaluating `hilo` on payouts, to `Blackjack-v1`", "payouts", "gym", "900"),
@@ -179,11 +187,11 @@ def evaluating(race: Race, turns: int) -> list[Row]:
 def commands(race: Race, turns: int) -> list[Row]:
     first_step = "-c", f"import gymnasium as g; e = g.make('{FULL}'); e.reset(); e.step(7)"
     ours = "-m", "blackjack_train"
-    race.add_with_release("edge", trials.command, *ours, "evaluate", "basic", "--precision", "0.01")
-    race.add_with_release("start", trials.command, *first_step)
-    race.add_with_release("help", trials.command, *ours, "--help")
+    race.add_ours("edge", trials.command, *ours, "evaluate", "basic", "--precision", "0.01")
+    race.add_ours("start", trials.command, *first_step)
+    race.add_ours("help", trials.command, *ours, "--help")
     race.run(turns // 5)
-    race.add_with_release("cold", trials.command, *first_step, cold=True)
+    race.add_ours("cold", trials.command, *first_step, cold=True)
     race.run(turns // 8, warms_up=False)
     return [
         race.row_of_seconds("`evaluate basic --precision 0.01`, whole command", "edge", "3 s"),
@@ -205,18 +213,16 @@ def whole_command(*words: str) -> tuple[float, int, str]:
 
 def training(race: Race, turns: int) -> list[Row]:
     for cores in (1, 2):
-        race.add_with_release(f"{cores} cores", trials.learning, TRAINING_STEPS)
+        race.add_ours(f"{cores} cores", trials.learning, TRAINING_STEPS)
         race.run(turns // 5, cores)
     for name, cold in (("warm", False), ("first", True)):
-        race.add_with_release(name, trials.command, "-m", "blackjack_train", "train", cold=cold)
+        race.add_ours(name, trials.command, "-m", "blackjack_train", "train", cold=cold)
         race.run(turns // 8, cores=2, warms_up=not cold)
     return [
-        *(
-            race.row(f"`TableDQN.learn` on {words}, to 1.2's", name, f"{name} as released", target)
-            for words, name, target in (("one core", "1 cores", "1.5"), ("two", "2 cores", "2.8"))
-        ),
-        race.row_of_seconds("`blackjack-rl train` on two cores, whole command", "warm", "2 times"),
-        race.row_of_seconds("The same, the first time", "first", "1.5 times"),
+        race.row_of_rate("`TableDQN.learn` on one core", "1 cores"),
+        race.row_of_rate("The same, on two", "2 cores"),
+        race.row_of_seconds("`blackjack-rl train` on two cores, whole command", "warm", ""),
+        race.row_of_seconds("The same, the first time", "first", ""),
     ]
 
 
@@ -226,7 +232,7 @@ def dataset(race: Race, turns: int) -> list[Row]:
         for size in ("5k", "100k")
     )
     words = "-m", "blackjack_train", "dataset", "--questions", "5k", "--out", "questions.jsonl"
-    race.add_with_release("dataset", trials.command, *words)
+    race.add_ours("dataset", trials.command, *words)
     race.run(turns // 8)
     figure = f"{seconds:.0f} s in {megabytes} MB; 5,000 take {little} MB"
     return [("`dataset --questions 100k`", figure, race.to_release("dataset"), "120 s")]
@@ -240,7 +246,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=25, help="at least 8")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--against", metavar="COMMIT", help="also time the code at this commit")
     options = parser.parse_args()
-    race = Race(Release())
+    race = Race(Release(options.against) if options.against else None)
     rows = [row for name in options.only for row in PARTS[name](race, options.turns)]
-    print(markdown(["What", "Measured", "Speed over 1.2's", "Target"], rows, 4))
+    lines = [("What", "Measured", f"Speed over {options.against}'s", "Target"), *rows]
+    headings, *shown = lines if options.against else [(*line[:2], line[3]) for line in lines]
+    print(markdown(headings, shown, 4))

@@ -20,8 +20,6 @@ from blackjack_agents import as_person, evaluate, load, round_value, solve, with
 Trial = Callable[[], float]
 """Does some work, and says how many steps or rounds that was."""
 
-RELEASE, RELEASE_FOLDER = "60717cf", Path("runs", "release-1.2")
-"""The commit of release 1.2, and where it is checked out."""
 TABLES = 1024
 FULL, FULL_V1 = "blackjack_env:CountingBlackjack-v0", "blackjack_env:CountingBlackjack-v1"
 TUPLE, TEXT = "blackjack_env:CountingBlackjackTuple-v1", "blackjack_env:CountingBlackjackText-v1"
@@ -172,7 +170,8 @@ def command(*arguments: str, cold: bool = False) -> Trial:
 class Release:
     """Runs trials in a process that imports the packages as they were at a commit."""
 
-    def __init__(self, folder: Path = RELEASE_FOLDER, commit: str = RELEASE) -> None:
+    def __init__(self, commit: str) -> None:
+        folder = Path("runs", f"commit-{commit}")
         if not folder.exists():
             subprocess.run(["git", "clone", "--quiet", ".", folder], check=True)
         subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)

@@ -131,7 +131,7 @@ class BlackjackTupleEnvV1(_WithTuples, BlackjackEnvV1):
 
     Arguments
         Gymnasium's `natural` and `sab`, and those of `CountingBlackjackPlay-v1` that leave a hand
-        only standing and hitting. See docs/guide-gymnasium.md.
+        only standing and hitting. See docs/guide-rl.md.
 
     >>> env = BlackjackTupleEnvV1(observation="basic")
     >>> env.reset(options={"cards": "A 9 6"})[0]

@@ -20,6 +20,7 @@ from blackjack_train.cli import main
 from blackjack_train.cli.parser import parse
 from blackjack_train.training import api
 from blackjack_train.training.recipe_files import load_recipe
+from docs import notebook
 from tests.helpers import PLAY_V1, REFERENCE, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,8 +46,8 @@ def shown_outputs(page):
 
 
 def cells():
-    notebook = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())
-    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+    stored = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in stored["cells"]]
 
 
 @pytest.fixture
@@ -104,6 +105,10 @@ def test_at_full_size_it_prints_what_the_page_shows(page, tmp_path, monkeypatch,
     make_the_reader_s_files(page, tmp_path)
     names, shown = {"__name__": "__main__"}, shown_outputs(page)
     for block in blocks(page, "python"):
+        if (
+            re.search(r"\bmodel\b", block) and block not in shown
+        ):  # a training, with no output shown
+            continue
         exec(block, names)
         printed = capsys.readouterr().out
         assert shown.get(block, printed) == printed
@@ -126,10 +131,19 @@ def test_the_commands_run(page, tmp_path, monkeypatch):
             assert main([*words, *SHORT.get(words[0], "").split()]) == 0, line
 
 
-def test_the_notebook_is_the_tutorial():
-    """If not, run make docs."""
-    parts = [f"```python\n{text}\n```" if kind == "code" else text for kind, text in cells()]
-    assert "\n\n".join(parts) + "\n" == TUTORIAL.read_text()
+def test_the_notebook_is_the_tutorial_with_its_outputs():
+    """If not, run make notebook."""
+    assert cells() == notebook.cells()
+    stored = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())["cells"]
+    printed = {
+        "".join(cell["source"]) + "\n": "".join(
+            line for output in cell["outputs"] for line in output["text"]
+        )
+        for cell in stored[2:]
+        if cell["cell_type"] == "code"
+    }
+    assert all(printed.values())
+    assert shown_outputs(TUTORIAL).items() <= printed.items()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -188,7 +188,7 @@ def seat_together(
     rounds_it = [name for name in _ROUNDING if getattr(asked, name) != getattr(Settings(), name)]
     if rounds_it and not keeps_its_count and all(one.parts.never_divides for one in seated):
         raise ValueError(
-            f"{seated[0].name} goes by its running count as it is, so {rounds_it[0]} would do "
+            f"{seated[0].name} uses its running count undivided, so {rounds_it[0]} would do "
             "nothing; leave it out"
         )
     lost_its_player = [

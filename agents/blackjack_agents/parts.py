@@ -326,12 +326,12 @@ class Parts:
             sees_more = part.settings.observation in ("composition", "cards")
             if sees_more and not part.side_count and errors and errors.bear_on_the_count:
                 raise ValueError(
-                    f"{part.name} goes by more than a count, so it has none to get wrong; leave "
+                    f"{part.name} uses more than a count, so it has none to get wrong; leave "
                     "out miscount and misjudge"
                 )
             if errors and errors.misjudge and self.never_divides:
                 raise ValueError(
-                    f"{part.name} goes by its running count, and never judges the tray; leave out "
+                    f"{part.name} uses its running count, and never judges the tray; leave out "
                     "misjudge"
                 )
         return replace(self, errors=errors)

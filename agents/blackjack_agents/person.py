@@ -149,7 +149,7 @@ class Slips:
         table, people = self._table, self.people
         amounts = np.array([*[table.smallest_bet] * FIRST_BET, *table.bets], float)  # by action
         if self._factors.has_cover and np.isnan(people["payout"][at]).any():
-            raise ValueError("cover goes by the last payout, which only evaluate and compare tell")
+            raise ValueError("cover needs the last payout, which only evaluate and compare give")
         kernel.bet_at_each(people, self._ways, at, amounts[actions[at]], hands, amounts[FIRST_BET:])
         if self._factors.has_cover and len(at):
             actions[at] = affordable_bets(people["bet"][at], table.bets, masks[at])

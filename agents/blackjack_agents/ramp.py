@@ -70,15 +70,13 @@ class Ramp(Mapping[int, float]):
             raise ValueError(f"{name} watches some rounds, so it needs 0 among the bets, first")
         if missing := set(self.values()) - set(settings.bets):
             bets = ",".join(f"{bet:g}" for bet in sorted(set(self.values())))
-            mend = (
+            fix = (
                 f"set bets to take {bets}, or ask for another ramp (--best-ramp)"
                 if LOWEST_COUNT in self
                 else f"what is the table's minimum, which it bets below a count of {min(self):+}? "
                 f"Set bets to that minimum and then {bets}"
             )
-            raise ValueError(
-                f"{name} bets {min(missing):g}, which the table does not allow; {mend}"
-            )
+            raise ValueError(f"{name} bets {min(missing):g}, which the table does not allow; {fix}")
 
     def from_the_lowest(self, settings: Settings) -> "Ramp":
         """The same ramp, with a step for the lowest counts too, so that it says every bet."""

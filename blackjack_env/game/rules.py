@@ -121,7 +121,9 @@ class Rules:
     show_hole_card: bool = _rule(True, "the hole card is turned even if the dealer need not play")
     insurance: bool = _rule(True, "offered against an ace: half the bet, pays 2:1")
     other_players: int = _rule(0, "basic-strategy players who act before the agent, 0 to 6")
-    charlie: int = _rule(0, "so many cards without a bust win at once, 5 to 7; 0 is never")
+    charlie: int = _rule(
+        0, "a hand of N cards that is not bust wins at once; 5 to 7, or 0 for none"
+    )
     dealer_22_pushes: bool = _rule(False, "a dealer's 22 ties every hand that has stood")
     double_any_cards: bool = _rule(False, "double on two or more cards")
     double_split_aces: bool = _rule(False, "split aces that may hit may also double")

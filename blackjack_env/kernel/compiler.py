@@ -63,7 +63,7 @@ def _digest_of(function: Callable[..., Any]) -> str:
     return hashlib.sha256(" ".join([own, *others]).encode()).hexdigest()[:12] if others else own
 
 
-class _MendingCache(FunctionCache):  # type: ignore[misc]
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A cache file that was emptied or cut short, as by a crash, only costs a compilation."""
 
     def load_overload(self, *arguments: Any) -> Any:
@@ -85,7 +85,7 @@ def compiler(**options: Any) -> Callable[[Function], Function]:
         usual = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
         compiled = numba.njit(**usual | options)(function)
         with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
-            compiled._cache = _MendingCache(function)
+            compiled._cache = _ForgivingCache(function)
         return cast(Function, compiled)
 
     return decorate

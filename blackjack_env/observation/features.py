@@ -128,13 +128,13 @@ FEATURES: dict[str, Feature] = {
         only_if="side_bet",
     ),
     "card_shares": Feature(
-        "if that goes by ranks or suits: `shares`, for each of the 52 cards",
+        "if the bet depends on ranks or suits: `shares`, for each of the 52 cards",
         "share",
         ("composition",),
         only_if="by_card",
     ),
     "cards_shown": Feature(
-        "if that goes by ranks or suits: `shown`, for each of the 52 cards",
+        "if the bet depends on ranks or suits: `shown`, for each of the 52 cards",
         "whole",
         ("cards",),
         only_if="by_card",

@@ -137,7 +137,7 @@ def errors_prefixed(source: object) -> Iterator[None]:
 
 
 def notice(message: str) -> None:
-    """Tell the user of something that was passed over, assumed or mended."""
+    """Tell the user of something that was passed over, assumed or repaired."""
     warnings.warn(message, stacklevel=2)
 
 

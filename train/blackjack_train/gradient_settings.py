@@ -9,7 +9,7 @@ GRADIENT_SETTINGS = ("learning_rate", "average_from")
 def refuse_gradient_descent(given: Mapping[str, object]) -> None:
     for name in (name for name, value in given.items() if value not in (None, {})):
         raise ValueError(
-            f"{name} is for gradient descent, which a table of hands no longer learns by, as it "
+            f"{name} is for gradient descent, which TableDQN no longer uses, as it "
             "was far weaker on payouts; each weight is now a running mean. Leave it out"
         )
 

@@ -100,7 +100,7 @@ def invention(
         or agent.parts.bettor.origin.job != Job.BET_AND_PLAY
     ):
         raise ValueError(
-            f"{agent.name} has no effects of removal to make a count of; take a table of hands "
+            f"{agent.name} has no effects of removal to make a count of; use a TableDQN agent "
             "that sees the cards or the composition, such as dqn-cards or a run of it"
         )
     agent.settings.rules.refuse_a_side_bet("invent")

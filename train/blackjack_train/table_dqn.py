@@ -213,7 +213,7 @@ class TableDQN(DQN):
         if not self.policy.is_from_gradients:
             return
         notice(
-            "this table of hands learned by gradient descent, which is gone; it goes on from those "
+            "this TableDQN learned by gradient descent, which is gone; it goes on from those "
             f"weights on payouts, after a first pass of {FIRST_PASS_STEPS:,} steps"
         )
         own = self.policy.settings

@@ -235,8 +235,8 @@ def _what_would(planner: Planner, plan: Plan | None, hands: Integers) -> str:
             f"has a risk of {100 * risk:.3g}%, and bets "
             f"{safest.given_ramp.in_words(safest.settings, stakes)}"
         )
-    mend = "widen them"
+    fix = "widen them"
     if watching and not helps and math.isfinite(watching.shortfall):
         needed = in_money(goal.bankroll + watching.shortfall)
-        mend += f", or watch the bad counts (--enter best) with {needed}"
-    return f"{given}no ramp wins within these limits{unless}; {mend}"
+        fix += f", or watch the bad counts (--enter best) with {needed}"
+    return f"{given}no ramp wins within these limits{unless}; {fix}"

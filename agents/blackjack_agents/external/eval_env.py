@@ -99,9 +99,9 @@ def _id_and_observation(
         return known.env_id or id_of(job, stated_version(policy) or V1), settings.observation
     layout = None if wrap else layout_of_space(policy.observation_space)
     if layout is None:
-        mend = _PASS_ENVIRONMENT if wrap else f"{_PASS_WRAP}, and {_PASS_ENVIRONMENT}"
+        fix = _PASS_ENVIRONMENT if wrap else f"{_PASS_WRAP}, and {_PASS_ENVIRONMENT}"
         raise ValueError(
-            f"its observations do not say where it was trained; {mend}. If that was Gymnasium's "
+            f"its observations do not say where it was trained; {fix}. If that was Gymnasium's "
             "game, pass only env_id='Blackjack-v1'"
         )
     kind = settings.observation if kind_is_told else layout.contents.kind
@@ -144,8 +144,8 @@ def _wrappers(
 def _check_spaces(policy: Any, env: Env, wrapped: bool) -> None:
     wanted = outline(getattr(policy, "observation_space", None))
     if wanted is not None and outline(env.observation_space) != wanted:
-        mend = "check wrap=, observation= and env_id=" if wrapped else _PASS_WRAP
-        raise ValueError(f"it takes observations of {wanted}, which it would not get; {mend}")
+        fix = "check wrap=, observation= and env_id=" if wrapped else _PASS_WRAP
+        raise ValueError(f"it takes observations of {wanted}, which it would not get; {fix}")
     actions = outline(getattr(policy, "action_space", None) or env.action_space)
     if isinstance(actions, int) and isinstance(env.action_space, spaces.Box):
         raise ValueError(

@@ -71,7 +71,7 @@ def _groups_of_ranks(name: str, given: object) -> list[list[Rank]]:
 def _groups_of_values(name: str, given: object) -> list[list[Rank]]:
     groups = _groups_of_ranks(name, given)
     if any(rank > Rank.TEN for group in groups for rank in group):
-        raise ValueError(f"{name} goes by value, so write T for any ten or face; or use ranks")
+        raise ValueError(f"{name} compares values, so write T for any ten or face; or use ranks")
     return groups
 
 

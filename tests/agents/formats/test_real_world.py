@@ -288,9 +288,9 @@ def test_a_word_in_an_index_file_s_name_changes_no_hand(tmp_path):
     ("text", "count", "message"),
     [
         ("type,hand,up,tc,play\nsoft,19,6,1,double\n,16,10,0,stand", "zen", "hard or soft"),
-        ("hand,up,running count,play\n16,10,0,stand", "hi-lo", "goes by the true count"),
-        ("hand,up,index,play\n16,10,RC>0,stand", "hi-lo", "goes by the true count"),
-        ("hand,up,true count,play\n16,10,0,stand", "ko", "goes by the running count"),
+        ("hand,up,running count,play\n16,10,0,stand", "hi-lo", "uses the true count"),
+        ("hand,up,index,play\n16,10,RC>0,stand", "hi-lo", "uses the true count"),
+        ("hand,up,true count,play\n16,10,0,stand", "ko", "uses the running count"),
     ],
 )
 def test_an_index_that_could_be_misread_is_refused(text, count, message, tmp_path):

@@ -110,7 +110,7 @@ def test_split_only_with_double_after_split(tmp_path, das, code):
         ("hard 13,S,S,S,S,S,H,H,H,H,H\n", "", r"chart.csv has a gap.*hard 13 against 2"),
         ("hard 13,S", "hard 13,P", r"row 11, cell 2: 'P' splits hard 13"),
         ("hard 13,", "thirteen,", r"row 11, cell 1: 'thirteen' is not a hand"),
-        ("hard 13,", '"9,4",', r"row 11, cell 1: .*goes by totals"),
+        ("hard 13,", '"9,4",', r"row 11, cell 1: .*rows are totals"),
         ("pair A,", "PAIRS\n11,", r"could be aces or hard 11"),
     ],
 )

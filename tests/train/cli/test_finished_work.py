@@ -71,7 +71,7 @@ def test_an_agent_that_cannot_be_written_is_had_by_resuming(run, monkeypatch, ca
     with monkeypatch.context() as patch:
         meanwhile(patch, api, "packed", lambda: fill_the_disk(patch))
         assert exit_code("train --steps 2000 --out mine") == 2
-    assert "No space left on device; mend that, and go on with" in capsys.readouterr().err
+    assert "No space left on device; fix that, and continue with" in capsys.readouterr().err
     assert "mine/agent.npz" in run("train --resume mine --rounds 500")
 
 

@@ -532,7 +532,8 @@ def test_the_example_closes_half_of_the_gap_on_the_lowest_rung():
 
 def test_the_leaderboard_is_the_read_runs_and_a_user_s_row_joins_it(tmp_path, capsys):
     found = standings(read_runs(), DEFAULT_TASKS)
-    assert leaderboard.markdown(found) in (ROOT / "docs" / "leaderboard.md").read_text()
+    page = (ROOT / "docs" / "benchmark.md").read_text()
+    assert leaderboard.markdown(found).replace("## ", "### ") in page
     assert {(len(one.scores), one.group) for one in found} == {(5, "general"), (5, "knows cards")}
 
     command = f"benchmark {__name__}:briefly --tasks bet-v1 --seeds 0 --out {tmp_path}"

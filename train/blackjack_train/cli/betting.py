@@ -60,7 +60,12 @@ def add_flags(parser: Parser) -> None:
         add("--best-ramp", action="store_true", help="the bets with the best SCORE")
         share("--max-risk", help="the bets that win most at this risk to --bankroll, as in 5%%")
         share("--kelly", help="or this share of Kelly's bets for --bankroll, as in 1/2")
-        add("--most-hands", type=flags.whole, metavar="N", help="spread to so many where best")
+        add(
+            "--most-hands",
+            type=flags.whole,
+            metavar="N",
+            help="spread to up to N hands where that is best",
+        )
         meaning = "watch until the count reaches this, or choose when"
         add("--enter", type=_entry, metavar="COUNT|best", help=meaning)
         add("--leave", type=flags.whole, metavar="COUNT", help="go to a fresh shoe under this")

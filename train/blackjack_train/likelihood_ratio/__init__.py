@@ -1,1 +1,1 @@
-"""Learning each card's effect from the cards that fall. docs/learner.md derives the update."""
+"""Learning each card's effect from the cards that fall. docs/training.md derives the update."""

@@ -57,7 +57,7 @@ FILLS = {
 """By its first letter, the colour of a cell and of its lettering."""
 _ROUNDINGS = {"round": "round to the nearest", "truncate": "drop the fraction"}
 _RESOLUTIONS = {0.25: "quarter deck", 0.5: "half deck", 1.0: "deck"}
-_CHARLIE_KEY = "With {} or {} cards, where you would stand, hit if the table for so many says H."
+_CHARLIE_KEY = "With {} or {} cards, where you would stand, hit if the table for that many says H."
 
 
 @own_style
@@ -151,7 +151,7 @@ def _instructions(agent: Agent, counter: ChartPlayer, text: CardText) -> str:
             )
         if any("[" in line for line in text.indices):
             sentences.append(
-                "For an index with a number in brackets, first add so many times the surplus to "
+                "For an index with a number in brackets, first add it times the surplus to "
                 "the running count."
             )
     sentences.append(text.insurance)

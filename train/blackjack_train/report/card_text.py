@@ -113,13 +113,13 @@ class CardText:
             + ".",
         ]
         if any("," in label for table in self.tables for label in table.rows):
-            lines.append("A pair goes by its own row where it has one, and otherwise by its total.")
+            lines.append("A pair uses its own row if it has one, and otherwise its total's.")
         if self._rules.max_hands > 1:
-            lines[-1] += " One that you may not split goes by its total."
+            lines[-1] += " If you may not split, use its total's."
         if self.special_tables:
             lines.append(
                 "The tables that have no number come first, for the hands that they name. There "
-                f"{NO} says to go by the numbered ones. "
+                f"{NO} says to use the numbered ones. "
                 + (
                     "No index is for four or more cards, two cards of a bonus, or a rescue."
                     if self._rules.is_spanish

@@ -93,7 +93,7 @@ def plan(
             settings = settings.changed(risk_aversion=chosen.caution * _risk_aversion(settings))
     elif settings.risk_aversion:
         raise ValueError(
-            "a table of hands prices its own risk; leave risk_aversion out, or name a recipe for "
+            "a TableDQN prices its own risk; leave risk_aversion out, or name a recipe for "
             "networks, such as quick"
         )
     check_sees_the_side_bet(settings)

@@ -121,7 +121,7 @@ class TableRecipe(Recipe):
         )
         if recipe.reward != "payout":
             raise ValueError(
-                "a table of hands reads each card's effect from the payouts; leave reward out, or "
+                "a TableDQN learns each card's effect from the payouts; leave reward out, or "
                 "name a recipe for networks, such as quick"
             )
         return recipe

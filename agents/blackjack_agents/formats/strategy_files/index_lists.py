@@ -214,7 +214,7 @@ def _check_unit(cell: Cell, settings: Settings) -> None:
     """
     own, other = ("true", "running") if settings.count_system.balanced else ("running", "true")
     if cell.text.startswith((other, f"{other[0]}c")):
-        raise cell.error(f"is a {other} count, but {settings.count} goes by the {own} count")
+        raise cell.error(f"is a {other} count, but {settings.count} uses the {own} count")
 
 
 def _threshold(cell: Cell, settings: Settings) -> tuple[int, bool | None]:

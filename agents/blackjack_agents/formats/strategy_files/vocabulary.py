@@ -197,7 +197,7 @@ def _two_cards(cell: Cell, text: str, kind: str | None) -> list[int] | None:
     if found[2] == "-" and found[1].isdigit() and found[3].isdigit():
         return None  # a range of totals
     if first != ACE:
-        raise cell.error("is one particular hard hand, but a chart goes by totals")
+        raise cell.error("is one particular hard hand, but a chart's rows are totals")
     if {found[1], found[3]} == {"10", "11"} and kind != "soft":
         raise cell.error("could be two totals or two cards; give each total a row, or write A")
     return [chart.soft(11 + second)]

@@ -79,14 +79,14 @@ def add_flags(parser: Parser, agents: int | str = 1) -> None:
         flags.add_flag(parser, "--by-count", "also show frequency, edge and bet at each count")
         meaning = "say whether losing this much in --hours is bad luck"
         add("--lost", action=flags.Money, metavar="AMOUNT", help=meaning)
-        meaning = "the ten costliest mistakes in so many rounds, and the share of perfect"
+        meaning = "the ten costliest mistakes in N rounds, and the share of perfect"
         meaning += " (default: 20k, which takes about a minute)"
         add("--mistakes", type=flags.whole, nargs="?", const=20_000, metavar="ROUNDS", help=meaning)
     if agents == 1:
         with parser.section("over whole trips, with --bankroll") as add:
             meaning = "a trip ends once the bankroll reaches this"
             add("--goal", action=flags.Money, metavar="AMOUNT", help=meaning)
-            add("--max-rounds", type=flags.whole, help="or after so many rounds (default: 1000)")
+            add("--max-rounds", type=flags.whole, help="or after this many rounds (default: 1000)")
             add("--trips", type=flags.whole, help="how many to play, in place of --rounds")
     add_research(parser)
     with parser.section(flags.RESEARCH):

@@ -37,10 +37,10 @@ def add_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("--level", type=flags.whole, required=True, help=f"the largest tag, 1 to {HIGHEST_TAG}")
     add("--out", metavar="DIR", required=True, help="for counter.toml, its files and its card")
-    meaning = "a trained table of hands that knows each card (default: train dqn-cards)"
+    meaning = "a trained TableDQN agent that tracks every rank (default: train dqn-cards)"
     add("--from", dest="source", metavar="AGENT", help=meaning)
     add("--indices", type=flags.whole, metavar="N", help="keep only the most valuable")
-    add("--groups", type=flags.whole, metavar="N", help="round the indices to so many counts")
+    add("--groups", type=flags.whole, metavar="N", help="round the indices to N different counts")
     flags.add_flag(parser, "--side-count", "search for a side count too")
     add("--steps", type=flags.whole, help="to train for (default: 60M)")
     flags.add_flag(parser, "--overwrite", "replace the counter in --out")

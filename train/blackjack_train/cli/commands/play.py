@@ -32,7 +32,7 @@ def add_flags(parser: Parser) -> None:
     add("--money", "--bankroll", type=flags.real, help=meaning)
     add("--hint", "--hints", metavar="AGENT", help="show what this agent would do in your place")
     add("--coach", metavar="AGENT", help="the same, but only after you have chosen otherwise")
-    meaning = "ask you for your counts every so many rounds (default: 1)"
+    meaning = "ask you for your counts once in this many rounds (default: 1)"
     add("--quiz", type=flags.whole, nargs="?", const=1, metavar="ROUNDS", help=meaning)
     meaning = "show the count before each bet"
     add("--show-count", action=BooleanOptionalAction, default=False, help=meaning)

@@ -59,7 +59,10 @@ def run(options: Namespace) -> None:
     settings = Settings().changed(**options.table)
     if options.correlations:
         if settings.rules != Rules():
-            notice("these figures are for one deck, as published; --effects is for your own rules")
+            raise ValueError(
+                "--correlations is for one deck, as published; leave the rules out, or use "
+                "--effects for the betting correlation at your own"
+            )
         settings = settings.changed(rules=PUBLISHED_RULES)
     settings.rules.refuse_a_side_bet("solve")
     asked = [name for name in _TABLE_QUESTIONS if getattr(options, name)]

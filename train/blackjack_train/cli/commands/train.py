@@ -62,9 +62,9 @@ def run(options: Namespace) -> None:
         with progress_bar("training") as progress:
             agent = api.finish(planned, progress, CurvePrinter(planned))
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"go on with: {_resuming(planned)}") from None
+        raise KeyboardInterrupt(f"continue with: {_resuming(planned)}") from None
     except OSError as error:
-        raise OSError(f"{error}; mend that, and go on with: {_resuming(planned)}") from error
+        raise OSError(f"{error}; fix that, and continue with: {_resuming(planned)}") from error
     if not options.json:  # JSON names the agent by its folder, which `load` takes
         agent.name = NAME
     # It is measured on as many rounds as it had steps, so that a short trial ends soon.
