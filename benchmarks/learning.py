@@ -79,9 +79,9 @@ def recipes() -> str:
     return f"""## The recipes, over seeds
 
 SCORE over `hilo`'s on the same shoes, for three seeds that played no part in tuning. Time and peak
-memory are the worst of the three. The ablation leaves out [the peek's term](training.md#the-update).
-The longest runs are those of the shipped agents, which have the first seed. `dqn-composition`
-learns just what `dqn-cards` does.
+memory are the worst of the three. The ablation leaves out
+[the peek's term](training.md#the-update). The longest runs are those of the shipped agents, which
+have the first seed. `dqn-composition` learns just what `dqn-cards` does.
 
 {markdown([*headings, "rounds"], rows)}
 

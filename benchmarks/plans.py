@@ -1,4 +1,4 @@
-"""The planner, beside other searches for a ramp, and the risks of Kelly's bets: docs/counting.md."""
+"""The planner beside other searches for a ramp, and the risks of Kelly's bets: docs/counting.md."""
 
 import itertools
 import math

@@ -49,8 +49,9 @@ choosing any agent. [Evaluation](evaluation.md) defines the figures.
 | `composition` | those, and the unseen share of every rank, which is more than a person can track |
 
 An agent that learned from **payouts** had wins and losses alone. One that learned from the
-**shaped** reward had [a solver's help](evaluation.md#luck-adjustment). `hilo` is the counter of the books, with 22
-indices. `counter` has every index that the solver finds, and is the stronger baseline."""
+**shaped** reward had [a solver's help](evaluation.md#luck-adjustment). `hilo` is the counter of the
+books, with 22 indices. `counter` has every index that the solver finds, and is the stronger
+baseline."""
 
 
 @kept

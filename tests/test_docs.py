@@ -137,7 +137,7 @@ def test_the_notebook_is_the_tutorial_with_its_outputs():
     stored = json.loads(TUTORIAL.with_suffix(".ipynb").read_text())["cells"]
     printed = {
         "".join(cell["source"]) + "\n": "".join(
-            line for output in cell["outputs"] for line in output["text"]
+            line for one in cell["outputs"] if one.get("name") == "stdout" for line in one["text"]
         )
         for cell in stored[2:]
         if cell["cell_type"] == "code"

@@ -33,7 +33,6 @@ from blackjack_train.training.api import plan
 from tests.helpers import ROOT
 
 CHARTS = ROOT / "tests" / "charts"
-REAL = CHARTS / "real_world"
 ODD = [
     *" \n\0\"',|/-+=#[]{%$.:",
     *("0", "-1", "11", "22", "1e999", "nan", "inf", "1/0", "²", "٣", "½", "1_0", "2026-01-01"),
@@ -58,7 +57,7 @@ def mutated(text, dice):
 def texts(*patterns):
     return [
         path.read_text()
-        for folder in (CHARTS, REAL)
+        for folder in (CHARTS, CHARTS / "real_world", CHARTS / "blocks")
         for one in patterns
         for path in sorted(folder.glob(one))
     ]
@@ -129,6 +128,17 @@ ANSWERS = """{"format": "blackjack-env answers", "version": 1, "model": "mine"}
 {"prompt": "Your hand: 10 6", "answer": "Stand."}
 """
 SIDE_COUNT = 'indices = "none"\n[side_count]\ncards = "A"\nbet = 2\n[ramp]\n1 = "2 x 4"'
+SIDE_BET_COUNT = """indices = "none"
+[side_bet_count]
+tags = [1, 1, 1, 1, 1, 1, 1, 1, 1, -2]
+trigger = 7
+direction = 1
+[ramp]
+1 = 2
+[rules]
+side_bet = "lucky-ladies"
+side_pays = [1000, 125, 19, 9, 4]
+"""
 COUNTER = 'count = [-1, 1, 1, 1, 1, 1, 0, 0, 0, -1]\nindices = "none"\n[ramp]\n1 = 2\n"3+" = "$8"'
 RULES = (
     'decks = 8\nhit_soft_17 = true\npenetration = "6.5/8"\nblackjack_pays = 1.2\nsurrender = "none"'
@@ -138,7 +148,7 @@ READERS = {
     "decision tables": (in_a_file("table.csv", load), texts("decision*.csv")),
     "indices": (in_a_file("list.csv", with_indices), texts("*ind*.csv")),
     "workbooks": (workbook, [as_workbook(text) for text in texts("control.csv", "decision*.csv")]),
-    "counters": (in_a_file("counter.toml", load), [COUNTER, SIDE_COUNT]),
+    "counters": (in_a_file("counter.toml", load), [COUNTER, SIDE_COUNT, SIDE_BET_COUNT]),
     "arrays": (array, [as_npy(np.zeros((32, 11, 2), np.int8)), as_npy(np.ones((22, 11, 2, 2)))]),
     "answers": (
         answer,
@@ -146,6 +156,10 @@ READERS = {
     ),
     "kept answers": (in_a_file("a.jsonl", lambda name: KeptAnswers(Path(name), "mine")), [ANSWERS]),
     "rules": (in_a_file("rules.toml", Rules.of), [RULES]),
+    "side bets": (
+        in_a_file("bet.toml", lambda name: Rules(side_bet=name)),
+        [path.read_text() for path in sorted(ROOT.glob("blackjack_env/**/known/*.toml"))],
+    ),
     "recipes": (
         in_a_file("recipe.toml", lambda name: plan(name, "run", 0, 5000, {"risk_aversion": 0})),
         [

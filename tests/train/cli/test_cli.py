@@ -97,6 +97,13 @@ def test_solve(run):
     assert "insurance" in run("solve --indices")
 
 
+def test_correlations_refuse_rules_that_they_would_ignore(run, refusal):
+    assert run("solve --correlations --json")["betting_correlation"] == pytest.approx(
+        0.97, abs=0.01
+    )
+    assert "--effects" in refusal("solve --correlations --h17")
+
+
 @pytest.mark.usefixtures("rough_counters")
 def test_chart(run, tmp_path):
     printed = run("chart hilo --at-count 3 --out hilo.csv")

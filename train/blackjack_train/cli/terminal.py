@@ -21,11 +21,14 @@ _LEAST_WIDTH_IN_A_FILE = 200
 
 
 def console() -> Console:
-    """A rich console that reads no markup in text, and is wide when output is not a terminal."""
+    """A rich console that reads no markup in text, and is wide when output is not a terminal.
+
+    In a notebook it prints text, where rich would make a separate HTML output of each line.
+    """
     width = None
     if not sys.stdout.isatty():
         width = max(shutil.get_terminal_size().columns, _LEAST_WIDTH_IN_A_FILE)
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    return Console(markup=False, emoji=False, highlight=False, width=width, force_jupyter=False)
 
 
 def say(text: str, style: str | None = None) -> None:
