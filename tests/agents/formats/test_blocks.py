@@ -1,6 +1,9 @@
 """Files with more in them than plays. A row with a count or a play is used or refused."""
 
+import csv
+import itertools
 import re
+import warnings
 import zipfile
 
 import openpyxl
@@ -83,6 +86,57 @@ def test_a_list_of_surrenders_adds_to_a_folder_s_chart(tmp_path):
     ]
     written(tmp_path, "\n".join(["hand\tupcard\tplay", *cells]), "late_surrender.tsv")
     assert plays(tmp_path) == plays(FILES / "control.csv")
+
+
+SURRENDERS = "Late surrender\n{}\n15,,R,\n16,R,R,R\n"
+
+
+@pytest.mark.parametrize("header", [",9,10,A", "hand,9,T,ace", "9,10,11", "dealer,vs 9,vs 10,vs A"])
+def test_a_list_of_surrenders_may_have_only_its_own_upcards(header, tmp_path):
+    block, control = SURRENDERS.format(header), plays(FILES / "control.csv")
+    assert plays(written(tmp_path, f"{UNSURRENDERED}\n{block}")) == control
+    assert plays(written(tmp_path, f"{block}\n{UNSURRENDERED}")) == control
+    lines = itertools.zip_longest(UNSURRENDERED.splitlines(), block.splitlines()[1:], fillvalue="")
+    if header != "9,10,11":  # beside a chart, nothing would show that it lacks a corner
+        assert plays(written(tmp_path, "\n".join(map(",,".join, lines)))) == control
+    written(tmp_path, UNSURRENDERED)
+    written(tmp_path, block, "more.csv")
+    assert plays(tmp_path) == control
+
+
+def test_a_list_of_surrenders_may_repeat_the_chart_s_other_plays(tmp_path):
+    text = UNSURRENDERED + "\nSurrender\n,9,10,A\n16,R,R,R\n15,H,R,{}"
+    assert plays(written(tmp_path, text.format("H"))) == plays(FILES / "control.csv")
+    with pytest.raises(ValueError, match="'S' clashes with 'H'"):
+        load(written(tmp_path, text.format("S")))
+
+
+@pytest.mark.parametrize(
+    ("block", "message"),
+    [
+        ("Surrender\n,10\n15,R\n16,R", "could start a header"),
+        ("Surrender\nhand,A,10,9\n16,R,R,R", "could start a header"),
+        ("16 vs 9,Surrender", "'16 vs 9' has a play outside the chart"),
+    ],
+)
+def test_a_play_that_the_chart_would_lose_is_refused(block, message, tmp_path):
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match=message):
+        load(written(tmp_path, f"{UNSURRENDERED}\n{block}"))
+    with pytest.raises(ValueError, match="has a play outside the chart"):
+        load(written(tmp_path, f"{block}\n{UNSURRENDERED}"))
+
+
+def test_a_chart_and_a_list_of_indices_together_are_one_counter(tmp_path):
+    (folder := tmp_path / "both").mkdir()
+    written(folder, UNSURRENDERED)
+    written(folder, LIST, "deviations.csv")
+    listed = [line.split(",") for line in LIST.splitlines()]
+    workbook = saved(tmp_path, list(csv.reader(UNSURRENDERED.splitlines())), listed)
+    for path in (folder, workbook):
+        assert [tuple(one)[:3] for one in load(path).parts.player.indices] == [
+            one[:3] for one in LISTED
+        ]
+        assert plays(path)["hard 16"]["9"] == "H"
 
 
 @pytest.mark.parametrize(

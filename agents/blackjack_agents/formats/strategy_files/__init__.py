@@ -18,12 +18,13 @@ from blackjack_env.support.files import notice
 
 
 def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
-    """A counter is told by its `.toml` ending, and the others by what their sheets hold."""
+    """A counter's file ends in `.toml`. Other kinds are inferred from what their sheets hold."""
     if path.suffix.lower() == ".toml":
         return read_counter(path, name, settings)
     sheets = read_sheets(path)
-    listings = [] if path.is_dir() else [one for sheet in sheets for one in listings_of(sheet)]
-    if tables := [one for one in listings if decision_tables.is_decision_table(one)]:
+    listings = [one for sheet in sheets for one in listings_of(sheet)]
+    tables = [one for one in listings if decision_tables.is_decision_table(one)]
+    if tables and not path.is_dir():
         if len(tables) > 1:
             both = " and ".join(table.sheet.source for table in tables[:2])
             raise ValueError(f"{both} are both decision tables; keep one")
@@ -31,6 +32,7 @@ def read_strategy(path: Path, name: str, settings: Settings) -> Agent:
             if sheet is not tables[0].sheet:
                 notice(f"{sheet.source} is not used, since another sheet is a decision table")
         return decision_tables.read_decision_table(tables[0], name, settings)
-    if any(map(is_index_list, listings)) and not any(map(entries_in, sheets)):
-        return counter_of({"indices": path.name}, path, name, settings)
+    if any(map(is_index_list, listings)):
+        parts = ["indices", "chart"] if any(map(entries_in, sheets)) else ["indices"]
+        return counter_of(dict.fromkeys(parts, path.name), path, name, settings)
     return chart_agent(name, settings, read_chart(path, sheets, settings.rules))

@@ -9,6 +9,7 @@ from blackjack_agents.formats.strategy_files.grids import (
     Entry,
     grid_entries,
     refuse_a_missing_header,
+    refuse_stray_plays,
     surrender_in,
 )
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listings_of
@@ -108,6 +109,7 @@ def _all_entries(path: Path, sheets: list[Sheet]) -> list[Entry]:
         if not found:
             refuse_a_missing_header(sheet)
         if not found and any(by_sheet):
+            refuse_stray_plays(sheet.rows)
             notice(f"{sheet.source} holds no chart, and is not used")
     if any(by_sheet):
         return list(itertools.chain(*by_sheet))

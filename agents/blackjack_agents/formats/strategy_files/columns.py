@@ -180,7 +180,7 @@ def assign_roles(columns: list[Row]) -> tuple[dict[str, Row], list[Row]]:
                 left.remove(known[name])
     if doubts and {"hand", "action"} <= known.keys():
         name, first, second = doubts[0]
-        raise second.error(f"could be the {name}, as could {first.place}; name the right column so")
+        raise second.error(f"could be the {name}, as could {first.place}; head each column")
     return known, left + set_aside
 
 

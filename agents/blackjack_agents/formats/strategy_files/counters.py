@@ -10,9 +10,11 @@ from blackjack_agents.agent import Agent, Assembled
 from blackjack_agents.bettors.ramp_bettor import ramped
 from blackjack_agents.bettors.ramp_fitting import with_its_best_ramp
 from blackjack_agents.bettors.shared_bets import Seat
-from blackjack_agents.formats.strategy_files.charts import read_chart
+from blackjack_agents.formats.strategy_files.charts import entries_in, read_chart
 from blackjack_agents.formats.strategy_files.files import read_sheets
-from blackjack_agents.formats.strategy_files.index_lists import read_indices
+from blackjack_agents.formats.strategy_files.index_lists import is_index_list, read_indices
+from blackjack_agents.formats.strategy_files.listings import listings_of
+from blackjack_agents.formats.strategy_files.sheets import Sheet
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, choice_of
 from blackjack_agents.person import HumanFactors
 from blackjack_agents.players.baselines import basic_chart_for
@@ -150,7 +152,7 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
     source, rules = checks.normalized_name(fields.get("indices")), settings.rules
     chart = solved_chart(rules) if source == GENERATED else basic_chart_for(rules)
     if "chart" in files:
-        chart = read_chart(files["chart"], read_sheets(files["chart"]), rules)
+        chart = read_chart(files["chart"], _sheets_for("chart", files), rules)
     elif source != GENERATED and not rules.is_a_variant and (unusual := unusual_rules(rules)):
         notice(f"{path} names no chart, and the printed one does not cover {' or '.join(unusual)}")
     indices: dict[IndexPlay, int] = {}
@@ -163,7 +165,7 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             f'indices = "{GENERATED}" for the solver\'s, or indices = "{NONE}" if you mean it'
         )
     elif source != NONE:
-        indices = read_indices(files["indices"], chart, settings)
+        indices = read_indices(files["indices"], _sheets_for("indices", files), chart, settings)
     if weights := {choice_of(play): weight for play, weight in indices.items() if weight}:
         if side is None:
             raise ValueError(f"{path} needs a [side_count], as its indices have weights for one")
@@ -185,6 +187,15 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
     keeps_tally = sees == "cards" and not (wonging.comes_and_goes or person)
     parts = dataclasses.replace(counter.parts, keeps_tally=keeps_tally, stakes=stakes)
     return Assembled(name, parts.with_errors(person))
+
+
+def _sheets_for(part: str, files: dict[str, Path]) -> list[Sheet]:
+    """A workbook or a folder may hold both the chart and the indices, each on its own sheets."""
+    sheets = read_sheets(files[part])
+    lists = [sheet for sheet in sheets if any(map(is_index_list, listings_of(sheet)))]
+    if part == "indices":
+        return lists if lists and files.get("chart") == files[part] else sheets
+    return [sheet for sheet in sheets if sheet not in lists or entries_in(sheet)] or sheets
 
 
 def _ramp_and_its_table(

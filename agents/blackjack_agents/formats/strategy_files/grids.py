@@ -2,12 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
-from blackjack_agents.formats.strategy_files.columns import NOTES
+from blackjack_agents.formats.strategy_files.columns import NOTES, holds_data
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_agents.formats.strategy_files.vocabulary import card_value, section_of
 from blackjack_env.game.chart import UPCARDS, pair
@@ -19,7 +19,8 @@ _ENOUGH_PLAYS = 3
 _ENOUGH_HANDS = 6
 """A sheet with this many rows of plays, but no upcards, is a chart that lacks its header."""
 _ENOUGH_UPCARDS = 8
-"""A header names at least this many different upcards."""
+"""A header with this many different upcards may have them in any order."""
+_UPCARDS_IN_ORDER = bytes(UPCARDS)
 _UNMARKED = ("", "-", *words.NO_WORDS)
 """What a list of surrenders holds where the hand does not surrender."""
 
@@ -36,7 +37,7 @@ class Entry(NamedTuple):
 
 def grid_entries(sheet: Sheet) -> list[Entry]:
     rows = sheet.rows
-    if not any(map(_header, rows)):  # so perhaps the upcards run down the side
+    if not any(map(header_of, rows)):  # so perhaps the upcards run down the side
         wide = (row for row in rows if len(texts(row)) > 2)
         rows = [list(column) for column in zip(*wide, strict=True)]
     if any(map(_ends_in_a_corner, rows)):
@@ -45,11 +46,22 @@ def grid_entries(sheet: Sheet) -> list[Entry]:
     entries = [entry for block in blocks for entry in block.entries()]
     if not entries:
         return []
+    used = {entry.code.row for entry in entries}
+    refuse_stray_plays(row for row in sheet.rows if row[0].row not in used)
     key = {code: full for row in sheet.rows for code, full in words.fallbacks_in_key(row).items()}
     return [
         entry._replace(code=entry.code._replace(text=key.get(entry.code.text, entry.code.text)))
         for entry in entries
     ]
+
+
+def refuse_stray_plays(rows: Iterable[Row]) -> None:
+    """For rows that the chart has left out: none may give a hand a play."""
+    for first, *others in ([cell for cell in row if cell.text] for row in rows):
+        hand = first._replace(text=re.split(" v| against", first.text)[0])
+        named = {*texts(others)} - {*words.DIGITS, *words.NO_WORDS}
+        if words.is_a_hand(hand, or_like_one=False) and any(map(words.is_play, named)):
+            raise first.error("has a play outside the chart; put it under a header of upcards")
 
 
 def refuse_a_missing_header(sheet: Sheet) -> None:
@@ -99,24 +111,23 @@ class _Block:
             if section == "pair" and label.text == "11" and not {"2", "10"} <= labels:
                 raise label.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         hands = [words.hands_in(label, section) for label, _ in self.rows]
-        # A list of surrenders only marks the cells that surrender, and gives no other play.
-        has_totals = any(rows[0] < pair(ACE) for rows in hands)
-        only_marks = all(self._marks(row, words.YES_WORDS) is not None for _, row in self.rows)
-        listed = self.surrender and has_totals and only_marks
+        # A list of surrenders is narrower than a chart, or marks only the cells that surrender.
+        cells = {row[at].text for _, row in self.rows for at in self.upcards} - {*words.YES_WORDS}
+        is_partial = len(self.upcards) < len(UPCARDS) or _only_surrenders(cells)
+        listed = self.surrender and is_partial and any(rows[0] < pair(ACE) for rows in hands)
         for rows, (_, row) in zip(hands, self.rows, strict=True):
-            marks = self._marks(row, words.YES_WORDS if listed else ())
-            if marks is not None and (listed or 0 < len(marks) < len(self.upcards)):
-                bit = self.surrender or SURRENDER
-                yield from (Entry(rows, self.upcards[at], row[at], bit) for at in marks)
-            else:
-                yield from (Entry(rows, upcard, row[at]) for at, upcard in self.upcards.items())
+            marks = [text for at in self.upcards if (text := row[at].text) not in _UNMARKED]
+            adds = listed or (0 < len(marks) < len(UPCARDS) and _only_surrenders(marks))
+            for at, upcard in self.upcards.items():
+                if not (adds and _only_surrenders({row[at].text} - {*words.YES_WORDS})):
+                    yield Entry(rows, upcard, row[at])
+                elif row[at].text not in _UNMARKED:
+                    yield Entry(rows, upcard, row[at], self.surrender or SURRENDER)
 
-    def _marks(self, row: Row, yes: tuple[str, ...]) -> list[int] | None:
-        """The columns that say to surrender, or None if any column gives another play."""
-        marks = [at for at in self.upcards if row[at].text not in _UNMARKED]
-        others = (row[at].text for at in marks if row[at].text not in yes)
-        only = all(Action.SURRENDER in (words.plays_in(text) or ()) for text in others)
-        return marks if only else None
+
+def _only_surrenders(cells: Iterable[str]) -> bool:
+    marks = (text for text in cells if text not in _UNMARKED)
+    return all(Action.SURRENDER in (words.plays_in(text) or ()) for text in marks)
 
 
 class _Grid:
@@ -134,7 +145,7 @@ class _Grid:
 
     def read(self, rows: list[Row]) -> list[_Block]:
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
-            if upcards := _header(row):
+            if upcards := header_of(row):
                 self.header = row
                 self._begin(row[: min(upcards)], upcards)
                 continue
@@ -145,8 +156,10 @@ class _Grid:
             if is_labelled or sum(map(_is_like_a_play, cells)) >= _ENOUGH_PLAYS:
                 self._begin(margin[:-1], upcards)
                 self._add_hand(margin[-1], row, upcards)
+            elif cells and all(map(card_value, cells)) and any(map(words.is_play, texts(below))):
+                raise row[min(upcards)].error("could start a header; give it two upcards, in order")
             elif texts(row):
-                is_title = self._begin(row, upcards) or not self.header or _header(below)
+                is_title = self._begin(row, upcards) or not self.header or header_of(below)
                 (self.headings if is_title else self.unused_rows).append(row)
         if not (blocks := [block for block in self.blocks if block.holds_plays]):
             return []
@@ -197,19 +210,26 @@ def _is_like_a_play(text: str) -> bool:
     return words.is_play(text) or (text.isalpha() and len(text) < 3)
 
 
-def _header(row: Row) -> dict[int, int]:
+def header_of(row: Row) -> dict[int, int]:
     """The upcard in each column if this row is a header, and otherwise an empty dict."""
     upcards = {at: value for at, cell in enumerate(row) if (value := card_value(cell.text))}
-    if len(set(upcards.values())) < _ENOUGH_UPCARDS or 2 * len(upcards) < len(texts(row)):
+    is_full = len(set(upcards.values())) >= _ENOUGH_UPCARDS and 2 * len(upcards) >= len(texts(row))
+    if not is_full and not (len(upcards) > 1 and _is_a_short_header(row, min(upcards))):
         return {}
     # A header with no corner cell above the labels sits one cell to the left of its columns.
     shift = int(0 in upcards)
     return {at + shift: value for at, value in upcards.items() if at + shift < len(row)}
 
 
+def _is_a_short_header(row: Row, first: int) -> bool:
+    """Whether it ends in a run of upcards, such as 9, 10 and A. A 1 could be a hit."""
+    run = bytes(0 if text == "1" else card_value(text) or 0 for text in texts(row[first:]))
+    return run in _UPCARDS_IN_ORDER and not holds_data(row[:first])
+
+
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """Cut a sheet into separate grids, wherever a header's upcards begin again after a gap."""
-    for upcards in map(_header, rows):
+    for upcards in map(header_of, rows):
         columns, values = list(upcards), list(upcards.values())
         for place, value in enumerate(values):
             if value != TEN and value in values[:place] and columns[place] > columns[place - 1] + 1:
@@ -221,4 +241,4 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
 def _ends_in_a_corner(row: Row) -> bool:
     """Whether this is the header of a chart whose hands are on the right."""
     first, last = row[0].text, row[-1].text
-    return bool(card_value(first) and last and not card_value(last) and _header(row))
+    return bool(card_value(first) and last and not card_value(last) and header_of(row))

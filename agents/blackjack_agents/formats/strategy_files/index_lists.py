@@ -14,9 +14,8 @@ from pathlib import Path
 
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.directions import COUNT_ROLES
-from blackjack_agents.formats.strategy_files.files import read_sheets
 from blackjack_agents.formats.strategy_files.listings import Line, Listing, hands_of, listings_of
-from blackjack_agents.formats.strategy_files.sheets import Cell, texts
+from blackjack_agents.formats.strategy_files.sheets import Cell, Sheet, texts
 from blackjack_agents.indices import ALL_COUNTS, Choice, IndexPlay, choice_of
 from blackjack_agents.side_count import HEAVIEST_WEIGHT
 from blackjack_env.game.chart import HAND_NAMES, Chart, pair
@@ -29,8 +28,12 @@ from blackjack_env.support.files import notice
 MOST_INDICES = 500
 """A longer list with one play to a row says what to do at every count, as a decision table does."""
 
-_WHICH_SIDE = "could be for high counts or low; write the index as in '<0' or '>=3'"
-_NEEDED = {"hands": {"hand"}, "indices": {*COUNT_ROLES}, "plays": {"action", "at or above"}}
+_WHICH_SIDE = "could be for high counts or low; write '<-1' for below -1, or '>=3' for 3 and up"
+_NEEDED = {
+    "hands": {"hand"},
+    "indices": {*COUNT_ROLES},
+    "plays, such as stand": {"action", "at or above"},
+}
 _BOTH_PLAYS = r"([\w ]+?)[,;]? \(?(?:(?:else|otherwise) (\w+)|(\w+) below)\)?"
 _AN_INDEX_IN_WORDS = (
     r"(?=.*\b(insur|stand|hit|double|split|surrender)).*((?<!\w)[-+]|\b(tc|count|index|at|from)\W+)\d"
@@ -62,10 +65,12 @@ def _count_in(line: Line) -> Cell:
     return next(line[role] for role in COUNT_ROLES if role in line)
 
 
-def read_indices(path: Path, chart: Chart, settings: Settings) -> dict[IndexPlay, int]:
+def read_indices(
+    path: Path, sheets: list[Sheet], chart: Chart, settings: Settings
+) -> dict[IndexPlay, int]:
     """Each index, and the weight that it gives a side count."""
     plays: dict[Choice, tuple[IndexPlay, int]] = {}
-    by_sheet = [(sheet, listings_of(sheet)) for sheet in read_sheets(path)]
+    by_sheet = [(sheet, listings_of(sheet)) for sheet in sheets]
     for sheet, listings in by_sheet:
         if len(by_sheet) > 1 and not any(one.roles & {*COUNT_ROLES} for one in listings):
             notice(f"{sheet.source} holds no indices, and is not used")
@@ -87,7 +92,7 @@ def _check(listing: Listing, settings: Settings) -> None:
     source = listing.sheet.source
     for name in (name for name, roles in _NEEDED.items() if not listing.roles & roles):
         raise ValueError(f"{source} lacks a column of {name}, which a list of indices needs")
-    if _NEEDED["plays"] <= listing.roles:
+    if {"action", "at or above"} <= listing.roles:
         raise listing.headings["action"].error("is a second column of plays; keep one")
     for row in listing.titles + listing.other_rows:
         if row[0].text[:1] != "#" and re.match(_AN_INDEX_IN_WORDS, " ".join(texts(row))):

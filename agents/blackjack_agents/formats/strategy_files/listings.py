@@ -7,6 +7,7 @@ from typing import NamedTuple
 from blackjack_agents.formats.strategy_files import columns, directions
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import known_headings
+from blackjack_agents.formats.strategy_files.grids import header_of
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_env.support.files import notice
 
@@ -42,7 +43,7 @@ class Listing(NamedTuple):
 
 def listings_of(sheet: Sheet) -> list[Listing]:
     """One for each table in the sheet that has a header of its own. A grid gives none."""
-    if max(len({words.card_value(cell.text) for cell in row}) for row in sheet.rows) > 8:
+    if any(map(header_of, sheet.rows)):
         return []
     found = [(rows, _listing(sheet, rows)) for rows in _tables(sheet.rows)]
     listings = [listing for _, listing in found if listing]
