@@ -131,7 +131,7 @@ def leaderboard() -> str:
 ## The ceiling
 
 The best SCORE that any plays and bets can have is **{best:.1f}**, by
-[`ceiling`](agents.md#the-solver) on the same shoes. An agent's SCORE over its
+[`ceiling`](agents.md#the-solver) on the same shoes. An agent's SCORE divided by its
 [share of perfect](evaluation.md#share-of-perfect) gives a check.
 `dqn-shaped` plays to win the most, whatever the risk.
 

@@ -50,7 +50,7 @@ _SET_APART_BY_A_BONUS = {
 }
 _NO_EFFECT_ON_PLAY = (
     *("penetration", "burn_cards", "other_players", "show_hole_card"),
-    *("blackjack_pays", "natural"),
+    *("blackjack_pays", "natural", "side_bet", "side_pays", "side_stake"),
 )
 
 

@@ -68,8 +68,8 @@ FEATURES: dict[str, Feature] = {
     "betting": Feature("a bet is next, or the episode has ended", "flag"),
     "can_sit_out": Feature("a bet of 0 is allowed", "flag"),
     # The hand in play.
-    "total": Feature("0 before the deal, and 22 for any bust", "one-hot", first=4),
-    "upcard": Feature("0 before the deal, and 1 for an ace", "one-hot", first=1),
+    "total": Feature("4 to 21, and 22 for any bust; 0 before the deal", "one-hot", first=4),
+    "upcard": Feature("1 for an ace, to 10; 0 before the deal", "one-hot", first=1),
     "soft": Feature("an ace counts eleven", "flag"),
     "pair": Feature("two cards of one value", "flag"),
     "blackjack": Feature("the hand is a blackjack", "flag"),
@@ -107,12 +107,12 @@ FEATURES: dict[str, Feature] = {
     "other_free": Feature("the free stakes of the other hands", "whole", only_if="free_stakes"),
     "doubled": Feature("with `rescue`: the hand has been doubled", "flag", only_if="rescue"),
     "bonus_draw": Feature(
-        "with `bonuses`: two cards that a third could make into one, in any suits",
+        "with `bonuses`: two cards of a 6-7-8 or a 7-7-7, in any suits",
         "flag",
         only_if="bonuses",
     ),
     "low_card": Feature(
-        "the lower value in a hand of two cards", "one-hot", first=1, only_if="bonuses"
+        "the lower value in a hand of two cards, from 1", "one-hot", first=1, only_if="bonuses"
     ),
     "suit": Feature(
         "their one suit, from 1 for clubs to 4 for spades; 0 if they differ",

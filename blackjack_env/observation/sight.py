@@ -143,7 +143,10 @@ def decode(observation: ArrayLike, layout: Layout, bankroll: float | None) -> di
     """One observation as plain Python values, or a batch as arrays. `bankroll` starts a trip."""
     rows = np.asarray(observation, np.float32)
     if rows.ndim not in (1, 2) or rows.shape[-1] != layout.width:
-        raise ValueError(f"observations here have {layout.width} features; got shape {rows.shape}")
+        raise ValueError(
+            f"observations here have {layout.width} features; got shape {rows.shape}. Give "
+            "evaluate the same observation= and rules as this environment has"
+        )
     sight = Sight(np.atleast_2d(rows), layout)
     decoded = {"phase": _phases(sight)}
     for feature in layout.slots:
@@ -174,7 +177,8 @@ def recognised_layout(rows: Observations, settings: Settings = NO_TABLE) -> Layo
     if layout is None or not could_be_given(rows, layout):
         raise ValueError(
             f"rows of shape {rows.shape} are no batch of observations as -v0 or -v1 gives them; "
-            "have they been scaled, normalised or widened? Pass them as the environment gave them"
+            "have they been scaled, normalised or widened? Pass them as the environment gave them. "
+            "In Free Bet or Spanish 21, or with a side bet, give Sight env.unwrapped.layout too"
         )
     return layout
 

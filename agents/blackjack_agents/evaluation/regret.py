@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
@@ -73,15 +73,15 @@ class Regret:
     a flat bet or in a game that loses."""
     needs_exact_cards: Estimate
     """The rest, which only exact knowledge of the unseen cards would save."""
-    mistakes: list[Mistake]
+    mistakes: list[Mistake] = field(repr=False)
     """The avoidable ones, costliest first, from more rounds where they are rare. Each has `hand`,
     `upcard`, `played`, `best`, `times`, `mean_count`, `cost`, the lowest and highest of its
     `counts`, and whether it `is_sure`."""
-    by_hand: dict[str, Estimate]
+    by_hand: dict[str, Estimate] = field(repr=False)
     """The total, divided among hands such as "hard 16", "pair 8" and "insurance"."""
-    by_upcard: dict[str, Estimate]
+    by_upcard: dict[str, Estimate] = field(repr=False)
     """The total, divided among the upcards "2" to "10" and "A"."""
-    by_count: dict[int, Estimate]
+    by_count: dict[int, Estimate] = field(repr=False)
     """The total, divided among the counts at which the plays were made."""
 
 

@@ -461,4 +461,9 @@ class Comparison(Sequence[Result]):
         return iter(self.results)
 
     def __repr__(self) -> str:
-        return "\n".join(map(repr, self.results))
+        gaps = (
+            f"{one.agent} less {one.baseline}, on the same shoes: SCORE {one.score:+.1f}, "
+            f"edge {one.edge * 100:+.3f} %"
+            for one in self.differences
+        )
+        return "\n".join([*map(repr, self.results), *gaps])

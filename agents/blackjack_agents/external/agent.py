@@ -189,8 +189,9 @@ class ExternalPart(Player, Bettor):
         own = self.origin.settings
         if self.origin.wrappers.need_an_environment:
             raise ValueError(
-                "a policy that sees through wrappers, or reads prompts, can be evaluated, but not "
-                "questioned, given a ramp or seated elsewhere; for a regret from prompts, use grade"
+                "a policy that needs wrap=, or reads prompts, can be evaluated, but not charted, "
+                "checked for mistakes, given a ramp or seated elsewhere. Pass a function that "
+                "converts the plain observation itself; or for prompts, use grade"
             )
         self._check_trip(sight.on_a_trip)
         layout = _layout_under(self.settings.rules, self.origin.version, own)

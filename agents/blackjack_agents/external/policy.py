@@ -109,7 +109,8 @@ def external(
     name = policy.name if isinstance(getattr(policy, "name", None), str) else name
     if not (hasattr(policy, "predict") or callable(policy)):
         raise ValueError(
-            f"{name} is no agent: it must have predict, or be a function(observation, mask). "
+            f"{name} is no agent: it must have predict, or be a function(observation, mask), "
+            "which may look a table up. "
             f"{_IF_OF_TUPLES}"
         )
     if table_policy_of(policy) and (told.env_id or told.wrappers or normalizer):

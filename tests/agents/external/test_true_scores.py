@@ -222,7 +222,7 @@ def test_what_cannot_be_known_is_refused(tmp_path):
         load(first_legal, wrap=gym.wrappers.NormalizeObservation)
     with pytest.raises(ValueError, match="cut rounds short"):
         evaluate(first_legal, 10, wrap=lambda env: gym.wrappers.TimeLimit(env, 1))
-    with pytest.raises(ValueError, match="sees through wrappers"):
+    with pytest.raises(ValueError, match="needs wrap="):
         evaluate(first_legal, 10, wrap=gym.Wrapper, best_ramp=True)
     with pytest.raises(ValueError, match="for a model or a function"):
         evaluate("hilo", 10, wrap=gym.Wrapper)

@@ -48,7 +48,7 @@ def test_evaluate_in_words(run):
         "SCORE",
         "win an hour",
         "frequency",
-        "Better play by its count would save",
+        "Knowing only its count, it could save",
         "120 from +3",
         "of perfect play and bets",
     ):

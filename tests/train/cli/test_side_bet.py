@@ -98,3 +98,29 @@ def test_play_takes_it_in_money(run):
 def test_a_report_has_it(run, tmp_path):
     run("report counter --side-bet over-13 --decks 2 --rounds 20k --out page.html")
     assert "side bets per 100" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "stake"),
+    [
+        ("--min-bet 25 --max-bet 200", 25),
+        ("--unit 25 --bets 1-8", 25),
+        ("--unit 5 --min-bet 25", 25),
+        ("--min-bet 25 --side-stake 10", 10),
+    ],
+)
+def test_the_usual_stake_is_the_table_s_minimum(run, flags, stake):
+    printed = run(f"evaluate basic --side-bet over-13 {flags} --rounds 5k")
+    assert f"a side bet of ${stake} on Over 13" in printed
+
+
+@pytest.mark.usefixtures("rough_counters")
+def test_a_plan_takes_a_side_bet_afterwards(run, tmp_path):
+    run("chart hilo --decks 2 --min-bet 25 --max-bet 200 --export plan")
+    run("chart plan --side-bet over-13 --card plain.svg")
+    with (tmp_path / "plan" / "counter.toml").open("a") as file:
+        file.write('side_bet = "over-13"\nside_stake = 25\n')
+        file.write("[side_bet_count]\ntags = [2, 2, 1, 1, 0, 0, 0, -1, -1, -1]\ntrigger = 3\n")
+    printed = run("evaluate plan --rounds 30k")
+    assert "a side bet of $25 on Over 13" in printed
+    assert "plan bets on Over 13" in printed

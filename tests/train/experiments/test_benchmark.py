@@ -248,6 +248,13 @@ def test_what_is_skipped_or_fails_counts_as_0_and_shows(tmp_path, capsys):
     rows = list(csv.DictReader((tmp_path / "benchmark.csv").read_text().splitlines()))
     assert [row["status"] for row in rows[6:]] == ["skipped"] * 3 + ["ranked", "failed", "ranked"]
     assert (rows[0]["steps"], rows[0]["steps_taken"]) == ("200", "200")
+    assert rows[0]["note"] == "a trial, scored on 3,000 rounds"
+    job = next(
+        path.parent for path in sorted(tmp_path.glob("**/policy.pkl")) if "bet-v1" in str(path)
+    )
+    kept = json.loads((job / "result.json").read_text())
+    scored = kept["rounds"], kept["scoring_seed"]
+    assert score_on_task(job / "policy.pkl", "bet-v1", *scored, trust=True).win.value == kept["win"]
     over_basic = float(rows[3]["win"]) - TASKS["bet-v1"].basic.win
     assert float(rows[3]["over_basic"]) == pytest.approx(over_basic)
 

@@ -204,6 +204,10 @@ def gather(options: argparse.Namespace) -> None:
     options.limits = {
         name: given[name] for name in ("unit", *LIMITS) if given.get(name) is not None
     }
+    if "side_bet" in table and "min_bet" in options.limits:
+        table.setdefault(
+            "side_stake", options.limits["min_bet"] / (options.limits.get("unit") or 1)
+        )
     options.sign = parsing.currency(table.get("bets"), *given.get("money_typed", ()))
     options.currency = options.sign or USUAL_CURRENCY * ("money_typed" in given)
     if options.currency and not given.get("keeps_units", True):

@@ -194,7 +194,8 @@ class Keyboard(DeclaredPolicy):
         self.bets.note(False, cost)
         is_riskier = (more > 0 and cost < 0) or (more == 0 and self._hands < hands)
         reason = coach.reason_for_a_bet(adviser, self.table, advised)
-        self._correct(f"bet {self._name_of(hint, hands)}", cost, reason, is_riskier)
+        fewer = " on one hand" * (advised > 0 and hands == 1 < self._hands)
+        self._correct(f"bet {self._name_of(hint, hands)}{fewer}", cost, reason, is_riskier)
 
     def _review_side_bet(self, adviser: Agent, action: int, hint: int) -> None:
         cost = ((hint == Action.INSURE) - (action == Action.INSURE)) * self.table.side_bet_worth

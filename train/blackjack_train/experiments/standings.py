@@ -64,7 +64,7 @@ class TaskRun(NamedTuple):
     status: Status
     general: bool | None
     note: str
-    """Why it failed, or is a reference."""
+    """Why it failed, or is a reference; or else that it is a trial."""
     curve: list[tuple[int, float]]
     """Steps, and the win of training or, at a task of noise, of the policy. It is in curves.csv."""
 

@@ -19,7 +19,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from blackjack_agents.agent import Agent, TrainedAgent
-from blackjack_agents.evaluation.task_scores import score_on_task
+from blackjack_agents.evaluation.task_scores import TASK_ROUNDS, score_on_task
 from blackjack_agents.external.origins import files_of_model
 from blackjack_agents.external.policy import table_policy_of
 from blackjack_agents.formats.agent_file import packed
@@ -94,6 +94,8 @@ def run_on_task(
                     _check_the_rules(meter, policy, task, is_a_trial)
                     result |= _scored(policy, task, seed, rounds)
                     result |= _standing_of(policy, task, meter if metered else None)
+                    if is_a_trial or rounds < TASK_ROUNDS:
+                        result["note"] = result["note"] or f"a trial, scored on {rounds:,} rounds"
         except (Exception, SystemExit) as error:
             files["error.txt"] = traceback.format_exc().encode(errors="replace")
             said = f"{type(error).__name__}: {error}".removeprefix("ValueError: ")
@@ -153,8 +155,9 @@ def _check_the_rules(meter: StepMeter, policy: Any, task: Task, is_a_trial: bool
 
 
 def _scored(policy: Any, task: Task, seed: int, rounds: int) -> dict[str, Any]:
+    shoes = derive_seed(seed, Purpose.TASK_SCORE)
     try:
-        win, _, illegal = score_on_task(policy, task, rounds, derive_seed(seed, Purpose.TASK_SCORE))
+        win, _, illegal = score_on_task(policy, task, rounds, shoes)
     except ValueError as error:  # its advice may name flags of `evaluate`, which `benchmark` lacks
         advice, flags = re.subn(r" \(--[^)]*\)", "", str(error))
         if not flags:
@@ -162,7 +165,8 @@ def _scored(policy: Any, task: Task, seed: int, rounds: int) -> dict[str, Any]:
         raise ValueError(
             f"{advice}. To pass a keyword, return blackjack_agents.load(policy, keyword=...)"
         ) from error
-    return {"win": win.value, "win_se": finite(win.se), "illegal_actions": illegal}
+    scored = {"win": win.value, "win_se": finite(win.se), "illegal_actions": illegal}
+    return scored | {"rounds": rounds, "scoring_seed": shoes}
 
 
 def _why_a_reference(meter: StepMeter, policy: Any, task: Task) -> str:

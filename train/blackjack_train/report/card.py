@@ -85,7 +85,7 @@ def card(printed: Printed, kind: str, stakes: Stakes) -> bytes:
     y = draw_strip(
         page,
         y + GAP,
-        "from count",
+        "from true count" if counter.settings.count_system.balanced else "from count",
         "bet" if stakes.currency else "bet, units",
         _bets(bettor, stakes),
     )

@@ -118,8 +118,8 @@ class CardText:
             lines[-1] += " If you may not split, use its total's."
         if self.special_tables:
             lines.append(
-                "The tables that have no number come first, for the hands that they name. There "
-                f"{NO} says to use the numbered ones. "
+                "Look first in the tables that have no number, if one names your hand. If its "
+                f"cell is {NO}, go on to the numbered tables. "
                 + (
                     "No index is for four or more cards, two cards of a bonus, or a rescue."
                     if self._rules.is_spanish
@@ -132,8 +132,8 @@ class CardText:
             )
         if DOT in cells:
             lines.append(
-                f"{DOT} The count decides: find the hand among the indices. A line settles only "
-                "the play that it names."
+                f"{DOT} The count decides: find the hand among the indices. If its line rules "
+                "out a surrender, split or double, go on as for any other no."
             )
         if STAR in cells:
             lines.append(f"{STAR} This is not basic strategy, and is played at every count.")

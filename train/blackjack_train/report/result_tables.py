@@ -109,7 +109,10 @@ def side_bet_in_words(agent: Agent) -> str:
     if not (bet and type(player) is ChartPlayer):
         return ""
     if not player.side_bet_count:
-        return f"{agent.name} has no count for {bet.name}, and always declines it."
+        return (
+            f"{agent.name} has no count for {bet.name}, and always declines it. `counter` has one, "
+            "and a counter's file takes one as [side_bet_count]."
+        )
     return f"{agent.name} bets on {bet.name} by {player.side_bet_count}."
 
 
@@ -238,7 +241,7 @@ def mistakes(regret: Regret, at: Result | Agent, stakes: Stakes = IN_UNITS) -> R
     def when(mistake: Mistake) -> str:
         if regret.judged_by == "count":
             return "at counts of {:+} to {:+}".format(*mistake.counts)
-        return "always" if regret.judged_by == "hand" else "with some cards left"
+        return "at any count" if regret.judged_by == "hand" else "with some cards left"
 
     records = (
         {
@@ -294,14 +297,14 @@ def regret_in_words(regret: Regret, at: Result | Agent, stakes: Stakes = IN_UNIT
     )
     words = (
         f"Against exact play, {regret.agent} loses {total} per 100 rounds, "
-        f"or {regret.flat * 100:.3f} points of flat-bet edge ({regret.rounds:,} rounds solved)."
+        f"and {regret.flat * 100:.3f} % of a flat bet ({regret.rounds:,} rounds solved)."
     )
     if regret.for_less_risk.value:
         words += f" Of that, {for_less_risk} is no mistake: it buys less risk, and raises SCORE."
     if regret.judged_by == "cards":
         return words
     return (
-        f"{words} Better play by its {regret.judged_by} would save {avoidable}. "
+        f"{words} Knowing only its {regret.judged_by}, it could save {avoidable}. "
         f"Only exact knowledge of the unseen cards would save the other {rest}."
     )
 
@@ -311,6 +314,8 @@ def share_in_words(share: Estimate) -> str:
         return (
             "No share of perfect: it bets on no hand or several, nothing wins, or too few rounds."
         )
+    if share.value <= 0:
+        return "No share of perfect: it loses, where perfect play and bets would win."
     return f"Its SCORE is {share * 100:.1f} % of that of perfect play and bets."
 
 

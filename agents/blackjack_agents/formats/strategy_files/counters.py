@@ -129,7 +129,7 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             raise ValueError("this counter is from a later release; upgrade blackjack-env")
         checks.known_names("counter setting", fields, _KEYS)
         settings = settings.changed(**{key: fields[key] for key in COUNTING if key in fields})
-        files = {
+        files: dict[str, Path] = {
             key: _beside(path, key, fields[key]) for key in ("chart", "indices") if key in fields
         }
         own, stakes, _ = _seat_of(fields)

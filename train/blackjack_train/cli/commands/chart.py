@@ -15,6 +15,7 @@ from blackjack_agents.formats.counter_export import chart_csv, index_record
 from blackjack_agents.players.chart_agent import chart_of
 from blackjack_agents.stakes import IN_UNITS, Stakes
 from blackjack_env.game.chart import UPCARDS, Chart, as_codes, by_kind, code_of, value_name
+from blackjack_env.game.descriptions import rules_in_words
 from blackjack_env.game.rules import Rules
 from blackjack_env.support import checks
 from blackjack_env.support.files import notice, write_atomically
@@ -83,11 +84,14 @@ def run(options: Namespace) -> None:
     brief = evaluate(agent, rounds)
     seen = [row for row in brief.by_count if row.frequency.value >= result_tables.RARE_COUNT]
     bets = {row.count: round(stakes.unit * row.average_bet, 1) for row in seen}
-    title, flips = f"{agent.name} at a count of {count:+}", charting.flips(agent)
+    at_count = f" at a count of {count:+}" * (agent.settings.observation != "basic")
+    title, flips = f"{agent.name}{at_count}", charting.flips(agent)
 
     try:
         if options.out:
-            content = _as_a_file(options.out, title, chart, rules, bets)
+            content = _as_a_file(
+                options.out, f"{title}: {rules_in_words(rules)}", chart, rules, bets
+            )
             write_atomically(Path(options.out), content, options.overwrite)
         if printed:
             _save_counter(person, printed, options, stakes)

@@ -28,7 +28,9 @@ def add_flags(parser: Parser) -> None:
     add("--seat", action="append", metavar="NAME=AGENT", help=meaning)
     add("--rounds", type=flags.whole, help="(default: 5 to watch, or until you leave)")
     add("--seed", type=flags.whole, help="(default: a new shoe each time)")
-    meaning = "each player's (default: that in the coach's file, or else 1,000 units)"
+    meaning = (
+        "each player's (default: that in the coach's file, or else 1,000 times --min-bet or --unit)"
+    )
     add("--money", "--bankroll", type=flags.real, help=meaning)
     add("--hint", "--hints", metavar="AGENT", help="show what this agent would do in your place")
     add("--coach", metavar="AGENT", help="the same, but only after you have chosen otherwise")
@@ -52,7 +54,7 @@ def run(options: Namespace) -> None:
     (adviser, *agents), stakes = _in_money([teacher or "basic", *sources], options)
     money = options.money
     if money is None:
-        money = stakes.bankroll or USUAL_MONEY * stakes.unit
+        money = stakes.bankroll or USUAL_MONEY * options.limits.get("min_bet", stakes.unit)
     keyboards = {
         name: Keyboard(name, adviser if teacher else None, bool(options.hint), options.show_count)
         for name, source in seats

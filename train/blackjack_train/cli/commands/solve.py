@@ -158,6 +158,10 @@ def _about_cards(options: Namespace, settings: Settings) -> tuple[dict[str, Any]
     else:
         answer["round_ev"] = value = round_value(shoe, rules)
         table = Rows(["", "value, in bets"], [["a round, without insurance", f"{value:+.6f}"]])
+        remarks.append(
+            "This is for one round from that shoe, with the best play for each hand's own cards. "
+            "For a chart's edge over whole shoes, use: evaluate basic"
+        )
     return answer, table, " ".join(remarks)
 
 
