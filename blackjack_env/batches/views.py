@@ -36,7 +36,7 @@ class HandView(NamedTuple):
     result: float
     """What the hand won, in bets, once the round is over."""
     free: int
-    """How many of its stakes are."""
+    """How many of its stakes are free."""
     bonus: Bonus | None
     """The one that it was paid, once the round is over."""
 

@@ -131,7 +131,8 @@ class Rules:
     free_splits: bool = _rule(False, "a split of any pair but tens gets a free stake")
     deck: Literal["standard", "spanish"] = _rule("standard", "a Spanish deck has no ten-spots")
     player_21_wins: bool = _rule(
-        False, "a 21 wins at once unless the dealer has a blackjack, which a blackjack beats"
+        False,
+        "a player's 21 beats all but a dealer's blackjack, and a player's blackjack always wins",
     )
     bonuses: Literal["none", "spanish"] = _rule(
         "none", "better odds for some 21s, such as 6-7-8 in Spanish 21"
@@ -273,7 +274,7 @@ class Rules:
         }
 
     def refuse_a_side_bet(self, name: str) -> None:
-        """For what has this name, and cannot allow for one.
+        """Raise if the table offers a side bet, which the feature `name` does not support.
 
         :meta private:
         """
@@ -301,7 +302,7 @@ class Rules:
     def may_double_split(self, value: int) -> bool:
         """Whether a hand from a split pair of this value may double, where its total could."""
         aces_may = self.hit_split_aces and self.double_split_aces
-        return self.double_after_split and (value != ACE or aces_may)
+        return self.double_on != "none" and self.double_after_split and (value != ACE or aces_may)
 
     def may_surrender_early(self, upcard: int) -> bool:
         """Whether a hand may be given up before the dealer checks this upcard (1 is an ace)."""

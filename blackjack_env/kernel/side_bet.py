@@ -134,10 +134,11 @@ def follow_the_deal(table: Table, game: Game) -> None:
 
 
 @inline
-def follow_the_dealer(table: Table, game: Game, card: int, ruled_out: int, is_shown: bool) -> None:
+def follow_the_dealer(table: Table, game: Game, card: int, ruled_out: int, advances: bool) -> None:
     """A card that has been dealt to the dealer, and which cannot have the value `ruled_out`.
 
-    If it is not shown, then it is a hole card, and the peek has only now ruled that value out.
+    With `advances` false, it is a hole card that the peek has only now ruled that value out for.
+    The wager then keeps its state, and takes only the peek's luck.
     """
     for place in range(game.agent, seats(table, game)):
         wager = table.side.wagers[place]
@@ -145,7 +146,7 @@ def follow_the_dealer(table: Table, game: Game, card: int, ruled_out: int, is_sh
             continue
         count_undealt(table, game, table.shoe.dealt)
         table.side.undealt[card] += 1
-        if is_shown:
+        if advances:
             _lead_on(table, game, wager, card, ruled_out)
         elif _is_measured(table, game):
             wager.luck += _mean_worth(table, game, wager.state, ruled_out)

@@ -85,7 +85,7 @@ class UpcardSolver:
         return float(unseen[self.needed - 1] / unseen.sum()) if self.needed else 0.0
 
     def insurance_value(self, unseen: Floats) -> float:
-        """The side bet pays 2 to 1, so a unit of it is worth 2p - (1 - p) = 3p - 1."""
+        """Insurance pays 2 to 1, so a unit of it is worth 2p - (1 - p) = 3p - 1."""
         return INSURANCE * (3 * self.blackjack_chance(unseen) - 1)
 
     def to_charlie(self, cards: int) -> int:
@@ -110,13 +110,18 @@ class UpcardSolver:
     def opening_plays(self, hard: int, aces: bool, pair: bool, held: Held = PLAIN) -> list[Action]:
         """The legal plays with two cards that are not 21. Only a split gives those a free stake."""
         rules, soft = self.rules, aces and hard <= 11
+        splits, are_aces = int(held.free > 0), pair and aces
+        are_split_aces = splits and are_aces
         allowed = {
+            Action.HIT: rules.hit_split_aces or not are_split_aces,
             Action.DOUBLE: rules.may_double(hard + 10 * soft, soft)
-            and (rules.double_after_split or not held.free),
-            Action.SPLIT: pair and rules.max_hands > 1,
+            and (not splits or rules.may_double_split(ACE if are_aces else TEN)),
+            Action.SPLIT: pair
+            and rules.max_hands > 1 + splits
+            and (rules.resplit_aces or not are_split_aces),
             Action.SURRENDER: rules.surrender != "none" and not held.free,
         }
-        return [Action.STAND, Action.HIT, *(action for action in allowed if allowed[action])]
+        return [Action.STAND, *(action for action in allowed if allowed[action])]
 
     def solved(
         self,

@@ -19,7 +19,7 @@ class Held(NamedTuple):
     """What bears on a hand's pay, besides its total and its number of cards."""
 
     free: int = 0
-    """How many of its stakes are."""
+    """How many of its stakes are free."""
     doubled: bool = False
     values: tuple[int, ...] = ()
     """Of its cards. They matter only to a bonus, and only if there are three or fewer."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from blackjack_env.batches.tables import Tables
 from blackjack_env.game.rules import Rules
-from blackjack_env.game.side_bets.odds import odds_of
+from blackjack_env.game.side_bets.odds import odds_at
 from blackjack_env.kernel.codes import FIRST_BET, MIXED_SUITS, Action, Phase
 from blackjack_env.observation.sight import Sight
 from blackjack_env.solver.hands import (
@@ -87,7 +87,7 @@ def side_bet_worth(tables: Tables, index: int = 0) -> float:
     if rules.offered is None:
         return 0.0
     unseen = tables.unseen_by_card(index)[None].astype(float)
-    return rules.side_stake * float(odds_of(rules.offered, rules.hit_soft_17).values(unseen)[0])
+    return rules.side_stake * float(odds_at(rules).values(unseen)[0])
 
 
 Values = dict[str, float]

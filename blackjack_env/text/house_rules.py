@@ -1,5 +1,6 @@
 """A table's rules in plain sentences, for a reader who knows no abbreviations."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -55,10 +56,10 @@ def _shoe(rules: Rules) -> Iterator[str]:
     if rules.penetration:
         when = f"after the round in which card {rules.cut_card} is dealt"
     yield f"The shoe has {plural(rules.decks, 'deck')}, and is shuffled {when}."
-    if rules.deck == "spanish":
-        yield "The decks have jacks, queens and kings, but no ten-spots, so each has 48 cards."
     if rules.burn_cards:
         yield f"The dealer then discards {plural(rules.burn_cards, 'card')} unseen."
+    if rules.deck == "spanish":
+        yield "The decks have jacks, queens and kings, but no ten-spots, so each has 48 cards."
     in_hands = "In hands, jacks" if rules.offered and not rules.offered.goes_by_value else "Jacks"
     yield f"{in_hands}, queens and kings are written as 10."
 
@@ -107,7 +108,8 @@ def _house_rules(rules: Rules) -> Iterator[str]:
         yield f"If you split any pair but 10s, the new hand's stake is free: {free}."
     if rules.player_21_wins:
         yield "Your 21 always wins, unless the dealer has blackjack; your blackjack wins even then."
-    if bonuses := BONUSES[rules.bonuses]:
+    paid_as_a_charlie = rules.charlie or math.inf
+    if bonuses := [bonus for bonus in BONUSES[rules.bonuses] if bonus.cards < paid_as_a_charlie]:
         listed = "; ".join(f"{bonus.name}, {bonus.pays:g} to 1" for bonus in bonuses)
         yield f"Unless you have doubled, these pay more when they win: {listed}."
     if rules.rescue:

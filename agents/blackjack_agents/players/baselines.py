@@ -6,12 +6,11 @@ import numpy as np
 
 from blackjack_agents.agent import Assembled, flat_bettor
 from blackjack_agents.parts import Bettor, Parts, Player
-from blackjack_agents.players.chart_agent import StandIn, chart_agent
-from blackjack_env.game.basic_strategy import basic_strategy
-from blackjack_env.game.chart import CODES, UPCARDS, Chart, empty_chart, hard, pair, soft, unsplit
+from blackjack_agents.players.chart_agent import StandIn, basic_chart_for, chart_agent
+from blackjack_env.game.chart import CODES, UPCARDS, empty_chart, hard, pair, soft, unsplit
 from blackjack_env.game.rules import Rules
 from blackjack_env.game.settings import Settings
-from blackjack_env.game.side_bets.odds import OF_VALUE, odds_of
+from blackjack_env.game.side_bets.odds import LEAST_EDGE, OF_VALUE, odds_at
 from blackjack_env.kernel.codes import FIRST_SPECIAL_ROW
 from blackjack_env.observation.side_bet_cards import unseen_cards
 from blackjack_env.observation.sight import Sight
@@ -21,15 +20,6 @@ from blackjack_env.support.array_types import Flags, Integers
 
 def basic(settings: Settings) -> Assembled:
     return chart_agent("basic", settings, basic_chart_for(settings.rules))
-
-
-def basic_chart_for(rules: Rules) -> Chart:
-    """The printed one; or, for Free Bet, Spanish 21 and games like them, the solver's."""
-    if not rules.is_a_variant:
-        return basic_strategy(rules)
-    from blackjack_agents.solver.strategy import solved_chart
-
-    return solved_chart(rules)
 
 
 def dealer(settings: Settings) -> Assembled:
@@ -93,7 +83,7 @@ def wins_on_the_side(sight: Sight, rules: Rules) -> Flags:
     unseen = unseen_cards(sight, rules.decks).astype(float)
     if not sight.layout.contents.by_card:
         unseen = unseen @ (OF_VALUE * rules.one_deck.cards[:, None] / rules.one_deck.by_value).T
-    return odds_of(rules.offered, rules.hit_soft_17).values(unseen) > 1e-12
+    return odds_at(rules).values(unseen) > LEAST_EDGE
 
 
 def optimal(settings: Settings) -> Assembled:

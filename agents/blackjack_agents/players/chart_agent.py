@@ -193,6 +193,15 @@ class ChartPlayer(Player):
         )
 
 
+def basic_chart_for(rules: Rules) -> Chart:
+    """The printed one; or, for Free Bet, Spanish 21 and games like them, the solver's."""
+    if not rules.is_a_variant:
+        return basic_strategy(rules)
+    from blackjack_agents.solver.strategy import solved_chart
+
+    return solved_chart(rules)
+
+
 class StandIn(ChartPlayer):
     """Basic strategy for whatever table it sits at, in the place of a missing player."""
 
@@ -200,7 +209,7 @@ class StandIn(ChartPlayer):
 
     @functools.cached_property
     def chart(self) -> Chart:  # type: ignore[override]
-        return basic_strategy(self.settings.rules)
+        return basic_chart_for(self.settings.rules)
 
     def misgiving(self, settings: Settings) -> None:
         return None

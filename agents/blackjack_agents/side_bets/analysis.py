@@ -16,11 +16,12 @@ from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_bets import counts
 from blackjack_agents.side_bets.counts import CardCount, CountApart, LinearCount
 from blackjack_agents.side_bets.dealing import Rounds, deal
-from blackjack_agents.side_bets.exact import by_value, full_shoe, odds_at, removal_effects
+from blackjack_agents.side_bets.exact import by_value, full_shoe, removal_effects
 from blackjack_agents.simulation.estimate import Estimate, from_sums, rough_if, too_sparse
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.game.counts import COUNT_SYSTEMS, CountSystem
 from blackjack_env.game.settings import HIGHEST_TAG, Settings
+from blackjack_env.game.side_bets.odds import LEAST_EDGE, odds_at
 from blackjack_env.game.side_bets.side_bet import SideBet
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Flags, Floats
@@ -96,7 +97,7 @@ def analyse(
         "count": count.bets,
         "hi-lo": hi_lo.bets,
         **{name: one.bets for name, one in finer.items()},
-        "perfect": lambda some: some.believed > 1e-12,
+        "perfect": lambda some: some.believed > LEAST_EDGE,
         "always": lambda some: np.ones(len(some.value), bool),
     }
     totals, blocks, dealt = {name: _Totals() for name in ways}, math.ceil(rounds / BLOCK), 0

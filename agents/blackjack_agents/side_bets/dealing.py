@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blackjack_agents.side_bets.exact import odds_at
 from blackjack_env.batches.tables import SHOES_APART, Tables
 from blackjack_env.game.decks import Deck
 from blackjack_env.game.settings import Settings
+from blackjack_env.game.side_bets.odds import odds_at
 from blackjack_env.kernel.codes import DEAL, DECK, MAX_DECKS, Job
 from blackjack_env.kernel.compiler import entry
 from blackjack_env.kernel.shoe import shuffle

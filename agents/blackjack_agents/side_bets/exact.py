@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from blackjack_env.game.decks import Deck
 from blackjack_env.game.rules import Rules, RulesLike
-from blackjack_env.game.side_bets.odds import OF_VALUE, Odds, odds_of
+from blackjack_env.game.side_bets.odds import OF_VALUE, Odds, odds_at
 from blackjack_env.support import checks
 from blackjack_env.support.array_types import Floats
 
@@ -34,12 +34,6 @@ def side_bet_value(shoe: ArrayLike | None = None, rules: RulesLike = None, **cha
             f"the shoe has {counts.sum():g} cards, and this bet can need {odds.fewest_cards}"
         )
     return float(odds.values(counts[None])[0])
-
-
-def odds_at(rules: Rules) -> Odds:
-    if rules.offered is None:
-        raise ValueError("these rules have no side bet; name one with side_bet")
-    return odds_of(rules.offered, rules.hit_soft_17)
 
 
 def full_shoe(rules: Rules) -> Floats:

@@ -105,8 +105,8 @@ def mean_squares(
 ) -> dict[str, float]:
     """The mean square of each legal play's result, in initial bets, given no blackjack at a peek.
 
-    The arguments are as for `solve`. After the play, the hand is played to win the most. A split's
-    figure is approximate, and the others are exact.
+    The arguments are the first four of `solve`. After the play, the hand is played to win the most.
+    A split's figure is approximate, and the others are exact.
 
     >>> round(mean_squares("6 5", "6")["double"], 2)
     3.74

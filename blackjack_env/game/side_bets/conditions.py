@@ -96,7 +96,7 @@ def _one_value(of: Callable[[Hands], Integers]) -> Callable[[Hands, str, Any], F
     def holds(hands: Hands, name: str, given: object) -> Flags:
         groups = _groups_of_values(name, given)
         if max(map(len, groups)) > 1:
-            raise ValueError(f'{name} is one card; part any choices as in "A or T"')
+            raise ValueError(f'{name} is one card; separate choices with "or", as in "A or T"')
         return _includes(CARD_VALUES[of(hands), None], groups)
 
     return holds

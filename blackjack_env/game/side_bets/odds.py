@@ -13,11 +13,15 @@ import functools
 
 import numpy as np
 
+from blackjack_env.game.rules import Rules
 from blackjack_env.game.side_bets.hands import NO_CARD, PLAYER, Hands, all_hands
 from blackjack_env.game.side_bets.side_bet import LOSES, SideBet
 from blackjack_env.kernel.codes import ACE, CARD_VALUES, DECK, TEN
 from blackjack_env.kernel.compiler import fastmath_entry
 from blackjack_env.support.array_types import Bytes, Floats, Integers
+
+LEAST_EDGE = 1e-12
+"""A value under this could be a rounding error, so perfect counting does not bet on it."""
 
 OF_VALUE = np.equal.outer(CARD_VALUES, np.arange(ACE, TEN + 1)).astype(float)
 """Counts of the 52 cards times this are counts of the ten values."""
@@ -47,7 +51,7 @@ class Odds:
 
     @property
     def fewest_cards(self) -> int:
-        """That settle every hand that it pays."""
+        """The most cards that any winning hand needs."""
         return int((self._classes != NO_CARD).sum(axis=1).max())
 
     def chances(self, shoe: Floats) -> Floats:
@@ -142,3 +146,9 @@ def _add_terms(
         sums = by_length[length - 1]
         for shoe in range(len(products)):
             sums[shoe] += products[shoe]
+
+
+def odds_at(rules: Rules) -> Odds:
+    if rules.offered is None:
+        raise ValueError("these rules have no side bet; name one with side_bet")
+    return odds_of(rules.offered, rules.hit_soft_17)

@@ -114,7 +114,9 @@ def _odds(name: str, given: object) -> float:
 def with_odds(bet: SideBet, pays: object) -> SideBet:
     listed: list[Any] = [pays]
     if isinstance(pays, str):
-        listed = pays.split("/") if "/" in pays else re.split("[,;-]", parsing.plain(pays))
+        # Odds run from high to low, so the comma in 1,000 or 2,500 marks thousands.
+        text = re.sub(r"(?<=\b\d),(?=\d{3}\b)|,(?=0\d\d\b)", "", parsing.plain(pays))
+        listed = re.split("/" if "/" in text else "[,;-]", text)
     elif isinstance(pays, list | tuple | np.ndarray):
         listed = list(pays)
     if len(listed) != len(bet.patterns):

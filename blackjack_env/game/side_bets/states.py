@@ -29,7 +29,7 @@ class States(NamedTuple):
     worths: Floats
     """What one unit wins: exactly if it is settled, and otherwise as if from a full shoe."""
     settled: int
-    """How many are."""
+    """The number of settled states."""
     first: int
 
 

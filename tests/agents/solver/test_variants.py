@@ -124,3 +124,22 @@ def test_regret(game):
 
 def test_other_players_follow_the_solver_s_charts():
     assert {path.name: path.read_text() for path in VARIANTS.iterdir()} == other_players_charts()
+
+
+@pytest.mark.parametrize(
+    ("hand", "changes", "plays"),
+    [
+        ("A A", {}, {"stand", "split"}),
+        ("A A", {"resplit_aces": False}, {"stand"}),
+        ("A A", {"hit_split_aces": True}, {"stand", "hit", "split"}),
+        ("8 8", {"max_hands": 2}, {"stand", "hit", "double"}),
+    ],
+)
+def test_a_free_hand_has_only_a_split_hand_s_plays(hand, changes, plays):
+    assert solve(hand, "6", rules="free-bet", free_stake=True, **changes).keys() == plays
+
+
+def test_a_bettor_s_cards_are_played_by_the_table_s_own_chart():
+    table = {"rules": "free-bet", "free_doubles": False, "bets": [1]}
+    charts = (load(name, **table).parts.player.chart for name in ("basic", "perfect-side-bets"))
+    assert np.array_equal(*charts)

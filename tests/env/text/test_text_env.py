@@ -153,3 +153,10 @@ def test_a_vector_s_regret_is_a_number_or_none_in_every_step():
     steps = [envs.step(["bet 1"] * 4)[-1]["regret"].tolist() for _ in range(20)]
     assert any(None in step and step != [None] * 4 for step in steps)
     assert all(regret is None or regret >= 0 for step in steps for regret in step)
+
+
+def test_the_rules_promise_nothing_that_another_rule_takes_away():
+    told = "".join(rules_in_sentences(Rules.of("spanish-21", charlie=6, double_on="none")))
+    assert "five-card 21" in told
+    assert "six-card 21" not in told
+    assert "or double" not in told

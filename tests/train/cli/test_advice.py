@@ -243,6 +243,9 @@ def test_the_coach_deals_and_checks_a_second_hand(run, tmp_path):
     printed = run(command, "T T 9 T T 8", typed="4\n2\ns\ns\n")
     assert "Player wins 8" in printed
     assert "on 1 of 1 bet" in printed
+    (tmp_path / "one.toml").write_text(TWO_HANDS.replace('0 = "2 x 4"', '0 = 4\n5 = "2 x 4"'))
+    printed = run(command.replace("two", "one"), "T T 9 T T 8", typed="4\n2\ns\ns\n")
+    assert "would bet 4 on one hand" in printed
 
 
 def test_the_coach_gives_the_count_and_the_index(run):
@@ -272,6 +275,3 @@ def test_the_guide_s_flags_are_its_file(tmp_path):
     assert Settings().changed(
         **parse(["evaluate", "hilo", *flags.split()]).table
     ).rules == Rules.of(path)
-    (tmp_path / "one.toml").write_text(TWO_HANDS.replace('0 = "2 x 4"', '0 = 4\n5 = "2 x 4"'))
-    printed = run(command.replace("two", "one"), "T T 9 T T 8", typed="4\n2\ns\ns\n")
-    assert "would bet 4 on one hand" in printed

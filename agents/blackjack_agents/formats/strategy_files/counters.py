@@ -17,12 +17,11 @@ from blackjack_agents.formats.strategy_files.listings import listings_of
 from blackjack_agents.formats.strategy_files.sheets import Sheet
 from blackjack_agents.indices import ALL_COUNTS, IndexPlay, choice_of
 from blackjack_agents.person import HumanFactors
-from blackjack_agents.players.baselines import basic_chart_for
-from blackjack_agents.players.chart_agent import chart_agent
+from blackjack_agents.players.chart_agent import basic_chart_for, chart_agent
 from blackjack_agents.ramp import Ramp, RampStep, Wonging, checked_wonging
 from blackjack_agents.side_bet_count import SideBetCount
 from blackjack_agents.side_bets.counts import direction_of
-from blackjack_agents.side_bets.exact import by_value, odds_at, removal_effects
+from blackjack_agents.side_bets.exact import by_value, removal_effects
 from blackjack_agents.side_count import HEAVIEST_WEIGHT, PLURALS, SideCount
 from blackjack_agents.solver.strategy import index_plays, solved_chart
 from blackjack_agents.stakes import IN_UNITS, LIMITS, PACE, USUAL_CURRENCY, Stakes, table_bets
@@ -30,6 +29,7 @@ from blackjack_env.game.counts import checked_count, count_system
 from blackjack_env.game.descriptions import rules_in_words, unusual_rules
 from blackjack_env.game.rules import with_files_beside
 from blackjack_env.game.settings import COUNTING, Settings
+from blackjack_env.game.side_bets.odds import odds_at
 from blackjack_env.kernel.codes import LOWEST_COUNT
 from blackjack_env.support import checks, parsing
 from blackjack_env.support.files import errors_prefixed, notice, read_toml

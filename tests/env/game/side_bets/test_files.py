@@ -96,7 +96,7 @@ def test_a_file_s_other_faults_have_their_lines(bet, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pays", ["1000/2.5", "1,000 to 1 / 5:2", "1000, 2.5", "1000-2.5", [1000, "5 to 2"]]
+    "pays", ["1000/2.5", "1,000 to 1 / 5:2", "1000, 2.5", "1,000,2.5", "1000-2.5", [1000, "5 to 2"]]
 )
 def test_odds_as_people_write_them(pays):
     assert [one.pays for one in Rules(side_bet="Royal Match", side_pays=pays).offered.patterns] == [
