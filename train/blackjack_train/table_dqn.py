@@ -84,6 +84,10 @@ class TableDQN(DQN):
         exploration: float | None = None,
         **keywords: Any,
     ) -> None:
+        if isinstance(policy, str) and policy != "TablePolicy":
+            raise ValueError(
+                f'TableDQN has no network, so its policy is "TablePolicy"; got {policy!r}'
+            )
         own_class = None if policy in ("TablePolicy", TablePolicy) else policy
         of_gradients = {
             name: keywords.pop(name, None) for name in ("average_from", "policy_kwargs")

@@ -91,7 +91,9 @@ def test_a_list_of_surrenders_adds_to_a_folder_s_chart(tmp_path):
 SURRENDERS = "Late surrender\n{}\n15,,R,\n16,R,R,R\n"
 
 
-@pytest.mark.parametrize("header", [",9,10,A", "hand,9,T,ace", "9,10,11", "dealer,vs 9,vs 10,vs A"])
+@pytest.mark.parametrize(
+    "header", [",9,10,A", "hand,9,T,ace", "9,10,11", "Surrender,9,10,A", "dealer,vs 9,vs 10,vs A"]
+)
 def test_a_list_of_surrenders_may_have_only_its_own_upcards(header, tmp_path):
     block, control = SURRENDERS.format(header), plays(FILES / "control.csv")
     assert plays(written(tmp_path, f"{UNSURRENDERED}\n{block}")) == control
@@ -116,6 +118,7 @@ def test_a_list_of_surrenders_may_repeat_the_chart_s_other_plays(tmp_path):
     [
         ("Surrender\n,10\n15,R\n16,R", "could start a header"),
         ("Surrender\nhand,A,10,9\n16,R,R,R", "could start a header"),
+        ("Surrender\n,15,16\n9,,R\n10,R,R", "could start a header"),
         ("16 vs 9,Surrender", "'16 vs 9' has a play outside the chart"),
     ],
 )
@@ -124,6 +127,43 @@ def test_a_play_that_the_chart_would_lose_is_refused(block, message, tmp_path):
         load(written(tmp_path, f"{UNSURRENDERED}\n{block}"))
     with pytest.raises(ValueError, match="has a play outside the chart"):
         load(written(tmp_path, f"{block}\n{UNSURRENDERED}"))
+
+
+@pytest.mark.parametrize("last", ["Soft totals", "Pairs"])
+@pytest.mark.parametrize("title", ["", "Surrender (if allowed)", "When to surrender"])
+def test_a_list_of_surrenders_is_of_hard_hands_whatever_came_before(last, title, tmp_path):
+    text = f"{UNSURRENDERED}\n{last}\n{title}\n,9,10,A\n15,,R,\n16,R,R,R"
+    assert plays(written(tmp_path, text)) == plays(FILES / "control.csv")
+
+
+def test_a_title_says_that_surrenders_are_early(tmp_path):
+    text = f"{UNSURRENDERED}\nEarly surrender vs 10 and A\n,10,A\n16,Y,Y"
+    assert plays(written(tmp_path, text), surrender="early")["hard 16"]["A"].startswith("E/")
+
+
+@pytest.mark.parametrize("words", ["Surrender 16 v 9", "Insurance,3", "Take insurance at +3"])
+def test_a_play_in_words_is_named_wherever_it_stands(words, tmp_path):
+    on_its_side = "\n".join(
+        ",".join(f'"{cell}"' for cell in one) for one in zip(*ROWS, strict=True)
+    )
+    for text in (f"{words}\n{CONTROL}", f"{CONTROL}\n{words}", f"{on_its_side}\n{words}"):
+        with pytest.warns(UserWarning, match="is not used"):
+            assert plays(written(tmp_path, text)) == plays(FILES / "control.csv")
+
+
+def test_rules_keys_and_tags_do_not_stop_a_chart(tmp_path):
+    key, tags = (
+        ["H", "Hit", "S", "Stand", "D", "Double", "P", "Split"],
+        [ROWS[0], ["tag", *"1111100000"]],
+    )
+    with pytest.warns(UserWarning, match="is not used"):
+        found = plays(saved(tmp_path, [["S17", "Yes"], *ROWS, key], tags))
+    assert found == plays(FILES / "control.csv")
+
+
+def test_a_ramp_across_the_sheet_hides_no_list(tmp_path):
+    with pytest.warns(UserWarning, match="is not used"):
+        assert indices(tmp_path, "True count,2,3,4\nBet,4,8,12\n\n" + LIST) == LISTED
 
 
 def test_a_chart_and_a_list_of_indices_together_are_one_counter(tmp_path):

@@ -101,7 +101,18 @@ def test_correlations_refuse_rules_that_they_would_ignore(run, refusal):
     assert run("solve --correlations --json")["betting_correlation"] == pytest.approx(
         0.97, abs=0.01
     )
-    assert "--effects" in refusal("solve --correlations --h17")
+    assert "0.96" in run("solve --correlations --decks 1")
+    for flags in ("--h17", "--decks 6"):
+        assert "--effects" in refusal(f"solve --correlations {flags}")
+
+
+def test_a_flag_of_0_is_refused_where_any_other_value_is(refusal):
+    assert "--wait-minutes is not for" in refusal("evaluate basic --wait-minutes 0")
+
+
+def test_a_large_bet_is_the_one_that_was_typed(run):
+    printed = run("play --bets 1250001,1250004 --money 9M --rounds 1", typed="1250001\nq\n")
+    assert "bets 1,250,001" in printed
 
 
 @pytest.mark.usefixtures("rough_counters")

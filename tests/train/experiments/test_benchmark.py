@@ -239,6 +239,7 @@ def test_what_is_skipped_or_fails_counts_as_0_and_shows(tmp_path, capsys):
     assert main(command.split()) == 2
     shown = capsys.readouterr()
     assert "1 of the 12 jobs failed" in shown.err
+    assert "is a reference" not in shown.out
     assert re.search(r"[\d.]+ failed [\d.]+", shown.out)
     assert "\x1b" not in shown.out + (tmp_path / "leaderboard.md").read_text()
 

@@ -89,7 +89,10 @@ def _given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def refuse_unused(options: Namespace, names: Iterable[str], here: str) -> None:
-    if unused := [name for name in names if getattr(options, name) not in (None, False)]:
+    given = {name: getattr(options, name) for name in names}
+    if unused := [
+        name for name, value in given.items() if value is not None and value is not False
+    ]:
         flag = "hours" if unused[0] == "trip_hours" else unused[0].replace("_", "-")
         raise ValueError(f"--{flag} is not for {here}; leave it out")
 

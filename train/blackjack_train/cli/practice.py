@@ -143,7 +143,7 @@ class Keyboard(DeclaredPolicy):
             raise EOFError
         with contextlib.suppress(ValueError):
             if (amount := parsing.amount(answer)) is not None and abs(amount) < 1e15:
-                return f"{amount:g}"
+                return f"{amount:.15g}"
         return parsing.plain(answer)
 
     def _about_bets(self, legal: list[int]) -> tuple[str, dict[str, int]]:
@@ -182,7 +182,7 @@ class Keyboard(DeclaredPolicy):
             return Action(action).name.lower()
         bet = self.table.settings.bets[action - FIRST_BET]
         is_spread = bet and hands > self.table.settings.hands
-        return f"{bet:g} on each of {hands} hands" if is_spread else f"{bet:g}"
+        return f"{bet:.15g} on each of {hands} hands" if is_spread else f"{bet:.15g}"
 
     def _review_bet(self, adviser: Agent, hint: int, hands: int) -> None:
         advised = self.table.settings.bets[hint - FIRST_BET]

@@ -121,7 +121,7 @@ def notes(found: Sequence[Standing]) -> list[str]:
     for one in found:
         reasons = defaultdict(list)
         for run in one.runs:
-            if run.note:
+            if run.note and run.status != Status.RANKED:
                 reasons[run.status, run.note].append(run)
         for (status, note), runs in reasons.items():
             what = "failed" if status == Status.FAILED else "is a reference"

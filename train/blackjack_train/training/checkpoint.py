@@ -61,7 +61,7 @@ def restore(model: Any, path: Path, plan: dict[str, Any]) -> None:
     )
     if "plan" in state and json.loads(state["plan"]) != plan:
         raise ValueError(edited)
-    if isinstance(model, TableDQN):  # at which gradient descent's weights are stored
+    if isinstance(model, TableDQN):  # an older checkpoint's weights are scaled by this slope
         model.policy.slope = plan["recipe"]["player"]["slope"]
     with errors_replaced(edited):  # release 1.0 kept no plan, so only the shapes can tell
         model.policy.load_state_dict(state["policy"])

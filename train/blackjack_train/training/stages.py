@@ -100,12 +100,9 @@ _ONE_AT_A_TIME = threading.RLock()
 
 
 @contextlib.contextmanager
-def one_training_at_a_time(seed: int | None = None, own_code: bool = True) -> Iterator[None]:
-    """Train alone, and on one thread, which sums in one order. A seed then gives one agent.
-
-    Code that is not our own may wait for threads that evaluate, so those are not locked out.
-    """
-    with _ONE_AT_A_TIME, isolated_generators(seed, exclusive=own_code), threadpool_limits(1):
+def one_training_at_a_time() -> Iterator[None]:
+    """Train alone, and on one thread, which sums in one order. A seed then gives one agent."""
+    with _ONE_AT_A_TIME, isolated_generators(None, exclusive=True), threadpool_limits(1):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:

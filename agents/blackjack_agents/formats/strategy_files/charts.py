@@ -88,7 +88,8 @@ def read_chart(path: Path, sheets: list[Sheet], rules: Rules) -> Chart:
         elif open_ended and bits & SPLIT:
             bits |= int(chart[total, upcard]) & HIT
         elif open_ended:
-            bits = words.usual_fallback(bits, total)
+            points, is_soft = charts.total_of_row(total)
+            bits |= HIT * (points < 17 + is_soft)  # a bare D or R stands on hard 17 and soft 18 up
         chart[row, upcard] = bits
     for rows, upcard, code, surrender in (entry for entry in entries if entry.on_top):
         chart[rows, upcard] |= surrender

@@ -15,7 +15,7 @@ from blackjack_env.kernel.codes import ACE, SURRENDER, SURRENDER_EARLY, TEN, Act
 from blackjack_env.support.files import notice
 
 _ENOUGH_PLAYS = 3
-"""A row with this many cells that look like plays is a hand's row, whatever its label."""
+"""A row with this many plays is a hand's row, whatever its label. A key repeats none."""
 _ENOUGH_HANDS = 6
 """A sheet with this many rows of plays, but no upcards, is a chart that lacks its header."""
 _ENOUGH_UPCARDS = 8
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 def grid_entries(sheet: Sheet) -> list[Entry]:
     rows = sheet.rows
-    if not any(map(header_of, rows)):  # so perhaps the upcards run down the side
+    if not has_a_header(rows):  # so perhaps the upcards run down the side
         wide = (row for row in rows if len(texts(row)) > 2)
         rows = [list(column) for column in zip(*wide, strict=True)]
     if any(map(_ends_in_a_corner, rows)):
@@ -47,7 +47,11 @@ def grid_entries(sheet: Sheet) -> list[Entry]:
     if not entries:
         return []
     used = {entry.code.row for entry in entries}
-    refuse_stray_plays(row for row in sheet.rows if row[0].row not in used)
+    refuse_stray_plays(unused := [row for row in sheet.rows if row[0].row not in used])
+    # Reading the grid has named the other rows, but not its titles or what was too narrow to turn.
+    for row in (row for row in unused if row[0].row < min(used) or rows is not sheet.rows):
+        if re.match(words.AN_INDEX_IN_WORDS, " ".join(texts(row))) and not _header(row):
+            pass_over(row)
     key = {code: full for row in sheet.rows for code, full in words.fallbacks_in_key(row).items()}
     return [
         entry._replace(code=entry.code._replace(text=key.get(entry.code.text, entry.code.text)))
@@ -59,8 +63,8 @@ def refuse_stray_plays(rows: Iterable[Row]) -> None:
     """For rows that the chart has left out: none may give a hand a play."""
     for first, *others in ([cell for cell in row if cell.text] for row in rows):
         hand = first._replace(text=re.split(" v| against", first.text)[0])
-        named = {*texts(others)} - {*words.DIGITS, *words.NO_WORDS}
-        if words.is_a_hand(hand, or_like_one=False) and any(map(words.is_play, named)):
+        named = {*texts(others)} - {*words.DIGITS}
+        if words.is_a_hand(hand, or_like_one=False) and any(map(words.plays_in, named)):
             raise first.error("has a play outside the chart; put it under a header of upcards")
 
 
@@ -104,16 +108,19 @@ class _Block:
     def entries(self) -> Iterator[Entry]:
         labels = {label.text for label, _ in self.rows}
         spans = [span for label in labels if (span := words.number_range(label))]
-        # Only hard totals run through 11 and 12, whatever a title or a file's name suggests.
+        cells = {row[at].text for _, row in self.rows for at in self.upcards}
+        # Whatever a title suggests, only hard totals run through 11 and 12, or list surrenders.
         hard = all(any(low <= total <= high for low, high in spans) for total in (11, 12))
+        hard |= _only_surrenders(cells) and any(low >= 12 for low, _ in spans)
         section = None if hard and self.section != "hard" else self.section
         for label, _ in self.rows:
             if section == "pair" and label.text == "11" and not {"2", "10"} <= labels:
                 raise label.error("among pairs could be aces or hard 11; write 'A,A' or 'hard 11'")
         hands = [words.hands_in(label, section) for label, _ in self.rows]
         # A list of surrenders is narrower than a chart, or marks only the cells that surrender.
-        cells = {row[at].text for _, row in self.rows for at in self.upcards} - {*words.YES_WORDS}
-        is_partial = len(self.upcards) < len(UPCARDS) or _only_surrenders(cells)
+        is_partial = len(self.upcards) < len(UPCARDS) or _only_surrenders(
+            cells - {*words.YES_WORDS}
+        )
         listed = self.surrender and is_partial and any(rows[0] < pair(ACE) for rows in hands)
         for rows, (_, row) in zip(hands, self.rows, strict=True):
             marks = [text for at in self.upcards if (text := row[at].text) not in _UNMARKED]
@@ -145,7 +152,7 @@ class _Grid:
 
     def read(self, rows: list[Row]) -> list[_Block]:
         for row, below in itertools.zip_longest(rows, rows[1:], fillvalue=Row()):
-            if upcards := header_of(row):
+            if upcards := _header(row):
                 self.header = row
                 self._begin(row[: min(upcards)], upcards)
                 continue
@@ -153,13 +160,14 @@ class _Grid:
             margin = self._margin(row[: min(upcards, default=1)]) or row[:1]
             cells = texts(row[at] for at in upcards)
             is_labelled = upcards and words.is_a_hand(margin[-1], or_like_one=bool(cells))
-            if is_labelled or sum(map(_is_like_a_play, cells)) >= _ENOUGH_PLAYS:
+            plays = [text for text in cells if _is_like_a_play(text) and not text.isdigit()]
+            if is_labelled or len(plays) >= max(_ENOUGH_PLAYS, len({*plays}) + 1):
                 self._begin(margin[:-1], upcards)
                 self._add_hand(margin[-1], row, upcards)
-            elif cells and all(map(card_value, cells)) and any(map(words.is_play, texts(below))):
+            elif cells and re.fullmatch(r"[\dat]+", "".join(cells)) and _has_plays(below):
                 raise row[min(upcards)].error("could start a header; give it two upcards, in order")
             elif texts(row):
-                is_title = self._begin(row, upcards) or not self.header or header_of(below)
+                is_title = self._begin(row, upcards) or not self.header or _header(below)
                 (self.headings if is_title else self.unused_rows).append(row)
         if not (blocks := [block for block in self.blocks if block.holds_plays]):
             return []
@@ -187,7 +195,7 @@ class _Grid:
         Returns whether the heading names a kind of hand or a list of surrenders.
         """
         text, last = " ".join(texts(heading)), self.blocks[-1]
-        listing = re.fullmatch(r"\W*(late |early )?surrenders?( \w+)?\W*", text)
+        listing = re.fullmatch(r"\W*(late |early |when to )?surrenders?\b[^=]*", text)
         named = section_of(text), surrender_in(text) if listing else 0
         before = last.section, last.surrender
         now = named if any(named) else before
@@ -210,7 +218,17 @@ def _is_like_a_play(text: str) -> bool:
     return words.is_play(text) or (text.isalpha() and len(text) < 3)
 
 
-def header_of(row: Row) -> dict[int, int]:
+def _has_plays(row: Row) -> bool:
+    return any(words.is_play(text) and not text.isdigit() for text in texts(row))
+
+
+def has_a_header(rows: list[Row]) -> bool:
+    """A short run of upcards counts only over plays, since a bet ramp's counts look the same."""
+    headers = zip(map(_header, rows), [*rows[1:], Row()], strict=False)
+    return any(len(one) >= _ENOUGH_UPCARDS or (one and _has_plays(below)) for one, below in headers)
+
+
+def _header(row: Row) -> dict[int, int]:
     """The upcard in each column if this row is a header, and otherwise an empty dict."""
     upcards = {at: value for at, cell in enumerate(row) if (value := card_value(cell.text))}
     is_full = len(set(upcards.values())) >= _ENOUGH_UPCARDS and 2 * len(upcards) >= len(texts(row))
@@ -224,12 +242,13 @@ def header_of(row: Row) -> dict[int, int]:
 def _is_a_short_header(row: Row, first: int) -> bool:
     """Whether it ends in a run of upcards, such as 9, 10 and A. A 1 could be a hit."""
     run = bytes(0 if text == "1" else card_value(text) or 0 for text in texts(row[first:]))
-    return run in _UPCARDS_IN_ORDER and not holds_data(row[:first])
+    corner = [cell for cell in row[:first] if cell.text != "surrender"]
+    return run in _UPCARDS_IN_ORDER and not holds_data(corner)
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """Cut a sheet into separate grids, wherever a header's upcards begin again after a gap."""
-    for upcards in map(header_of, rows):
+    for upcards in map(_header, rows):
         columns, values = list(upcards), list(upcards.values())
         for place, value in enumerate(values):
             if value != TEN and value in values[:place] and columns[place] > columns[place - 1] + 1:
@@ -241,4 +260,4 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
 def _ends_in_a_corner(row: Row) -> bool:
     """Whether this is the header of a chart whose hands are on the right."""
     first, last = row[0].text, row[-1].text
-    return bool(card_value(first) and last and not card_value(last) and header_of(row))
+    return bool(card_value(first) and last and not card_value(last) and _header(row))

@@ -35,10 +35,6 @@ _NEEDED = {
     "plays, such as stand": {"action", "at or above"},
 }
 _BOTH_PLAYS = r"([\w ]+?)[,;]? \(?(?:(?:else|otherwise) (\w+)|(\w+) below)\)?"
-_AN_INDEX_IN_WORDS = (
-    r"(?=.*\b(insur|stand|hit|double|split|surrender)).*((?<!\w)[-+]|\b(tc|count|index|at|from)\W+)\d"
-    r"|.*[\da] ?(vs?\.?|versus|against) ?(an? |dealer )?[\dat]\d?\b|(\d+ ){2}.*(stand|hit|double)"
-)
 _SYSTEMS = {name: name.replace("-", r"\W?").replace("ii", "(ii|2)") for name in COUNT_SYSTEMS}
 _SYSTEMS |= {"hi-opt-i": r"hi\W?opt\W?(i|1)", "wong-halves": "halves", "ko": r"ko|knock\W?out"}
 
@@ -95,7 +91,7 @@ def _check(listing: Listing, settings: Settings) -> None:
     if {"action", "at or above"} <= listing.roles:
         raise listing.headings["action"].error("is a second column of plays; keep one")
     for row in listing.titles + listing.other_rows:
-        if row[0].text[:1] != "#" and re.match(_AN_INDEX_IN_WORDS, " ".join(texts(row))):
+        if row[0].text[:1] != "#" and re.match(words.AN_INDEX_IN_WORDS, " ".join(texts(row))):
             raise next(cell for cell in row if cell.text).error(
                 "is an index outside the columns; put it in them, or start it with # as a note"
             )
@@ -129,7 +125,8 @@ def _index_plays(line: Line, kind: str | None, chart: Chart, settings: Settings)
     count, rising = _threshold(_count_in(line), settings)
     if (in_words := re.fullmatch(_BOTH_PLAYS, named.text)) and not unnamed:
         named, unnamed = (named._replace(text=text) for text in filter(None, in_words.groups()))
-        if rising is None and in_words[2] and _is_milder(*map(words.action_in, (named, unnamed))):
+        plays_named = (words.actions_in(cell)[0] for cell in (named, unnamed))
+        if rising is None and in_words[2] and _is_milder(*plays_named):
             raise named.error(_WHICH_SIDE)
     if _is_for_insurance(line):
         return [_insurance(named, unnamed, count, rising)]
@@ -169,7 +166,7 @@ def _insurance(named: Cell, below: Cell | None, count: int, rising: bool | None)
         if re.match(r"(n|no|never|don't|do not|decline)\b", cell.text):
             return Action.DECLINE
         insures = cell.text in words.YES_WORDS or re.search("take|insur", cell.text)
-        return Action.INSURE if insures else words.action_in(cell)
+        return Action.INSURE if insures else words.actions_in(cell)[0]
 
     first = action(named)
     opposite = Action.DECLINE if first == Action.INSURE else Action.INSURE

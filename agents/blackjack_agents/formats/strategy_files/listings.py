@@ -7,7 +7,7 @@ from typing import NamedTuple
 from blackjack_agents.formats.strategy_files import columns, directions
 from blackjack_agents.formats.strategy_files import vocabulary as words
 from blackjack_agents.formats.strategy_files.columns import known_headings
-from blackjack_agents.formats.strategy_files.grids import header_of
+from blackjack_agents.formats.strategy_files.grids import has_a_header
 from blackjack_agents.formats.strategy_files.sheets import Cell, Row, Sheet, pass_over, texts
 from blackjack_env.support.files import notice
 
@@ -43,7 +43,7 @@ class Listing(NamedTuple):
 
 def listings_of(sheet: Sheet) -> list[Listing]:
     """One for each table in the sheet that has a header of its own. A grid gives none."""
-    if any(map(header_of, sheet.rows)):
+    if has_a_header(sheet.rows):
         return []
     found = [(rows, _listing(sheet, rows)) for rows in _tables(sheet.rows)]
     listings = [listing for _, listing in found if listing]
@@ -129,10 +129,8 @@ def _best_of_each(lines: list[tuple[Line, str | None]]) -> list[tuple[Line, str 
     best: dict[object, tuple[Line, str | None]] = {}
     for line, kind in lines:
         hand = kind, *(cell.text for role, cell in line.items() if role not in ("action", "value"))
-        if hand not in best or columns.value_in(line["value"]) > columns.value_in(
-            best[hand][0]["value"]
-        ):
-            best[hand] = line, kind
+        rivals = best.get(hand, (line, kind)), (line, kind)
+        best[hand] = max(rivals, key=lambda rival: columns.value_in(rival[0]["value"]))
     return list(best.values())
 
 

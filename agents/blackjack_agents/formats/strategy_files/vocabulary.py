@@ -9,7 +9,7 @@ from blackjack_env.game import chart
 from blackjack_env.game.cards import RANKS
 from blackjack_env.game.rules import Rules
 from blackjack_env.kernel import codes
-from blackjack_env.kernel.codes import ACE, DOUBLE, HIT, SPLIT, STAND, SURRENDER, TEN, Action
+from blackjack_env.kernel.codes import ACE, SPLIT, STAND, TEN, Action
 
 _VALUES = {name.lower(): min(int(rank), TEN) for name, rank in RANKS.items()}
 _CARD = r"(10|11|[1-9atjqk]|ace|ten)"
@@ -43,9 +43,11 @@ _ACTIONS = {
 ACTION_NAMES = {name: action for action, names in _ACTIONS.items() for name in names}
 
 
-def action_in(cell: Cell) -> Action:
-    """The action that a cell names first, in a word or in a chart's code."""
-    return actions_in(cell)[0]
+AN_INDEX_IN_WORDS = (
+    r"(?=.*\b(insur|stand|hit|double|split|surrender)).*((?<!\w)[-+]|\b(tc|count|index|at|from)\W+)\d"
+    r"|.*[\da] ?(vs?\.?|versus|against) ?(an? |dealer )?[\dat]\d?\b|(\d+ ){2}.*(stand|hit|double)"
+    r"|(surrender|insurance) \d"
+)
 
 
 def actions_in(cell: Cell) -> list[Action]:
@@ -163,10 +165,9 @@ def _one_label(cell: Cell, text: str, kind: str | None) -> list[int] | None:
         kind, text = "hard" if found[1] else "soft", found[1] or found[2]  # "18s" is soft 18
     if text in ("blackjack", "bj"):
         return [chart.soft(21)]
-    if (single := re.sub("'?s$|(?<=six)es$", "", text)) != text and single in _VALUES:
+    single = re.sub("'?s$|(?<=six)es$", "", text)
+    if single in _VALUES and (single != text or kind == "pair"):
         return [chart.pair(_VALUES[single])]
-    if kind == "pair" and text in _VALUES:
-        return [chart.pair(_VALUES[text])]
     if rows := _two_cards(cell, text, kind):
         return rows
     if (ends := number_range(text)) is None:
@@ -252,7 +253,8 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
         splits = text in YES or (text in _SPLIT_IF_DAS and may_double)
         return Play(STAND | SPLIT, True) if splits else AS_ITS_TOTAL
     if not (actions := plays_in(text)):
-        raise cell.error("is not a play; use H, S, Dh, Ds, P, Ph, Rh, Rs or Rp")
+        hint = ". Indices need a sheet or file of their own" * bool(re.search(r"\d", text))
+        raise cell.error(f"is not a play; use H, S, Dh, Ds, P, Ph, Rh, Rs or Rp{hint}")
     if text in DIGITS and row >= chart.pair(ACE):
         raise cell.error("could say whether to hit a pair or to split it; write H, S or P")
     if Action.SPLIT in actions and row < chart.pair(ACE):
@@ -283,12 +285,3 @@ def fallbacks_in_key(row: Row) -> dict[str, str]:
                 "Dh, Ds, P, Ph and Rh"
             )
     return full_forms
-
-
-def usual_fallback(bits: int, row: int) -> int:
-    """Add the fallback to a double or a surrender that was written without one.
-
-    It is to stand on hard 17 and up and on soft 18 and up, and otherwise to hit.
-    """
-    stands = chart.hard(17) <= row <= chart.hard(21) or chart.soft(18) <= row <= chart.soft(21)
-    return bits | HIT if bits & (DOUBLE | SURRENDER) and not stands else bits

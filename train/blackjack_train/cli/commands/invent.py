@@ -74,7 +74,7 @@ def run(options: Namespace) -> None:
         write_invented(invented, out, options.overwrite, options.indices is not None, stakes)
     except OSError:  # the count is shown even if it cannot be saved
         _show_count(invented)
-        terminal.show_table(*result_tables.indices(plays))
+        terminal.show_table(*result_tables.indices(plays, invented.counter.side_count))
         raise
     tags, side = invented.counter.settings.count_system.tags, invented.counter.side_count
     worths = {} if options.indices is None else index_worths(invented.counter, may_move=False)

@@ -58,7 +58,7 @@ def add_flags(parser: Parser) -> None:
 def run(options: Namespace) -> None:
     settings = Settings().changed(**options.table)
     if options.correlations:
-        if settings.rules != Rules():
+        if settings.rules not in (Rules(), Rules(decks=1)) or options.table.get("decks", 1) != 1:
             raise ValueError(
                 "--correlations is for one deck, as published; leave the rules out, or use "
                 "--effects for the betting correlation at your own"
