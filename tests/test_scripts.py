@@ -22,7 +22,10 @@ def edges(tmp_path, monkeypatch, capsys):
     def run(script, *arguments):
         monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
         runpy.run_path(str(ROOT / script), run_name="__main__")
-        return [float(edge) for edge in re.findall(r"edge ([-+][\d.]+) ±", capsys.readouterr().out)]
+        return [
+            float(edge)
+            for edge in re.findall(r"edge ([-+][\d.]+) ± \S+ %", capsys.readouterr().out)
+        ]
 
     return run
 

@@ -463,7 +463,7 @@ class Comparison(Sequence[Result]):
     def __repr__(self) -> str:
         gaps = (
             f"{one.agent} less {one.baseline}, on the same shoes: SCORE {one.score:+.1f}, "
-            f"edge {one.edge * 100:+.3f} %"
+            f"edge {one.edge * 100:+.3f} points"
             for one in self.differences
         )
         return "\n".join([*map(repr, self.results), *gaps])

@@ -74,5 +74,6 @@ def test_the_learner_nears_the_optimum_and_beats_the_counters(game, tmp_path):
 @GAMES
 def test_invent_finds_a_count_that_wins(run, game):
     found = run(f"invent --level 2 --rules {game} --bets 0,1,4,12 --out mine --rounds 3M --json")
-    *rivals, ours = (result["score"]["value"] for result in found["results"])
+    one_count = (result for result in found["results"] if not result["agent"].endswith("-aces"))
+    *rivals, ours = (result["score"]["value"] for result in one_count)
     assert ours > max(rivals) > 0

@@ -14,7 +14,7 @@ from blackjack_agents import as_person, evaluate, load, with_ramp
 from blackjack_agents.players.chart_agent import counter_s_chart
 from blackjack_agents.stakes import IN_UNITS, Stakes
 from blackjack_env import Action
-from blackjack_env.kernel.codes import LOWEST_COUNT
+from blackjack_env.kernel.codes import LOWEST_COUNT, Kind
 from blackjack_env.kernel.strategy import look_up
 from blackjack_train.report import card
 from blackjack_train.report.counter_folder import as_printed
@@ -156,6 +156,7 @@ def misreadings(printed):
         rows = [
             (
                 count - LOWEST_COUNT,
+                Kind.PLAIN,
                 total,
                 soft,
                 bool(pair),
