@@ -230,7 +230,7 @@ class Learned(Part):
         self.trained_at = settings
 
     def fits(self, observation: str) -> bool:
-        """Only the kind of observation that it was trained on does."""
+        """It can read only the kind of observation that it was trained on."""
         return observation == self.settings.observation
 
     def seated(self, settings: Settings) -> Self:

@@ -192,7 +192,7 @@ class Kind(IntEnum):
 
     PLAIN = 0
     FREE = 1
-    """Its first stake is."""
+    """Its first stake is free."""
     DOUBLED = 2
     """It may stand, or be rescued."""
     FOR_A_BONUS = 3

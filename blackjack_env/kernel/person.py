@@ -26,7 +26,7 @@ from blackjack_env.support.array_types import Flags, Floats, Integers
 
 MISJUDGED_CARDS = DECK // 2
 FEWEST_JUDGED = DECK // 4
-"""Nobody takes the shoe to hold fewer cards than this, unless it does."""
+"""A person's estimate of the cards left is at least this, unless fewer really are left."""
 NO_LIMIT = 1e20
 """As a jump, this is beyond the ratio of any two bets."""
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from blackjack_agents import evaluate
+from blackjack_agents import evaluate, score_on_task
 from blackjack_train import TableDQN
+from blackjack_train.experiments.benchmark import benchmark
+from blackjack_train.experiments.standings import read_runs
 from tests.release.test_stored import assert_resumes_with_the_saved_weights, win_rate
 
 V5 = Path(__file__).parent.parent / "fixtures" / "v5"
@@ -19,8 +21,10 @@ def test_a_finished_run_and_its_zip_play_as_they_did():
     assert [win_rate(V5 / "finished"), by_zip] == pytest.approx([RECORDED["finished"]] * 2)
 
 
-def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
-    folder, seen = shutil.copytree(V5 / "stopped", tmp_path / "run"), []
+@pytest.mark.filterwarnings("error:.*fresh")
+@pytest.mark.parametrize("name", ["stopped", "stopped-side-bet"])
+def test_a_stopped_run_goes_on_from_its_checkpoint(name, tmp_path):
+    folder, seen = shutil.copytree(V5 / name, tmp_path / "run"), []
     assert_resumes_with_the_saved_weights(folder, seen.append)
     assert (seen[0], seen[-1]) == (2048, 4096)
 
@@ -34,3 +38,14 @@ def test_an_agent_and_a_counter_make_their_side_bets_as_they_did(name):
 @pytest.mark.parametrize("name", ["free_bet.npz", "spanish_21.npz", "spanish_21_counter"])
 def test_those_of_free_bet_and_spanish_21_play_as_they_did(name):
     assert win_rate(V5 / name) == pytest.approx(RECORDED[name])
+
+
+def test_a_benchmark_s_job_is_kept_and_its_zip_scores_as_it_did(tmp_path, monkeypatch):
+    out = shutil.copytree(V5 / "benchmark", tmp_path / "benchmark")
+    monkeypatch.setattr("blackjack_train.experiments.benchmark.first_change", lambda _: None)
+    found = benchmark(["PPO"], ["bet-v1"], [0], out, steps=2048, rounds=2000)
+    assert (found.reused, found.standings[0].runs) == (1, read_runs(out))
+    [job] = found.folders.values()
+    kept = json.loads((job / "result.json").read_text())
+    again = score_on_task(job / "policy.zip", "bet-v1", 2000, kept["scoring_seed"], trust=True)
+    assert again.win.value == pytest.approx(kept["win"])

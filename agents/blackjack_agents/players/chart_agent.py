@@ -244,7 +244,7 @@ def chart_of(agent: Agent) -> ChartPlayer | None:
 
 
 def counter_s_chart(agent: Agent) -> ChartPlayer:
-    """`chart_of`, where nothing else will do."""
+    """As `chart_of`, but an agent with no chart is refused."""
     if (chart := chart_of(agent)) is None:
         raise ValueError(
             f"{agent.name} is more than a chart, indices and a ramp, so it has no indices to "

@@ -32,7 +32,7 @@ CONNECT_SECONDS = 10
 PARENT_CHECK_SECONDS = 0.5
 """How often a job's process is checked on, to end it if its parent has gone or has stopped."""
 EXIT_SECONDS = 10
-"""How long a job's process may take to end, once the job has."""
+"""How long a job's process may take to exit after the job has finished."""
 _DASK_S_CONNECTIONS = "distributed.comm", "distributed.core", "distributed.protocol"
 JOBS_PER_WORKER = 2
 """The jobs submitted at a time for each worker, so that its next is waiting when one ends."""
