@@ -85,7 +85,9 @@ class Card:
         """The card written as a rank and a suit's letter or symbol: "Qc", "10h", "T♥"."""
         rank, suit = parse_rank_and_suit(text)
         if suit is None:
-            raise ValueError(f"the card {text!r} needs a suit: c, d, h or s, as in 'Qc'")
+            raise ValueError(
+                f"the card {checks.shown(text)} needs a suit: c, d, h or s, as in 'Qc'"
+            )
         return cls(rank, suit)
 
     @classmethod
@@ -127,7 +129,7 @@ def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
     rank = RANKS.get(text if suit is None else text[:-1])
     if rank is None:
         raise ValueError(
-            f"{card!r} is not a card; write a rank (A, 2 to 10, T, J, Q, K) "
+            f"{checks.shown(card)} is not a card; write a rank (A, 2 to 10, T, J, Q, K) "
             "and perhaps a suit (c, d, h, s), as in 'Qc'"
         )
     return rank, suit
@@ -135,7 +137,9 @@ def parse_rank_and_suit(card: Card | str | int) -> tuple[Rank, Suit | None]:
 
 def parse_cards(cards: Cards) -> list[tuple[Rank, Suit | None]]:
     if not isinstance(cards, Iterable):
-        raise ValueError(f"cards must be text such as 'T 9 6 Js', or a list; got {cards!r}")
+        raise ValueError(
+            f"cards must be text such as 'T 9 6 Js', or a list; got {checks.shown(cards)}"
+        )
     if isinstance(cards, str):
         words = re.split(r"[\s,+/|-]+", cards)
         cards = [card for word in words if word for card in _split_into_cards(word)]

@@ -197,7 +197,7 @@ class Rules:
             return cls.of(from_file, **changes)
         raise ValueError(
             f"rules must be Rules, a dict, a .toml file or a preset ({', '.join(PRESETS)}); "
-            f"got {rules!r}{checks.hint(rules, PRESETS)}"
+            f"got {checks.shown(rules)}{checks.hint(rules, PRESETS)}"
         )
 
     @property

@@ -132,7 +132,9 @@ def _solved(
     cards = _card_values(hand)
     hard, aces = sum(cards), ACE in cards
     if len(cards) < 2 or hard > 21:
-        raise ValueError(f"hand must be two or more cards that are not bust; got {hand!r}")
+        raise ValueError(
+            f"hand must be two or more cards that are not bust; got {checks.shown(hand)}"
+        )
     unseen = _unseen(shoe, solver.rules, [*cards, solver.value])
     if solver.to_charlie(len(cards)) < 0:
         raise ValueError(f"a hand wins at {solver.rules.charlie} cards, and so never has more")

@@ -60,11 +60,13 @@ def _groups_of_ranks(name: str, given: object) -> list[list[Rank]]:
     for part, group in zip(parts, groups, strict=True):
         if "-" in part and len(group) == len(set(group)) == 2:
             raise ValueError(
-                f'{name} has {part.strip()!r}, which could be a range or two cards; write "2 6" '
-                'for both cards, or "2 or 3 or 4" for any of them'
+                f"{name} has {checks.shown(part.strip())}, which could be a range or two cards; "
+                'write "2 6" for both cards, or "2 or 3 or 4" for any of them'
             )
     if len({len(group) for group in groups}) > 1:
-        raise ValueError(f'{name} needs each choice in full, as in "A K or A Q"; got {given!r}')
+        raise ValueError(
+            f'{name} needs each choice in full, as in "A K or A Q"; got {checks.shown(given)}'
+        )
     return [[rank for rank, _ in group] for group in groups]
 
 

@@ -209,9 +209,9 @@ def _check_is_paid(
     for other, taken in zip(earlier, fitting, strict=True):
         if other.pays < pattern.pays and (fits & taken).any():
             raise ValueError(
-                f"a hand is paid for the first pattern that it fits, and {other.name!r} takes "
-                "hands of this one at lower odds; move this line above that, or add a condition "
-                "here that leaves those hands out"
+                "a hand is paid for the first pattern that it fits, and "
+                f"{checks.shown(other.name)} takes hands of this one at lower odds; move this line "
+                "above that, or add a condition here that leaves those hands out"
             )
     if earlier and not (fits & ~np.any(fitting, axis=0)).any():
         raise ValueError("it can never be paid, since the patterns above it take all its hands")

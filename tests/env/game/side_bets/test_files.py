@@ -82,6 +82,13 @@ def test_a_wrong_pattern_is_refused_with_its_line(bet, cards, second, cause):
         bet(cards, "pays = 4, total = 20", second)
 
 
+@pytest.mark.parametrize("ranks", ["x" * 3000, "A K or " * 500 + "Q", "2" + "-" * 3000 + "6"])
+def test_a_long_mistake_is_quoted_in_part(bet, ranks):
+    with pytest.raises(ValueError, match="line 4, 'p0'") as refusal:
+        bet("player", f'pays = 1, ranks = "{ranks}"')
+    assert len(str(refusal.value)) < 1000
+
+
 def test_a_file_s_other_faults_have_their_lines(bet, tmp_path):
     with pytest.raises(ValueError, match="line 1: cards must be one of"):
         bet("both", "pays = 1, total = 20")

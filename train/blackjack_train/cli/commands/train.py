@@ -24,7 +24,7 @@ from blackjack_agents.stakes import IN_UNITS
 from blackjack_env.game.counts import COUNT_SYSTEMS
 from blackjack_env.game.descriptions import plural
 from blackjack_env.kernel.codes import FULL_SHARES
-from blackjack_env.support import parsing
+from blackjack_env.support import checks, parsing
 from blackjack_env.support.array_types import Floats
 from blackjack_env.support.seeds import Purpose, derive_seed
 from blackjack_train.cli import flags, terminal
@@ -119,7 +119,9 @@ def _changes(assignments: list[str]) -> dict[str, Any]:
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
-            raise ValueError(f"--set takes KEY=VALUE, as in player.tables=512; got {assignment!r}")
+            raise ValueError(
+                f"--set takes KEY=VALUE, as in player.tables=512; got {checks.shown(assignment)}"
+            )
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
