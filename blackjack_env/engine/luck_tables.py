@@ -117,12 +117,10 @@ class _HandsAgainstUpcard:
         self.stand: list[list[float]] = []
         for share, own in enumerate(results):
             by_hole_card = values.dealer_card[share, :, int(upcard == ACE), upcard, _EACH_CARD]
-            values.stand_without_blackjack[share, upcard] = without = (
-                by_hole_card @ hole / hole.sum()
-            )
-            values.stand[share, upcard] = (1 - risk) * without + risk * own[
-                :_TOTALS, Dealer.BLACKJACK
-            ]
+            without = by_hole_card @ hole / hole.sum()
+            against_blackjack = own[:_TOTALS, Dealer.BLACKJACK]
+            values.stand_without_blackjack[share, upcard] = without
+            values.stand[share, upcard] = (1 - risk) * without + risk * against_blackjack
             bust = self._settled(Ending.BUST, share)
             self.stand.append([*values.stand[share, upcard], *[bust] * TEN])  # bust by up to ten
 

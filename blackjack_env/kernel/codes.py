@@ -64,6 +64,9 @@ class Status(IntEnum):
     CHARLIE = 6
 
 
+SURRENDERS = Status.SURRENDERED, Status.SURRENDERED_EARLY
+
+
 class Ending(IntEnum):
     """How a hand ends, for the paytable. One that stands with no bonus ends as its total."""
 
@@ -202,6 +205,11 @@ class Kind(IntEnum):
     FIVE_CARDS = 6
     SIX_CARDS = 7
     """Or more."""
+
+    @property
+    def cards(self) -> int:
+        """How many a hand has, for a kind from THREE_CARDS on."""
+        return self - Kind.THREE_CARDS + 3
 
 
 _SOFT, _PAIR = SOFT_ROW_OFFSET, PAIR_ROW_OFFSET

@@ -44,7 +44,7 @@ class Hand(Protocol):
     aces: Small  # 1 if it holds any
     stake: Small  # in bets: 2 once doubled
     status: Small
-    free: Small  # how many of those stakes are
+    free: Small  # how many of its stakes are free
     ending: Small  # for the paytable, once settled
     worth: float  # estimated result for each bet staked; kept only while luck is measured
     result: float  # in bets, once settled

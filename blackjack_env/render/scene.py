@@ -7,7 +7,7 @@ from blackjack_env.batches.views import TableView
 from blackjack_env.events import money
 from blackjack_env.game.hand import Hand
 from blackjack_env.game.rules import Rules
-from blackjack_env.kernel.codes import Phase, Status
+from blackjack_env.kernel.codes import SURRENDERS, Phase, Status
 
 _WAITING_FOR = {
     Phase.BET: "place your bets",
@@ -15,8 +15,7 @@ _WAITING_FOR = {
     Phase.EARLY_SURRENDER: "surrender?",
     Phase.INSURANCE: "insurance?",
 }
-_SURRENDERS = Status.SURRENDERED, Status.SURRENDERED_EARLY
-_LABELS = dict.fromkeys(_SURRENDERS, "surrendered") | {Status.CHARLIE: "Charlie"}
+_LABELS = dict.fromkeys(SURRENDERS, "surrendered") | {Status.CHARLIE: "Charlie"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def _seat(table: TableView, place: int, name: str) -> SeatScene:
     playing = Phase.BET < table.phase < Phase.NOTHING_TO_DECIDE
     hands = []
     for index, (hand, status, doubled, _, free, _) in enumerate(seat.hands):
-        label = "rescued" if doubled and status in _SURRENDERS else _LABELS.get(status, hand.label)
+        label = "rescued" if doubled and status in SURRENDERS else _LABELS.get(status, hand.label)
         notes = [label, *["doubled"] * doubled, *[f"{free} free"] * bool(free)]
         active = playing and (table.turn, seat.current) == (place, index)
         hands.append(HandScene(hand, ", ".join(notes), active))

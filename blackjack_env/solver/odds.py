@@ -275,20 +275,16 @@ def split_hand_values(
     for node in range(len(plan)):
         if not is_reached[node]:
             continue
-        cards, total = (
-            _remove(shoe, graph.counts[node], left),
-            _total(graph, node, first, first == ACE),
-        )
+        cards = _remove(shoe, graph.counts[node], left)
+        total = _total(graph, node, first, first == ACE)
         stands, has_odds = plan[node] == Action.STAND, False
         for stakes in range(AS_IT_IS if stands else PAID_DOUBLE, FREE_DOUBLE + 1):
             if not reached[node, stakes, UNLIKE] + reached[node, stakes, ALIKE] > 0:
                 continue
             is_charlie = graph.sizes[node] == to_charlie
             if is_charlie or (stakes != AS_IT_IS and rescues[node]):
-                its_results, its_odds = (
-                    results[stakes, _CHARLIE if is_charlie else _RESCUED],
-                    usual_odds,
-                )
+                its_results = results[stakes, _CHARLIE if is_charlie else _RESCUED]
+                its_odds = usual_odds
                 worth, _ = _settled(its_results, _blackjack_chance(left, cards, needed))
             else:
                 if not has_odds:

@@ -119,15 +119,10 @@ def before_the_peek(
             Moments((1 - peeked) * mean - peeked, (1 - peeked) * square + peeked)
             for mean, square in play_moments(upcard, hand, values).values()
         ]
-    stands = {1: hand.sums[Action.STAND], 2: hand.sums[odds.SQUARE + Action.STAND]}
-    return [
-        Moments(
-            *(
-                upcard.two_card_21(hand.unseen, stands[power], hand.held.suit, power)
-                for power in stands
-            )
-        )
-    ]
+    unseen, suit = hand.unseen, hand.held.suit
+    mean = upcard.two_card_21(unseen, hand.sums[Action.STAND], suit)
+    square = upcard.two_card_21(unseen, hand.sums[odds.SQUARE + Action.STAND], suit, power=2)
+    return [Moments(mean, square)]
 
 
 def _insured(upcard: UpcardSolver, unseen: Floats, hand: Moments, is_21: bool) -> Moments:

@@ -6,9 +6,7 @@ from blackjack_env import events
 from blackjack_env.batches.views import HandView, TableView
 from blackjack_env.events import DEALER, Event
 from blackjack_env.game.hand import Hand
-from blackjack_env.kernel.codes import DEALER_STANDS, Action, Phase, Status
-
-_SURRENDERS = (Status.SURRENDERED, Status.SURRENDERED_EARLY)
+from blackjack_env.kernel.codes import DEALER_STANDS, SURRENDERS, Action, Phase, Status
 
 
 class Narrator:
@@ -69,7 +67,7 @@ class Narrator:
             # Where a blackjack takes only the original bet, a split hand's stake comes back.
             returned = index > 0 and dealer.is_blackjack and result == 0
             already_won = status == Status.CHARLIE and result > 0
-            if not (returned or already_won or status in (Status.BUST, *_SURRENDERS)):
+            if not (returned or already_won or status in (Status.BUST, *SURRENDERS)):
                 blackjacks = status == Status.BLACKJACK, dealer.is_blackjack
                 yield events.HandSettled(
                     self.names[place],
@@ -111,6 +109,6 @@ def _ending(name: str, hand: Hand, status: int, doubled: bool) -> Event:
         return events.Charlie(name, len(hand))
     if status == Status.BLACKJACK:
         return events.Blackjack(name)
-    if status in _SURRENDERS:
+    if status in SURRENDERS:
         return (events.Rescued if doubled else events.Surrendered)(name, total)
     return events.Busted(name, total) if status == Status.BUST else events.Stayed(name, total)

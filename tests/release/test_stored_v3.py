@@ -47,15 +47,20 @@ def test_a_counter_with_a_side_count_plays_as_it_did():
     assert win_rate(V3 / "side_count") == pytest.approx(RECORDED["side_count"])
 
 
-def test_a_finished_benchmark_is_not_redone_while_what_it_ran_is_the_same(tmp_path, monkeypatch):
-    out = shutil.copytree(V3 / "benchmark", tmp_path / "benchmark")
+def reused_job(fixtures, tmp_path, monkeypatch):
+    out = shutil.copytree(fixtures / "benchmark", tmp_path / "benchmark")
     monkeypatch.setattr("blackjack_train.experiments.benchmark.first_change", lambda _: None)
     found = benchmark(["PPO"], ["bet-v1"], [0], out, steps=2048, rounds=2000)
     assert (found.reused, found.standings[0].runs) == (1, read_runs(out))
     [folder] = found.folders.values()
+    return folder
+
+
+def test_a_finished_benchmark_is_not_redone_while_what_it_ran_is_the_same(tmp_path, monkeypatch):
+    folder = reused_job(V3, tmp_path, monkeypatch)
     seed = derive_seed(0, Purpose.TASK_SCORE)
     win = score_on_task(folder / "policy.pkl", "bet-v1", 2000, seed, trust=True).win
-    assert win.value == pytest.approx(read_runs(out)[0].win)
+    assert win.value == pytest.approx(read_runs(folder.parent)[0].win)
 
 
 def unpacked(name, folder):

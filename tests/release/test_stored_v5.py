@@ -8,9 +8,8 @@ import pytest
 
 from blackjack_agents import evaluate, score_on_task
 from blackjack_train import TableDQN
-from blackjack_train.experiments.benchmark import benchmark
-from blackjack_train.experiments.standings import read_runs
 from tests.release.test_stored import assert_resumes_with_the_saved_weights, win_rate
+from tests.release.test_stored_v3 import reused_job
 
 V5 = Path(__file__).parent.parent / "fixtures" / "v5"
 RECORDED = json.loads((V5 / "results.json").read_text())
@@ -41,11 +40,7 @@ def test_those_of_free_bet_and_spanish_21_play_as_they_did(name):
 
 
 def test_a_benchmark_s_job_is_kept_and_its_zip_scores_as_it_did(tmp_path, monkeypatch):
-    out = shutil.copytree(V5 / "benchmark", tmp_path / "benchmark")
-    monkeypatch.setattr("blackjack_train.experiments.benchmark.first_change", lambda _: None)
-    found = benchmark(["PPO"], ["bet-v1"], [0], out, steps=2048, rounds=2000)
-    assert (found.reused, found.standings[0].runs) == (1, read_runs(out))
-    [job] = found.folders.values()
+    job = reused_job(V5, tmp_path, monkeypatch)
     kept = json.loads((job / "result.json").read_text())
     again = score_on_task(job / "policy.zip", "bet-v1", 2000, kept["scoring_seed"], trust=True)
     assert again.win.value == pytest.approx(kept["win"])

@@ -68,12 +68,11 @@ def hands_met(rules: Rules) -> dict[str, int]:
 
 def cells_off_basic(counter: ChartPlayer) -> list[tuple[int, int]]:
     """The row and upcard of each cell that has no index, and yet is not basic strategy."""
-    rules, by_count = (
-        counter.settings.rules,
-        counter.as_allowed().charts & allowed_bits(counter.settings.rules),
-    )
+    rules = counter.settings.rules
+    allowed = allowed_bits(rules)
+    by_count = counter.as_allowed().charts & allowed
     both = basic_strategy(rules), solved_chart(rules)
-    basics = [charts.completed(chart) & allowed_bits(rules) for chart in both]
+    basics = [charts.completed(chart) & allowed for chart in both]
     found = []
     for row, upcard in itertools.product(hands_met(rules).values(), UPCARDS):
         codes = {
@@ -250,7 +249,7 @@ def _special_deals(rules: Rules, upcard: int, kind: Kind, plain: int) -> list[De
         draws = np.argwhere(paytable(rules).bonus_draws).tolist()
         return [Deal(upcard, (low, high)) for low, high in draws if low + high == total][:1]
     if kind != Kind.FREE:
-        return _by_hitting(upcard, total, soft, kind - Kind.THREE_CARDS + 3)
+        return _by_hitting(upcard, total, soft, kind.cards)
     # The split pair is of neither aces nor tens, if it can be helped. Hard 20 takes three cards.
     cards = (9, 5, 6) if plain == charts.hard(20) else _two_cards(plain)
     kept, *drawn = sorted(cards, key=lambda card: card in (ACE, TEN))

@@ -73,9 +73,8 @@ def _write_plays(table: HandTable) -> None:
 
     # Insurance has one cell for all hands, so each value is taken against that of declining.
     values = moments[..., 0] - moments[:, :, [Action.DECLINE], 0]
-    z = (shoes / shoes.sum(axis=1, keepdims=True) - rules.one_deck.shares) / ROOT_SHARES[
-        rules.one_deck.number
-    ]
+    deck = rules.one_deck
+    z = (shoes / shoes.sum(axis=1, keepdims=True) - deck.shares) / ROOT_SHARES[deck.number]
     slopes = np.linalg.lstsq(z, (values - values[0]).reshape(len(shoes), -1), rcond=1e-9)[0]
     found, plays = table.situations(sight), by_cell_and_play(table.rows)
     keys = found["key"]
@@ -139,7 +138,7 @@ def _special_choices(
             legal = [play for play in opening if play != Action.SPLIT or 2 * low == total]
             yield {"legal": legal, "bonus_draw": True, "low_card": low}
         else:
-            yield {"legal": _later_plays(rules, opening), "cards": kind - Kind.THREE_CARDS + 3}
+            yield {"legal": _later_plays(rules, opening), "cards": kind.cards}
 
 
 def _later_plays(rules: Rules, opening: list[Action]) -> list[Action]:
@@ -162,10 +161,8 @@ def _write_round(
     left = shoes.sum(axis=1)
     seen = {"depth": 1 - left / settings.rules.cards, "shares": shoes / left[:, None]}
     views = table.situations(encode(V1.layout(settings), BLOCK, betting=1, **seen))["shoe"]
-    z, linear = (
-        views["measures"],
-        np.array(effects_of_removal(settings.rules)) * ROOT_SHARES[settings.rules.one_deck.number],
-    )
+    z, roots = views["measures"], ROOT_SHARES[settings.rules.one_deck.number]
+    linear = np.array(effects_of_removal(settings.rules)) * roots
     tens = np.eye(MEASURES)[LAST]
     forms = np.array([np.outer(linear, linear), np.eye(MEASURES), np.outer(tens, tens)])
     curves = np.einsum("si,fij,sj->sf", z, forms, z, optimize=True)

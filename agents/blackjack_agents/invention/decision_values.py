@@ -136,10 +136,8 @@ class DecisionValues:
 
     def terms(self, surplus: Floats, left: Floats) -> Floats:
         """t(s) for each shoe, given its s and how many cards it has left."""
-        z, thinness = (
-            surplus / np.sqrt(self.deck.shares),
-            self._before_a_bet(surplus, left)["shoe"]["thinness"],
-        )
+        z = surplus / np.sqrt(self.deck.shares)
+        thinness = self._before_a_bet(surplus, left)["shoe"]["thinness"]
         products = [z[:, -1:] * z] if self.table.curved else []
         return np.column_stack([np.ones(len(z)), thinness, z, *products])
 

@@ -1,7 +1,7 @@
 """The search for a main count and a side count together.
 
 It has thousands of pairs to rank, so it takes every value to be linear in x, the unseen shares less
-their usual values. With f the `covariance_factor`, C the `self._covariance` and A the two rows of
+their usual values. With f the `covariance_factor`, C the `share_covariance` and A the two rows of
 tags, the counts are L z * sqrt(f), where L L' = A C A' and z is a pair of standard Gaussians. A
 value with the slopes e then has the mean
 

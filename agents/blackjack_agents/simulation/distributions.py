@@ -40,6 +40,6 @@ def wilson_interval(events: int, trials: int) -> tuple[float, float]:
     """At 95%, for a chance: (k + z^2 / 2 ± z * sqrt(k * (n - k) / n + z^2 / 4)) / (n + z^2)."""
     middle, size = events + Z_95**2 / 2, trials + Z_95**2
     reach = Z_95 * math.sqrt(events * (trials - events) / trials + Z_95**2 / 4)
-    return (middle - reach) / size * (events > 0), (
-        middle + reach
-    ) / size if events < trials else 1.0
+    low = (middle - reach) / size if events else 0.0
+    high = (middle + reach) / size if events < trials else 1.0
+    return low, high

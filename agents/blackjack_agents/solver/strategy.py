@@ -143,10 +143,9 @@ def _special_gains(hands: AllHands, kind: Kind, plain_row: int) -> Gains:
         values = upcard.action_values(hands.shoe, total, False, plays, cards=3, held=held)
         return {SURRENDER: values[Action.SURRENDER] - values[Action.STAND]}
     if kind >= Kind.THREE_CARDS:
-        cards = kind - Kind.THREE_CARDS + 3
-        if upcard.to_charlie(cards) <= 0:
+        if upcard.to_charlie(kind.cards) <= 0:
             return {}
-        _, hit, double = hands.gains_over_standing(cards, total, soft).tolist()
+        _, hit, double = hands.gains_over_standing(kind.cards, total, soft).tolist()
         may_double = rules.double_any_cards and rules.may_double(total, soft)
         return {HIT: hit, DOUBLE: may_double * (double - max(hit, 0))} if hit or double else {}
     held = FREE if kind == Kind.FREE else PLAIN

@@ -6,9 +6,8 @@ from typing import Any
 
 from blackjack_agents.agent import TrainedAgent
 from blackjack_agents.bettors.ramp_fitting import best_ramp
-from blackjack_agents.counters import baseline_at
+from blackjack_agents.counters import hilo
 from blackjack_agents.formats.agent_file import packed, read_agent
-from blackjack_agents.loading import load
 from blackjack_agents.simulation.progress import Progress
 from blackjack_env.game.settings import Settings, check_count_fits, check_sees_the_side_bet
 from blackjack_env.observation.released import V1
@@ -127,7 +126,6 @@ def _risk_aversion(settings: Settings) -> float:
     With no penalty, the best bet is always the smallest or the largest, which scores less.
     The price that maximises SCORE depends on how beatable the table is. Hi-Lo gauges that.
     """
-    rules = settings.rules
-    gauge = load(baseline_at(rules), rules, bets=settings.bets, hands=settings.hands)
+    gauge = hilo(Settings(rules=settings.rules, bets=settings.bets, hands=settings.hands))
     per_hand = max(best_ramp(gauge).risk_aversion, LEAST_RISK_AVERSION / settings.bets[-1])
     return float(f"{per_hand / settings.hands**2:.3g}")  # all the hands' bets are squared

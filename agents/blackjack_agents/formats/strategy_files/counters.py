@@ -1,8 +1,10 @@
 """Counter files: TOML that ties a chart to a count, its indices and a ramp."""
 
 import dataclasses
+import functools
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -150,9 +152,10 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             )
 
     source, rules = checks.normalized_name(fields.get("indices")), settings.rules
+    read_once = functools.cache(read_sheets)
     chart = solved_chart(rules) if source == GENERATED else basic_chart_for(rules)
     if "chart" in files:
-        chart = read_chart(files["chart"], _sheets_for("chart", files), rules)
+        chart = read_chart(files["chart"], _sheets_for("chart", files, read_once), rules)
     elif source != GENERATED and not rules.is_a_variant and (unusual := unusual_rules(rules)):
         notice(f"{path} names no chart, and the printed one does not cover {' or '.join(unusual)}")
     indices: dict[IndexPlay, int] = {}
@@ -165,7 +168,8 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
             f'indices = "{GENERATED}" for the solver\'s, or indices = "{NONE}" if you mean it'
         )
     elif source != NONE:
-        indices = read_indices(files["indices"], _sheets_for("indices", files), chart, settings)
+        sheets = _sheets_for("indices", files, read_once)
+        indices = read_indices(files["indices"], sheets, chart, settings)
     if weights := {choice_of(play): weight for play, weight in indices.items() if weight}:
         if side is None:
             raise ValueError(f"{path} needs a [side_count], as its indices have weights for one")
@@ -189,9 +193,11 @@ def counter_of(fields: dict[str, Any], path: Path, name: str, settings: Settings
     return Assembled(name, parts.with_errors(person))
 
 
-def _sheets_for(part: str, files: dict[str, Path]) -> list[Sheet]:
+def _sheets_for(
+    part: str, files: dict[str, Path], read: Callable[[Path], list[Sheet]]
+) -> list[Sheet]:
     """A workbook or a folder may hold both the chart and the indices, each on its own sheets."""
-    sheets = read_sheets(files[part])
+    sheets = read(files[part])
     lists = [sheet for sheet in sheets if any(map(is_index_list, listings_of(sheet)))]
     if part == "indices":
         return lists if lists and files.get("chart") == files[part] else sheets

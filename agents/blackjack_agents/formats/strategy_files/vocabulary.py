@@ -245,7 +245,7 @@ def play_of(cell: Cell, row: int, rules: Rules) -> Play:
     """The play that a cell gives for this row of the chart. "E/" before it surrenders early."""
     early, text = cell.text.startswith("e/"), cell.text.removeprefix("e/")
     _, row = chart.SPECIAL.get(row, (None, row))
-    may_double = rules.double_after_split and rules.double_on != "none"
+    may_double = rules.may_double_split(TEN)
     only_hits_or_stands = plays_in(text) in ([Action.HIT], [Action.STAND])
     if row in chart.NEAR_CHARLIE_HANDS.values() and not only_hits_or_stands:
         raise cell.error("is for a hand short of a Charlie, which takes only H or S")
